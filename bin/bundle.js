@@ -1,0 +1,49 @@
+// Builds lib/ and its libraries into one script. It runs on first use, because npm cannot
+// run a build script during a global install from git.
+const fs = require("node:fs");
+const path = require("node:path");
+const esbuild = require("esbuild");
+const { default: Ajv } = require("ajv");
+const { default: standaloneCode } = require("ajv/dist/standalone");
+
+/** Compiles the file schemas ahead of time: compiling one at run time costs more than Node's start-up. */
+function precompileSchemas(/** @type {string} */ folder) {
+  const names = fs.readdirSync(folder).filter((name) => name.endsWith(".schema.json"));
+  const schemas = names.map((name) => JSON.parse(fs.readFileSync(path.join(folder, name), "utf8")));
+  const ajv = new Ajv({ schemas, allErrors: true, allowUnionTypes: true, code: { source: true } });
+  const factories = names.map((name) => {
+    const code = standaloneCode(ajv, ajv.getSchema(name));
+    return `${JSON.stringify(name)}: () => { const module = {}; ${code}; return module.exports; }`;
+  });
+  return `const PRECOMPILED_SCHEMAS = {${factories.join(",")}};`;
+}
+
+exports.bundle = (/** @type {string} */ root) => {
+  const entry = `${precompileSchemas(path.join(root, "schemas"))}
+    import { usePrecompiled } from "./store/schemas.ts";
+    usePrecompiled(PRECOMPILED_SCHEMAS);
+    export * from "./entry.ts";`;
+  const { outputFiles } = esbuild.buildSync({
+    stdin: { contents: entry, resolveDir: path.join(root, "lib") },
+    absWorkingDir: root,
+    tsconfigRaw: {},
+    bundle: true,
+    write: false,
+    minify: true,
+    platform: "node",
+    format: "cjs",
+    target: "node20",
+    mainFields: ["module", "main"],
+    legalComments: "none",
+    supported: { "dynamic-import": false },
+    define: { "import.meta.dirname": "__dirname" },
+    banner: { js: "(function (module, require, __dirname, BUILD_STAMP) {" },
+    footer: { js: "})" },
+  });
+  // The loader reads the script as Latin-1, which is faster; esbuild leaves regular expressions unescaped.
+  const ascii = outputFiles[0]?.text.replace(
+    /[\u0080-\uffff]/g,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  return Buffer.from(ascii ?? "", "latin1");
+};

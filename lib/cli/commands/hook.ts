@@ -1,0 +1,20 @@
+import { UsageError } from "../../errors.ts";
+import type { Command } from "../command.ts";
+
+/** A hook reads its own arguments and input, prints its own answer and returns the exit code. */
+type Hook = (args: string[]) => Promise<number>;
+
+const hooks: Record<string, () => Promise<{ hook: Hook }>> = {};
+
+export const command: Command = {
+  summary: "Answer a git hook or an agent's hook",
+  args: "<event> [args]...",
+  description: "Installed hooks call this; you should not need to.",
+  examples: ["git-skill hook stop --agent claude < payload.json"],
+  raw: true,
+  async run({ args: [event = "", ...rest] }) {
+    const load = Object.hasOwn(hooks, event) ? hooks[event] : undefined;
+    if (!load) throw new UsageError(`Unknown hook "${event}". Known hooks: ${Object.keys(hooks).join(", ")}.`);
+    return (await load()).hook(rest);
+  },
+};

@@ -1,0 +1,91 @@
+import { parseArgs } from "node:util";
+import { errorCode, errorMessage, Undecided, UsageError } from "../errors.ts";
+import { packageVersion } from "../package.ts";
+import { isRefusal } from "../workflow/finding.ts";
+import { type Command, commonOptions, type Invocation } from "./command.ts";
+import { print, printError, printJson, printRefusal } from "./print.ts";
+import { commands } from "./registry.ts";
+
+export async function main(argv: string[]): Promise<void> {
+  process.exitCode = await dispatch(argv).catch((error) => reportFailure(error, argv.includes("--json")));
+}
+
+async function dispatch([name, ...argv]: string[]): Promise<number> {
+  if (name === "--version" || name === "-v") return printed(packageVersion());
+  if (name === undefined || ["help", "--help", "-h"].includes(name)) {
+    const help = await import("./help.ts");
+    return printed(argv[0] ? help.commandHelp(argv[0], await loadCommand(argv[0])) : await help.overview());
+  }
+
+  const command = await loadCommand(name);
+  const invocation = parseInvocation(name, command, argv);
+  if (invocation.flag("help")) return printed((await import("./help.ts")).commandHelp(name, command));
+
+  const outcome = await command.run(invocation);
+  if (typeof outcome === "number") return outcome;
+  if (isRefusal(outcome)) {
+    if (invocation.json) printJson({ ok: false, ...outcome });
+    else printRefusal(outcome);
+    return 1;
+  }
+  if (invocation.json) printJson({ ok: !outcome.exitCode, ...outcome.data });
+  else print(outcome.text);
+  return outcome.exitCode ?? 0;
+}
+
+function printed(text: string): number {
+  print(text);
+  return 0;
+}
+
+async function loadCommand(name: string): Promise<Command> {
+  const load = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  if (load) return (await load()).command;
+  throw new UsageError(`Unknown command "${name}". See git-skill help.`);
+}
+
+function parseInvocation(name: string, command: Command, argv: string[]): Invocation {
+  const { values, positionals } = command.raw
+    ? { values: { help: argv[0] === "--help" || argv[0] === "-h" }, positionals: argv }
+    : parseOptions(name, command, argv);
+  const given: Record<string, unknown> = values;
+  const value = (option: string) => given[option] as string | undefined;
+  return {
+    cwd: process.cwd(),
+    args: positionals,
+    json: given.json === true,
+    change: value("change"),
+    flag: (option) => given[option] === true,
+    value,
+    values: (option) => (given[option] as string[] | undefined) ?? [],
+  };
+}
+
+function parseOptions(name: string, command: Command, args: string[]) {
+  const options = Object.fromEntries(
+    Object.entries({ ...commonOptions, ...command.options }).map(([option, { value, short, multiple = false }]) => [
+      option,
+      { type: value ? ("string" as const) : ("boolean" as const), multiple, ...(short && { short }) },
+    ]),
+  );
+  const usage = `Usage: git-skill ${name} ${command.args ?? ""}`.trim();
+  try {
+    const parsed = parseArgs({ args, options, allowPositionals: true });
+    const expected = command.args?.split(" ") ?? [];
+    const extra = command.args?.includes("...") ? undefined : parsed.positionals[expected.length];
+    if (extra !== undefined) throw new Error(`Unexpected argument "${extra}"`);
+    const missing = expected[parsed.positionals.length];
+    if (missing?.startsWith("<") && !parsed.values.help) throw new Error(`Missing ${missing}`);
+    return parsed;
+  } catch (cause) {
+    throw new UsageError(`${errorMessage(cause).split(". ")[0]}.\n${usage}\nSee git-skill help ${name}.`, { cause });
+  }
+}
+
+function reportFailure(error: unknown, json: boolean): number {
+  const expected = error instanceof UsageError || error instanceof Undecided || errorCode(error) !== undefined;
+  const message = expected ? errorMessage(error) : `Internal error: ${error instanceof Error ? error.stack : error}`;
+  if (json) printJson({ ok: false, error: message });
+  else printError(message);
+  return error instanceof UsageError ? 2 : 3;
+}

@@ -1,0 +1,2 @@
+// What the bundle exports.
+export { main } from "./cli/main.ts";

@@ -1,0 +1,69 @@
+/** Each id has a heading in docs/rules.md. */
+export type RuleId =
+  | "file-valid"
+  | "artifact-complete"
+  | "question-answered"
+  | "plan-valid"
+  | "gate-approved"
+  | "evidence-passing"
+  | "findings-resolved"
+  | "size-limit"
+  | "code-in-stage"
+  | "code-in-scope"
+  | "one-writer"
+  | "journal-grows"
+  | "transition-legal"
+  | "approval-signed"
+  | "records-kept"
+  | "policy-approved"
+  | "root-pinned"
+  | "code-covered"
+  | "key-attended"
+  | "signers-sufficient"
+  | "work-committed"
+  | "action-possible";
+
+export interface NextStep {
+  actor: "agent" | "human";
+  /** The repair, in words. */
+  repair?: string;
+  /** A command that starts with `git-skill` is rewritten for the user's install when printed. */
+  command?: string;
+}
+
+export interface Finding {
+  rule: RuleId;
+  message: string;
+  path?: string;
+  commit?: string;
+  next: NextStep;
+}
+
+/** Refusals are return values; exceptions mean that we could not decide. */
+export interface Refusal {
+  /** What stopped, such as "cannot enter implementation". */
+  refused: string;
+  findings: Finding[];
+  /** Where things stand now. */
+  note?: string;
+}
+
+export function isRefusal(value: unknown): value is Refusal {
+  return typeof value === "object" && value !== null && "refused" in value;
+}
+
+/** A refusal of a request that makes no sense in the present state. */
+export function impossible(refused: string, message: string, next: NextStep): Refusal {
+  return { refused, findings: [{ rule: "action-possible", message, next }] };
+}
+
+/** Lists a few names and counts the rest. */
+export function listSome(names: readonly string[], most = 5): string {
+  const rest = names.length - most;
+  return rest > 0 ? `${names.slice(0, most).join(", ")} and ${rest} more` : names.join(", ");
+}
+
+/** Quotes one word for a POSIX shell, so that a printed command can be pasted whatever it names. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

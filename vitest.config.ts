@@ -1,0 +1,26 @@
+import { defineConfig } from "vitest/config";
+
+// These need programs beyond Node, git and OpenSSH, so each has its own npm script.
+const suites = ["install", "agents-live", "forge", "browser"];
+
+export default defineConfig({
+  test: {
+    globalSetup: "test/support/global-setup.ts",
+    maxWorkers: "100%",
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: suites.map((suite) => `test/${suite}/**`),
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+          isolate: false,
+        },
+      },
+      ...suites.map((suite) => ({
+        test: { name: suite, include: [`test/${suite}/**/*.test.ts`], testTimeout: 600_000, hookTimeout: 900_000 },
+      })),
+    ],
+  },
+});
