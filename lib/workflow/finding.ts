@@ -35,6 +35,8 @@ export interface Finding {
   rule: RuleId;
   message: string;
   path?: string;
+  /** All of them, where it concerns several. */
+  paths?: readonly string[];
   commit?: string;
   next: NextStep;
 }

@@ -1,0 +1,136 @@
+// The commit judge: the guard rail. It looks at one commit at a time, then at what later commits mend.
+import type { Grant } from "../workflow/approval.ts";
+import type { Finding } from "../workflow/finding.ts";
+import { type Delta, type Entry, pathsOf } from "../workflow/manifest.ts";
+import { isGuarded, isRetired } from "../workflow/policy.ts";
+import type { CommitFacts, Rule } from "./facts.ts";
+import { type AddedApproval, addedApprovals } from "./rules/approval-signed.ts";
+import { type Permission, permissionToWrite } from "./rules/code-in-stage.ts";
+import { fileValid } from "./rules/file-valid.ts";
+import { journalGrows } from "./rules/journal-grows.ts";
+import { policyEdits, unsignedPolicy } from "./rules/policy-approved.ts";
+import { questionAnswered } from "./rules/question-answered.ts";
+import { recordsKept } from "./rules/records-kept.ts";
+import { transitionLegal } from "./rules/transition-legal.ts";
+
+const rules: Rule[] = [fileValid, journalGrows, transitionLegal, recordsKept, questionAnswered];
+
+export interface Verdict {
+  commit?: string;
+  faults: Finding[];
+  approvals: AddedApproval[];
+  /** Every guarded or policy path that it changes. */
+  deltas: readonly Delta[];
+  unsignedPolicy: Delta[];
+  unlawfulCode: Delta[];
+  refuseCode?: Permission["refuse"];
+}
+
+export function judgeCommit(facts: CommitFacts, commit?: string): Verdict {
+  const { settings } = facts.trust.current;
+  if (isRetired(facts.trust.current))
+    return { commit, faults: [], approvals: [], deltas: [], unsignedPolicy: [], unlawfulCode: [] };
+
+  const code = facts.deltas.filter(
+    ({ path }) => isGuarded(settings, path) && isGuarded(facts.trustAfter.current.settings, path),
+  );
+  const permission = code.length > 0 ? permissionToWrite(facts) : undefined;
+  const unlawfulCode = code.filter(({ path }) => !permission?.allows(path));
+  return {
+    commit,
+    faults: rules.flatMap((rule) => rule(facts)),
+    approvals: addedApprovals(facts),
+    deltas: facts.deltas,
+    unsignedPolicy: policyEdits(facts),
+    unlawfulCode,
+    refuseCode: unlawfulCode.length > 0 ? permission?.refuse : undefined,
+  };
+}
+
+export interface Allowances {
+  /** Contents from before these commits that a path may be restored to. */
+  baselines?: ReadonlyMap<string, readonly Entry[]>;
+  /** Git is replaying commits one by one, so the last one's receipt may be yet to come. */
+  replaying?: boolean;
+}
+
+interface Offence {
+  delta: Delta;
+  verdict: Verdict;
+}
+
+/** The findings that stand once every commit, parents first, has had its say. No fault lasts beyond a signature that accepts it. */
+export function settleVerdicts(verdicts: readonly Verdict[], { baselines, replaying }: Allowances = {}): Finding[] {
+  let faults: Finding[] = [];
+  const unreceipted = new Map<string | undefined, Finding>();
+  const offences = new Map<string, Offence[]>();
+  const earlierContents = new Map<string, Set<Entry>>();
+  const offending = new Set(
+    verdicts.flatMap((verdict) => pathsOf([...verdict.unlawfulCode, ...verdict.unsignedPolicy])),
+  );
+
+  for (const verdict of verdicts) {
+    const at = (finding: Finding) => ({ ...finding, commit: verdict.commit });
+    faults.push(...verdict.faults.map(at));
+
+    const unlawful = new Set(verdict.unlawfulCode);
+    const unsigned = new Set(verdict.unsignedPolicy);
+    for (const delta of verdict.deltas) {
+      if (!offending.has(delta.path)) continue;
+      const earlier = earlierContents.get(delta.path) ?? new Set(baselines?.get(delta.path));
+      const standing = offences.get(delta.path) ?? [];
+      const undone = standing.findIndex((offence) => offence.delta.old === delta.new);
+      if (undone >= 0) standing.length = undone;
+      else if (unsigned.has(delta) || (unlawful.has(delta) && !earlier.has(delta.new)))
+        standing.push({ delta, verdict });
+      offences.set(delta.path, standing);
+      earlierContents.set(delta.path, earlier.add(delta.old));
+    }
+
+    for (const { approval, fault, awaitsReceipt } of verdict.approvals) {
+      if (fault && awaitsReceipt) unreceipted.set(approval.digest, at(fault));
+      else unreceipted.delete(approval.digest);
+      if (fault && !awaitsReceipt) faults.push(at(fault));
+      for (const grant of fault ? [] : (approval.statement?.gates ?? [])) {
+        for (const path of acceptedPaths(grant, offences)) offences.delete(path);
+        if (!grant.excuses) continue;
+        const stands = (finding: Finding) =>
+          !grant.excuses?.some(({ rule, path }) => rule === finding.rule && path === finding.path);
+        faults = faults.filter(stands);
+        for (const [digest, finding] of unreceipted) if (!stands(finding)) unreceipted.delete(digest);
+      }
+    }
+  }
+  const last = verdicts.at(-1)?.commit;
+  const unfinished = [...unreceipted.values()].filter(({ commit }) => !(replaying && commit === last));
+  return [...offenceFindings([...offences.values()].flat()), ...faults, ...unfinished];
+}
+
+/** The paths whose history a signature accepts. A vouch never accepts policy. */
+function acceptedPaths(grant: Grant, offences: ReadonlyMap<string, Offence[]>): string[] {
+  const isPolicy = (path: string) =>
+    offences.get(path)?.some(({ delta, verdict }) => verdict.unsignedPolicy.includes(delta));
+  // A policy approval lists every policy file, so it settles all earlier edits; the landing judge checks the bytes.
+  if (grant.gate === "policy") return [...[...offences.keys()].filter(isPolicy), ...pathsOf(grant.manifest ?? [])];
+  return [...(grant.manifest ?? []), ...(grant.excuses ?? [])]
+    .map(({ path }) => path)
+    .filter((path) => !isPolicy(path));
+}
+
+function offenceFindings(offences: readonly Offence[]): Finding[] {
+  const standing = new Set(offences.map(({ delta }) => delta));
+  return [...new Set(offences.map(({ verdict }) => verdict))].flatMap((verdict) => {
+    const [policy = [], code = []] = [verdict.unsignedPolicy, verdict.unlawfulCode].map((deltas) =>
+      pathsOf(deltas.filter((delta) => standing.has(delta))),
+    );
+    const findings = [
+      ...policy.map(unsignedPolicy),
+      ...(code.length > 0 && verdict.refuseCode ? [verdict.refuseCode(code)] : []),
+    ];
+    return findings.map((finding) => ({ ...finding, commit: verdict.commit }));
+  });
+}
+
+export function isAboutCode({ rule }: Finding): boolean {
+  return rule === "code-in-stage" || rule === "code-in-scope" || rule === "code-covered" || rule === "one-writer";
+}

@@ -1,0 +1,204 @@
+import type { Signed } from "../workflow/change.ts";
+import type { Delta, Entry } from "../workflow/manifest.ts";
+import { isGuarded, isRetired, type Policy } from "../workflow/policy.ts";
+import { followPolicy, type PolicyRecord, unnamedRecords } from "../workflow/trust.ts";
+import { type Contents, replay } from "./replay.ts";
+import { type SignedManifest, signedManifest } from "./signed-manifests.ts";
+
+/** One move of the target on its way from the old tree to the new. History only orders these; it vouches for nothing. */
+export interface Step {
+  commit: string;
+  deltas: readonly Delta[];
+  /** The archived folders, new to the target, that reach their final form here, oldest first. */
+  records: Signed[];
+  policyRecords: PolicyRecord[];
+}
+
+export interface CoverageFacts {
+  root: string;
+  /** The target's policy. */
+  policy: Policy;
+  /** In seconds. Given when the approvals are arriving now, so that their keys must still be valid. */
+  now?: number;
+  steps: readonly Step[];
+  /** Edits of a path in the commits that led up to a record. */
+  sightings(record: string, path: string): Delta[];
+}
+
+export interface Coverage {
+  /** In force at the end. */
+  policy: Policy;
+  /** From the last covered content to the present, sorted by path. */
+  uncovered: Delta[];
+  /** For an uncovered path, the approvals that cannot be replayed on it. */
+  conflicts: Record<string, string[]>;
+  /** For an uncovered path, the last approval that did not match the content it arrived with. */
+  mismatches: Record<string, string>;
+  manifests: SignedManifest[];
+  /** Policy approvals that do not lead to the policy in force. */
+  strayPolicies: string[];
+}
+
+interface OpenPath {
+  covered: Entry;
+  actual: Entry;
+  conflicts: string[];
+  mismatch?: string;
+}
+
+/** One approval's edit of one path. */
+interface Edit {
+  id: string;
+  alternatives: Delta[];
+}
+
+/** Follows each guarded path through the signed manifests, and returns what they leave unexplained. */
+export async function findCoverage(facts: CoverageFacts, contents: Contents): Promise<Coverage> {
+  const { steps, policy, strayPolicies } = weighApprovals(facts);
+  const manifests = steps.flatMap((step) => step.manifests);
+  const superseded = new Set(
+    manifests.flatMap(({ grant, problem }) =>
+      problem
+        ? []
+        : (grant.supersedes ?? []).flatMap((id) => (grant.manifest ?? []).map(({ path }) => `${id}\0${path}`)),
+    ),
+  );
+
+  const open = new Map<string, OpenPath>();
+  for (const { commit, deltas, guards, manifests: arriving } of steps) {
+    for (const { path, old, new: actual } of deltas) {
+      const known = open.get(path);
+      if (known) known.actual = actual;
+      else if (guards(path)) open.set(path, { covered: old, actual, conflicts: [] });
+    }
+    for (const [path, edits] of editsByPath(
+      arriving,
+      (id, path) => guards(path) && !superseded.has(`${id}\0${path}`),
+    )) {
+      const unchanged = open.has(path) ? null : await contents.entryAt(commit, path);
+      const state = open.get(path) ?? { covered: unchanged, actual: unchanged, conflicts: [] };
+      const last = edits.at(-1)?.id;
+      await applyEdits(path, state, edits, facts, contents);
+      state.mismatch = state.covered === state.actual ? undefined : last;
+      if (state.mismatch || state.conflicts.length > 0) open.set(path, state);
+      else open.delete(path);
+    }
+  }
+
+  const left = [...open]
+    .filter(
+      ([path, { covered, actual, conflicts }]) =>
+        (covered !== actual || conflicts.length > 0) && guardedBy(policy, path),
+    )
+    .sort(([a], [b]) => (a < b ? -1 : 1));
+  return {
+    policy,
+    manifests,
+    strayPolicies,
+    uncovered: left.map(([path, { covered, actual }]) => ({ path, old: covered, new: actual })),
+    conflicts: Object.fromEntries(
+      left.flatMap(([path, { conflicts }]) => (conflicts.length > 0 ? [[path, conflicts]] : [])),
+    ),
+    mismatches: Object.fromEntries(left.flatMap(([path, { mismatch }]) => (mismatch ? [[path, mismatch]] : []))),
+  };
+}
+
+const guardedBy = (policy: Policy, path: string) => !isRetired(policy) && isGuarded(policy.settings, path);
+
+/** Works out the policy in force at each step, and which of the arriving approvals count under it. */
+function weighApprovals({ root, policy: start, steps, now }: CoverageFacts) {
+  let policy = start;
+  const approved = [start];
+  const policyRecords: PolicyRecord[] = [];
+  const weighed = steps.map((step) => {
+    const before = policy;
+    policyRecords.push(...step.policyRecords);
+    const policies = step.policyRecords.length > 0 ? followPolicy(before, step.policyRecords, root, now) : [before];
+    const after = policies.at(-1) ?? before;
+    approved.push(...policies.slice(1));
+    policy = after;
+    return {
+      ...step,
+      guards: (path: string) => guardedBy(before, path) && (after === before || guardedBy(after, path)),
+      manifests: step.records.flatMap((record) => signedManifest(record, root, policies, now) ?? []),
+    };
+  });
+  const strayPolicies = unnamedRecords(policyRecords, approved).filter((id) => id !== policy.id);
+  return { steps: weighed, policy, strayPolicies };
+}
+
+function editsByPath(
+  manifests: readonly SignedManifest[],
+  wanted: (id: string, path: string) => boolean,
+): Map<string, Edit[]> {
+  const edits = new Map<string, Edit[]>();
+  for (const { id, grant, problem } of manifests) {
+    for (const delta of problem ? [] : (grant.manifest ?? [])) {
+      if (!wanted(id, delta.path)) continue;
+      const list = edits.get(delta.path) ?? [];
+      if (list.at(-1)?.id !== id) list.push({ id, alternatives: [] });
+      list.at(-1)?.alternatives.push(delta);
+      edits.set(delta.path, list);
+    }
+  }
+  return edits;
+}
+
+async function applyEdits(
+  path: string,
+  state: OpenPath,
+  edits: Edit[],
+  facts: CoverageFacts,
+  contents: Contents,
+): Promise<void> {
+  /** Removes and returns the first edit that starts from this content. */
+  const takeFrom = (list: Edit[], entry: Entry) => {
+    const index = list.findIndex(({ alternatives }) => alternatives.some(({ old }) => old === entry));
+    return index < 0 ? undefined : list.splice(index, 1)[0]?.alternatives.find(({ old }) => old === entry);
+  };
+
+  let waiting = edits;
+  while (waiting.length > 0) {
+    const exact = takeFrom(waiting, state.covered);
+    if (exact) {
+      state.covered = exact.new;
+      continue;
+    }
+    const { id, alternatives } = waiting.shift() as Edit;
+    const sightings = () => [{ path, old: state.covered, new: state.actual }, ...facts.sightings(id, path)];
+    const attempts = alternatives.flatMap((delta) => {
+      // Edits that were stacked, then squashed, have lost the blob between them: they replay only as one.
+      const rest = [...waiting];
+      let joined = delta;
+      for (let next = takeFrom(rest, joined.new); next; next = takeFrom(rest, joined.new))
+        joined = { ...delta, new: next.new };
+      return [...(joined === delta ? [] : [{ delta: joined, rest }]), { delta, rest: waiting }];
+    });
+    let replayed: Entry | undefined;
+    for (const { delta, rest } of attempts) {
+      replayed = await replay(delta, state.covered, sightings, contents);
+      if (replayed === undefined) continue;
+      [state.covered, waiting] = [replayed, rest];
+      break;
+    }
+    if (replayed === undefined) state.conflicts.push(id);
+  }
+}
+
+/** The approvals that no longer cover what they were given for, with the paths in question. */
+export function staleManifests({
+  uncovered,
+  conflicts,
+  mismatches,
+  manifests,
+}: Omit<Coverage, "policy">): { signed: SignedManifest; paths: string[] }[] {
+  if (uncovered.length === 0) return [];
+  const left = new Set(uncovered.map(({ path }) => path));
+  const blames = (id: string, path: string) =>
+    Object.hasOwn(conflicts, path) ? conflicts[path]?.includes(id) : mismatches[path] === id;
+  return manifests.flatMap((signed) => {
+    const listed = new Set((signed.grant.manifest ?? []).map(({ path }) => path));
+    const paths = [...listed].filter((path) => left.has(path) && (signed.problem || blames(signed.id, path)));
+    return paths.length > 0 ? [{ signed, paths }] : [];
+  });
+}

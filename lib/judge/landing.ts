@@ -1,0 +1,98 @@
+// The landing judge: the guarantee. It looks at content, so it holds whatever was done to the history.
+import { type Finding, listSome, type NextStep, shellWord } from "../workflow/finding.ts";
+import { type Delta, pathsOf } from "../workflow/manifest.ts";
+import { archiveFolder } from "../workflow/paths.ts";
+import { isPolicyPath, isRetired } from "../workflow/policy.ts";
+import { type Coverage, staleManifests } from "./coverage.ts";
+import { SIGN_POLICY, VOUCH_COMMAND } from "./repairs.ts";
+import { unsignedPolicy } from "./rules/policy-approved.ts";
+import type { SignedManifest } from "./signed-manifests.ts";
+
+export interface LandingFacts {
+  /** The id of the policy approval that the target already has, if any. */
+  landedPolicy: string | undefined;
+  /** The whole difference between the target's old and new tree. */
+  deltas: readonly Delta[];
+  coverage: Coverage;
+  /** The policy files in the new tree. */
+  policyFiles: Record<string, string>;
+  /** Archived folders that the target already has, and that differ in the new tree. */
+  editedArchives: readonly string[];
+  /** The names of the changes that are open in the new tree. */
+  openChanges: readonly string[];
+}
+
+export function judgeLanding(facts: LandingFacts): Finding[] {
+  if (isRetired(facts.coverage.policy) && facts.coverage.uncovered.length === 0) return [];
+  return [
+    ...policyFindings(facts),
+    ...facts.editedArchives.map(editedArchive),
+    ...uncoveredFindings(facts.coverage, facts.openChanges),
+  ];
+}
+
+function policyFindings({ landedPolicy, deltas, coverage, policyFiles }: LandingFacts): Finding[] {
+  const { files, settings, id } = coverage.policy;
+  const differs = (path: string, entry: string | null | undefined) => (files[path] ?? null) !== (entry ?? null);
+  // An unsigned edit that the target already has blocks no other work.
+  const unsigned = new Set([
+    ...pathsOf(deltas.filter((delta) => isPolicyPath(settings, delta.path) && differs(delta.path, delta.new))),
+    ...(id === landedPolicy
+      ? []
+      : Object.keys({ ...files, ...policyFiles }).filter((path) => differs(path, policyFiles[path]))),
+  ]);
+  return [
+    ...[...unsigned].map(unsignedPolicy),
+    ...coverage.strayPolicies.map(
+      (stray): Finding => ({
+        rule: "policy-approved",
+        path: archiveFolder(stray),
+        message: `${stray} is not approved under the target's policy: it lacks signatures, or the policy has changed since.`,
+        next: { ...SIGN_POLICY, repair: "Bring the branch up to date with the target, then sign" },
+      }),
+    ),
+  ];
+}
+
+function editedArchive(path: string): Finding {
+  return {
+    rule: "records-kept",
+    path,
+    message: `${path} has landed, and on the target the archive only grows.`,
+    next: { actor: "agent", repair: "Restore it as the target has it" },
+  };
+}
+
+export function uncoveredFindings(coverage: Omit<Coverage, "policy">, openChanges: readonly string[]): Finding[] {
+  const stale = staleManifests(coverage);
+  const explained = new Set(stale.flatMap(({ paths }) => paths));
+  const others = pathsOf(coverage.uncovered).filter((path) => !explained.has(path));
+  const findings = stale.map(
+    ({ signed, paths }): Finding => ({
+      rule: "code-covered",
+      path: paths[0],
+      paths,
+      message: `The approval of ${signed.name ?? signed.id} does not cover ${listSome(paths)}: ${signed.problem ?? "the content is not what was approved"}.`,
+      next: mend(signed),
+    }),
+  );
+  if (others.length === 0) return findings;
+  const next: NextStep =
+    openChanges.length > 0
+      ? { actor: "agent", repair: `Finish ${listSome(openChanges)}`, command: "git-skill next" }
+      : { actor: "human", repair: "Revert the code, or read it and sign for it", command: VOUCH_COMMAND };
+  return [
+    ...findings,
+    { rule: "code-covered", path: others[0], paths: others, message: `No approval covers ${listSome(others)}.`, next },
+  ];
+}
+
+function mend({ name, awaitsSigners }: SignedManifest): NextStep {
+  if (name === undefined)
+    return { actor: "human", repair: awaitsSigners ? "Another signer runs" : undefined, command: VOUCH_COMMAND };
+  return {
+    actor: "agent",
+    repair: "Check it again, then have it approved again",
+    command: `git-skill check --change ${shellWord(name)}`,
+  };
+}

@@ -1,0 +1,17 @@
+import { type NextStep, shellWord } from "../workflow/finding.ts";
+
+export function restore(path: string): NextStep {
+  return {
+    actor: "agent",
+    repair: "Only git-skill writes these files. Put back the last legal version, for a staged edit with",
+    command: `git restore --source=HEAD --staged --worktree -- ${shellWord(path)}`,
+  };
+}
+
+export const SIGN_POLICY: NextStep = {
+  actor: "human",
+  repair: "Undo the edit, or sign it",
+  command: "git-skill policy approve",
+};
+
+export const VOUCH_COMMAND = 'git-skill vouch -m "<why>"';

@@ -1,0 +1,61 @@
+import { type Approval, NO_RECEIPT, receiptFile } from "../../workflow/approval.ts";
+import type { Signed } from "../../workflow/change.ts";
+import type { Finding } from "../../workflow/finding.ts";
+import { approver } from "../../workflow/people.ts";
+import { policyNamedBy, type Trust } from "../../workflow/trust.ts";
+import { type CommitFacts, isNewFile, type Touched } from "../facts.ts";
+
+export interface AddedApproval {
+  approval: Approval;
+  /** Absent for a sound approval. */
+  fault?: Finding;
+  /** The signed commit holds the statement alone; the next one brings its receipt. */
+  awaitsReceipt: boolean;
+}
+
+export function addedApprovals({ touched, trustAfter }: CommitFacts): AddedApproval[] {
+  return touched.flatMap((one) => {
+    const record = one.after;
+    if (!record) return [];
+    return record.approvals
+      .filter((approval) => isAdded(one, approval))
+      .map((approval) => {
+        const problem = problemWith(approval, record, trustAfter);
+        const path = `${record.folder}/${approval.file}`;
+        const fault: Finding | undefined = problem
+          ? {
+              rule: "approval-signed",
+              path,
+              message: `${path} is no approval: ${problem}.`,
+              next: { actor: "human", repair: "Remove it. Only this makes an approval", command: "git-skill approve" },
+            }
+          : undefined;
+        return { approval, fault, awaitsReceipt: problem === NO_RECEIPT };
+      });
+  });
+}
+
+function isAdded(touched: Touched, { file, digest, receipt }: Approval): boolean {
+  if (!isNewFile(touched, file) && !isNewFile(touched, receiptFile(file))) return false;
+  // A formatter changes the bytes and not the meaning.
+  return (
+    !receipt ||
+    !touched.before.some(({ approvals }) => approvals.some((one) => one.digest === digest && one.receipt === receipt))
+  );
+}
+
+function problemWith(approval: Approval, record: Signed, trust: Trust): string | undefined {
+  const { statement, signature } = approval;
+  if (!statement || !signature) return approval.problem ?? "it is not signed";
+  if (statement.change !== record.id) return `it was signed for another change, ${statement.change}`;
+  if (approval.receipt === trust.root) return undefined;
+  if (statement.gates.some(({ previous }) => previous?.length === 0))
+    return "it is a second init, and this repository already has its root";
+  if (statement.repository !== trust.root) return "it was signed for another repository";
+  const policy = policyNamedBy(trust, approval);
+  if (!policy) return `it names the policy ${statement.policy}, which is not approved here`;
+  if (record.state && record.journalDigests[statement.journal?.length ?? -1] !== statement.journal?.digest) {
+    return "it was signed on another journal";
+  }
+  return statement.gates.map(({ gate }) => approver(approval, gate, policy).problem).find(Boolean);
+}

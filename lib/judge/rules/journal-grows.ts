@@ -1,0 +1,23 @@
+import type { Signed } from "../../workflow/change.ts";
+import type { Finding } from "../../workflow/finding.ts";
+import { extendsJournal, type Rule, sharedEntries } from "../facts.ts";
+import { restore } from "../repairs.ts";
+
+export const journalGrows: Rule = ({ touched }) =>
+  touched.flatMap(({ before, after }): Finding[] => {
+    const earlier = before.filter(({ state }) => state);
+    if (!after?.state || earlier.length === 0) return [];
+    const path = `${after.folder}/state.json`;
+    const fault = !earlier.some((parent) => extendsJournal(parent, after))
+      ? "shortens or rewrites the journal, which may only grow"
+      : earlier.some((parent) => dropsVoiding(parent, after)) && "drops a merged journal entry that voids an approval";
+    return fault ? [{ rule: "journal-grows", path, message: `${path} ${fault}.`, next: restore(path) }] : [];
+  });
+
+function dropsVoiding(parent: Signed, after: Signed): boolean {
+  const fork = sharedEntries(parent, after);
+  const voided = ({ state }: Signed) =>
+    state?.journal.slice(fork).flatMap(({ event, voids = [] }) => (event === "abandon" ? [event] : voids)) ?? [];
+  const kept = voided(after);
+  return !kept.includes("abandon") && voided(parent).some((gate) => !kept.includes(gate));
+}

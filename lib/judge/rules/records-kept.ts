@@ -1,0 +1,68 @@
+import { isChange, type Signed } from "../../workflow/change.ts";
+import { canonical } from "../../workflow/digest.ts";
+import { type Finding, listSome } from "../../workflow/finding.ts";
+import { ARCHIVE, isUnder } from "../../workflow/paths.ts";
+import { identify } from "../../workflow/people.ts";
+import { ownApprovals, type Trust } from "../../workflow/trust.ts";
+import { isNewFile, type Rule, type Touched } from "../facts.ts";
+import { restore } from "../repairs.ts";
+
+export const recordsKept: Rule = ({ touched, trust }) =>
+  touched.flatMap((one): Finding[] => {
+    for (const earlier of one.before) {
+      const fault = faultIn(one, earlier, trust);
+      if (fault)
+        return [
+          {
+            rule: "records-kept",
+            path: earlier.folder,
+            message: `${earlier.folder} ${fault}.`,
+            next: restore(earlier.folder),
+          },
+        ];
+    }
+    return [];
+  });
+
+function faultIn(touched: Touched, before: Signed, trust: Trust): string | undefined {
+  const { after } = touched;
+  const archived = isUnder(before.folder, ARCHIVE);
+  const sound = soundApprovals(before, trust);
+  // What was never a change or an approval may be cleared away.
+  if (!before.state && sound.length === 0) return undefined;
+  if (!after)
+    return archived
+      ? "is removed, but the archive only grows"
+      : "is removed or unreadable; a change ends by completing or by abandon";
+
+  const lost = [
+    ...sound.filter(
+      ({ digest, receipt }) => !after.approvals.some((one) => one.digest === digest && one.receipt === receipt),
+    ),
+    ...(isChange(before) && isChange(after)
+      ? before.evidence.filter(
+          (evidence) =>
+            before.files[evidence.file] !== after.files[evidence.file] &&
+            canonical(evidence) !== canonical(after.evidence.find(({ file }) => file === evidence.file)),
+        )
+      : []),
+  ];
+  if (lost.length > 0) return `loses or alters ${listSome(lost.map(({ file }) => file))}`;
+
+  // A finished change that has not landed may go back, which its journal then records.
+  if (!archived || after.journalDigests.length > before.journalDigests.length) return undefined;
+  const edited = Object.keys({ ...before.files, ...after.files }).some(
+    (file) => isNewFile(touched, file) && (before.state || before.files[file]),
+  );
+  return edited ? "is edited, but the archive only grows" : undefined;
+}
+
+function soundApprovals(record: Signed, trust: Trust) {
+  const policies = Object.values(trust.policies);
+  const own = ownApprovals(record, trust.root);
+  return record.approvals.filter((approval) => {
+    const { signature, receipt } = approval;
+    if (receipt === trust.root) return true;
+    return signature && own.includes(approval) && policies.some((policy) => identify(signature, policy).person);
+  });
+}

@@ -1,0 +1,22 @@
+/** A path's mode and object id, as "100644 3b18e5...", or null where the path does not exist. */
+export type Entry = string | null;
+
+export interface Delta {
+  path: string;
+  old: Entry;
+  new: Entry;
+}
+
+export type Manifest = readonly Delta[];
+
+export const modeOf = (entry: string) => entry.slice(0, 6);
+export const oidOf = (entry: string) => entry.slice(7);
+export const isFolder = (entry: string) => entry.startsWith("04");
+export const isRegularFile = (entry: Entry): entry is string => entry?.startsWith("100") ?? false;
+export const plainFile = (oid: string) => `100644 ${oid}`;
+export const pathsOf = (manifest: Manifest) => manifest.map(({ path }) => path);
+
+export function sameManifest(a: Manifest, b: Manifest): boolean {
+  const same = (x: Delta, y: Delta | undefined) => x.path === y?.path && x.old === y.old && x.new === y.new;
+  return a.length === b.length && a.every((delta, index) => same(delta, b[index]));
+}

@@ -1,0 +1,42 @@
+export const KIT = ".skill";
+export const CHANGES = `${KIT}/changes`;
+export const ARCHIVE = `${KIT}/archive`;
+export const POLICY_RECORDS = `${ARCHIVE}/policy`;
+export const POLICY_FILE = `${KIT}/policy.yaml`;
+export const SIGNERS_FILE = `${KIT}/allowed_signers`;
+export const OPENPGP_KEYS = `${KIT}/openpgp`;
+
+export const workflowFile = (name: string) => `${KIT}/workflows/${name}.yaml`;
+export const openFolder = (name: string) => `${CHANGES}/${name}`;
+
+/** An id ends in eight random hex digits. Two of them pick a subfolder, which keeps each git tree small. */
+export function archiveFolder(id: string): string {
+  return /^policy-[0-9a-f]{8}$/.test(id) ? `${POLICY_RECORDS}/${id}` : `${ARCHIVE}/${id.slice(-8, -6)}/${id}`;
+}
+
+export function isUnder(path: string, folder: string): boolean {
+  return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/");
+}
+
+/** Whether a path belongs to a change, open or archived. */
+export function isRecordPath(path: string): boolean {
+  return isUnder(path, CHANGES) || isUnder(path, ARCHIVE);
+}
+
+/** The folder of the change that holds this path. */
+export function recordFolder(path: string): string | undefined {
+  return /^\.skill\/(?:changes|archive\/[^/]+)\/[^/]+(?=\/)/.exec(path)?.[0];
+}
+
+/** Whether some file system would open this path as one inside `.skill`, although git keeps it apart. */
+export function imitatesKit(path: string): boolean {
+  const top = path.split(/[/\\:]/, 1)[0] ?? "";
+  if (isUnder(path, KIT) || !/[ksKS\u0080-\uffff]/.test(top)) return false;
+  const plain = /^[ -~]*$/.test(top) ? top : top.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  return /^(\.skill[. ]*|skill~\d)$/.test(plain.toUpperCase().toLowerCase());
+}
+
+/** A name is a folder and a word in commands, in any language. Two names are kept for one-gate changes. */
+export function isChangeName(name: string): boolean {
+  return /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,59}$/u.test(name) && !/^(policy|vouch)(-|$)/i.test(name);
+}

@@ -1,0 +1,99 @@
+import { type Approval, type Grant, grantFor, type Signature } from "./approval.ts";
+import { canonical } from "./digest.ts";
+import { gateRule, type Policy, type Signer } from "./policy.ts";
+
+export type Identified = { person: string; problem?: undefined } | { person?: undefined; problem: string };
+
+/** Who made a signature, by this policy. With `now`, the key must still be valid: a signer picks the signed time. */
+export function identify(signature: Signature, { signers, settings }: Policy, now?: number): Identified {
+  if (settings.require_touch && !signature.touch) return { problem: "the policy requires a security key's touch" };
+  if (settings.require_pin && !signature.pin) return { problem: "the policy requires a security key's PIN" };
+
+  const { certificate } = signature;
+  const times = now === undefined ? [signature.time] : [signature.time, now];
+  let problem = "its key is not among the policy's signers";
+  for (const signer of signers) {
+    if (signer.key !== (signer.certAuthority ? certificate?.authority : signature.key)) continue;
+    const windows = signer.certAuthority && certificate ? [signer, certificate] : [signer];
+    const person = signer.certAuthority
+      ? certificate?.principals.find((name) => matchesList(signer.principals, name))
+      : signer.principals[0];
+    if (!person) problem = "its certificate names nobody whom the policy allows";
+    else if (signer.namespaces && !matchesList(signer.namespaces, "git"))
+      problem = "its key is not allowed to sign commits";
+    else if (!windows.every((window) => times.every((time) => within(window, time))))
+      problem = "its key is outside its validity window";
+    else return { person };
+  }
+  return { problem };
+}
+
+export function within(
+  { validAfter = 0, validBefore = Infinity }: Pick<Signer, "validAfter" | "validBefore">,
+  time: number,
+): boolean {
+  return time >= validAfter && time <= validBefore;
+}
+
+/** OpenSSH's pattern lists: `*` and `?` are wildcards, and a match on `!pattern` says no. */
+export function matchesList(patterns: readonly string[], name: string): boolean {
+  const matching = patterns.filter((pattern) => matchesWildcards(pattern.replace(/^!/, ""), name));
+  return matching.length > 0 && !matching.some((pattern) => pattern[0] === "!");
+}
+
+function matchesWildcards(pattern: string, name: string): boolean {
+  // The positions in the name that the pattern so far can reach; unlike a regular expression, this cannot blow up.
+  let reached = [0];
+  for (const symbol of pattern.split("")) {
+    const first = reached[0];
+    if (first === undefined) return false;
+    reached =
+      symbol === "*"
+        ? Array.from({ length: name.length - first + 1 }, (_, offset) => first + offset)
+        : reached.filter((at) => at < name.length && (symbol === "?" || symbol === name[at])).map((at) => at + 1);
+  }
+  return reached.includes(name.length);
+}
+
+/** Who signed, if the policy lets them open this gate. */
+export function approver(approval: Approval, gate: string, policy: Policy, now?: number): Identified {
+  if (!approval.signature) return { problem: approval.problem ?? "it is not signed" };
+  const identified = identify(approval.signature, policy, now);
+  const { people } = gateRule(policy.settings, gate);
+  if (!identified.person || !people || people.includes(identified.person)) return identified;
+  return { problem: `${identified.person} may not open the gate ${gate}` };
+}
+
+/** People who signed the same thing. */
+export interface Tally {
+  grant: Grant;
+  approvals: Approval[];
+  people: string[];
+  required: number;
+  open: boolean;
+}
+
+/** Counts each person once for each distinct grant. The most recently signed grant comes first. */
+export function tally(
+  approvals: readonly Approval[],
+  gate: string,
+  policyFor: (approval: Approval) => Policy | undefined,
+  now?: number,
+): Tally[] {
+  const tallies = new Map<string, Tally>();
+  const signedAt = (approval: Approval) => approval.statement?.signed_at ?? "";
+  for (const approval of approvals.toSorted((a, b) => (signedAt(a) < signedAt(b) ? 1 : -1))) {
+    const grant = grantFor(approval, gate);
+    const policy = grant && policyFor(approval);
+    const person = policy && approver(approval, gate, policy, now).person;
+    if (!grant || !policy || !person) continue;
+    const key = approvals.length > 1 ? canonical(grant) : "";
+    const required = gateRule(policy.settings, gate).required ?? 1;
+    const counted = tallies.get(key) ?? { grant, approvals: [], people: [], required, open: false };
+    counted.approvals.push(approval);
+    if (!counted.people.includes(person)) counted.people.push(person);
+    counted.open = counted.people.length >= counted.required;
+    tallies.set(key, counted);
+  }
+  return [...tallies.values()];
+}

@@ -1,0 +1,87 @@
+import type { Check } from "./artifacts.ts";
+import { RESULT } from "./definition.ts";
+import { matcher } from "./globs.ts";
+import { imitatesKit, isRecordPath, isUnder, KIT } from "./paths.ts";
+
+export interface GateRule {
+  /** Who may open the gate; everyone in the signers by default. */
+  people?: string[];
+  /** How many different people must. */
+  required?: number;
+}
+
+/** `.skill/policy.yaml`, with its defaults filled in. */
+export interface Settings {
+  target: string;
+  guarded: string[];
+  /** Files and folders outside `.skill/` that are policy too. */
+  protected: string[];
+  checks: Check[];
+  layers: string[];
+  rerun: "approve" | "ci";
+  outside_changes: "refuse" | "report";
+  allow_unattended_key: boolean;
+  require_touch: boolean;
+  require_pin: boolean;
+  gates: Record<string, GateRule>;
+  limits: { quick_files: number; quick_lines: number; check_seconds: number };
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  target: "main",
+  guarded: ["**"],
+  protected: [],
+  checks: [],
+  layers: [],
+  rerun: "approve",
+  outside_changes: "refuse",
+  allow_unattended_key: false,
+  require_touch: false,
+  require_pin: false,
+  gates: {},
+  limits: { quick_files: 10, quick_lines: 200, check_seconds: 1800 },
+};
+
+/** One line of `allowed_signers`, or one OpenPGP key file. */
+export interface Signer {
+  principals: string[];
+  type: string;
+  /** The SSH key in base64, or the digest of the OpenPGP key. */
+  key: string;
+  certAuthority?: boolean;
+  namespaces?: string[];
+  /** In seconds since 1970. */
+  validAfter?: number;
+  validBefore?: number;
+}
+
+/** The policy as one approval left it. */
+export interface Policy {
+  /** That approval's id. */
+  id: string;
+  settings: Settings;
+  signers: Signer[];
+  /** Every policy file: path to entry. Empty once the policy is retired. */
+  files: Record<string, string>;
+}
+
+export function isRetired(policy: Policy): boolean {
+  for (const _ in policy.files) return false;
+  return true;
+}
+
+export function isPolicyPath({ protected: others }: Settings, path: string): boolean {
+  return isUnder(path, KIT) ? !isRecordPath(path) : others.some((other) => isUnder(path, other)) || imitatesKit(path);
+}
+
+/** Whether a path is code that needs an approval. */
+export function isGuarded(settings: Settings, path: string): boolean {
+  return !isUnder(path, KIT) && matcher(settings.guarded)(path) && !isPolicyPath(settings, path);
+}
+
+/** A vouch or a policy edit can do all that `result` can, so they share its rule unless given their own. */
+export function gateRule({ gates }: Settings, gate: string): GateRule {
+  const related = gate === "vouch" || gate === "policy" ? RESULT : gate.startsWith("scope-") ? "todo_plan" : gate;
+  const name = [gate, related, "default"].find((key) => Object.hasOwn(gates, key));
+  return (name && gates[name]) || {};
+}

@@ -1,0 +1,29 @@
+import type { Change } from "../change.ts";
+import type { Stage } from "../definition.ts";
+import type { Finding } from "../finding.ts";
+import type { Manifest } from "../manifest.ts";
+import type { Policy } from "../policy.ts";
+import type { Trust } from "../trust.ts";
+
+/** The change's code, for callers that have compared it with the target. */
+export interface Code {
+  manifest: Manifest;
+  /** Paths outside its scope that changed while it was open. */
+  strays: readonly string[];
+  /** Counted only where a size limit applies. */
+  lines?: number;
+}
+
+export interface Situation {
+  change: Change;
+  trust: Trust;
+  /** The policy whose checks, layers and limits apply. */
+  policy: Policy;
+  /** Without it, proofs that depend on the code are taken as they stand. */
+  code?: Code;
+}
+
+/** What stops a change from leaving a stage. */
+export type Proof = (stage: Stage, situation: Situation) => Finding[];
+
+export const ADVANCE = "git-skill advance";

@@ -1,0 +1,67 @@
+import type { Grant } from "./approval.ts";
+import { type Check, type CheckDetails, checkDetails, type Scope } from "./artifacts.ts";
+import { artifactValue, type Change } from "./change.ts";
+import { artifactsOf, externalFolders } from "./definition.ts";
+import { gateState } from "./gates.ts";
+import { type Matcher, matcher } from "./globs.ts";
+import type { Manifest } from "./manifest.ts";
+import type { Policy } from "./policy.ts";
+import type { Trust } from "./trust.ts";
+
+/** The scope and checks as the change's files state them, approved or not. */
+export function statedScope(change: Change): Required<Scope> {
+  const sources = [artifactValue(change, "todo"), artifactValue(change, "scope")];
+  return {
+    scope: sources.flatMap((source) => source?.scope ?? []),
+    checks: sources.flatMap((source) => source?.checks ?? []),
+  };
+}
+
+export function setsScope({ kind }: { kind: string }): boolean {
+  return kind === "todo" || kind === "scope";
+}
+
+/** The change's own artifacts outside `.skill/`, which it may edit in any stage. */
+export function ownFiles(change: Change): Matcher {
+  return matcher(externalFolders(change.workflow, change.state.name).map((folder) => `${folder}/**`));
+}
+
+/** The paths that these grants let the change write. A workflow with no scope to approve may write anywhere. */
+export function scopeOf(change: Change, grants: readonly Pick<Grant, "scope">[]): Matcher {
+  if (!artifactsOf(change.workflow).some(setsScope)) return () => true;
+  const lists = [change.workflow.scope, ...grants.map(({ scope }) => scope)].filter((list) => list !== undefined);
+  const matchers = [ownFiles(change), ...lists.map((list) => matcher(list))];
+  return (path) => matchers.some((matches) => matches(path));
+}
+
+export function openGrants(change: Change, trust: Trust, gates = Object.keys(change.gates)): Grant[] {
+  return gates.flatMap((gate) => {
+    const { open, signed } = gateState(change, gate, trust);
+    return open && signed ? [signed.grant] : [];
+  });
+}
+
+/** The stated scope plus the approved requests. Once the change may write, all of it is approved. */
+export function presentScope(change: Change, trust: Trust): Matcher {
+  return scopeOf(change, [statedScope(change), ...openGrants(change, trust, Object.keys(change.requests))]);
+}
+
+/** Drops repeats, and the checks whose `paths` the manifest does not touch. */
+export function applicableChecks(checks: readonly Check[], manifest: Manifest): CheckDetails[] {
+  const applies = ({ paths }: CheckDetails) => !paths || manifest.some(({ path }) => matcher(paths)(path));
+  const unique = new Map(
+    checks
+      .map(checkDetails)
+      .filter(applies)
+      .map((check) => [checkKey(check), check]),
+  );
+  return [...unique.values()];
+}
+
+export function checkKey({ run, cwd }: Pick<CheckDetails, "run" | "cwd">): string {
+  return `${cwd ?? ""}\0${run}`;
+}
+
+export function approvedChecks(change: Change, policy: Policy, manifest: Manifest): CheckDetails[] {
+  return applicableChecks([...policy.settings.checks, ...statedScope(change).checks], manifest);
+}
