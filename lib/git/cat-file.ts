@@ -1,0 +1,103 @@
+import type { ChildProcess } from "node:child_process";
+import { Undecided } from "../errors.ts";
+import { type RunOptions, spawnGit } from "./run.ts";
+
+export interface GitObject {
+  oid: string;
+  type: string;
+  size: number;
+  /** Empty when the object is larger than the reader asked for. */
+  body: Buffer;
+}
+
+interface Request {
+  mostBytes: number;
+  resolve(object: GitObject | undefined): void;
+  reject(error: Error): void;
+}
+
+/** One long-lived `git cat-file`. Requests made in the same tick share a round trip. */
+export class CatFile {
+  private readonly child: ChildProcess;
+  private requests: Request[] = [];
+  private answered = 0;
+  private unsent = "";
+  private header = "";
+  private reading?: { object: GitObject; missing: number; parts?: Buffer[] };
+  private failure?: Error;
+
+  constructor(options: RunOptions) {
+    this.child = spawnGit(["cat-file", "--batch-command", "--buffer"], options, ["pipe", "pipe", "ignore"]);
+    this.child.stdin?.on("error", () => {});
+    this.child.stdout?.on("data", (chunk) => this.receive(chunk));
+    const fail = () => {
+      this.failure = new Undecided("git could not read the repository's objects. Check it with git fsck.");
+      for (const request of this.requests.splice(this.answered)) request.reject(this.failure);
+    };
+    this.child.on("error", fail).on("close", fail);
+  }
+
+  read(name: string, mostBytes = Number.POSITIVE_INFINITY): Promise<GitObject | undefined> {
+    if (this.failure) return Promise.reject(this.failure);
+    if (/[\n\0]/.test(name)) return Promise.resolve(undefined);
+    if (!this.unsent) process.nextTick(() => this.send());
+    this.unsent += `contents ${name}\n`;
+    return new Promise((resolve, reject) => this.requests.push({ mostBytes, resolve, reject }));
+  }
+
+  close(): void {
+    this.child.stdin?.destroy();
+    this.child.stdout?.destroy();
+    this.child.unref();
+  }
+
+  private send(): void {
+    this.child.stdin?.write(`${this.unsent}flush\n`);
+    this.unsent = "";
+  }
+
+  private receive(chunk: Buffer): void {
+    for (let at = 0; at < chunk.length; )
+      at = this.reading ? this.receiveBody(chunk, at) : this.receiveHeader(chunk, at);
+  }
+
+  private receiveHeader(chunk: Buffer, at: number): number {
+    const end = chunk.indexOf(10, at);
+    this.header += chunk.toString("latin1", at, end < 0 ? chunk.length : end);
+    if (end < 0) return chunk.length;
+
+    const [, oid, type, digits] = /^([0-9a-f]{40,64}) (blob|tree|commit|tag) (\d+)$/.exec(this.header) ?? [];
+    this.header = "";
+    if (oid && type) {
+      const size = Number(digits);
+      const wanted = size <= (this.requests[this.answered]?.mostBytes ?? 0);
+      // A newline follows the body.
+      this.reading = { object: { oid, type, size, body: EMPTY }, missing: size + 1, parts: wanted ? [] : undefined };
+    } else this.answer(undefined);
+    return end + 1;
+  }
+
+  private receiveBody(chunk: Buffer, at: number): number {
+    const reading = this.reading as NonNullable<typeof this.reading>;
+    const { object, parts } = reading;
+    const end = Math.min(chunk.length, at + reading.missing);
+    reading.missing -= end - at;
+    const part = chunk.subarray(at, reading.missing === 0 ? end - 1 : end);
+    parts?.push(part);
+    if (reading.missing === 0) {
+      if (parts) object.body = parts.length === 1 ? part : Buffer.concat(parts);
+      this.reading = undefined;
+      this.answer(object);
+    }
+    return end;
+  }
+
+  private answer(object: GitObject | undefined): void {
+    this.requests[this.answered++]?.resolve(object);
+    if (this.answered < this.requests.length) return;
+    this.requests = [];
+    this.answered = 0;
+  }
+}
+
+const EMPTY = Buffer.alloc(0);

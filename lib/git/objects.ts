@@ -1,0 +1,64 @@
+import { Undecided } from "../errors.ts";
+import { hashHex } from "../workflow/digest.ts";
+import type { CatFile, GitObject } from "./cat-file.ts";
+import { parseTree, type Tree } from "./tree-format.ts";
+
+const MOST_CACHED_TREES = 4000;
+
+/** The object database, plus objects made in memory so that a commit can be judged before anything is written. */
+export class Objects {
+  readonly unwritten = new Map<string, GitObject>();
+  private readonly trees = new Map<string, Promise<Tree>>();
+
+  constructor(
+    private readonly catFile: CatFile,
+    readonly format: "sha1" | "sha256",
+  ) {}
+
+  /** Takes any name that git knows. A body past `mostBytes` is left out. */
+  read(name: string, mostBytes?: number): Promise<GitObject | undefined> {
+    const object = this.unwritten.get(name);
+    if (!object) return this.catFile.read(name, mostBytes);
+    return Promise.resolve(object.size > (mostBytes ?? object.size) ? { ...object, body: Buffer.alloc(0) } : object);
+  }
+
+  async require(name: string, mostBytes?: number): Promise<GitObject> {
+    const object = await this.read(name, mostBytes);
+    if (object) return object;
+    throw new Undecided(`Object ${name} is missing from this clone. Fetch the full history: git fetch --unshallow`);
+  }
+
+  async commitId(name: string): Promise<string | undefined> {
+    return (await this.read(`${name}^{commit}`, 0))?.oid;
+  }
+
+  /** The tree with this id, or the tree of the commit with this id. */
+  tree(oid: string | undefined): Promise<Tree> {
+    if (!oid) return Promise.resolve(new Map());
+    let tree = this.trees.get(oid);
+    if (!tree) {
+      if (this.trees.size > MOST_CACHED_TREES) this.trees.clear();
+      tree = this.require(oid).then(({ type, body }) =>
+        type === "commit" ? this.tree(body.toString("latin1", 5, 5 + oid.length)) : parseTree(body, oid),
+      );
+      this.trees.set(oid, tree);
+    }
+    return tree;
+  }
+
+  add(type: "blob" | "tree" | "commit", content: Buffer | string): string {
+    const body = Buffer.from(content);
+    const oid = hashHex(this.format, Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]));
+    this.unwritten.set(oid, { oid, type, size: body.length, body });
+    return oid;
+  }
+
+  /** Lets a file that git hashed, but did not store, be read by its id. For sessions that never write. */
+  assume(oid: string, body: Buffer): void {
+    this.unwritten.set(oid, { oid, type: "blob", size: body.length, body });
+  }
+
+  close(): void {
+    this.catFile.close();
+  }
+}

@@ -1,0 +1,99 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Undecided } from "../errors.ts";
+import { CatFile } from "./cat-file.ts";
+import { Objects } from "./objects.ts";
+import { type Finished, type RunOptions, runGit } from "./run.ts";
+
+const CONFIG_KEYS = "^(skill\\.|branch\\..*\\.remote$|gpg\\.|user\\.)";
+
+export class Repository {
+  private constructor(
+    /** The top of the work tree, or the git directory of a bare repository. */
+    readonly top: string,
+    /** This worktree's own git directory. */
+    readonly gitDir: string,
+    readonly commonDir: string,
+    readonly objects: Objects,
+    /** The few settings that we read, with keys as git prints them. */
+    readonly config: Map<string, string>,
+  ) {}
+
+  static async open(cwd: string): Promise<Repository> {
+    const questions = ["--absolute-git-dir", "--git-common-dir", "--show-object-format", "--show-cdup"];
+    const asked = Promise.all([
+      runGit(["rev-parse", "--path-format=absolute", ...questions], { cwd, accept: [128] }),
+      runGit(["config", "-z", "--get-regexp", CONFIG_KEYS], { cwd, accept: [1, 128] }),
+    ]);
+    const catFile = new CatFile({ cwd });
+    try {
+      const [layout, settings] = await asked;
+      if (layout.status !== 0) throw new Undecided(layout.stderr.trim().replace(/^fatal: n/, "N"));
+      const [gitDir = "", commonDir = "", format, up = ""] = layout.stdout.toString().split("\n");
+      const config = new Map<string, string>();
+      for (const setting of settings.stdout.toString().split("\0")) {
+        const [key = "", ...value] = setting.split("\n");
+        config.set(key, value.join("\n"));
+      }
+      const objects = new Objects(catFile, format === "sha256" ? format : "sha1");
+      return new Repository(resolve(cwd, up), gitDir, commonDir, objects, config);
+    } catch (error) {
+      catFile.close();
+      throw error;
+    }
+  }
+
+  run(args: string[], options: Omit<RunOptions, "cwd"> = {}): Promise<Finished> {
+    return runGit(args, { cwd: this.top, ...options });
+  }
+
+  /** What a command prints, less the last newline. */
+  async output(args: string[], options?: Omit<RunOptions, "cwd">): Promise<string> {
+    return (await this.run(args, options)).stdout.toString().replace(/\n$/, "");
+  }
+
+  async lines(args: string[], options?: Omit<RunOptions, "cwd">): Promise<string[]> {
+    return (await this.output(args, options)).split("\n").filter(Boolean);
+  }
+
+  /** The checked-out branch's short name; undefined on a detached HEAD. */
+  async branch(): Promise<string | undefined> {
+    const name = /^ref: refs\/heads\/(.*)/.exec(readFileSync(join(this.gitDir, "HEAD"), "utf8"))?.[1];
+    // Reftable repositories keep this placeholder in the file.
+    if (name !== ".invalid") return name;
+    return (
+      (await this.output(["symbolic-ref", "-q", "HEAD"], { accept: [1] })).slice("refs/heads/".length) || undefined
+    );
+  }
+
+  /** The best common ancestor of `commit` and any of `others`. */
+  async mergeBase(commit: string, ...others: string[]): Promise<string | undefined> {
+    if (others.includes(commit)) return commit;
+    return (await this.output(["merge-base", commit, ...others], { accept: [1] })) || undefined;
+  }
+
+  async isAncestor(ancestor: string, commit: string): Promise<boolean> {
+    return (
+      (await this.objects.commitId(ancestor)) !== undefined && (await this.mergeBase(commit, ancestor)) === ancestor
+    );
+  }
+
+  /** The commits whose parents a shallow clone lacks. */
+  shallowCommits(): Set<string> {
+    const file = join(this.commonDir, "shallow");
+    return new Set(existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : []);
+  }
+
+  /** The git operation that has stopped midway in this worktree, if any. */
+  async operationInProgress(): Promise<string | undefined> {
+    const has = (name: string) => existsSync(join(this.gitDir, name));
+    if (has("rebase-apply/applying")) return "am";
+    if (has("rebase-merge") || has("rebase-apply")) return "rebase";
+    if (has("MERGE_HEAD")) return "merge";
+    return has("sequencer") || (await this.objects.read("CHERRY_PICK_HEAD", 0)) ? "cherry-pick" : undefined;
+  }
+
+  close(): void {
+    this.objects.close();
+  }
+}

@@ -1,0 +1,55 @@
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { Undecided } from "../errors.ts";
+
+export interface RunOptions {
+  cwd: string;
+  input?: string | Buffer;
+  /** Added to the environment; `undefined` removes a variable. */
+  env?: NodeJS.ProcessEnv;
+  /** Exit codes other than 0 that are answers rather than failures. */
+  accept?: number[];
+}
+
+export interface Finished {
+  status: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Replacement objects and grafts would let local settings change what history says. */
+const FIXED_ENV = {
+  LC_ALL: "C",
+  GIT_NO_REPLACE_OBJECTS: "1",
+  GIT_GRAFT_FILE: "/dev/null/none",
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_LITERAL_PATHSPECS: "1",
+};
+
+export function spawnGit(args: string[], { cwd, env }: RunOptions, stdio: StdioOptions): ChildProcess {
+  return spawn("git", args, { cwd, env: { ...process.env, ...FIXED_ENV, ...env }, stdio });
+}
+
+/** Feeds a child its input and collects what it prints. */
+export function finished(child: ChildProcess, input?: string | Buffer): Promise<Finished> {
+  const stdout: Buffer[] = [];
+  let stderr = "";
+  child.stdout?.on("data", (chunk) => stdout.push(chunk));
+  child.stderr?.on("data", (chunk) => {
+    stderr += chunk;
+  });
+  // A child that exits early closes the pipe; its exit code says why.
+  child.stdin?.on("error", () => {}).end(input);
+  return new Promise((resolve, reject) => {
+    child.on("error", (cause) => reject(new Undecided(`Cannot run ${child.spawnfile}: ${cause.message}`, { cause })));
+    child.on("close", (status) => resolve({ status, stdout: Buffer.concat(stdout), stderr }));
+  });
+}
+
+export async function runGit(args: string[], options: RunOptions): Promise<Finished> {
+  const stdin = options.input === undefined ? "ignore" : "pipe";
+  const result = await finished(spawnGit(args, options, [stdin, "pipe", "pipe"]), options.input);
+  if (result.status === 0 || options.accept?.includes(result.status ?? -1)) return result;
+  throw new Undecided(
+    `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== "-")} failed: ${result.stderr.trim()}`,
+  );
+}

@@ -1,0 +1,79 @@
+import { type Delta, type Entry, isFolder, oidOf } from "../workflow/manifest.ts";
+import type { Objects } from "./objects.ts";
+import { formatTree } from "./tree-format.ts";
+
+// A "root" here is a tree's id or a commit's; `undefined` is the empty tree.
+
+export function folderId(entry: Entry | undefined): string | undefined {
+  return entry && isFolder(entry) ? oidOf(entry) : undefined;
+}
+
+export async function entryAt(objects: Objects, root: string | undefined, path: string): Promise<Entry> {
+  let entry: Entry = root ? `040000 ${root}` : null;
+  for (const name of path.split("/")) entry = (await objects.tree(folderId(entry))).get(name) ?? null;
+  return entry;
+}
+
+export async function fileAt(objects: Objects, root: string | undefined, path: string): Promise<Entry> {
+  const entry = await entryAt(objects, root, path);
+  return folderId(entry) ? null : entry;
+}
+
+export async function folderAt(objects: Objects, root: string | undefined, path: string): Promise<string | undefined> {
+  return folderId(await entryAt(objects, root, path));
+}
+
+/** The files that differ, sorted by path. It reads only the trees that differ. */
+export async function diffTrees(objects: Objects, from: string | undefined, to: string | undefined): Promise<Delta[]> {
+  const deltas: Delta[] = [];
+  async function visit(oldId: string | undefined, newId: string | undefined, prefix: string): Promise<void> {
+    if (oldId === newId) return;
+    const [before, after] = await Promise.all([objects.tree(oldId), objects.tree(newId)]);
+    const deeper: Promise<void>[] = [];
+    const compare = (name: string, old: Entry, now: Entry) => {
+      const [oldFolder, newFolder] = [folderId(old), folderId(now)];
+      if (oldFolder || newFolder) deeper.push(visit(oldFolder, newFolder, `${prefix}${name}/`));
+      const delta = { path: prefix + name, old: oldFolder ? null : old, new: newFolder ? null : now };
+      if (delta.old !== delta.new) deltas.push(delta);
+    };
+    for (const [name, now] of after) if (before.get(name) !== now) compare(name, before.get(name) ?? null, now);
+    for (const [name, old] of before) if (!after.has(name)) compare(name, old, null);
+    await Promise.all(deeper);
+  }
+  await visit(from, to, "");
+  return deltas.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** Every file under a tree, by relative path. */
+export async function listFiles(objects: Objects, root: string | undefined): Promise<Record<string, string>> {
+  return Object.fromEntries(
+    (await diffTrees(objects, undefined, root)).map(({ path, new: entry }) => [path, entry ?? ""]),
+  );
+}
+
+/** A new tree, in memory, with these paths set or (for `null`) removed. */
+export async function editTree(objects: Objects, root: string | undefined, edits: [string, Entry][]): Promise<string> {
+  async function edit(oid: string | undefined, edits: [string, Entry][]): Promise<Entry> {
+    const tree = new Map(await objects.tree(oid));
+    const nested = new Map<string, [string, Entry][]>();
+    const direct: [string, Entry][] = [];
+    for (const [path, entry] of edits) {
+      const slash = path.indexOf("/");
+      if (slash < 0) direct.push([path, entry]);
+      else {
+        const name = path.slice(0, slash);
+        if (!nested.has(name)) nested.set(name, []);
+        nested.get(name)?.push([path.slice(slash + 1), entry]);
+      }
+    }
+    const folders = await Promise.all(
+      [...nested].map(async ([name, inner]) => [name, await edit(folderId(tree.get(name)), inner)] as const),
+    );
+    // Removals go first: a file may be giving way to a folder of its name, or the reverse.
+    const all = [...direct, ...folders];
+    for (const [name, entry] of all) if (!entry) tree.delete(name);
+    for (const [name, entry] of all) if (entry) tree.set(name, entry);
+    return tree.size > 0 ? `040000 ${objects.add("tree", formatTree(tree))}` : null;
+  }
+  return folderId(await edit(root, edits)) ?? objects.add("tree", "");
+}

@@ -1,0 +1,52 @@
+import { Undecided } from "../errors.ts";
+import { hashHex } from "../workflow/digest.ts";
+import type { Objects } from "./objects.ts";
+import type { Repository } from "./repository.ts";
+
+const PACK_TYPES: Record<string, number> = { commit: 1, tree: 2, blob: 3 };
+
+/** The objects made in memory, as a pack without deltas, so that one git process can store them all. */
+export async function packObjects({ unwritten, format }: Objects): Promise<Buffer> {
+  const { deflateSync } = await import("node:zlib");
+  const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0");
+  header.writeUInt32BE(unwritten.size, 8);
+  const parts = [header];
+  for (const { type, size, body } of unwritten.values()) {
+    // The type and the size's low four bits, then seven bits a byte; a high bit means that more follow.
+    const bytes = [((PACK_TYPES[type] ?? 0) << 4) | (size & 15)];
+    for (let rest = size >>> 4; rest > 0; rest >>>= 7) bytes.push(rest & 127);
+    parts.push(
+      Buffer.from(bytes.map((byte, at) => (at < bytes.length - 1 ? byte | 128 : byte))),
+      deflateSync(body, { level: 0 }),
+    );
+  }
+  const pack = Buffer.concat(parts);
+  return Buffer.concat([pack, Buffer.from(hashHex(format, pack), "hex")]);
+}
+
+export async function writeObjects(repo: Repository): Promise<void> {
+  await repo.run(["unpack-objects", "-q"], { input: await packObjects(repo.objects) });
+}
+
+export interface Identity {
+  author: string;
+  committer: string;
+}
+
+export async function readIdentity(repo: Repository): Promise<Identity> {
+  const variables = await repo.output(["var", "-l"]);
+  const [author, committer] = ["AUTHOR", "COMMITTER"].map(
+    (role) => [...variables.matchAll(new RegExp(`^GIT_${role}_IDENT=(.+ <.+> .*)$`, "gm"))].at(-1)?.[1],
+  );
+  if (author && committer) return { author, committer };
+  throw new Undecided("git does not know who you are. Set user.name and user.email with git config.");
+}
+
+export function emailOf({ committer }: Identity): string {
+  return /<(.*)>/.exec(committer)?.[1] ?? "";
+}
+
+export function formatCommit(tree: string, parent: string | undefined, who: Identity, message: string): string {
+  const headers = [`tree ${tree}`, parent && `parent ${parent}`, `author ${who.author}`, `committer ${who.committer}`];
+  return `${headers.filter(Boolean).join("\n")}\n\n${message}\n`;
+}

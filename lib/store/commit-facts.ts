@@ -1,0 +1,110 @@
+import type { Revision } from "../git/history.ts";
+import { judgeCommit, type Verdict } from "../judge/commit.ts";
+import type { CommitFacts, Touched } from "../judge/facts.ts";
+import { isChange } from "../workflow/change.ts";
+import type { Delta } from "../workflow/manifest.ts";
+import { ARCHIVE, isUnder, KIT, recordFolder } from "../workflow/paths.ts";
+import type { Trust } from "../workflow/trust.ts";
+import type { Reader, View } from "./reader.ts";
+
+/** Commits read at once. Their requests to git travel together. */
+const BATCH = 400;
+
+/** Judges each commit on its own. Commits from before the root are nobody's business. */
+export async function readVerdicts(reader: Reader, revisions: readonly Revision[]): Promise<Verdict[]> {
+  const kits = new Map<string, string | null | undefined>();
+  for (const { id, parents, kit, diffs } of revisions) {
+    const untouched = !diffs[0]?.some(({ path }) => isUnder(path, KIT));
+    kits.set(id, kit === undefined && untouched ? kits.get(parents[0] ?? "") : kit);
+  }
+  const viewOf = (id: string) => reader.view(id, kits.get(id));
+
+  const verdicts: Verdict[] = [];
+  for (let start = 0; start < revisions.length; start += BATCH) {
+    const batch = revisions.slice(start, start + BATCH).map(async (revision) => {
+      const [view, ...parents] = await Promise.all([revision.id, ...revision.parents].map(viewOf));
+      const facts = await readCommitFacts(reader, revision, view as View, parents);
+      return facts && judgeCommit(facts, revision.id);
+    });
+    for (const verdict of await Promise.all(batch)) if (verdict) verdicts.push(verdict);
+  }
+  return verdicts;
+}
+
+export async function readCommitFacts(
+  reader: Reader,
+  revision: Revision,
+  view: View,
+  parents: View[],
+): Promise<CommitFacts | undefined> {
+  const trust = parents.find((parent) => parent.trust)?.trust ?? view.trust;
+  if (!trust) return undefined;
+  const trustAfter = view.trust ?? trust;
+  const deltas = parents.length > 1 ? await mergeDeltas(reader, revision) : (revision.diffs[0] ?? []);
+  const writesCode = deltas.some(({ path }) => !isUnder(path, KIT));
+  const [open, touched] = await Promise.all([
+    writesCode ? Promise.all(parents.map((parent) => reader.openRecords(parent, trust))) : [],
+    readTouched(reader, revision, deltas, view, parents, trustAfter),
+  ]);
+  return {
+    deltas,
+    trust: parents.length > 1 ? mergedTrust(trust, trustAfter) : trust,
+    trustAfter,
+    open: open.flat().filter(isChange),
+    touched,
+  };
+}
+
+/** A merge works under the newer of its parents' policies, which its own tree holds. */
+function mergedTrust(first: Trust, merged: Trust): Trust {
+  return merged.policies[first.current.id] ? merged : first;
+}
+
+/** What a merge adds to its parents: neither one side's content, nor a clean merge, nor a resolved conflict. */
+async function mergeDeltas({ repo }: Reader, { id, parents, diffs }: Revision): Promise<Delta[]> {
+  const [first = [], ...others] = diffs;
+  const otherPaths = others.map((deltas) => new Set(deltas.map(({ path }) => path)));
+  const novel = first.filter(({ path }) => otherPaths.every((paths) => paths.has(path)));
+  if (novel.every(({ path }) => recordFolder(path))) return novel;
+  const edited = await (await import("../git/merging.ts")).pathsEditedInMerge(repo, id, parents);
+  return novel.filter(({ path }) => edited.has(path) || recordFolder(path));
+}
+
+async function readTouched(
+  reader: Reader,
+  { diffs }: Revision,
+  own: Delta[],
+  view: View,
+  parents: View[],
+  trust: Trust,
+): Promise<Touched[]> {
+  // A merge can also drop a parent's journal entries or archive. What it takes whole from a parent was judged there.
+  const atRisk =
+    parents.length > 1 ? diffs.flat().filter(({ path, old }) => old !== null || !isUnder(path, ARCHIVE)) : [];
+  const folders = new Set([...own, ...atRisk].flatMap(({ path }) => recordFolder(path) ?? []));
+  if (folders.size === 0) return [];
+  if (parents.length > 1) {
+    // A change that one parent has open may be archived in the other, and so in the merge.
+    const names = [...folders].map((folder) => `/${folder.slice(folder.lastIndexOf("/") + 1)}-`);
+    for (const { path } of diffs.flat()) {
+      const folder = recordFolder(path);
+      if (folder && names.some((name) => folder.slice(0, -8).endsWith(name))) folders.add(folder);
+    }
+  }
+
+  const [after = [], ...before] = await Promise.all(
+    [view, ...parents].map(async (side) =>
+      (await Promise.all([...folders].map((folder) => reader.record(side, folder, trust)))).filter(
+        (record) => record !== undefined,
+      ),
+    ),
+  );
+  const earlier = before.flat();
+  const kept = new Set(after.map(({ id }) => id));
+  const byId = new Map<string, Touched["before"]>();
+  for (const record of earlier) byId.set(record.id, [...(byId.get(record.id) ?? []), record]);
+  return [
+    ...after.map((record) => ({ before: byId.get(record.id) ?? [], after: record })),
+    ...[...byId].filter(([id]) => !kept.has(id)).map(([, records]) => ({ before: records })),
+  ];
+}

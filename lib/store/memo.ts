@@ -1,0 +1,65 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { buildStamp } from "../package.ts";
+
+const MOST_IN_MEMORY = 20_000;
+const MOST_ON_DISK = 600;
+
+/**
+ * Remembers what follows from immutable objects; keys name those objects. With a folder, it also
+ * remembers across runs. An agent can write there, so nothing that signs or decides a landing is given one.
+ */
+export class Memo {
+  private readonly known = new Map<string, Promise<unknown>>();
+  private swept = false;
+
+  constructor(private readonly folder?: string) {}
+
+  inMemory<T>(key: string, compute: () => Promise<T>): Promise<T> {
+    let value = this.known.get(key) as Promise<T> | undefined;
+    if (!value) {
+      if (this.known.size >= MOST_IN_MEMORY) this.known.clear();
+      value = compute();
+      this.known.set(key, value);
+    }
+    return value;
+  }
+
+  /** The value must survive JSON. */
+  get<T>(key: string, compute: () => Promise<T>): Promise<T> {
+    const { folder } = this;
+    if (!folder || !buildStamp) return this.inMemory(key, compute);
+    return this.inMemory(key, async () => {
+      const file = join(folder, key.replace(/[^\w-]+/g, "-").slice(0, 200));
+      const saved = readSaved(file);
+      if (saved?.key === key && saved.build === buildStamp) return saved.value as T;
+      const value = await compute();
+      this.save(folder, file, JSON.stringify({ key, build: buildStamp, value }));
+      return value;
+    });
+  }
+
+  private save(folder: string, file: string, content: string): void {
+    try {
+      if (!this.swept) {
+        this.swept = true;
+        if (!mkdirSync(folder, { recursive: true }) && readdirSync(folder).length > MOST_ON_DISK) {
+          rmSync(folder, { recursive: true });
+          mkdirSync(folder);
+        }
+      }
+      writeFileSync(`${file}.${process.pid}`, content);
+      renameSync(`${file}.${process.pid}`, file);
+    } catch {
+      // A read-only or full disk only costs time.
+    }
+  }
+}
+
+function readSaved(file: string): { key: string; build: string; value: unknown } | undefined {
+  try {
+    return JSON.parse(readFileSync(file, "utf8"));
+  } catch {
+    return undefined;
+  }
+}
