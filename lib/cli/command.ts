@@ -1,4 +1,5 @@
-import type { Refusal } from "../workflow/finding.ts";
+import { UsageError } from "../errors.ts";
+import { isRefusal, type Refusal } from "../workflow/finding.ts";
 
 export interface Option {
   /** The placeholder shown in help. An option without one is a flag. */
@@ -10,6 +11,9 @@ export interface Option {
 
 export interface Invocation {
   cwd: string;
+  /** The whole command line, from the command's name on. */
+  argv: string[];
+  /** The positional arguments. */
   args: string[];
   json: boolean;
   /** The value of `--change`. */
@@ -45,3 +49,14 @@ export const commonOptions: Record<string, Option> = {
   change: { value: "NAME", help: "The change to act on, when more than one fits" },
   help: { short: "h", help: "Show this help" },
 };
+
+/** Passes a refusal on, and gives anything else its text. */
+export function outcome<T extends object>(result: T | Refusal, text: (result: T) => string): Outcome | Refusal {
+  return isRefusal(result) ? result : { data: result, text: text(result) };
+}
+
+export function requiredMessage({ value }: Invocation): string {
+  const message = value("message")?.trim();
+  if (!message) throw new UsageError('Say why, with -m "<why>".');
+  return message;
+}

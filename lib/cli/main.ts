@@ -3,7 +3,7 @@ import { errorCode, errorMessage, Undecided, UsageError } from "../errors.ts";
 import { packageVersion } from "../package.ts";
 import { isRefusal } from "../workflow/finding.ts";
 import { type Command, commonOptions, type Invocation } from "./command.ts";
-import { print, printError, printJson, printRefusal } from "./print.ts";
+import { print, printAside, printError, printJson, printRefusal } from "./print.ts";
 import { commands } from "./registry.ts";
 
 export async function main(argv: string[]): Promise<void> {
@@ -29,7 +29,7 @@ async function dispatch([name, ...argv]: string[]): Promise<number> {
     return 1;
   }
   if (invocation.json) printJson({ ok: !outcome.exitCode, ...outcome.data });
-  else print(outcome.text);
+  else (outcome.exitCode ? printAside : print)(outcome.text);
   return outcome.exitCode ?? 0;
 }
 
@@ -52,6 +52,7 @@ function parseInvocation(name: string, command: Command, argv: string[]): Invoca
   const value = (option: string) => given[option] as string | undefined;
   return {
     cwd: process.cwd(),
+    argv: [name, ...argv],
     args: positionals,
     json: given.json === true,
     change: value("change"),

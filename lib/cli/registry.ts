@@ -2,5 +2,23 @@ import type { Command } from "./command.ts";
 
 /** Commands load on demand, so each pays only for its own code. Help lists them in this order. */
 export const commands: Record<string, () => Promise<{ command: Command }>> = {
+  demo: () => import("./commands/demo.ts"),
+  init: () => import("./commands/init.ts"),
+  start: () => import("./commands/start.ts"),
+  status: () => import("./commands/status.ts"),
+  next: () => import("./commands/next.ts"),
+  advance: () => import("./commands/advance.ts"),
+  approve: () => import("./commands/approve.ts"),
+  reject: () => import("./commands/reject.ts"),
+  reopen: () => import("./commands/reopen.ts"),
+  request: () => import("./commands/request.ts"),
+  check: () => import("./commands/check.ts"),
+  rollback: () => import("./commands/rollback.ts"),
+  abandon: () => import("./commands/abandon.ts"),
+  vouch: () => import("./commands/vouch.ts"),
+  verify: () => import("./commands/verify.ts"),
+  policy: () => import("./commands/policy.ts"),
+  manual: () => import("./commands/manual.ts"),
+  watch: () => import("./commands/watch.ts"),
   hook: () => import("./commands/hook.ts"),
 };

@@ -4,7 +4,11 @@ import type { Command } from "../command.ts";
 /** A hook reads its own arguments and input, prints its own answer and returns the exit code. */
 type Hook = (args: string[]) => Promise<number>;
 
-const hooks: Record<string, () => Promise<{ hook: Hook }>> = {};
+const hooks: Record<string, () => Promise<{ hook: Hook }>> = {
+  "pre-commit": async () => ({ hook: (await import("../git-hooks.ts")).preCommit }),
+  "reference-transaction": async () => ({ hook: (await import("../git-hooks.ts")).referenceTransaction }),
+  "pre-push": async () => ({ hook: (await import("../git-hooks.ts")).prePush }),
+};
 
 export const command: Command = {
   summary: "Answer a git hook or an agent's hook",

@@ -1,0 +1,62 @@
+import { init } from "../../ops/init.ts";
+import { manual } from "../../ops/manual.ts";
+import { parseRoot } from "../../ops/verify.ts";
+import { isRefusal } from "../../workflow/finding.ts";
+import type { Command } from "../command.ts";
+import { formatNextStep } from "../print.ts";
+import { printable } from "../printable.ts";
+import { formatNotices, paragraphs } from "../screen.ts";
+import { confirm, signingOptions, terminalPerson } from "../terminal-person.ts";
+
+export const command: Command = {
+  summary: "Set git-skill up in a repository, or in a clone of one",
+  description:
+    "The first time, it copies the kit into .skill/, proposes checks, makes or enrols your approval key, signs\n" +
+    "the root of trust and installs the git hooks. After that, and in a clone, it only installs the hooks and\n" +
+    "pins the root.",
+  options: {
+    ...signingOptions,
+    check: { value: "CMD", multiple: true, help: "A command that every change must pass, instead of those proposed" },
+    "allow-unattended-key": { help: "Accept a key that signs with nobody present. Every report will say so" },
+    root: { value: "DIGEST", help: "In a clone: the root to pin, as a signer told you" },
+    "new-root": { help: "Start a new root of trust with your key alone, after the signers' keys are lost" },
+  },
+  examples: ["git-skill init", 'git-skill init --key ~/.ssh/id_ed25519_sk --check "npm test"'],
+  async run(invocation) {
+    const { cwd, flag, value, values } = invocation;
+    const root = value("root");
+    const request = {
+      key: value("key"),
+      allowUnattendedKey: flag("allow-unattended-key"),
+      checks: values("check"),
+      root: root && parseRoot(root),
+      newRoot: flag("new-root"),
+    };
+    const result = await init(cwd, request, terminalPerson(invocation));
+    if (isRefusal(result)) return result;
+
+    const asks = !flag("yes") && process.stdin.isTTY;
+    if (
+      asks &&
+      (await confirm(
+        "Do you also commit by hand in this clone? Such commits pass here, and land with one git-skill vouch.",
+      ))
+    ) {
+      await manual(cwd, true);
+    }
+    const facts = [
+      result.created
+        ? "git-skill is set up."
+        : "The hooks are installed and the root is pinned. The policy is unchanged.",
+      `Root:   ${result.root}`,
+      `Target: ${result.target}`,
+      `Key:    ${result.key ?? "none; you need one only to approve"}`,
+    ];
+    const next = formatNextStep({
+      actor: "agent",
+      repair: "Read .skill/SKILL.md, then run",
+      command: "git-skill start <name>",
+    });
+    return { data: result, text: paragraphs(printable(facts.join("\n")), formatNotices(result.notices), next) };
+  },
+};

@@ -1,0 +1,20 @@
+import { UsageError } from "../../errors.ts";
+import { manual } from "../../ops/manual.ts";
+import { type Command, outcome } from "../command.ts";
+
+export const command: Command = {
+  summary: "Let your own commits pass in this clone",
+  args: "[on|off]",
+  description:
+    "When on, commits outside any change pass the local hooks, unless an agent makes them. They land by one vouch.",
+  examples: ["git-skill manual on"],
+  async run({ cwd, args: [setting] }) {
+    if (setting !== undefined && setting !== "on" && setting !== "off")
+      throw new UsageError(`Expected on or off, found "${setting}".`);
+    return outcome(await manual(cwd, setting === undefined ? undefined : setting === "on"), ({ manual }) =>
+      manual
+        ? "Manual commits are on in this clone. They land with git-skill vouch."
+        : "Manual commits are off in this clone.",
+    );
+  },
+};

@@ -1,0 +1,14 @@
+import { reopen } from "../../ops/go-back.ts";
+import { type Command, outcome } from "../command.ts";
+import { formatNext } from "../format-next.ts";
+
+export const command: Command = {
+  summary: "Go back to an earlier stage",
+  args: "<stage>",
+  description:
+    "Voids the approvals of that stage and of all later ones. With --change, it also takes a finished change that has not landed.",
+  options: { message: { value: "MSG", short: "m", help: "The reason, for the journal" } },
+  examples: ["git-skill reopen implementation"],
+  run: async ({ cwd, change, args: [stage = ""], value }) =>
+    outcome(await reopen(cwd, { change, stage, reason: value("message") }), ({ next }) => formatNext(next)),
+};

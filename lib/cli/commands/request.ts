@@ -1,0 +1,20 @@
+import { requestScope } from "../../ops/request-scope.ts";
+import { type Command, outcome, requiredMessage } from "../command.ts";
+import { formatNextStep } from "../print.ts";
+
+export const command: Command = {
+  summary: "Ask for paths outside the approved scope",
+  args: "<path>...",
+  description:
+    "Files a request with a gate of its own. Existing approvals hold, and other tasks go on. Paths start at the top of the repository.",
+  options: { message: { value: "MSG", short: "m", help: "Why the change needs them" } },
+  examples: ['git-skill request package-lock.json -m "Adding csv-stringify changes the lockfile"'],
+  async run(invocation) {
+    const { cwd, change, args } = invocation;
+    return outcome(
+      await requestScope(cwd, { change, paths: args, reason: requiredMessage(invocation) }),
+      ({ gate }) =>
+        `Requested ${gate}. Go on with work that does not need it.\n${formatNextStep({ actor: "human", command: `git-skill approve ${gate}` })}`,
+    );
+  },
+};

@@ -1,0 +1,22 @@
+import { rollback } from "../../ops/restore.ts";
+import { shellWord } from "../../workflow/finding.ts";
+import { type Command, outcome } from "../command.ts";
+import { formatRestored } from "../format-restored.ts";
+import { formatNextStep } from "../print.ts";
+
+export const command: Command = {
+  summary: "Restore a change's last valid version, as a new commit",
+  description:
+    "It touches only the change's own paths, and saves uncommitted work first. Given a finished change with\n" +
+    "--change, it stages the revert for a person to vouch for.",
+  options: { baseline: { help: "Go back to the code before the change wrote" } },
+  examples: ["git-skill rollback", "git-skill rollback --baseline", "git-skill rollback --change export-orders"],
+  run: async ({ cwd, change, flag }) =>
+    outcome(await rollback(cwd, { change, baseline: flag("baseline") }), (restored) => {
+      const vouch = {
+        actor: "human",
+        command: `git-skill vouch -m ${shellWord(`Revert ${restored.change}`)}`,
+      } as const;
+      return `${formatRestored(restored)}\n${formatNextStep(restored.to === "revert" ? vouch : { actor: "agent", command: "git-skill next" })}`;
+    }),
+};

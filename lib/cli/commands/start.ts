@@ -1,0 +1,22 @@
+import { start } from "../../ops/start.ts";
+import { type Command, outcome } from "../command.ts";
+import { formatNext } from "../format-next.ts";
+
+export const command: Command = {
+  summary: "Open a change",
+  args: "<name>",
+  description: "Commits the change's journal and a template for each artifact under .skill/changes/<name>/.",
+  options: {
+    workflow: {
+      value: "NAME",
+      short: "w",
+      help: "A workflow in .skill/workflows/, such as quick or express. Default: standard",
+    },
+    replace: { help: "Abandon the open change of this name first, and keep its code" },
+  },
+  examples: ["git-skill start export-orders", "git-skill start fix-typo --workflow quick"],
+  async run({ cwd, args: [name = ""], value, flag }) {
+    const result = await start(cwd, { name, workflow: value("workflow") ?? "standard", replace: flag("replace") });
+    return outcome(result, ({ change, workflow, next }) => `Started ${change} (${workflow}).\n\n${formatNext(next)}`);
+  },
+};

@@ -1,0 +1,31 @@
+import { verify } from "../../ops/verify.ts";
+import { checkOutput } from "../check-output.ts";
+import type { Command } from "../command.ts";
+import { formatRefusal } from "../print.ts";
+import { formatNotices, paragraphs } from "../screen.ts";
+
+const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+export const command: Command = {
+  summary: "Check, from the repository alone, that commits are legal and all code is approved",
+  args: "[base..head]",
+  description:
+    "By default it reads from the pinned root to HEAD. With a range, the base's policy is the one that judges.",
+  options: {
+    rerun: { help: "Run the approved checks again" },
+    draft: { help: "Allow code whose result is not approved yet" },
+    root: { value: "DIGEST", help: "The root to trust, instead of this clone's pin" },
+  },
+  examples: ["git-skill verify", "git-skill verify origin/main..HEAD --rerun"],
+  async run({ cwd, args: [range], flag, value }) {
+    const result = await verify(
+      cwd,
+      { range, root: value("root"), draft: flag("draft"), rerun: flag("rerun") },
+      checkOutput,
+    );
+    const verdict = result.ok
+      ? `Verified ${count(result.commits, "commit")} and ${count(result.approvals.length, "signed manifest")}.\nRoot: ${result.root}`
+      : formatRefusal({ refused: "verification failed", findings: result.findings });
+    return { data: result, text: paragraphs(verdict, formatNotices(result.notices)), exitCode: result.ok ? 0 : 1 };
+  },
+};

@@ -1,0 +1,25 @@
+import { vouch } from "../../ops/vouch.ts";
+import { listSome } from "../../workflow/finding.ts";
+import { type Command, outcome, requiredMessage } from "../command.ts";
+import { printableLine } from "../printable.ts";
+import { signingOptions, terminalPerson } from "../terminal-person.ts";
+
+export const command: Command = {
+  summary: "Sign code that no change covers",
+  description:
+    "For hand edits, a bot's branch, a revert or a bad commit that is already published. It covers staged edits\nand earlier commits, and never policy.",
+  options: { message: { value: "MSG", short: "m", help: "What this code is" }, ...signingOptions },
+  examples: ['git-skill vouch -m "Update dependencies"'],
+  async run(invocation) {
+    const result = await vouch(
+      invocation.cwd,
+      { message: requiredMessage(invocation), key: invocation.value("key") },
+      terminalPerson(invocation),
+    );
+    return outcome(
+      result,
+      ({ paths, commit }) =>
+        `Vouched for ${printableLine(listSome(paths)) || "the earlier commits"} in ${commit.slice(0, 8)}.`,
+    );
+  },
+};

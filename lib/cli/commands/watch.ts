@@ -1,0 +1,39 @@
+import { startWatcher, type WatchEvent } from "../../watch/watcher.ts";
+import type { Command } from "../command.ts";
+import { formatFindings, print } from "../print.ts";
+import { printable, printableLine } from "../printable.ts";
+
+export const command: Command = {
+  summary: "Reject commits made with hooks off, and validate .skill/ files as they are saved",
+  description:
+    "It runs until stopped. A rejected commit is kept under refs/skill/rejected/. With --json, each event is one line.",
+  examples: ["git-skill watch"],
+  async run({ cwd, json }) {
+    const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+    const watcher = await startWatcher(cwd, (event) => print(json ? JSON.stringify(event) : formatWatchEvent(event)));
+    await stopped;
+    await watcher.close();
+    return 0;
+  },
+};
+
+export function formatWatchEvent(event: WatchEvent): string {
+  switch (event.event) {
+    case "ready":
+      return `Watching ${printableLine(event.top)}. Press Ctrl-C to stop.`;
+    case "undecided":
+      return `Could not decide: ${printable(event.message)}`;
+    case "valid":
+      return `${printableLine(event.path)} is valid again.`;
+    case "invalid":
+      return `Invalid:\n${formatFindings(event.findings)}`;
+    default: {
+      const [branch, findings] = [printableLine(event.branch), formatFindings(event.findings)];
+      if (!event.rejected)
+        return `${branch} holds illegal commits. They were not plainly made here, so it stays as it is.\n${findings}`;
+      const { backTo, keptAt } = event.rejected;
+      const recovery = `The index and your files are untouched. To get the commits back: git cherry-pick ${backTo.slice(0, 12)}..${keptAt}`;
+      return `Rejected: ${branch} is back at ${backTo.slice(0, 8)}.\n${findings}\n${recovery}`;
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import { Undecided } from "../errors.ts";
+import { shallowClone } from "../git/history.ts";
+import { diffTrees } from "../git/trees.ts";
+import { isAboutCode, settleVerdicts } from "../judge/commit.ts";
+import type { Coverage } from "../judge/coverage.ts";
+import { judgeLanding } from "../judge/landing.ts";
+import { VOUCH_COMMAND } from "../judge/repairs.ts";
+import { readVerdicts } from "../store/commit-facts.ts";
+import { readPolicyFiles } from "../store/read-policy.ts";
+import type { Reader } from "../store/reader.ts";
+import { archiveFoldersIn, readCoverage, type Span, spanFromRoot, spanHistory } from "../store/span.ts";
+import type { Finding } from "../workflow/finding.ts";
+import type { Trust } from "../workflow/trust.ts";
+
+export interface Move {
+  /** The target as it is; none for everything since the root. */
+  base: string | undefined;
+  head: string;
+  /** The target is about to become `head` as it is, even if that drops commits. */
+  forced?: boolean;
+}
+
+export interface MoveJudgement {
+  trust: Trust;
+  span: Span;
+  commits: number;
+  coverage: Coverage;
+  findings: Finding[];
+  /** Uncovered code that the policy only reports. */
+  reported: Finding[];
+}
+
+/** Both judges, on a move of the target. Undefined when neither side holds the pinned root. Give it a fresh reader. */
+export async function judgeMove(unpinned: Reader, { base, head, forced }: Move): Promise<MoveJudgement | undefined> {
+  const { repo, objects } = unpinned;
+  const landed = (await unpinned.view(base)).trust;
+  if (!landed && !unpinned.pin) {
+    throw new Undecided(
+      "No root of trust: nothing is pinned, and the base has no policy.\n" +
+        "Pin this clone with git-skill init, or give the digest that a signer told you with --root.",
+    );
+  }
+  const reader = unpinned.withPin(landed?.root ?? unpinned.pin);
+  const [headView, baseView] = await Promise.all([reader.view(head), reader.view(base)]);
+  const trust = headView.trust ?? landed;
+  if (!trust) return undefined;
+
+  const fork = base && landed && !forced ? await repo.mergeBase(head, base) : undefined;
+  if (landed && !fork && !forced && repo.shallowCommits().size > 0) throw shallowClone();
+  const span: Span = landed
+    ? { start: fork ?? base, target: base, head, root: landed.root, policy: landed.current, now: Date.now() / 1000 }
+    : await spanFromRoot(reader, trust, head, base);
+  const history = await spanHistory(reader, span);
+  const [verdicts, coverage, deltas] = await Promise.all([
+    readVerdicts(reader, history),
+    readCoverage(reader, span, { history }),
+    diffTrees(objects, span.start, head),
+  ]);
+
+  const targetView = landed ? baseView : await reader.view(span.start);
+  const archives = await Promise.all(
+    archiveFoldersIn(deltas).map(async (folder) => {
+      const [before, after] = await Promise.all([targetView, headView].map((view) => reader.folderTree(view, folder)));
+      return before && before !== after ? [folder] : [];
+    }),
+  );
+  const landing = judgeLanding({
+    landedPolicy: landed?.current.id,
+    deltas,
+    coverage,
+    policyFiles: await readPolicyFiles(reader, head, coverage.policy.settings.protected),
+    editedArchives: archives.flat(),
+    openChanges: [...headView.changes.keys()],
+  });
+
+  const all = [...settleVerdicts(verdicts).map(afterTheFact), ...landing];
+  const reportsOnly = coverage.policy.settings.outside_changes === "report";
+  return {
+    trust,
+    span,
+    coverage,
+    commits: history.length,
+    findings: all.filter((finding) => !(reportsOnly && isAboutCode(finding))),
+    reported: reportsOnly ? landing.filter(isAboutCode) : [],
+  };
+}
+
+/** A commit that exists cannot be mended the way a staged edit can. */
+function afterTheFact(finding: Finding): Finding {
+  if (finding.rule === "policy-approved") return finding;
+  const repair = isAboutCode(finding)
+    ? "Revert that code, or read it and sign for it"
+    : "Drop that commit or, if it is published, accept it";
+  return { ...finding, next: { actor: "human", repair, command: VOUCH_COMMAND } };
+}

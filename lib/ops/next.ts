@@ -1,0 +1,160 @@
+import { ARTIFACT_SCHEMAS } from "../store/read-artifact.ts";
+import { isBlocking, openQuestions, type Question } from "../workflow/artifacts.ts";
+import { artifactOfKind, artifactValue } from "../workflow/change.ts";
+import type { Stage } from "../workflow/definition.ts";
+import { taskProgress } from "../workflow/evidence.ts";
+import { type Finding, isRefusal, type NextStep, type Refusal, shellWord } from "../workflow/finding.ts";
+import { gateState, rejection } from "../workflow/gates.ts";
+import { KIT } from "../workflow/paths.ts";
+import { isMultiAgent } from "../workflow/proofs/plan-valid.ts";
+import { ADVANCE } from "../workflow/proofs/proof.ts";
+import { standingOf } from "../workflow/standing.ts";
+import { activeRecords } from "./choose-change.ts";
+import { reading } from "./session.ts";
+import { Work } from "./work.ts";
+
+const MOST_BLOCKERS = 5;
+const MOST_TASKS = 8;
+
+/** What to do now. It is small, and enough to resume with no other context. */
+export interface Next {
+  change: string | null;
+  stage: string | null;
+  actor: NextStep["actor"];
+  summary: string;
+  blockers: Finding[];
+  /** How many blockers were left out to keep this short. `status` lists them all. */
+  more_blockers?: number;
+  /** The one question to ask now. */
+  question?: Question;
+  /** Why a person turned a gate down. */
+  rejections?: { gate: string; reason: string }[];
+  /** Tasks that can start now; several only under multi-agent. */
+  tasks?: { id: string; title?: string; files?: string[]; failed?: boolean }[];
+  /** Requests for more scope that wait for a person while other work goes on. */
+  requests?: string[];
+  read: string[];
+  write: string[];
+  command: string | null;
+}
+
+const NOTHING_OPEN: Next = {
+  change: null,
+  stage: null,
+  actor: "agent",
+  summary: "No change is open. Open one before editing code; add --workflow quick for a small fix.",
+  blockers: [],
+  read: [],
+  write: [],
+  command: "git-skill start <name>",
+};
+
+export function next(cwd: string, name?: string): Promise<Next | Refusal> {
+  return reading(cwd, async (session) => {
+    const { trust, view } = session;
+    if (name === undefined && view.changes.size === 0 && (await activeRecords(session)).length === 0)
+      return NOTHING_OPEN;
+    const work = await Work.choose(
+      session,
+      {
+        name,
+        refused: "cannot tell what is next",
+        fits: (change) => !waitsForPerson(standingOf({ change, trust, policy: trust.current }).blockers),
+      },
+      { readOnly: true },
+    );
+    return isRefusal(work) ? work : nextFor(work);
+  });
+}
+
+/** True only once the agent has done its part. */
+const waitsForPerson = (blockers: Finding[]) =>
+  blockers.length > 0 && blockers.every(({ next }) => next.actor === "human");
+
+export function pendingRequests({ change, session }: Work): string[] {
+  return Object.keys(change.requests).filter(
+    (gate) => !gateState(change, gate, session.trust).open && rejection(change, gate, session.trust) === undefined,
+  );
+}
+
+export function nextFor(work: Work): Next {
+  const { change, code, session } = work;
+  const { stage, blockers: all } = work.standing;
+  const base = { change: work.name, stage: stage.id };
+  if (stage.end) {
+    const summary = stage.summary ?? "The change is complete.";
+    return { ...base, actor: "human", summary, blockers: [], read: [], write: [], command: "git-skill verify" };
+  }
+
+  const [question] = stage.artifacts?.some(({ kind }) => kind === "spec")
+    ? openQuestions(artifactValue(change, "spec"))
+    : [];
+  const asking = question !== undefined && isBlocking(question);
+  const startable =
+    stage.writes && code
+      ? taskProgress(change, code.manifest).filter(({ status }) => status === "ready" || status === "failed")
+      : [];
+  const tasks = startable.slice(0, isMultiAgent(change, session.trust) ? MOST_TASKS : 1);
+  // While tasks remain, the missing evidence goes without saying.
+  const shown = all.filter(({ rule, next }) =>
+    asking
+      ? rule === "question-answered"
+      : waitsForPerson(all) || (next.actor === "agent" && !(tasks.length > 0 && rule === "evidence-passing")),
+  );
+  const human = asking || waitsForPerson(all);
+  const [task] = tasks;
+  const command =
+    shown.find(({ next }) => next.command)?.next.command ??
+    (task ? `git-skill check ${shellWord(task.task.id)}` : ADVANCE);
+  const rejections = Object.keys(change.gates).flatMap((gate) => {
+    const reason = rejection(change, gate, session.trust);
+    return reason === undefined ? [] : [{ gate, reason }];
+  });
+  const some = <T>(list: T[]) => (list.length > 0 ? list : undefined);
+  return {
+    ...base,
+    actor: human ? "human" : "agent",
+    summary: asking
+      ? "Ask the user this one question, and record the reply as its answer."
+      : (stage.summary ?? `Finish ${stage.id}.`),
+    blockers: shown.slice(0, MOST_BLOCKERS),
+    more_blockers: shown.length > MOST_BLOCKERS ? shown.length - MOST_BLOCKERS : undefined,
+    question,
+    rejections: some(rejections),
+    tasks: some(
+      tasks.map(({ task: { id, title, files }, status }) => ({
+        id,
+        title,
+        files,
+        failed: status === "failed" || undefined,
+      })),
+    ),
+    requests: some(pendingRequests(work)),
+    read: filesToRead(work, stage),
+    write: (stage.artifacts ?? []).flatMap(({ file }) => change.artifacts[file]?.path ?? []),
+    command: work.aimed({ actor: "agent", command }).command ?? null,
+  };
+}
+
+function filesToRead({ change }: Work, stage: Stage): string[] {
+  const schemas = (stage.artifacts ?? []).map(
+    ({ kind, schema }) => schema ?? (ARTIFACT_SCHEMAS[kind] && `schemas/${ARTIFACT_SCHEMAS[kind]}.schema.json`),
+  );
+  const guides = [stage.prompt, stage.contract, ...schemas].flatMap((file) => (file ? [`${KIT}/${file}`] : []));
+  if (stage.gates && !stage.artifacts) return guides;
+  const { stages } = change.workflow;
+  const earlier = stages
+    .slice(
+      0,
+      stages.findIndex(({ id }) => id === stage.id),
+    )
+    .flatMap(({ artifacts = [] }) => artifacts);
+  const review =
+    stage.writes && artifactValue(change, "review")?.findings.length ? [artifactOfKind(change, "review")] : [];
+  return [
+    ...guides,
+    ...[...earlier.map(({ file }) => change.artifacts[file]), ...review].flatMap((artifact) =>
+      artifact?.digest ? [artifact.path] : [],
+    ),
+  ];
+}

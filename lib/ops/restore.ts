@@ -1,0 +1,114 @@
+import { saveIfDirty } from "../git/snapshots.ts";
+import { fileAt } from "../git/trees.ts";
+import { replay } from "../judge/replay.ts";
+import { contentsOf } from "../store/span.ts";
+import { ABANDONED } from "../workflow/definition.ts";
+import { codeOf, lastValid } from "../workflow/evidence.ts";
+import { impossible, isRefusal, listSome, type Refusal } from "../workflow/finding.ts";
+import { baselineOf } from "../workflow/journal.ts";
+import { type Entry, isRegularFile, oidOf } from "../workflow/manifest.ts";
+import { isUnder } from "../workflow/paths.ts";
+import { isNamed } from "./choose-change.ts";
+import { prepareRevert, type Restored } from "./revert.ts";
+import { writing } from "./session.ts";
+import { Work } from "./work.ts";
+
+export function abandon(cwd: string, request: { change?: string; reason?: string }): Promise<Restored | Refusal> {
+  const refused = "cannot abandon";
+  return writing(cwd, async (session) => {
+    const work = await Work.choose(session, { name: request.change, refused }, { committedOnly: true });
+    if (isRefusal(work)) return work;
+    const { folder } = work.change;
+    const restored = await restore(work, await baselineEntries(work), "baseline", folder);
+    await work.record({ event: "abandon", stage: ABANDONED, reason: request.reason });
+    const findings = await work.land("abandon");
+    return findings.length > 0 ? { refused, findings } : restored;
+  });
+}
+
+export function rollback(cwd: string, request: { change?: string; baseline?: boolean }): Promise<Restored | Refusal> {
+  const refused = "cannot roll back";
+  return writing(cwd, async (session) => {
+    const { change: name } = request;
+    const open = await session.reader.openRecords(session.view, session.trust);
+    if (name !== undefined && !open.some((record) => isNamed(record, name))) return prepareRevert(session, name);
+
+    const work = await Work.choose(
+      session,
+      { name, refused, fits: ({ state }) => baselineOf(state) !== undefined },
+      { committedOnly: true },
+    );
+    if (isRefusal(work)) return work;
+    const entries = request.baseline ? await baselineEntries(work) : await lastValidEntries(work);
+    if (typeof entries === "string") {
+      return impossible(
+        refused,
+        entries,
+        work.aimed({
+          actor: "agent",
+          repair: "To go back to before the change",
+          command: "git-skill rollback --baseline",
+        }),
+      );
+    }
+    const restored = await restore(work, entries, request.baseline ? "baseline" : "last_valid");
+    const findings = await work.land(`roll back to the ${request.baseline ? "baseline" : "last valid version"}`);
+    return findings.length > 0 ? { refused, findings } : restored;
+  });
+}
+
+/** The code before the change wrote. After a rebase or a merge of the target, that is the target's. */
+async function baselineEntries({ change, code, unlanded, session }: Work): Promise<Map<string, Entry>> {
+  const { repo, head } = session;
+  const baseline = baselineOf(change.state);
+  // Hand edits from before the baseline are not the change's to undo.
+  const usable =
+    baseline &&
+    (await repo.isAncestor(baseline, head)) &&
+    (!unlanded?.start || (await repo.isAncestor(unlanded.start, baseline)));
+  const entries = codeOf(change, code?.manifest ?? []).map(
+    async ({ path, old }) => [path, usable ? await fileAt(repo.objects, baseline, path) : old] as const,
+  );
+  return new Map(await Promise.all(entries));
+}
+
+/** The last valid version on today's base, or why there is none. */
+async function lastValidEntries({ change, code, session }: Work): Promise<Map<string, Entry> | string> {
+  const valid = lastValid(change);
+  if (!valid) return "No version of this change has passed all its checks.";
+  const entries = new Map(codeOf(change, code?.manifest ?? []).map(({ path, old }) => [path, old]));
+  const contents = contentsOf(session.reader);
+  const lost: string[] = [];
+  for (const delta of valid.manifest) {
+    const base = entries.has(delta.path)
+      ? (entries.get(delta.path) ?? null)
+      : await contents.entryAt(session.head, delta.path);
+    const entry = await replay(delta, base, () => [], contents);
+    if (entry === undefined || (isRegularFile(entry) && !(await contents.has(oidOf(entry))))) lost.push(delta.path);
+    else entries.set(delta.path, entry);
+  }
+  return lost.length > 0 ? `The last valid version of ${listSome(lost)} no longer fits the target.` : entries;
+}
+
+async function restore(
+  work: Work,
+  entries: Map<string, Entry>,
+  to: Restored["to"],
+  alsoClearing?: string,
+): Promise<Restored> {
+  const { session, draft } = work;
+  const { saved, dirty } = await saveIfDirty(
+    session.repo,
+    session.head,
+    (path) => entries.has(path) || (alsoClearing !== undefined && isUnder(path, alsoClearing)),
+  );
+  const present = await Promise.all(
+    [...entries.keys()].map((path) => fileAt(session.reader.objects, session.head, path)),
+  );
+  const paths = [...entries]
+    .filter(([path, entry], index) => entry !== present[index] || dirty.includes(path))
+    .map(([path]) => path);
+  await draft.put([...entries]);
+  draft.discardEdits(dirty);
+  return { change: work.name, to, paths, saved };
+}

@@ -1,0 +1,53 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { scratchFolder, writeFile } from "./world.ts";
+
+export const PASSPHRASE = "correct horse";
+
+/** Builds a folder once for the whole run, whichever worker asks first. */
+export function sharedFolder(name, build) {
+  const folder = join(process.env.TEST_SCRATCH, name);
+  if (existsSync(folder)) return folder;
+  const draft = scratchFolder();
+  build(draft);
+  try {
+    renameSync(draft, folder);
+  } catch {
+    rmSync(draft, { recursive: true });
+  }
+  return folder;
+}
+
+/** A real key with a passphrase. One round of key derivation keeps it quick. */
+export function keyOf(name, { type = "ed25519", passphrase = PASSPHRASE, bits = undefined } = {}) {
+  const folder = sharedFolder(`key-${name}-${type}-${bits}-${passphrase.length}`, (draft) => {
+    const size = bits ? ["-b", String(bits)] : [];
+    execFileSync("ssh-keygen", [
+      "-q",
+      "-t",
+      type,
+      ...size,
+      "-a",
+      "1",
+      "-N",
+      passphrase,
+      "-C",
+      name,
+      "-f",
+      join(draft, "key"),
+    ]);
+  });
+  return join(folder, "key");
+}
+
+export const publicKeyOf = (key) => readFileSync(`${key}.pub`, "utf8").split(" ").slice(0, 2).join(" ");
+
+export const signerLine = (name, key = keyOf(name)) => `${name}@example.com ${publicKeyOf(key)}\n`;
+
+/** Stands in for a person who types the passphrase, and notes each unlock in `$HOME/unlocks`. */
+export function askpass(home, script = `echo "${PASSPHRASE}"`) {
+  const program = join(home, "askpass");
+  writeFile(program, `#!/bin/sh\necho >>"$HOME/unlocks"\n${script}\n`, 0o755);
+  return { SSH_ASKPASS: program };
+}
