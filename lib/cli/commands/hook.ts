@@ -8,6 +8,10 @@ const hooks: Record<string, () => Promise<{ hook: Hook }>> = {
   "pre-commit": async () => ({ hook: (await import("../git-hooks.ts")).preCommit }),
   "reference-transaction": async () => ({ hook: (await import("../git-hooks.ts")).referenceTransaction }),
   "pre-push": async () => ({ hook: (await import("../git-hooks.ts")).prePush }),
+  "pre-receive": () => import("../pre-receive.ts"),
+  stop: () => import("../../agents/hooks/stop.ts"),
+  "pre-tool": () => import("../../agents/hooks/pre-tool.ts"),
+  context: () => import("../../agents/hooks/context.ts"),
 };
 
 export const command: Command = {

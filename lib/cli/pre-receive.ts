@@ -1,0 +1,3 @@
+export async function hook(_args: string[]): Promise<number> {
+  return 3;
+}
