@@ -6,7 +6,7 @@ import { LIMITS } from "../store/limits.ts";
 import type { Change } from "../workflow/change.ts";
 import { artifactsOf, externalFolders } from "../workflow/definition.ts";
 import { matcher } from "../workflow/globs.ts";
-import { type Entry, isRegularFile, oidOf, plainFile } from "../workflow/manifest.ts";
+import { type Entry, isRegularFile, modeOf, oidOf, plainFile } from "../workflow/manifest.ts";
 import { isUnder } from "../workflow/paths.ts";
 import type { Draft } from "./draft.ts";
 
@@ -30,16 +30,16 @@ export async function takeArtifacts(draft: Draft, change: Change, store: boolean
       present.push(...(isFile(join(repo.top, path)) ? [path] : filesUnder(join(repo.top, path), `${path}/`)));
     }
   }
-  if (change.externalFolder) {
-    const tree = await folderAt(objects, draft.tree, change.externalFolder);
-    for (const [file, entry] of Object.entries(await listFiles(objects, tree)))
-      committed.set(`${change.externalFolder}/${file}`, entry);
-    const folders = externalOnDisk(repo.top, change);
-    const listed =
-      folders.length > 0
-        ? await repo.output(["ls-files", "-z", "-c", "-o", "--exclude-standard", "--", ...folders])
-        : "";
-    present.push(...listed.split("\0").filter((path) => path && isFile(join(repo.top, path))));
+  const folders = externalOnDisk(repo.top, change);
+  if (change.externalFolder && folders.length > 0) {
+    // The committed folder is among them even when it has moved, as OpenSpec's archive step moves it.
+    for (const folder of new Set([change.externalFolder, ...folders])) {
+      const files = await listFiles(objects, await folderAt(objects, draft.tree, folder));
+      for (const [file, entry] of Object.entries(files))
+        if (isRegularFile(entry)) committed.set(`${folder}/${file}`, entry);
+    }
+    const listed = await repo.output(["ls-files", "-z", "-c", "-o", "--exclude-standard", "--", ...folders]);
+    present.push(...new Set(listed.split("\0").filter((path) => path && isFile(join(repo.top, path)))));
   }
 
   const contents = new Map(present.map((path) => [path, readUpTo(join(repo.top, path), LIMITS.jsonBytes + 1)]));
@@ -63,9 +63,10 @@ export async function takeArtifacts(draft: Draft, change: Change, store: boolean
     .map((path) => [path, null]);
   for (const [index, path] of suspects.entries()) {
     const oid = oids[index] as string;
-    if (oid === oidOf(committed.get(path) ?? "")) continue;
+    const entry = committed.get(path) ?? null;
+    if (oid === oidOf(entry ?? "")) continue;
     if (!store) objects.assume(oid, contents.get(path) ?? Buffer.alloc(LIMITS.jsonBytes + 1));
-    edits.push([path, plainFile(oid)]);
+    edits.push([path, isRegularFile(entry) ? `${modeOf(entry)} ${oid}` : plainFile(oid)]);
   }
   await draft.putFromDisk(edits);
   return edits.length > 0;
