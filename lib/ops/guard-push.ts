@@ -5,6 +5,7 @@ import { readVerdicts } from "../store/commit-facts.ts";
 import type { Reader } from "../store/reader.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { isRetired } from "../workflow/policy.ts";
+import type { Trust } from "../workflow/trust.ts";
 import type { LocalJudgement } from "./judge-local.ts";
 import { judgeMove } from "./judge-move.ts";
 import { withReader } from "./session.ts";
@@ -16,58 +17,105 @@ export interface Push {
   new: string;
 }
 
-const exists = (oid: string) => /[^0]/.test(oid);
+/** A push with its commits looked up. */
+export interface Update {
+  ref: string;
+  base: string | undefined;
+  head: string | undefined;
+}
+
+export const exists = (oid: string) => /[^0]/.test(oid);
+
+export const refusing = (...findings: Finding[]): LocalJudgement => ({ findings, tolerated: [] });
+
+export function joinJudgements(judgements: LocalJudgement[]): LocalJudgement {
+  return {
+    findings: judgements.flatMap(({ findings }) => findings),
+    tolerated: judgements.flatMap(({ tolerated }) => tolerated),
+  };
+}
+
+/** The ref that a policy in force names as its target. */
+export function targetRef(trust: Trust | undefined): string | undefined {
+  return trust && !isRetired(trust.current) ? `refs/heads/${trust.current.settings.target}` : undefined;
+}
+
+export async function readUpdate({ objects }: Reader, push: Push): Promise<Update> {
+  const [base, head] = await Promise.all(
+    [push.old, push.new].map((oid) => (exists(oid) ? objects.commitId(oid) : undefined)),
+  );
+  return { ref: push.ref, base, head };
+}
 
 /**
- * On the target, both judges. Elsewhere only faults in `.skill/`, so that bots and drafts can push.
- * `known` selects, in rev-list's terms, the commits that the receiving side already has.
+ * What a clone checks before it pushes. On the target, both judges. Elsewhere only faults in `.skill/`, so that bots
+ * and drafts can push. `known` selects, in rev-list's terms, the commits that the receiving side already has.
  */
 export function guardPushes(cwd: string, pushes: Push[], known: string): Promise<LocalJudgement> {
   return withReader(cwd, "fresh", async (reader) => {
-    const judgements = await Promise.all(pushes.map((push) => judgePush(reader, push, known)));
-    return {
-      findings: judgements.flatMap(({ findings }) => findings),
-      tolerated: judgements.flatMap(({ tolerated }) => tolerated),
-    };
+    const [landings, others]: [Update[], Update[]] = [[], []];
+    for (const push of pushes) {
+      const update = await readUpdate(reader, push);
+      const lands = await isTarget(reader, update);
+      if (lands && update.head && !update.base && exists(push.old))
+        throw new Undecided(`${push.ref} has commits that this clone lacks. Run git pull first.`);
+      (lands ? landings : others).push(update);
+    }
+    const judgements = await Promise.all(landings.map((update) => judgeTarget(reader, update)));
+    return joinJudgements([...judgements, await judgeOtherRefs(reader, others, landings, known)]);
   });
 }
 
-async function judgePush(reader: Reader, push: Push, known: string): Promise<LocalJudgement> {
-  const [base, head] = await Promise.all(
-    [push.old, push.new].map((oid) => (exists(oid) ? reader.objects.commitId(oid) : undefined)),
-  );
+async function isTarget(reader: Reader, { ref, base, head }: Update): Promise<boolean> {
   // Any root will do to learn the target's name: a pin that fits neither side must not switch the judges off.
   const views = await Promise.all(
     [base, head].flatMap((commit) => [reader.view(commit), reader.withPin(undefined).view(commit)]),
   );
-  const policy = views.find(({ trust }) => trust)?.trust?.current;
-  const refuse = (finding: Finding) => ({ findings: [finding], tolerated: [] });
+  return ref === targetRef(views.find(({ trust }) => trust)?.trust);
+}
 
-  if (policy && !isRetired(policy) && push.ref === `refs/heads/${policy.settings.target}`) {
-    if (!head)
-      return refuse({
-        rule: "records-kept",
-        message: `${push.ref} is the target, and cannot be deleted.`,
-        next: { actor: "human", repair: "Name another target in the policy first" },
-      });
-    if (!base && exists(push.old))
-      throw new Undecided(`${push.ref} has commits that this clone lacks. Run git pull first.`);
-    const judgement = await judgeMove(reader, { base, head, forced: true });
-    if (judgement) return { findings: judgement.findings, tolerated: judgement.reported };
-    return refuse({
-      rule: "root-pinned",
-      message: `${push.ref} does not hold the pinned root, ${reader.pin}.`,
-      next: { actor: "human", repair: "Ask a signer for the right root, and pin it" },
+/** The target is about to become `head` as it is, whether or not that keeps its commits. */
+export async function judgeTarget(reader: Reader, { ref, base, head }: Update): Promise<LocalJudgement> {
+  if (!head)
+    return refusing({
+      rule: "records-kept",
+      message: `${ref} is the target, and cannot be deleted.`,
+      next: { actor: "human", repair: "Name another target in the policy first" },
     });
-  }
+  const judgement = await judgeMove(reader, { base, head, forced: true });
+  if (judgement) return { findings: judgement.findings, tolerated: judgement.reported };
+  return refusing({
+    rule: "root-pinned",
+    message: `${ref} does not hold the pinned root, ${reader.pin}.`,
+    next: { actor: "human", repair: "Merge the commits that hold it, or ask a signer for the right root and pin it" },
+  });
+}
 
-  const revisions = head ? await readHistory(reader.repo, [head, ...(base ? [`^${base}`] : []), "--not", known]) : [];
-  const findings = settleVerdicts(await readVerdicts(reader, revisions));
+/** Faults in `.skill/` among the commits that are new. Each commit is read once, however many tags lead to it. */
+export async function judgeOtherRefs(
+  reader: Reader,
+  updates: Update[],
+  landings: Update[],
+  known: string,
+): Promise<LocalJudgement> {
+  const heads = (list: Update[]) => [...new Set(list.flatMap(({ head }) => head ?? []))];
+  if (heads(updates).length === 0) return refusing();
+  const seen = [...heads(landings), ...updates.flatMap(({ base }) => base ?? [])].map((commit) => `^${commit}`);
+  const listed = await reader.repo.lines(["rev-list", "--parents", "--stdin", "--not", known], {
+    input: `${[...heads(updates), ...seen].join("\n")}\n`,
+  });
+  const rows = listed.map((line) => line.split(" "));
+  const parents = new Set(rows.flatMap((row) => row.slice(1)));
+  const fresh = new Set(rows.map(([commit]) => commit));
+  const boundary = [...parents].filter((commit) => !fresh.has(commit)).map((commit) => `^${commit}`);
+
+  const findings: Finding[] = [];
+  for (const tip of heads(updates).filter((head) => fresh.has(head) && !parents.has(head)))
+    findings.push(...settleVerdicts(await readVerdicts(reader, await readHistory(reader.repo, [tip, ...boundary]))));
   // A bot may edit a protected file outside .skill/, such as the CI job. That cannot land unsigned either.
-  return {
-    findings: findings.filter(
+  return refusing(
+    ...findings.filter(
       (finding) => !isAboutCode(finding) && (finding.rule !== "policy-approved" || finding.path?.startsWith(".skill/")),
     ),
-    tolerated: [],
-  };
+  );
 }
