@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { numbered, repoAt } from "../support/repo.ts";
+
+test("a failed attempt never replaces the last valid version, and rollback saves uncommitted work", () => {
+  const repo = repoAt("checked");
+  const { baseline, last_valid } = repo.agent.json("status").changes[0];
+  expect([baseline, last_valid]).toEqual([repo.git("rev-parse", "HEAD~3"), repo.git("rev-parse", "HEAD~")]);
+
+  repo.commit({ "src/export.js": "BROKEN\n", "src/extra.js": "extra\n" });
+  expect(repo.agent.run("check").exitCode).toBe(1);
+  expect(repo.agent.json("status").changes[0].last_valid).toBe(last_valid);
+
+  repo.write({ "src/export.js": "half a fix\n", "README.md": "my notes\n" });
+  const before = repo.head();
+  const { saved, paths } = repo.agent.json("rollback");
+  expect(paths).toEqual(["src/export.js", "src/extra.js"]);
+  expect([repo.read("src/export.js"), repo.exists("src/extra.js"), repo.read("README.md")]).toEqual(["module.exports = 1;\n", false, "my notes\n"]);
+  expect([repo.git("rev-parse", "HEAD~"), repo.git("show", `${saved}:src/export.js`)]).toEqual([before, "half a fix"]);
+  expect(repo.git("status", "--porcelain")).toBe("M README.md");
+  expect(repo.agent.json("advance").stage).toBe("review");
+});
+
+test("with no valid version, rollback points to the baseline", () => {
+  const repo = repoAt("implementation");
+  repo.commit({ "src/orders.js": "BROKEN\n" });
+  expect(repo.agent.run("rollback").stderr).toContain("git-skill rollback --baseline");
+  repo.agent.must("rollback", "--baseline");
+  expect(repo.read("src/orders.js")).toBe(numbered());
+});
+
+test("after a fall-back, rollback still works and the history verifies", () => {
+  const repo = repoAt("checked");
+  repo.commit({ "src/export.js": "BROKEN\n" });
+  repo.agent.must("reopen", "todo_plan_generating");
+  repo.agent.must("rollback");
+  repo.agent.must("rollback", "--baseline");
+  expect(repo.agent.run("verify").exitCode).toBe(0);
+});
+
+test("abandon restores the change's paths, and keeps hand edits from before it", () => {
+  const repo = repoAt("initialised");
+  repo.human.must("manual", "on");
+  repo.write({ "src/orders.js": numbered({ 1: "by hand" }) });
+  repo.git("commit", "-qam", "By hand");
+  repo.agent.must("start", "fix", "--workflow", "quick");
+  repo.commit({ "src/orders.js": "rewritten\n", "src/new.js": "new\n" });
+
+  repo.agent.must("abandon", "-m", "Wrong idea");
+  expect([repo.read("src/orders.js"), repo.exists("src/new.js")]).toEqual([numbered({ 1: "by hand" }), false]);
+  expect([repo.git("status", "--porcelain"), repo.agent.json("status").changes]).toEqual(["", []]);
+});
+
+test("abandon saves a draft that was never committed", () => {
+  const repo = repoAt("requirements_discovery");
+  repo.artifact("design-spec.json", "{ half written");
+  const { saved } = repo.agent.json("abandon");
+  expect(repo.git("show", `${saved}:.skill/changes/csv/design-spec.json`)).toBe("{ half written");
+  expect(repo.git("status", "--porcelain")).toBe("");
+});
+
+test("for a landed change, rollback stages the revert for a vouch, even after a squash", () => {
+  const repo = repoAt("initialised");
+  repo.git("switch", "-qc", "feature");
+  repo.quickChange("csv", { "src/orders.js": numbered({ 5: "feature" }), "src/new.js": "new\n" });
+  repo.git("switch", "-q", "main");
+  repo.quickChange("other", { "src/orders.js": numbered({ 30: "other" }) });
+  repo.git("merge", "-q", "--squash", "feature");
+  repo.commit();
+  repo.git("branch", "-qD", "feature");
+
+  const clone = repo.clone();
+  const head = clone.head();
+  expect(clone.agent.must("rollback", "--change", "csv").stdout).toContain("git-skill vouch");
+  expect([clone.head(), clone.read("src/orders.js"), clone.exists("src/new.js")]).toEqual([head, numbered({ 30: "other" }), false]);
+  clone.human.must("vouch", "-m", "Revert csv", "--yes");
+  expect([clone.agent.run("verify").exitCode, clone.agent.run("verify", `${head}..HEAD`).exitCode]).toEqual([0, 0]);
+});

@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { PLAN, repoAt, SPEC, TASK, TODO } from "../support/repo.ts";
+
+function planned(repo, name, folder) {
+  repo.agent.must("start", name, "--workflow", "express");
+  repo.artifact("design-spec.json", SPEC, name);
+  repo.artifact("todo.md", TODO.replace('"src/**", "test/**"', `"${folder}/**"`), name);
+  repo.human.must("approve", "--yes", "--change", name);
+  repo.artifact("plan.json", { ...PLAN, tasks: [{ ...TASK, files: [`${folder}/a.js`] }] }, name);
+}
+
+test("--change is needed only when more than one change fits", () => {
+  const repo = repoAt("requirements_waiting_confirmation");
+  expect(repo.agent.run("start", "csv").exitCode).toBe(1);
+  repo.agent.must("start", "pdf");
+  expect(repo.agent.run("advance").exitCode).toBe(2);
+  expect(repo.agent.json("next")).toMatchObject({ change: "pdf", command: "git-skill advance --change pdf" });
+  expect(repo.human.json("approve", "--yes").change).toBe("csv");
+  expect(repo.agent.run("next", "--change", "xml").exitCode).toBe(2);
+});
+
+test("only one change on a branch has unapproved code", () => {
+  const repo = repoAt("implementation");
+  planned(repo, "docs", "docs");
+  repo.agent.must("advance", "--change", "docs");
+  repo.commit({ "src/export.js": "1\n" });
+  expect(repo.agent.json("start", "fix", "--workflow", "quick").findings).toMatchObject([{ rule: "one-writer" }]);
+  expect(repo.tryCommit({ "docs/a.js": "1\n" }).stderr).toContain("[one-writer]");
+
+  repo.agent.must("rollback", "--baseline", "--change", "csv");
+  repo.commit();
+});
+
+test.each(["merge", "rebase"])("changes of one name on two branches land by %s with no conflict", (style) => {
+  const repo = repoAt("initialised");
+  for (const branch of ["one", "two"]) {
+    repo.git("switch", "-qc", branch, "main");
+    repo.quickChange("fix", { [`src/${branch}.js`]: `${branch}\n` });
+  }
+  if (style === "rebase") repo.git("rebase", "-q", "one");
+  repo.git("switch", "-q", "main");
+  for (const branch of ["one", "two"]) repo.git("merge", "-q", "--no-edit", branch);
+  expect(repo.agent.json("verify")).toMatchObject({ ok: true, approvals: [{}, {}] });
+});
+
+test("overlapping scopes are pointed out, also across branches", () => {
+  const repo = repoAt("initialised");
+  for (const [name, folder] of [["one", "src"], ["far", "docs"], ["two", "src/export"]]) {
+    repo.git("switch", "-qc", name, "main");
+    planned(repo, name, folder);
+    repo.agent.must("advance");
+  }
+  expect(repo.agent.json("status").notices).toEqual(["The scope of two overlaps that of one on one, so they may conflict."]);
+});
