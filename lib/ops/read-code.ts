@@ -1,11 +1,17 @@
 import { diffTrees, fileAt } from "../git/trees.ts";
 import { staleManifests } from "../judge/coverage.ts";
+import { LIMITS } from "../store/limits.ts";
+import { fileFindings } from "../store/parsed.ts";
+import { parseEntry } from "../store/source.ts";
 import { readCoverage } from "../store/span.ts";
 import { readUnlanded, type Unlanded, unlandedSpan } from "../store/target.ts";
+import { decodeText } from "../store/text.ts";
 import { type Change, isChange } from "../workflow/change.ts";
 import { digestOf } from "../workflow/digest.ts";
+import type { Finding } from "../workflow/finding.ts";
+import { matcher } from "../workflow/globs.ts";
 import { baselineOf } from "../workflow/journal.ts";
-import { type Delta, pathsOf } from "../workflow/manifest.ts";
+import { type Delta, isRegularFile, pathsOf } from "../workflow/manifest.ts";
 import { CHANGES, isUnder } from "../workflow/paths.ts";
 import type { Code } from "../workflow/proofs/proof.ts";
 import { ownFiles, presentScope } from "../workflow/scope.ts";
@@ -31,11 +37,26 @@ export async function readCode(session: Session, change: Change, unlanded: Unlan
   return {
     manifest,
     strays: outside.length > 0 ? await straysAmong(outside, session, change, unlanded) : [],
+    faults: change.workflow.folder && (await documentFaults(session, change, manifest)),
     lines:
       limited && manifest.length <= trust.current.settings.limits.quick_files
         ? await reader.memo.get(`lines-${digestOf(manifest)}`, countLines)
         : undefined,
   };
+}
+
+/** No check reads the specs that another tool keeps or merges, so a conflict marker in one would land. */
+async function documentFaults({ reader }: Session, change: Change, manifest: Delta[]): Promise<Finding[]> {
+  const [isOwn, isShared] = [ownFiles(change), matcher(change.workflow.scope ?? [])];
+  const faults = manifest.map(async ({ path, new: entry }) => {
+    if (!path.endsWith(".md") || !isRegularFile(entry) || !(isOwn(path) || isShared(path))) return [];
+    const { problems } = await parseEntry(reader, "document", entry, async (blob) => {
+      const text = decodeText(blob, LIMITS.jsonBytes);
+      return text.problems ? text : { value: true };
+    });
+    return fileFindings(path, problems);
+  });
+  return (await Promise.all(faults)).flat();
 }
 
 /** Hand edits, other changes' work and what was there before the baseline wait for their own signatures. */

@@ -141,7 +141,10 @@ async function changeStatus(session: Session, committed: Change): Promise<Change
   };
 }
 
-function gateStatus({ change, code, session }: Work, gate: string): GateStatus {
+export function gateStatus(
+  { change, code, session }: Pick<Work, "change" | "code" | "session">,
+  gate: string,
+): GateStatus {
   const { open, signed } = gateState(change, gate, session.trust, code?.manifest);
   if (signed)
     return { gate, status: open ? "approved" : "pending", people: signed.people, choice: signed.grant.choice };

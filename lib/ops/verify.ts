@@ -107,7 +107,7 @@ export function verify(cwd: string, request: VerifyRequest = {}, listener?: Chec
   });
 }
 
-function rootMissing(root: string): Finding {
+export function rootMissing(root: string): Finding {
   return {
     rule: "root-pinned",
     message: `The pinned root, ${root}, is not in this commit: .skill/ was deleted or replaced, or the pin is another repository's.`,

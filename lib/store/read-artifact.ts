@@ -29,6 +29,9 @@ export const ARTIFACT_SCHEMAS: Partial<Record<ArtifactDefinition["kind"], string
 
 const scopePatterns = ({ scope = [], checks }: Scope) => [...scope, ...pathsOfChecks(checks)];
 
+/** Headings and comments alone are a template that nobody filled in. */
+const saysAnything = (text: string) => /^(?!#+(?: |$))[ \t]*\S/m.test(text.replace(/<!--[\s\S]*?(?:-->|$)/g, ""));
+
 /** `meaning` is the part that an approval covers. */
 function content<T>(parsed: Parsed<T>, meaning: (value: T) => unknown = (value) => value): Parsed<Content> {
   return parsed.problems ? parsed : { value: { value: parsed.value, digest: digestOf(meaning(parsed.value)) } };
@@ -60,7 +63,7 @@ const parsers: Record<Exclude<ArtifactDefinition["kind"], "json">, (blob: Blob) 
   async text(blob) {
     const text = decodeText(blob, LIMITS.jsonBytes);
     // Only whether it says anything is kept.
-    return text.problems ? text : { value: { value: text.value.trim() !== "", digest: digestOf(text.value.trim()) } };
+    return text.problems ? text : { value: { value: saysAnything(text.value), digest: digestOf(text.value.trim()) } };
   },
 };
 
@@ -74,7 +77,9 @@ export async function readArtifact(
 ): Promise<Artifact> {
   const path = `${folder}/${definition.file}`;
   const names = Object.keys(files).filter((file) =>
-    definition.kind === "text" ? isUnder(file, definition.file) : file === definition.file,
+    definition.kind === "text"
+      ? isUnder(file, definition.file) && !file.endsWith("/.gitkeep")
+      : file === definition.file,
   );
   const parts = await Promise.all(
     names.map((file) => parseArtifact(source, definition, files[file] as string, policy)),

@@ -22,7 +22,7 @@ export const sizeLimit: Proof = (stage, { change, policy, code }) => {
 
 export const codeWithinBounds: Proof = (stage, { change, code }) => {
   if (!stage.writes || !code) return [];
-  const findings: Finding[] = [];
+  const findings = [...(code.faults ?? [])];
   if (code.strays.length > 0) findings.push(outsideScope(code.strays, change.state.name));
   if (!baselineOf(change.state)) {
     findings.push({

@@ -10,6 +10,8 @@ export interface Code {
   manifest: Manifest;
   /** Paths outside its scope that changed while it was open. */
   strays: readonly string[];
+  /** Faults in the documents that the workflow lets it write besides its artifacts. */
+  faults?: readonly Finding[];
   /** Counted only where a size limit applies. */
   lines?: number;
 }
