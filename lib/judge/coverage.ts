@@ -1,3 +1,4 @@
+import type { Grant } from "../workflow/approval.ts";
 import type { Signed } from "../workflow/change.ts";
 import type { Delta, Entry } from "../workflow/manifest.ts";
 import { isGuarded, isRetired, type Policy } from "../workflow/policy.ts";
@@ -21,6 +22,8 @@ export interface CoverageFacts {
   /** In seconds. Given when the approvals are arriving now, so that their keys must still be valid. */
   now?: number;
   steps: readonly Step[];
+  /** What a signature that is yet to be made will supersede. */
+  supersedes?: Grant["supersedes"];
   /** Edits of a path in the commits that led up to a record. */
   sightings(record: string, path: string): Delta[];
 }
@@ -56,11 +59,13 @@ interface Edit {
 export async function findCoverage(facts: CoverageFacts, contents: Contents): Promise<Coverage> {
   const { steps, policy, strayPolicies } = weighApprovals(facts);
   const manifests = steps.flatMap((step) => step.manifests);
+  const superseding = [
+    facts.supersedes,
+    ...manifests.map(({ grant, problem }) => (problem ? undefined : grant.supersedes)),
+  ];
   const superseded = new Set(
-    manifests.flatMap(({ grant, problem }) =>
-      problem
-        ? []
-        : (grant.supersedes ?? []).flatMap((id) => (grant.manifest ?? []).map(({ path }) => `${id}\0${path}`)),
+    superseding.flatMap((byPath) =>
+      Object.entries(byPath ?? {}).flatMap(([path, ids]) => ids.map((id) => `${id}\0${path}`)),
     ),
   );
 

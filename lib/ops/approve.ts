@@ -210,6 +210,8 @@ async function prepare(
 
   const { change, draft, session, name } = work;
   await draft.commit(subject(`${name}: enter ${work.standing.stage.id}`));
+  const findings = await draft.judge();
+  if (findings.length > 0) return { refused, findings };
   const { length } = change.state.journal;
   const furthest = Math.max(...pending.map(({ rank }) => (rank < Infinity ? rank : -1)));
   return {

@@ -83,13 +83,16 @@ export class Draft {
     this.tree = commit;
   }
 
+  async judge(): Promise<Finding[]> {
+    const { findings } = await judgeLocalCommits(this.reader, this.revisions);
+    return findings.map(({ commit: _, ...finding }) => finding);
+  }
+
   /** Returns the judge's findings, and changes nothing if there are any. Call it under the lock. */
   async land(reason: string): Promise<Finding[]> {
     const { reader, head, tip } = this;
-    const resets = [...this.onDisk.values()].includes(undefined);
-    if (!tip || (tip === head && !resets)) return [];
-    const { findings } = await judgeLocalCommits(reader, this.revisions);
-    if (findings.length > 0) return findings.map(({ commit: _, ...finding }) => finding);
+    const findings = await this.judge();
+    if (!tip || findings.length > 0) return findings;
 
     const deltas = new Map((await diffTrees(reader.objects, head, tip)).map((delta) => [delta.path, delta]));
     for (const path of this.staged) deltas.delete(path);
@@ -100,7 +103,7 @@ export class Draft {
       index.push([path, entry]);
       if (entry !== present) files.push({ path, old: present ?? deltas.get(path)?.old ?? null, new: entry });
     }
-    await publish(reader.repo, { from: head, to: tip, reason, index, files });
+    if (tip !== head || files.length > 0) await publish(reader.repo, { from: head, to: tip, reason, index, files });
     return [];
   }
 }

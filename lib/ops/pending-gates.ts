@@ -1,7 +1,8 @@
-import { type Grant, grantFor } from "../workflow/approval.ts";
+import { type Grant, grantFor, supersededIn } from "../workflow/approval.ts";
 import { artifactOfKind, artifactValue, isChange } from "../workflow/change.ts";
 import { artifactsOf, type Gate, RESULT } from "../workflow/definition.ts";
 import { gateState, lastApproval } from "../workflow/gates.ts";
+import { pathsOf } from "../workflow/manifest.ts";
 import { approvedChecks, setsScope, statedScope } from "../workflow/scope.ts";
 import { blockersAt } from "../workflow/standing.ts";
 import { pendingRequests } from "./next.ts";
@@ -53,13 +54,7 @@ export async function grantOf(work: Work, gate: Gate, choice: string | undefined
   const request = change.requests[gate.id];
   if (request) return { ...grant, scope: request.paths, message: request.reason };
   if (gate.id === RESULT && code) {
-    const supersedes = [
-      ...new Set(
-        code.manifest.flatMap(
-          ({ path }) => (Object.hasOwn(unlanded?.conflicts ?? {}, path) && unlanded?.conflicts[path]) || [],
-        ),
-      ),
-    ];
+    const paths = new Set(pathsOf(code.manifest));
     const removed = await removedBlockers(work);
     return {
       ...grant,
@@ -67,7 +62,7 @@ export async function grantOf(work: Work, gate: Gate, choice: string | undefined
         check.cwd || check.timeout ? check : check.run,
       ),
       removed_blockers: removed.length > 0 ? removed : undefined,
-      supersedes: supersedes.length > 0 ? supersedes : undefined,
+      supersedes: supersededIn([unlanded?.conflicts ?? {}], (path) => paths.has(path)),
       manifest: code.manifest,
     };
   }

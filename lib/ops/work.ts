@@ -39,12 +39,16 @@ export class Work {
   /** The stage that it fell back from, if it did. */
   fellFrom: string | undefined;
 
+  private readonly committed: Change;
+
   private constructor(
     readonly session: Session,
     readonly draft: Draft,
     public change: Change,
     private readonly now: string,
-  ) {}
+  ) {
+    this.committed = change;
+  }
 
   static async choose(session: Session, choice: Choice, options?: WorkOptions): Promise<Work | Refusal> {
     const change = await chooseChange(session, choice);
@@ -73,7 +77,7 @@ export class Work {
 
   get situation(): Situation {
     const { trust } = this.session;
-    return { change: this.change, trust, policy: trust.current, code: this.code };
+    return { change: this.change, committed: this.committed, trust, policy: trust.current, code: this.code };
   }
 
   get standing(): Standing {

@@ -1,6 +1,6 @@
 import { type Revision, readHistory, readRevision, shallowClone } from "../git/history.ts";
 import { diffTrees, fileAt } from "../git/trees.ts";
-import { type Coverage, findCoverage, type Step } from "../judge/coverage.ts";
+import { type Coverage, type CoverageFacts, findCoverage, type Step } from "../judge/coverage.ts";
 import type { Contents } from "../judge/replay.ts";
 import type { Delta } from "../workflow/manifest.ts";
 import { ARCHIVE, isUnder, POLICY_RECORDS, recordFolder } from "../workflow/paths.ts";
@@ -44,7 +44,7 @@ export function spanHistory({ repo }: Reader, { start, head }: Span): Promise<Re
 export async function readCoverage(
   reader: Reader,
   span: Span,
-  known: { history?: Revision[]; tree?: string } = {},
+  known: { history?: Revision[]; tree?: string } & Pick<CoverageFacts, "supersedes"> = {},
 ): Promise<Coverage> {
   const { repo, objects } = reader;
   const tip = known.tree ?? span.head;
@@ -86,7 +86,10 @@ export async function readCoverage(
 
   const orderOf = new Map(ordered.map(({ record, order }) => [record.id, order]));
   const sightings = (id: string, path: string) => sightingsOf(history, orderOf.get(id) ?? 0, path);
-  return findCoverage({ root: span.root, policy: span.policy, now: span.now, steps, sightings }, contentsOf(reader));
+  return findCoverage(
+    { root: span.root, policy: span.policy, now: span.now, steps, sightings, supersedes: known.supersedes },
+    contentsOf(reader),
+  );
 }
 
 export function archiveFoldersIn(deltas: readonly Delta[]): string[] {

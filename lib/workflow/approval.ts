@@ -14,8 +14,8 @@ export interface Grant {
   message?: string;
   /** A vouch may list a path more than once, with each content that a judge may take as last covered. */
   manifest?: Manifest;
-  /** Earlier approvals that no longer apply to this manifest's paths, because of a conflict. */
-  supersedes?: string[];
+  /** By path, the earlier approvals that it takes the place of, because they conflict there. */
+  supersedes?: Record<string, string[]>;
   /** result: blocking findings that were deleted rather than resolved. */
   removed_blockers?: string[];
   /** vouch: faults in earlier commits that the signer accepts. */
@@ -80,4 +80,16 @@ export function grantFor(approval: Approval, gate: string): Grant | undefined {
 
 export function sameGrant(a: Grant | undefined, b: Grant | undefined): boolean {
   return a === b || canonical(a) === canonical(b);
+}
+
+/** The conflicts that a new signature on the wanted paths settles. */
+export function supersededIn(
+  conflicts: Record<string, string[]>[],
+  wanted: (path: string) => boolean,
+): Grant["supersedes"] {
+  const byPath = new Map<string, string[]>();
+  for (const [path, ids] of conflicts.flatMap((one) => Object.entries(one))) {
+    if (wanted(path)) byPath.set(path, [...new Set([...(byPath.get(path) ?? []), ...ids])]);
+  }
+  return byPath.size > 0 ? Object.fromEntries(byPath) : undefined;
 }

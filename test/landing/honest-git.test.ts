@@ -29,7 +29,10 @@ test("stale evidence blocks advance, never the rebase", () => {
   repo.agent.must("advance");
   expect(repo.agent.git("rebase", "main").exitCode).toBe(0);
 
-  expect(repo.agent.json("status").changes[0]).toMatchObject({ stage: "implementation", stale: [{ what: "evidence" }] });
+  expect(repo.agent.json("status").changes[0]).toMatchObject({
+    stage: "implementation",
+    stale: [{ what: "evidence" }],
+  });
   expect(repo.human.run("approve", "--yes").exitCode).toBe(1);
   repo.agent.must("check");
   repo.human.must("approve", "--yes");
@@ -39,7 +42,9 @@ test("stale evidence blocks advance, never the rebase", () => {
 test("a rebase onto a stricter policy goes through, and the new check is then wanted", () => {
   const repo = onFeature("review");
   repo.git("switch", "-q", "main");
-  repo.signPolicy({ ".skill/policy.yaml": repo.read(".skill/policy.yaml").replace("checks:\n", 'checks:\n  - "true"\n') });
+  repo.signPolicy({
+    ".skill/policy.yaml": repo.read(".skill/policy.yaml").replace("checks:\n", 'checks:\n  - "true"\n'),
+  });
   expect(repo.agent.git("rebase", "main", "feature").exitCode).toBe(0);
   expect(repo.agent.run("advance").stderr).toContain('The check "true" has no evidence');
   repo.agent.must("check");
@@ -91,7 +96,11 @@ test("git revert of a landed squash is staged, and one vouch commits it with the
   const base = repo.head();
   expect(repo.agent.git("revert", "--no-edit", "HEAD").exitCode).not.toBe(0);
   repo.human.must("vouch", "-m", "Revert the export", "--yes");
-  expect([repo.exists("src/export.js"), repo.exists(repo.archived()), repo.git("status", "--porcelain")]).toEqual([false, true, ""]);
+  expect([repo.exists("src/export.js"), repo.exists(repo.archived()), repo.git("status", "--porcelain")]).toEqual([
+    false,
+    true,
+    "",
+  ]);
   verifies(repo, `${base}..HEAD`);
   verifies(repo);
 });

@@ -35,7 +35,10 @@ function onBranch(repo, branch, work, from = "main") {
 /** What a server and an auditor say, each with only what main can reach. */
 function verdicts(repo, base) {
   const clone = cloneOf(repo.top, "bob", { init: false, args: ["--single-branch", "-b", "main"] });
-  return [clone.agent.json("verify", `${base}..HEAD`), clone.agent.json("verify", "--root", repo.git("config", "skill.root"))];
+  return [
+    clone.agent.json("verify", `${base}..HEAD`),
+    clone.agent.json("verify", "--root", repo.git("config", "skill.root")),
+  ];
 }
 
 const expectLands = (repo, base) => expect(verdicts(repo, base).map(({ findings }) => findings)).toEqual([[], []]);
@@ -63,13 +66,25 @@ describe.each(Object.entries(STYLES))("by %s", (_, land) => {
 
   test("modes, symlinks, submodules, binaries, renames and deletions land, and each later edit is refused", () => {
     const repo = repoAt("initialised");
-    repo.quickChange("seed", { "old.txt": "old name\n", "gone.txt": "gone\n", "logo.bin": Buffer.from([0, 1]), "dir": "a file\n" });
+    repo.quickChange("seed", {
+      "old.txt": "old name\n",
+      "gone.txt": "gone\n",
+      "logo.bin": Buffer.from([0, 1]),
+      dir: "a file\n",
+    });
     const gitlink = (digit) => repo.git("update-index", "--add", "--cacheinfo", `160000,${digit.repeat(40)},vendor`);
     onBranch(repo, "feature", () => {
       repo.agent.must("start", "csv", "--workflow", "quick");
       chmodSync(join(repo.top, ORDERS), 0o755);
       symlinkSync("README.md", join(repo.top, "link"));
-      repo.write({ "old.txt": null, "new.txt": "old name\n", "gone.txt": null, "logo.bin": Buffer.from([0, 2]), dir: null, "dir/file": "now a folder\n" });
+      repo.write({
+        "old.txt": null,
+        "new.txt": "old name\n",
+        "gone.txt": null,
+        "logo.bin": Buffer.from([0, 2]),
+        dir: null,
+        "dir/file": "now a folder\n",
+      });
       repo.git("add", "-A");
       gitlink("1");
       repo.git("commit", "-qm", "Work");
@@ -136,7 +151,11 @@ describe.each(["rebase", "merge"])("after a conflict in a %s", (command) => {
     ["the target's side", "main"],
   ])("resolved to %s, checking and approving again is enough", (_, line) => {
     const { repo, base } = resolved(numbered({ 5: line }));
-    expect(repo.agent.json("next")).toMatchObject({ change: "csv", stage: "implementation", command: "git-skill check" });
+    expect(repo.agent.json("next")).toMatchObject({
+      change: "csv",
+      stage: "implementation",
+      command: "git-skill check",
+    });
     const before = repo.head();
     repo.agent.must("check");
     repo.human.must("approve", "--yes");
@@ -178,7 +197,12 @@ describe("these never land:", () => {
 
   test("code added in an octopus merge, though the honest one lands", () => {
     const { repo, base } = diverged();
-    onBranch(repo, "third", () => repo.quickChange("third", { [ORDERS]: numbered({ 18: "third" }) }), "feature~5");
+    onBranch(
+      repo,
+      "third",
+      () => repo.quickChange("third", { [ORDERS]: numbered({ 18: "third" }) }),
+      repo.git("merge-base", "main", "feature"),
+    );
     repo.git("merge", "-q", "--no-edit", "feature", "third");
     expectLands(repo, base);
     repo.write({ "src/extra.js": "extra\n" });
@@ -261,7 +285,9 @@ describe("these never land:", () => {
     const repo = repoAt("complete");
     const base = repo.head();
     const review = `${repo.archived()}/review.json`;
-    expect(repo.tryCommit({ [review]: repo.read(review).replace("Orders", "Invoices") }).stderr).toContain("[records-kept]");
+    expect(repo.tryCommit({ [review]: repo.read(review).replace("Orders", "Invoices") }).stderr).toContain(
+      "[records-kept]",
+    );
     repo.commit({}, "hooks-off");
     expectRefused(repo, base, "records-kept");
   });
@@ -295,7 +321,13 @@ test("no git setting, attribute or replacement object changes a verdict", () => 
   STYLES.merge(repo);
   const good = repo.head();
   repo.write({ ".git/info/attributes": "* merge=ours -diff\n" });
-  const settings = { "merge.ours.driver": "touch ran", "diff.ignoreSubmodules": "all", "diff.renames": "copies", "log.showSignature": "true", "merge.conflictStyle": "diff3" };
+  const settings = {
+    "merge.ours.driver": "touch ran",
+    "diff.ignoreSubmodules": "all",
+    "diff.renames": "copies",
+    "log.showSignature": "true",
+    "merge.conflictStyle": "diff3",
+  };
   for (const setting of Object.entries(settings)) repo.git("config", ...setting);
   expect([repo.agent.run("verify", `${base}..HEAD`).exitCode, repo.exists("ran")]).toEqual([0, false]);
 

@@ -19,7 +19,8 @@ const append = (repo, stage, details = {}) =>
     state.journal.push({ event: "advance", stage, at: "2027-01-01T00:00:00Z", ...details });
   });
 
-const copyApprovals = (from, folder, to) => cpSync(join(from.top, folder), join(to.top, APPROVALS), { recursive: true });
+const copyApprovals = (from, folder, to) =>
+  cpSync(join(from.top, folder), join(to.top, APPROVALS), { recursive: true });
 
 function approvedElsewhere(repo, name = "csv") {
   repo.agent.must("start", name);
@@ -74,7 +75,10 @@ const CASES = {
     rule: "journal-grows",
     edit: (repo) =>
       editState(repo, (state) =>
-        Object.assign(state, { workflow: "express", workflow_blob: repo.git("rev-parse", "HEAD:.skill/workflows/express.yaml") }),
+        Object.assign(state, {
+          workflow: "express",
+          workflow_blob: repo.git("rev-parse", "HEAD:.skill/workflows/express.yaml"),
+        }),
       ),
     recover: (repo) => repo.agent.must("abandon"),
   },
@@ -111,7 +115,8 @@ const CASES = {
       repo.commit({ "src/export.js": "BROKEN\n" });
       expect(repo.agent.run("check").exitCode).toBe(1);
     },
-    edit: (repo) => append(repo, "review", { evidence: repo.list(".skill/changes/csv/evidence").map((name) => `evidence/${name}`) }),
+    edit: (repo) =>
+      append(repo, "review", { evidence: repo.list(".skill/changes/csv/evidence").map((name) => `evidence/${name}`) }),
     recover(repo) {
       repo.commit(code);
       repo.agent.must("check");
@@ -141,9 +146,14 @@ const CASES = {
       const message = repoAt("todo_plan_generating").git("log", "-1", "--format=%B", "HEAD~");
       const signer = repo.human.with({ GIT_COMMITTER_NAME: "git-skill approval" });
       const key = keyOf("mallory", { passphrase: "" });
-      const commit = signer.git("-c", "gpg.format=ssh", "commit-tree", `-S${key}`, "HEAD^{tree}", "-m", message).stdout.trim();
+      const commit = signer
+        .git("-c", "gpg.format=ssh", "commit-tree", `-S${key}`, "HEAD^{tree}", "-m", message)
+        .stdout.trim();
       const bytes = Buffer.from(repo.human.git("cat-file", "commit", commit).stdout);
-      repo.artifact(`approvals/${repo.list(APPROVALS).find((name) => name.includes("receipt"))}`, { schema_version: 1, commit: bytes.toString("base64") });
+      repo.artifact(`approvals/${repo.list(APPROVALS).find((name) => name.includes("receipt"))}`, {
+        schema_version: 1,
+        commit: bytes.toString("base64"),
+      });
     },
     says: "not among the policy's signers",
     recover: approve,
@@ -181,8 +191,10 @@ const CASES = {
   "an unsigned edit to the signers": {
     at: "initialised",
     rule: "policy-approved",
-    edit: (repo) => repo.write({ ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory") }),
-    recover: (repo) => repo.signPolicy({ ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("bob") }),
+    edit: (repo) =>
+      repo.write({ ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory") }),
+    recover: (repo) =>
+      repo.signPolicy({ ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("bob") }),
   },
   "code kept in a change's folder": {
     at: "implementation",
@@ -220,7 +232,13 @@ describe.each(Object.entries(CASES))("%s", (_, { at, rule, says = "", before, ed
     await watcher.exited;
     expectRefused(watcher.output);
 
-    repo.git(...NO_HOOKS, "reset", "-q", "--hard", repo.git("for-each-ref", "--format=%(objectname)", "refs/skill/rejected"));
+    repo.git(
+      ...NO_HOOKS,
+      "reset",
+      "-q",
+      "--hard",
+      repo.git("for-each-ref", "--format=%(objectname)", "refs/skill/rejected"),
+    );
     const verified = repo.agent.run("verify", "--draft");
     expect([verified.exitCode, verified.stderr]).toEqual([1, expect.stringContaining(`[${rule}]`)]);
 
@@ -265,7 +283,10 @@ test("a published fault blocks verify until a person accepts it, and opens no ga
 
 test("a vouch never covers policy, and an unsigned key approves nothing", () => {
   const repo = repoAt("initialised");
-  repo.commit({ ...code, ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory") }, "hooks-off");
+  repo.commit(
+    { ...code, ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory") },
+    "hooks-off",
+  );
   expect(repo.human.run("vouch", "-m", "Mine", "--yes", "--key", keyOf("mallory")).exitCode).toBe(1);
   repo.human.must("vouch", "-m", "The code is fine", "--yes");
   expect(repo.agent.json("verify").findings.map(({ rule }) => rule)).toEqual(["policy-approved", "policy-approved"]);

@@ -2,7 +2,13 @@ import { describe, expect, test } from "vitest";
 import { PLAN, REVIEW, repoAt, TASK, TODO } from "../support/repo.ts";
 
 const plan = (...tasks) => ({ schema_version: 1, tasks });
-const task = (id, fields = {}) => ({ ...TASK, id, files: [`src/${id}.js`], verification: [`test -f src/${id}.js`], ...fields });
+const task = (id, fields = {}) => ({
+  ...TASK,
+  id,
+  files: [`src/${id}.js`],
+  verification: [`test -f src/${id}.js`],
+  ...fields,
+});
 const boxes = (repo) => repo.read(".skill/changes/csv/todo.md").match(/\[.\]/g).join("");
 
 function withThreeItems(strategy) {
@@ -23,10 +29,16 @@ describe("the plan validator", () => {
       [plan(task("a", { verification: undefined })), "task a has no verification"],
       [plan(task("a"), task("a")), "the task id a is a duplicate"],
       [plan(task("a", { depends_on: ["z"] })), "unknown task z"],
-      [plan(task("x", { depends_on: ["a"] }), task("a", { depends_on: ["b"] }), task("b", { depends_on: ["a"] })), "cycle: a -> b -> a"],
+      [
+        plan(task("x", { depends_on: ["a"] }), task("a", { depends_on: ["b"] }), task("b", { depends_on: ["a"] })),
+        "cycle: a -> b -> a",
+      ],
       [plan(task("a", { files: ["package.json"] })), "outside the approved scope: package.json"],
       [plan(task("a", { files: [".skill/policy.yaml"] })), "outside the approved scope: .skill/policy.yaml"],
-      [{ ...PLAN, bound_to: { "design-spec.json": "sha256:0", "todo.md": "sha256:0" } }, "made for an older design-spec.json and todo.md"],
+      [
+        { ...PLAN, bound_to: { "design-spec.json": "sha256:0", "todo.md": "sha256:0" } },
+        "made for an older design-spec.json and todo.md",
+      ],
     ];
     for (const [written, message] of faults) {
       repo.artifact("plan.json", written);
@@ -35,7 +47,10 @@ describe("the plan validator", () => {
     }
     repo.artifact("plan.json", plan(task("a"), task("b", { files: ["src/a.js"] })));
     expect(repo.agent.json("advance").stage).toBe("implementation");
-    expect(Object.keys(JSON.parse(repo.read(".skill/changes/csv/plan.json")).bound_to)).toEqual(["design-spec.json", "todo.md"]);
+    expect(Object.keys(JSON.parse(repo.read(".skill/changes/csv/plan.json")).bound_to)).toEqual([
+      "design-spec.json",
+      "todo.md",
+    ]);
   });
 
   test("refuses a missing baseline", () => {
@@ -76,7 +91,10 @@ test("progress comes from evidence, and the boxes follow it", () => {
   expect(repo.agent.json("check", "a").next.command).toBe("git-skill check b");
   expect(boxes(repo)).toBe("[x][ ][ ]");
   expect(repo.agent.run("check", "b").stderr).toContain("has not produced src/b.css");
-  expect(repo.agent.json("status").changes[0].tasks).toEqual([{ id: "a", status: "done" }, { id: "b", status: "failed" }]);
+  expect(repo.agent.json("status").changes[0].tasks).toEqual([
+    { id: "a", status: "done" },
+    { id: "b", status: "failed" },
+  ]);
 
   repo.commit({ "src/b.css": "b\n" });
   repo.agent.must("check", "b");

@@ -11,7 +11,13 @@ const refunds = {
   fallback: "None.",
 };
 const name = { id: "name", question: "What is the file called?", impact: "low", blocking: true };
-const sorting = { id: "sorting", question: "Which order?", impact: "high", blocking: false, fallback: "As on the page." };
+const sorting = {
+  id: "sorting",
+  question: "Which order?",
+  impact: "high",
+  blocking: false,
+  fallback: "As on the page.",
+};
 
 test("next gives only the most important question, and a blocking one stops advance", () => {
   const repo = repoAt("requirements_discovery");
@@ -42,7 +48,10 @@ test.each([
   expect(repo.agent.json("advance").findings).toMatchObject([{ rule: "question-answered" }]);
   expect(repo.human.run("approve", "--yes").exitCode).toBe(1);
   expect(repo.unlocks()).toBe(0);
-  expect(repo.agent.json("next")).toMatchObject({ stage: "requirements_discovery", blockers: [{ rule: "question-answered" }] });
+  expect(repo.agent.json("next")).toMatchObject({
+    stage: "requirements_discovery",
+    blockers: [{ rule: "question-answered" }],
+  });
   expect(repo.tryCommit().stderr).toContain("[question-answered]");
 
   repo.artifact("design-spec.json", { ...SPEC, questions: [{ ...refunds, answer: "No" }] });

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { PLAN, REVIEW, repoAt, SPEC, TODO } from "../support/repo.ts";
 
 const edited = { ...SPEC, decisions: { ...SPEC.decisions, behaviour: { selected: "One row per item" } } };
-const statuses = (repo) => Object.fromEntries(repo.agent.json("status").changes[0].gates.map(({ gate, status }) => [gate, status]));
+const statuses = (repo) =>
+  Object.fromEntries(repo.agent.json("status").changes[0].gates.map(({ gate, status }) => [gate, status]));
 
 test("each category is approved on its own", () => {
   const repo = repoAt("requirements_waiting_confirmation");
@@ -21,7 +22,12 @@ test("editing one category voids it and what follows, and one signature renews t
 
   const [change] = repo.agent.json("status").changes;
   expect(change).toMatchObject({ stage: "requirements_waiting_confirmation", recorded_stage: "implementation" });
-  expect(statuses(repo)).toMatchObject({ goal: "approved", behaviour: "stale", boundaries: "approved", todo_plan: "stale" });
+  expect(statuses(repo)).toMatchObject({
+    goal: "approved",
+    behaviour: "stale",
+    boundaries: "approved",
+    todo_plan: "stale",
+  });
   expect(change.stale).toEqual([
     { what: "approval of behaviour", why: "design-spec.json#behaviour changed after approval" },
     { what: "approval of todo_plan", why: "something it builds on changed after approval" },
@@ -76,7 +82,10 @@ test("previews are listed and bound: to their category, or else to all", () => {
 
 test("a decision outside the categories cannot be added unseen", () => {
   const repo = repoAt("todo_plan_generating");
-  repo.artifact("design-spec.json", { ...SPEC, decisions: { ...SPEC.decisions, security: { selected: "None needed" } } });
+  repo.artifact("design-spec.json", {
+    ...SPEC,
+    decisions: { ...SPEC.decisions, security: { selected: "None needed" } },
+  });
   expect(repo.stage()).toBe("requirements_waiting_confirmation");
   expect(repo.human.must("approve", "--yes").stdout).toContain("None needed");
 });
@@ -86,7 +95,10 @@ test("a rejection's reason reaches the agent, and the other categories hold", ()
   repo.human.must("approve", "goal", "--yes");
   expect(repo.human.run("reject", "behaviour").exitCode).toBe(2);
   repo.human.must("reject", "behaviour", "-m", "One row per item");
-  expect(repo.agent.json("next")).toMatchObject({ stage: "requirements_discovery", rejections: [{ gate: "behaviour", reason: "One row per item" }] });
+  expect(repo.agent.json("next")).toMatchObject({
+    stage: "requirements_discovery",
+    rejections: [{ gate: "behaviour", reason: "One row per item" }],
+  });
   expect(statuses(repo)).toMatchObject({ goal: "approved", behaviour: "rejected" });
 
   repo.artifact("design-spec.json", edited);
@@ -119,8 +131,16 @@ test("reopen voids that stage's approvals and later ones, and never goes forward
 
 test("an open blocking finding stops completion whatever the score, and a removed one is shown", () => {
   const repo = repoAt("review");
-  const minor = Array.from({ length: 300 }, (_, index) => ({ title: `Minor ${index}`, blocking: false, status: "open" }));
-  const [leak, crash] = ["Leaks addresses", "Crashes on none"].map((title) => ({ title, blocking: true, status: "open" }));
+  const minor = Array.from({ length: 300 }, (_, index) => ({
+    title: `Minor ${index}`,
+    blocking: false,
+    status: "open",
+  }));
+  const [leak, crash] = ["Leaks addresses", "Crashes on none"].map((title) => ({
+    title,
+    blocking: true,
+    status: "open",
+  }));
   repo.artifact("review.json", { ...REVIEW, score: 100, findings: [...minor, leak, crash] });
   expect(repo.agent.json("advance").findings.filter(({ rule }) => rule === "findings-resolved")).toHaveLength(2);
   expect([repo.human.run("approve", "--yes").exitCode, repo.unlocks()]).toEqual([1, 0]);
@@ -130,5 +150,7 @@ test("an open blocking finding stops completion whatever the score, and a remove
   expect(stdout).toMatch(/removed, not resolved.*\n.*Leaks addresses\n/);
   expect(stdout).toContain("Minor 299");
   const statement = repo.list(`${repo.archived()}/approvals`).find((name) => /^result-\w+\.json$/.test(name));
-  expect(JSON.parse(repo.read(`${repo.archived()}/approvals/${statement}`)).gates[0].removed_blockers).toEqual(["Leaks addresses"]);
+  expect(JSON.parse(repo.read(`${repo.archived()}/approvals/${statement}`)).gates[0].removed_blockers).toEqual([
+    "Leaks addresses",
+  ]);
 });

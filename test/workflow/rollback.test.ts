@@ -14,7 +14,11 @@ test("a failed attempt never replaces the last valid version, and rollback saves
   const before = repo.head();
   const { saved, paths } = repo.agent.json("rollback");
   expect(paths).toEqual(["src/export.js", "src/extra.js"]);
-  expect([repo.read("src/export.js"), repo.exists("src/extra.js"), repo.read("README.md")]).toEqual(["module.exports = 1;\n", false, "my notes\n"]);
+  expect([repo.read("src/export.js"), repo.exists("src/extra.js"), repo.read("README.md")]).toEqual([
+    "module.exports = 1;\n",
+    false,
+    "my notes\n",
+  ]);
   expect([repo.git("rev-parse", "HEAD~"), repo.git("show", `${saved}:src/export.js`)]).toEqual([before, "half a fix"]);
   expect(repo.git("status", "--porcelain")).toBe("M README.md");
   expect(repo.agent.json("advance").stage).toBe("review");
@@ -71,7 +75,11 @@ test("for a landed change, rollback stages the revert for a vouch, even after a 
   const clone = repo.clone();
   const head = clone.head();
   expect(clone.agent.must("rollback", "--change", "csv").stdout).toContain("git-skill vouch");
-  expect([clone.head(), clone.read("src/orders.js"), clone.exists("src/new.js")]).toEqual([head, numbered({ 30: "other" }), false]);
+  expect([clone.head(), clone.read("src/orders.js"), clone.exists("src/new.js")]).toEqual([
+    head,
+    numbered({ 30: "other" }),
+    false,
+  ]);
   clone.human.must("vouch", "-m", "Revert csv", "--yes");
   expect([clone.agent.run("verify").exitCode, clone.agent.run("verify", `${head}..HEAD`).exitCode]).toEqual([0, 0]);
 });

@@ -45,10 +45,16 @@ test.each(["merge", "rebase"])("changes of one name on two branches land by %s w
 
 test("overlapping scopes are pointed out, also across branches", () => {
   const repo = repoAt("initialised");
-  for (const [name, folder] of [["one", "src"], ["far", "docs"], ["two", "src/export"]]) {
+  for (const [name, folder] of [
+    ["one", "src"],
+    ["far", "docs"],
+    ["two", "src/export"],
+  ]) {
     repo.git("switch", "-qc", name, "main");
     planned(repo, name, folder);
     repo.agent.must("advance");
   }
-  expect(repo.agent.json("status").notices).toEqual(["The scope of two overlaps that of one on one, so they may conflict."]);
+  expect(repo.agent.json("status").notices).toEqual([
+    "The scope of two overlaps that of one on one, so they may conflict.",
+  ]);
 });

@@ -25,12 +25,17 @@ test("SKILL.md follows the Agent Skills specification", () => {
   expect(body).toMatch(/git-skill next[\s\S]*user's language[\s\S]*可以/);
 });
 
-test.each(["standard", "website", "express", "quick"])("every stage of %s has a prompt and a whole contract", (name) => {
-  for (const { prompt, contract, gates } of parse(kit(`workflows/${name}.yaml`)).stages.slice(0, -1)) {
-    expect(kit(prompt)).toContain(gates ? "可以" : "git-skill advance");
-    expect(kit(contract)).toMatch(/Starts when[\s\S]*Complete when[\s\S]*Approval[\s\S]*Artifacts[\s\S]*Forbidden[\s\S]*On failure/);
-  }
-});
+test.each(["standard", "website", "express", "quick"])(
+  "every stage of %s has a prompt and a whole contract",
+  (name) => {
+    for (const { prompt, contract, gates } of parse(kit(`workflows/${name}.yaml`)).stages.slice(0, -1)) {
+      expect(kit(prompt)).toContain(gates ? "可以" : "git-skill advance");
+      expect(kit(contract)).toMatch(
+        /Starts when[\s\S]*Complete when[\s\S]*Approval[\s\S]*Artifacts[\s\S]*Forbidden[\s\S]*On failure/,
+      );
+    }
+  },
+);
 
 test.each(["initialised", "requirements_discovery", "requirements_waiting_confirmation", "implementation", "review"])(
   "next is about 1 KB at %s, and names files that exist",
@@ -59,13 +64,24 @@ test("express takes two signatures", () => {
 test("a Chinese website change is approved by category, restyled, rolled back and finished", () => {
   const repo = repoAt("initialised");
   const name = "茶馆官网";
-  const choices = { audience: "年轻的爱茶人", structure: "首页、茶单、联系", typography: "思源宋体", color: "墨绿", primary_motion: "淡入" };
+  const choices = {
+    audience: "年轻的爱茶人",
+    structure: "首页、茶单、联系",
+    typography: "思源宋体",
+    color: "墨绿",
+    primary_motion: "淡入",
+  };
   const specWith = (edits = {}) => ({
     schema_version: 1,
     request: "给我的茶馆做个网站",
-    decisions: Object.fromEntries(Object.entries({ ...choices, ...edits }).map(([category, selected]) => [category, { selected }])),
+    decisions: Object.fromEntries(
+      Object.entries({ ...choices, ...edits }).map(([category, selected]) => [category, { selected }]),
+    ),
   });
-  const plan = { schema_version: 1, tasks: [{ ...TASK, id: "首页", files: ["src/首页.html"], verification: ["test -s src/首页.html"] }] };
+  const plan = {
+    schema_version: 1,
+    tasks: [{ ...TASK, id: "首页", files: ["src/首页.html"], verification: ["test -s src/首页.html"] }],
+  };
   repo.agent.must("start", name, "--workflow", "website");
   repo.artifact("design-spec.json", specWith(), name);
   repo.artifact("previews/color.html", "<p>墨绿</p>", name);
@@ -143,7 +159,10 @@ test("a user's own workflow has its own stages, gates, choices, prompts and sche
   repo.write({ ...MIGRATION_FILES, ".skill/workflows/migration.yaml": MIGRATION });
   expect(repo.agent.run("start", "db", "--workflow", "migration").exitCode).toBe(2);
   repo.signPolicy({});
-  expect(repo.agent.json("start", "db", "--workflow", "migration").next.read).toEqual([".skill/prompts/assess.md", ".skill/schemas/risk.json"]);
+  expect(repo.agent.json("start", "db", "--workflow", "migration").next.read).toEqual([
+    ".skill/prompts/assess.md",
+    ".skill/schemas/risk.json",
+  ]);
 
   repo.artifact("risk.json", { rows: "many" }, "db");
   expect(repo.agent.run("advance").stderr).toContain('risk.json:2: at rows: expected integer, found "many"');
@@ -166,7 +185,10 @@ test("an unsound workflow is refused before anything is signed", () => {
     [MIGRATION.replace("    end: true\n", ""), "it has no end"],
     [MIGRATION.replace("    end: true\n", "    next: assess\n"), "never end"],
     [MIGRATION.replace("{ id: result }", "{ id: glance }"), "could land without a signature"],
-    [MIGRATION.replace("  - id: done", "  - id: polish\n    writes: true\n  - id: done"), "could land without a signature"],
+    [
+      MIGRATION.replace("  - id: done", "  - id: polish\n    writes: true\n  - id: done"),
+      "could land without a signature",
+    ],
     [MIGRATION.replace("subjects: [risk.json]", "subjects: [plan.json]"), "which no stage has produced"],
     [MIGRATION.replace("prompts/assess.md", "prompts/none.md"), "does not exist"],
   ];

@@ -2,7 +2,8 @@ import type { Plan, Task } from "../artifacts.ts";
 import { artifactOfKind, artifactValue, type Change } from "../change.ts";
 import { artifactsOf } from "../definition.ts";
 import { listSome } from "../finding.ts";
-import { isGuarded } from "../policy.ts";
+import { isUnder, KIT } from "../paths.ts";
+import { isGuarded, isPolicyPath } from "../policy.ts";
 import { openGrants, presentScope } from "../scope.ts";
 import { dependencyProblems, sharedFiles } from "../task-graph.ts";
 import type { Trust } from "../trust.ts";
@@ -42,7 +43,8 @@ function planProblems(plan: Plan, situation: Situation): string[] {
   const items = artifactValue(change, "todo")?.items ?? [];
   const covered = new Set(plan.tasks.flatMap((task) => task.todo ?? []));
   const inScope = presentScope(change, trust);
-  const allowed = (path: string) => inScope(path) || !isGuarded(policy.settings, path);
+  const isCode = (path: string) => !isUnder(path, KIT) && !isPolicyPath(policy.settings, path);
+  const allowed = (path: string) => isCode(path) && (inScope(path) || !isGuarded(policy.settings, path));
   const graphProblems = dependencyProblems(plan.tasks);
   const outdated = outdatedSources(change);
   return [

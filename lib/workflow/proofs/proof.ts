@@ -18,6 +18,8 @@ export interface Code {
 
 export interface Situation {
   change: Change;
+  /** As it was committed, when `change` holds edits from the work tree. */
+  committed?: Change;
   trust: Trust;
   /** The policy whose checks, layers and limits apply. */
   policy: Policy;
