@@ -3,25 +3,39 @@ import { errorCode, errorMessage, Undecided, UsageError } from "../errors.ts";
 import { packageVersion } from "../package.ts";
 import { isRefusal } from "../workflow/finding.ts";
 import { type Command, commonOptions, type Invocation } from "./command.ts";
-import { print, printAside, printError, printJson, printRefusal } from "./print.ts";
+import { print, printAside, printError, printJson, printRefusal, stopProgress } from "./print.ts";
 import { commands } from "./registry.ts";
+import { withRunnable } from "./runnable.ts";
+
+/** The commands that can work for a while in silence, and what to call that work. */
+const LONG_WORK: Record<string, string> = {
+  verify: "verifying",
+  review: "reading the history",
+  log: "reading the history",
+  vouch: "finding what no approval covers",
+};
+/** Their text is a document for other readers, so commands in it are not fitted to this install. */
+const DOCUMENTS = ["review", "log", "graph", "completion", "ci"];
 
 export async function main(argv: string[]): Promise<void> {
   process.exitCode = await dispatch(argv).catch((error) => reportFailure(error, argv.includes("--json")));
 }
 
 async function dispatch([name, ...argv]: string[]): Promise<number> {
-  if (name === "--version" || name === "-v") return printed(packageVersion());
+  if (name === "--version" || name === "-v" || name === "version") return printed(packageVersion());
   if (name === undefined || ["help", "--help", "-h"].includes(name)) {
     const help = await import("./help.ts");
-    return printed(argv[0] ? help.commandHelp(argv[0], await loadCommand(argv[0])) : await help.overview());
+    const topic = argv.find((word) => !word.startsWith("-") && word !== "help");
+    return printed(topic ? help.commandHelp(topic, await loadCommand(topic)) : await help.overview());
   }
 
   const command = await loadCommand(name);
-  const invocation = parseInvocation(name, command, argv);
+  const invocation = await parseInvocation(name, command, argv);
   if (invocation.flag("help")) return printed((await import("./help.ts")).commandHelp(name, command));
 
-  const outcome = await command.run(invocation);
+  const work = LONG_WORK[name];
+  if (work) (await import("./progress.ts")).showProgress(() => work);
+  const outcome = await command.run(invocation).finally(stopProgress);
   if (typeof outcome === "number") return outcome;
   if (isRefusal(outcome)) {
     if (invocation.json) printJson({ ok: false, ...outcome });
@@ -29,7 +43,7 @@ async function dispatch([name, ...argv]: string[]): Promise<number> {
     return 1;
   }
   if (invocation.json) printJson({ ok: !outcome.exitCode, ...outcome.data });
-  else (outcome.exitCode ? printAside : print)(outcome.text);
+  else (outcome.exitCode ? printAside : print)(DOCUMENTS.includes(name) ? outcome.text : withRunnable(outcome.text));
   return outcome.exitCode ?? 0;
 }
 
@@ -41,13 +55,13 @@ function printed(text: string): number {
 async function loadCommand(name: string): Promise<Command> {
   const load = Object.hasOwn(commands, name) ? commands[name] : undefined;
   if (load) return (await load()).command;
-  throw new UsageError(`Unknown command "${name}". See git-skill help.`);
+  throw (await import("./usage.ts")).unknownCommand(name, Object.keys(commands));
 }
 
-function parseInvocation(name: string, command: Command, argv: string[]): Invocation {
+async function parseInvocation(name: string, command: Command, argv: string[]): Promise<Invocation> {
   const { values, positionals } = command.raw
     ? { values: { help: argv[0] === "--help" || argv[0] === "-h" }, positionals: argv }
-    : parseOptions(name, command, argv);
+    : await parseOptions(name, command, argv);
   const given: Record<string, unknown> = values;
   const value = (option: string) => given[option] as string | undefined;
   return {
@@ -62,14 +76,13 @@ function parseInvocation(name: string, command: Command, argv: string[]): Invoca
   };
 }
 
-function parseOptions(name: string, command: Command, args: string[]) {
+async function parseOptions(name: string, command: Command, args: string[]) {
   const options = Object.fromEntries(
     Object.entries({ ...commonOptions, ...command.options }).map(([option, { value, short, multiple = false }]) => [
       option,
       { type: value ? ("string" as const) : ("boolean" as const), multiple, ...(short && { short }) },
     ]),
   );
-  const usage = `Usage: git-skill ${name} ${command.args ?? ""}`.trim();
   try {
     const parsed = parseArgs({ args, options, allowPositionals: true });
     const expected = command.args?.split(" ") ?? [];
@@ -79,7 +92,7 @@ function parseOptions(name: string, command: Command, args: string[]) {
     if (missing?.startsWith("<") && !parsed.values.help) throw new Error(`Missing ${missing}`);
     return parsed;
   } catch (cause) {
-    throw new UsageError(`${errorMessage(cause).split(". ")[0]}.\n${usage}\nSee git-skill help ${name}.`, { cause });
+    throw (await import("./usage.ts")).badArguments(name, command, args, cause);
   }
 }
 

@@ -12,6 +12,11 @@ export function runnable(command: string): string {
   return program + command.slice("git-skill".length);
 }
 
+/** The same for commands inside a sentence. The word before tells a command from the product's name. */
+export function withRunnable(sentence: string): string {
+  return sentence.replace(/(?<=: |`|\b(?:[Rr]un|[Ss]ee|with|then) )git-skill(?= [a-z<])/g, runnable);
+}
+
 function findProgram(): string {
   // npm and npx put node_modules/.bin on PATH for this process only; the user's shell lacks it.
   const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.includes("node_modules"));

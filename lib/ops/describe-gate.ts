@@ -1,17 +1,23 @@
-import { manifestPatch, textPatch } from "../git/patches.ts";
+import { textPatch } from "../git/patches.ts";
 import type { Repository } from "../git/repository.ts";
 import { entryAt, folderId, listFiles } from "../git/trees.ts";
 import type { Reader } from "../store/reader.ts";
 import { type Approval, type Grant, grantFor } from "../workflow/approval.ts";
-import { checkDetails, describeCheck, openQuestions, type Spec } from "../workflow/artifacts.ts";
+import { type Check, checkDetails, describeCheck, openQuestions, type Spec } from "../workflow/artifacts.ts";
 import { artifactValue, type Change, isChange } from "../workflow/change.ts";
 import { artifactsOf, categoriesOf } from "../workflow/definition.ts";
 import { lastApproval } from "../workflow/gates.ts";
 import { type Delta, type Manifest, oidOf } from "../workflow/manifest.ts";
 import { openFolder } from "../workflow/paths.ts";
+import type { Settings } from "../workflow/policy.ts";
 import { PREVIEWS, SHARED_PART, specPart } from "../workflow/subjects.ts";
+import { describePatch } from "./describe-patch.ts";
 import type { Section } from "./person.ts";
 import type { Work } from "./work.ts";
+
+const SHARED_TITLE = "For every category";
+/** Front matter that holds the scope and the checks, which have sections of their own, and not a word more. */
+const PLAIN_FRONT_MATTER = /^---\r?\n(?:(?:scope|checks):[^#\r\n]*\r?\n(?:-? [^#\r\n]*\r?\n)*)+---(?:\r?\n)+/;
 
 /** Everything that a grant covers, read from the very objects that were digested. */
 export async function describeGrant(work: Work, grant: Grant): Promise<Section[]> {
@@ -22,21 +28,43 @@ export async function describeGrant(work: Work, grant: Grant): Promise<Section[]
     grant.subjects && Object.keys(grant.subjects).some((subject) => subject.includes("#"))
       ? openQuestions(artifactValue(change, "spec"))
       : [];
+  const todo = grant.scope && artifactsOf(change.workflow).find(({ kind }) => kind === "todo")?.file;
+  const unanswered = listed(
+    "Unanswered questions, and what happens without an answer",
+    assumed.map(({ question, fallback }) => `${question} -> ${fallback ?? "no fallback"}`),
+  );
   return [
     ...warning("Blocking findings that were removed, not resolved", grant.removed_blockers),
     ...(earlier ? await changesSince(work, earlier, grant, present) : []),
-    ...[...present].map(([title, body]): Section => ({ title, kind: "text", body })),
-    ...listed(
-      "Unanswered questions, and what happens without an answer",
-      assumed.map(({ question, fallback }) => `${question} -> ${fallback ?? "no fallback"}`),
+    ...[...present].map(
+      ([title, body]): Section => ({
+        title,
+        kind: "text",
+        body: title === todo ? body.replace(PLAIN_FRONT_MATTER, "") : body,
+        shared: title === SHARED_TITLE,
+      }),
     ),
+    ...unanswered.map((section) => ({ ...section, shared: true })),
     ...listed("May write", grant.scope),
-    ...listed(
-      grant.manifest ? "Checks" : "Checks that will run on your machine",
-      grant.checks?.map((check) => describeCheck(checkDetails(check))),
-    ),
+    ...describeChecks(grant, session.trust.current.settings),
     ...(grant.manifest ? await describeManifest(session.repo, grant.manifest) : []),
   ];
+}
+
+function describeChecks({ checks, manifest }: Grant, settings: Settings): Section[] {
+  if (!checks) return [];
+  if (manifest) {
+    const title = settings.rerun === "ci" ? "Checks, which CI will run again" : "Checks, which passed again just now";
+    return listed(title, checks.map(checkLine));
+  }
+  const lines = [...checks.map(checkLine), ...settings.checks.map((check) => `${checkLine(check)} (from the policy)`)];
+  return listed("Checks that will run on your machine", lines);
+}
+
+function checkLine(check: Check): string {
+  const details = checkDetails(check);
+  const when = details.paths ? ` (only if the change touches ${details.paths.join(", ") || "nothing"})` : "";
+  return describeCheck(details) + when + (details.timeout ? ` (at most ${details.timeout} s)` : "");
 }
 
 export function listed(title: string, lines: readonly string[] | undefined, kind: Section["kind"] = "text"): Section[] {
@@ -53,11 +81,11 @@ export async function describeManifest(repo: Repository, manifest: Manifest, tit
       `${title}: ${manifest.length} ${manifest.length === 1 ? "file" : "files"}`,
       manifest.map((delta) => `${letter(delta)} ${delta.path}`),
     ),
-    { title: "Diff", kind: "diff", body: await manifestPatch(repo, manifest) },
+    ...(await describePatch(repo, manifest, "Diff")),
   ];
 }
 
-async function subjectTexts(
+export async function subjectTexts(
   reader: Reader,
   change: Change,
   root: string | undefined,
@@ -74,7 +102,7 @@ async function subjectTexts(
     else if (!artifact) texts.set("Why", change.requests[grant.gate]?.reason ?? "");
     else if (category) {
       const part = specPart((artifact.value ?? {}) as Spec, categoriesOf(change.workflow, file), category);
-      texts.set(category === SHARED_PART ? "For every category" : category, outline(part));
+      texts.set(category === SHARED_PART ? SHARED_TITLE : category, outline(soleSelection(part) ?? part));
     } else if (kind === "review" || kind === "spec")
       texts.set(file, outline({ ...(artifact.value as object), $schema: undefined, schema_version: undefined }));
     else {
@@ -98,6 +126,12 @@ async function subjectTexts(
   return texts;
 }
 
+/** A decision that holds nothing but what was selected needs no label. */
+function soleSelection(part: unknown): unknown {
+  const { selected, ...rest } = (part ?? {}) as { selected?: unknown };
+  return Object.keys(rest).length === 0 ? selected : undefined;
+}
+
 /** JSON as indented lines. */
 function outline(value: unknown): string {
   if (typeof value !== "object" || value === null) return String(value ?? "nothing");
@@ -111,8 +145,8 @@ function outline(value: unknown): string {
   return lines.join("\n") || "none";
 }
 
-async function changesSince(
-  { change, session }: Work,
+export async function changesSince(
+  { change, session }: Pick<Work, "change" | "session">,
   earlier: Approval,
   grant: Grant,
   present: Map<string, string>,
@@ -172,7 +206,7 @@ async function codeSince(repo: Repository, then: Manifest, now: Manifest): Promi
     deltas.flatMap(({ old, new: entry }) => [old, entry]).map((entry) => !entry || repo.objects.read(oidOf(entry), 0)),
   );
   return blobs.every(Boolean)
-    ? [{ title, kind: "diff", body: await manifestPatch(repo, deltas) }]
+    ? describePatch(repo, deltas, title)
     : listed(
         title,
         deltas.map(({ path }) => path),

@@ -5,6 +5,8 @@ export interface Section {
   title: string;
   kind: "text" | "diff" | "warning";
   body: string;
+  /** It belongs to several gates, and is shown above them all. */
+  shared?: boolean;
 }
 
 export interface ProposedGate {

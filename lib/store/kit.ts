@@ -1,24 +1,42 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { packageRoot } from "../package.ts";
-import { KIT } from "../workflow/paths.ts";
+import { packageRoot, packageVersion } from "../package.ts";
+import { digestOfBytes } from "../workflow/digest.ts";
+import { isUnder, KIT } from "../workflow/paths.ts";
 import { DEFAULT_SETTINGS } from "../workflow/policy.ts";
+import { formatJson } from "./json.ts";
 
 /** The schemas of the files that people and agents write. They go into the kit, for editors and for agents to read. */
 const WRITTEN_BY_HAND = ["design-spec", "scope", "plan", "review", "policy", "workflow"];
 
+export const KIT_RECORD = `${KIT}/kit.json`;
+
+/** Which kit a repository has, so that `upgrade` can tell the user's edits from the kit's own text. */
+export interface KitRecord {
+  version: string;
+  /** The digest of each file as it was shipped, by path. */
+  files: Record<string, string>;
+}
+
 /** The files that `init` copies, by their path in the user's repository. */
 export function kitFiles(): Record<string, Buffer> {
+  const shipped = shippedFiles();
+  const digests = Object.entries(shipped).map(([path, bytes]) => [path, digestOfBytes(bytes)]);
+  const record: KitRecord = { version: packageVersion(), files: Object.fromEntries(digests.sort()) };
+  return { ...shipped, [KIT_RECORD]: Buffer.from(formatJson(record)) };
+}
+
+/** Where this package keeps a kit file. */
+export function shippedPath(path: string): string {
+  return join(packageRoot, isUnder(path, `${KIT}/schemas`) ? path.slice(KIT.length) : path);
+}
+
+function shippedFiles(): Record<string, Buffer> {
   const files = readdirSync(join(packageRoot, KIT), { recursive: true, withFileTypes: true })
     .filter((item) => item.isFile())
     .map((item) => relative(packageRoot, join(item.parentPath, item.name)).replaceAll(sep, "/"));
-  return Object.fromEntries([
-    ...files.map((path) => [path, readFileSync(join(packageRoot, path))]),
-    ...WRITTEN_BY_HAND.map((name) => `schemas/${name}.schema.json`).map((path) => [
-      `${KIT}/${path}`,
-      readFileSync(join(packageRoot, path)),
-    ]),
-  ]);
+  const schemas = WRITTEN_BY_HAND.map((name) => `${KIT}/schemas/${name}.schema.json`);
+  return Object.fromEntries([...files, ...schemas].map((path) => [path, readFileSync(shippedPath(path))]));
 }
 
 export function initialPolicy(target: string, checks: readonly string[], unattended: boolean): string {

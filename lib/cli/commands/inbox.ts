@@ -1,8 +1,42 @@
-import { Undecided } from "../../errors.ts";
+import { isatty } from "node:tty";
+import { type Inbox, readInbox } from "../../ops/waiting.ts";
 import type { Command } from "../command.ts";
+import { describeItem, inboxProblems, openingCommand } from "../format-inbox.ts";
+import { formatNextStep } from "../print.ts";
+import { printableLine } from "../printable.ts";
+import { paragraphs } from "../screen.ts";
+import { keyOption } from "../terminal-person.ts";
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill inbox is not built yet.")),
+  summary: "Show what waits for you in every worktree, live, and decide it",
+  description:
+    "Leave it open in a second terminal. Enter or a number opens an item, r rejects one unopened, and q quits.\n" +
+    "An open item shows what approve would, and takes a yes, or a no with a reason for the agent. Nothing runs\n" +
+    "until you open an item: opening a result runs its checks again.\n\n" +
+    "Without a terminal, or with --json, it lists the items and exits.",
+  options: { key: keyOption },
+  examples: ["git-skill inbox", "git-skill inbox --json"],
+  async run(invocation) {
+    const { cwd, change, json } = invocation;
+    const read = async (): Promise<Inbox> => {
+      const inbox = await readInbox(cwd);
+      const items = inbox.items.filter((item) => !change || ("change" in item && item.change === change.normalize()));
+      return { ...inbox, items };
+    };
+    if (!json && isatty(0) && isatty(1)) return (await import("../live-inbox.ts")).liveInbox(invocation, read);
+
+    const { items, problems } = await read();
+    const listed = items.map((item) => ({ ...item, command: openingCommand(item) }));
+    const texts = listed.map(({ command, ...item }) => {
+      const repair = command ? `In ${item.worktree}, run` : "Answer it in the agent's chat";
+      return `${printableLine(describeItem(item))}\n  ${formatNextStep({ actor: "human", repair, command: command ?? undefined })}`;
+    });
+    return {
+      data: { items: listed, problems },
+      text: paragraphs(
+        ...(texts.length > 0 ? texts : ["Nothing waits for you."]),
+        inboxProblems(problems).map(printableLine).join("\n"),
+      ),
+    };
+  },
 };

@@ -1,8 +1,35 @@
-import { Undecided } from "../../errors.ts";
-import type { Command } from "../command.ts";
+import { type Upgraded, upgrade } from "../../ops/upgrade.ts";
+import { type Command, outcome } from "../command.ts";
+import { printableLine } from "../printable.ts";
+import { signingOptions, terminalPerson } from "../terminal-person.ts";
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill upgrade is not built yet.")),
+  summary: "Bring in this version's prompts, workflows and schemas, and keep your edits",
+  description:
+    "It is a policy edit: you read the diff and sign it. A file that you edited is merged with the kit's changes, and\n" +
+    "one that you deleted stays deleted. If a merge conflicts, nothing changes until you choose a side. Open changes\n" +
+    "keep the workflow that they started with.\n\n" +
+    ".skill/kit.json says which kit you have, and .skill/originals/ holds the kit's version of each merged file.",
+  options: {
+    "dry-run": { short: "n", help: "List what would change" },
+    keep: { value: "PATH", multiple: true, help: "Leave this file as it is" },
+    take: { value: "PATH", multiple: true, help: "Replace this file with the kit's, dropping your edits" },
+    ...signingOptions,
+  },
+  examples: ["git-skill upgrade --dry-run", "git-skill upgrade", "git-skill upgrade --keep .skill/prompts/review.md"],
+  async run(invocation) {
+    const { cwd, flag, value, values } = invocation;
+    const request = { dryRun: flag("dry-run"), keep: values("keep"), take: values("take"), key: value("key") };
+    return outcome(await upgrade(cwd, request, terminalPerson(invocation)), formatUpgrade);
+  },
 };
+
+function formatUpgrade({ to, files, commit, in_force }: Upgraded): string {
+  if (files.length === 0) return `The kit is up to date with git-skill ${to}.`;
+  const verdict = !commit
+    ? `The kit of ${to} would bring:`
+    : in_force
+      ? `Upgraded the kit to ${to} in ${commit.slice(0, 8)}.`
+      : "Signed. The edit needs more signers, who run: git-skill policy approve";
+  return [verdict, ...files.map(({ path, action }) => `  ${action.padEnd(8)}  ${printableLine(path)}`)].join("\n");
+}

@@ -1,0 +1,8 @@
+// The package's entry for other programs. Its types are in library.d.ts.
+const { library } = require("./load.js").load("library");
+
+exports.status = library.status;
+exports.verify = library.verify;
+exports.schemas = library.readSchemas();
+exports.UsageError = library.UsageError;
+exports.Undecided = library.Undecided;
