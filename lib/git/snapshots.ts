@@ -1,18 +1,17 @@
 import { copyFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { foldersAbove } from "../workflow/paths.ts";
 import type { Repository } from "./repository.ts";
 import { withTemporaryFolder } from "./scratch.ts";
-import { dirtyPaths } from "./work-tree.ts";
+import { dirtyPaths, ignoredFiles, nulTerminated } from "./work-tree.ts";
 
 /** The tree that `base` becomes with these paths as they are on disk. The real index is left alone. */
 export function treeFromDisk(repo: Repository, base: string | undefined, paths: readonly string[]): Promise<string> {
   return withTemporaryFolder(async (folder) => {
     const env = { GIT_INDEX_FILE: join(folder, "index") };
     await repo.run(["read-tree", base ?? "--empty"], { env });
-    await repo.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-      env,
-      input: paths.map((path) => `${path}\0`).join(""),
-    });
+    const input = nulTerminated(paths);
+    await repo.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { env, input });
     return repo.output(["write-tree"], { env });
   });
 }
@@ -44,7 +43,10 @@ async function saveUncommitted(repo: Repository, head: string, paths: readonly s
 
 /** Saves all uncommitted work if any of it is about to be overwritten. */
 export async function saveIfDirty(repo: Repository, head: string, overwritten: (path: string) => boolean) {
-  const all = (await dirtyPaths(repo, "all")).filter((path) => !path.endsWith("/"));
-  const dirty = all.filter(overwritten);
+  const [uncommitted, ignored] = await Promise.all([dirtyPaths(repo, "all"), ignoredFiles(repo)]);
+  // A file that is restored also takes the place of a folder of its name.
+  const endangered = (path: string) => [path, ...foldersAbove(path)].some(overwritten);
+  const all = [...uncommitted.filter((path) => !path.endsWith("/")), ...ignored.filter(endangered)];
+  const dirty = all.filter(endangered);
   return { dirty, saved: dirty.length > 0 ? await saveUncommitted(repo, head, all) : null };
 }

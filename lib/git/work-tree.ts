@@ -1,23 +1,48 @@
-import { lstatSync, readdirSync, rmdirSync, unlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
-import type { Delta, Entry } from "../workflow/manifest.ts";
+import { lstatSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
+import { join } from "node:path";
+import { type Delta, type Entry, oidOf } from "../workflow/manifest.ts";
+import { foldersAbove } from "../workflow/paths.ts";
 import type { Repository } from "./repository.ts";
 
-const nulTerminated = (items: readonly string[]) => items.map((item) => `${item}\0`).join("");
+export const nulTerminated = (items: readonly string[]) => items.map((item) => `${item}\0`).join("");
+
+async function records(repo: Repository, command: string, flags: string[]): Promise<string[]> {
+  return (await repo.output([command, "-z", ...flags])).split("\0").filter(Boolean);
+}
 
 /** Paths that differ from HEAD in the index or on disk. An untracked folder ends with a slash. */
 export async function dirtyPaths(repo: Repository, untracked: "no" | "normal" | "all"): Promise<string[]> {
-  const flags = [
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    "--ignore-submodules=untracked",
-    `--untracked-files=${untracked}`,
-  ];
-  return (await repo.output(["status", ...flags]))
-    .split("\0")
-    .filter(Boolean)
-    .map((line) => line.slice(3));
+  const [lines, hidden] = await Promise.all([status(repo, untracked), hiddenEdits(repo)]);
+  return [...new Set([...lines.map((line) => line.slice(3)), ...hidden])];
+}
+
+/** The ignored files outside ignored folders. */
+export async function ignoredFiles(repo: Repository): Promise<string[]> {
+  const lines = await status(repo, "all", "--ignored=matching");
+  return lines.filter((line) => line.startsWith("!!") && !line.endsWith("/")).map((line) => line.slice(3));
+}
+
+function status(repo: Repository, untracked: string, ...more: string[]): Promise<string[]> {
+  const flags = ["--porcelain", "--no-renames", "--ignore-submodules=untracked", `--untracked-files=${untracked}`];
+  return records(repo, "status", [...flags, ...more]);
+}
+
+/** git status takes a file that is marked assume-unchanged (h) or skip-worktree (S, s) on trust. */
+async function hiddenEdits(repo: Repository): Promise<string[]> {
+  const marked = (await records(repo, "ls-files", ["-v", "--sparse"])).filter((line) => /^[hSs]/.test(line));
+  const present = marked.map((line) => line.slice(2)).filter((path) => isFile(join(repo.top, path)));
+  // A sparse checkout leaves its skip-worktree files out.
+  const deleted = marked.flatMap((line) =>
+    line[0] === "h" && !kindOf(join(repo.top, line.slice(2))) ? line.slice(2) : [],
+  );
+  if (present.length === 0) return deleted;
+  const [staged, hashes] = await Promise.all([indexEntries(repo), hashFiles(repo, present, false)]);
+  return [...deleted, ...present.filter((path, at) => oidOf(staged.get(path) ?? "") !== hashes[at])];
+}
+
+export async function indexEntries(repo: Repository): Promise<Map<string, string>> {
+  const lines = await records(repo, "ls-files", ["--stage"]);
+  return new Map(lines.map((line) => [line.slice(line.indexOf("\t") + 1), line.split(" ", 2).join(" ")]));
 }
 
 /** The ids that these files would have if added, with git's filters applied. */
@@ -27,17 +52,22 @@ export function hashFiles(repo: Repository, paths: string[], store: boolean): Pr
   return repo.lines(["hash-object", ...(store ? ["-w"] : []), "--stdin-paths"], { input: quoted.join("") });
 }
 
-export function isFile(path: string): boolean {
+function kindOf(path: string): Stats | undefined {
   try {
-    return lstatSync(path).isFile();
+    return lstatSync(path, { throwIfNoEntry: false });
   } catch {
-    return false;
+    // A file stands where the path has a folder.
+    return undefined;
   }
+}
+
+export function isFile(path: string): boolean {
+  return kindOf(path)?.isFile() ?? false;
 }
 
 /** The regular files under a folder, by relative path, without dot files and editors' backups. */
 export function filesUnder(folder: string, prefix = ""): string[] {
-  if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  if (!kindOf(folder)?.isDirectory()) return [];
   return readdirSync(folder, { withFileTypes: true })
     .filter(({ name }) => !/^[.#]|~$/.test(name))
     .flatMap((item) =>
@@ -62,9 +92,12 @@ export async function checkOut(repo: Repository, deltas: readonly Delta[]): Prom
 }
 
 function remove(top: string, path: string): void {
+  const folders = foldersAbove(path).map((folder) => join(top, folder));
+  // Behind a symbolic link lies somebody else's file.
+  if (!folders.every((folder) => kindOf(folder)?.isDirectory())) return;
   try {
     unlinkSync(join(top, path));
-    for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) rmdirSync(join(top, folder));
+    for (const folder of folders) rmdirSync(folder);
   } catch {
     // Already gone, or the folder holds other files.
   }

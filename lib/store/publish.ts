@@ -1,16 +1,16 @@
 // Moves the branch, then brings the index and the files into line. A note on disk lets the next command finish the job.
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { Undecided } from "../errors.ts";
+import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { errorMessage, Undecided } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
-import { checkOut, hashFiles, isFile, updateIndex } from "../git/work-tree.ts";
+import { checkOut, updateIndex } from "../git/work-tree.ts";
 import { writeObjects } from "../git/write.ts";
-import { type Delta, type Entry, oidOf } from "../workflow/manifest.ts";
+import type { Delta, Entry } from "../workflow/manifest.ts";
 import { pause } from "./lock.ts";
 
 /** Tells the reference-transaction shim that this commit has just been judged. */
 const JUDGED_VARIABLE = "GIT_SKILL_JUDGED";
-const INDEX_PATIENCE_MS = 2000;
+const GIT_PATIENCE_MS = 2000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export interface Publication {
@@ -23,11 +23,14 @@ export interface Publication {
 }
 
 const noteFile = (repo: Repository) => join(repo.gitDir, "skill", "unfinished.json");
+const ownIndex = (repo: Repository) => join(repo.gitDir, "index");
+/** The hooks of `git commit -a` and `git commit <path>` are given a temporary index. */
+const indexInUse = (repo: Repository) => resolve(repo.top, process.env.GIT_INDEX_FILE ?? ownIndex(repo));
 
 /** Call it under the lock. */
 export async function publish(repo: Repository, publication: Publication): Promise<void> {
   const { from, to, reason } = publication;
-  await Promise.all([writeObjects(repo), waitForIndex(repo)]);
+  await Promise.all([writeObjects(repo), waitForGit(repo)]);
   writeFileSync(`${noteFile(repo)}.new`, JSON.stringify(publication));
   renameSync(`${noteFile(repo)}.new`, noteFile(repo));
 
@@ -38,47 +41,64 @@ export async function publish(repo: Repository, publication: Publication): Promi
       env: { [JUDGED_VARIABLE]: to },
     });
     await align(repo, publication);
+    rmSync(noteFile(repo));
+  } catch (error) {
+    // Ctrl-C reaches git too, and an editor's git may take the index for a moment.
+    if (!(await finishUnfinished(repo))) throw error;
   } finally {
     for (const signal of SIGNALS) process.off(signal, ignore);
   }
 }
 
-async function waitForIndex(repo: Repository): Promise<void> {
-  const lock = join(repo.gitDir, "index.lock");
-  for (const deadline = Date.now() + INDEX_PATIENCE_MS; existsSync(lock); await pause(20)) {
-    if (Date.now() < deadline) continue;
-    throw new Undecided(
-      `${lock} exists, so another git process is at work. When none is, delete that file and try again.`,
-    );
+async function waitForGit(repo: Repository, locks = [`${indexInUse(repo)}.lock`]): Promise<void> {
+  for (const deadline = Date.now() + GIT_PATIENCE_MS; ; await pause(20)) {
+    const held = locks.find((lock) => existsSync(lock));
+    if (!held) return;
+    if (Date.now() > deadline)
+      throw new Undecided(
+        `${held} exists, so another git process is at work. When none is, delete that file and try again.`,
+      );
   }
 }
 
-async function align(repo: Repository, { index, files }: Publication): Promise<void> {
+async function align(repo: Repository, { index, files }: Pick<Publication, "index" | "files">): Promise<void> {
   await updateIndex(repo, index);
   await checkOut(repo, files);
-  rmSync(noteFile(repo));
 }
 
 export function hasUnfinished(repo: Repository): boolean {
   return existsSync(noteFile(repo));
 }
 
-/** Completes a publication that was killed after it moved the branch. Call it under the lock. */
-export async function finishUnfinished(repo: Repository): Promise<void> {
-  if (!hasUnfinished(repo)) return;
-  const publication: Publication = JSON.parse(readFileSync(noteFile(repo), "utf8"));
-  if ((await repo.objects.commitId("HEAD")) !== publication.to) return rmSync(noteFile(repo));
+/** Completes a publication that stopped after it moved the branch, and says whether it had. Call it under the lock. */
+export async function finishUnfinished(repo: Repository): Promise<boolean> {
+  if (!hasUnfinished(repo)) return false;
+  // The git that a killed command started may still be moving the branch.
+  await waitForGit(repo, [join(repo.gitDir, "HEAD.lock")]);
+  const [publication, head] = [readNote(repo), await repo.objects.commitId("HEAD")];
+  const moved = publication !== undefined && head !== undefined && (await repo.isAncestor(publication.to, head));
+  if (moved) {
+    try {
+      const { leftToDo } = await import("./left-to-do.ts");
+      await waitForGit(repo);
+      await align(repo, await leftToDo(repo, publication, head, statSync(noteFile(repo)).mtimeMs));
+    } catch (cause) {
+      throw new Undecided(
+        `"${publication.reason}" is committed, but the index and the files are not up to date yet: ${errorMessage(cause)}\n` +
+          "Once that is mended, this finishes the job: git-skill status",
+        { cause },
+      );
+    }
+  }
+  if (!moved || indexInUse(repo) === ownIndex(repo)) rmSync(noteFile(repo));
+  return moved;
+}
 
-  // A file that somebody has edited since is theirs.
-  const present = publication.files.filter(({ path }) => isFile(join(repo.top, path)));
-  const hashes = await hashFiles(
-    repo,
-    present.map(({ path }) => path),
-    false,
-  );
-  const edited = new Set(
-    present.filter((delta, at) => ![delta.old, delta.new].some((entry) => entry && oidOf(entry) === hashes[at])),
-  );
-  await waitForIndex(repo);
-  await align(repo, { ...publication, files: publication.files.filter((delta) => !edited.has(delta)) });
+/** A power cut can leave the note empty. */
+function readNote(repo: Repository): Publication | undefined {
+  try {
+    return JSON.parse(readFileSync(noteFile(repo), "utf8"));
+  } catch {
+    return undefined;
+  }
 }

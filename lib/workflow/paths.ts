@@ -18,6 +18,11 @@ export function isUnder(path: string, folder: string): boolean {
   return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/");
 }
 
+/** The folders that hold a path, nearest first. */
+export function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index)).reverse();
+}
+
 /** Whether a path belongs to a change, open or archived. */
 export function isRecordPath(path: string): boolean {
   return isUnder(path, CHANGES) || isUnder(path, ARCHIVE);
