@@ -1,8 +1,31 @@
-import { Undecided } from "../../errors.ts";
+import { type Graph, graph } from "../../ops/graph.ts";
+import { chosenFormat } from "../../report/format.ts";
+import { mermaid } from "../../report/mermaid.ts";
+import { stageRows } from "../../report/terminal.ts";
+import { isRefusal } from "../../workflow/finding.ts";
 import type { Command } from "../command.ts";
+import { printableLine } from "../printable.ts";
+import { paragraphs } from "../screen.ts";
+import { terminalAt } from "../terminal.ts";
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill graph is not built yet.")),
+  summary: "Draw a workflow, in the terminal or as Mermaid",
+  args: "[workflow]",
+  description:
+    "Takes a workflow's name, or the path of a YAML file. By default it draws the open change's workflow with its stage marked, or else the standard one.",
+  options: { format: { value: "FORMAT", help: "terminal (the default) or mermaid" } },
+  examples: ["git-skill graph", "git-skill graph express --format mermaid"],
+  async run(invocation) {
+    const { cwd, args, change } = invocation;
+    const format = chosenFormat(invocation, ["terminal", "mermaid"]);
+    const result = await graph(cwd, { workflow: args[0], change });
+    if (isRefusal(result)) return result;
+    const data = { ...result, mermaid: mermaid(result.stages) };
+    return { data, text: format === "mermaid" ? data.mermaid : formatGraph(result) };
+  },
 };
+
+function formatGraph({ workflow, description, change, stages }: Graph): string {
+  const title = change ? `${change} (${workflow})` : [workflow, description].filter(Boolean).join(": ");
+  return paragraphs(printableLine(title), stageRows(stages, terminalAt(1)).join("\n"));
+}

@@ -1,8 +1,55 @@
-import { Undecided } from "../../errors.ts";
-import type { Command } from "../command.ts";
+import { UsageError } from "../../errors.ts";
+import { type Log, log } from "../../ops/log.ts";
+import { chosenFormat } from "../../report/format.ts";
+import { testResultStatement } from "../../report/in-toto.ts";
+import { blockRows } from "../../report/terminal.ts";
+import { momentOf } from "../../report/timeline.ts";
+import { isChange, type Signed } from "../../workflow/change.ts";
+import { passed } from "../../workflow/evidence.ts";
+import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
+import type { Command, Outcome } from "../command.ts";
+import { printableLine } from "../printable.ts";
+import { formatNotices, paragraphs } from "../screen.ts";
+import { terminalAt } from "../terminal.ts";
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill log is not built yet.")),
+  summary: "Tell a change's story, open or archived",
+  args: "[change]",
+  description:
+    "Lists its stages, approvals, rejections and checks in order. It takes a name or an id; by default, the open change or else the one archived last.",
+  options: {
+    format: { value: "FORMAT", help: "terminal (the default), or in-toto for its evidence as a test-result statement" },
+  },
+  examples: ["git-skill log", "git-skill log csv", "git-skill log csv --format in-toto"],
+  async run(invocation) {
+    const { cwd, args, change } = invocation;
+    const format = chosenFormat(invocation, ["terminal", "in-toto"]);
+    if (args[0] !== undefined && change !== undefined) throw new UsageError("Name the change once.");
+    const found = await log(cwd, args[0] ?? change);
+    if (isRefusal(found)) return found;
+    return format === "in-toto"
+      ? exportEvidence(found.log, found.record)
+      : { data: found.log, text: formatLog(found.log) };
+  },
 };
+
+function formatLog({ change, workflow, folder, story, namesakes, notices }: Log): string {
+  return paragraphs(
+    printableLine(`${change}${workflow ? ` (${workflow})` : ""}, in ${folder}`),
+    blockRows({ kind: "timeline", moments: story.map(momentOf) }, terminalAt(1)).join("\n"),
+    namesakes.length > 0 && printableLine(`Earlier under this name: ${listSome(namesakes)}.`),
+    formatNotices(notices),
+  );
+}
+
+/** The latest run of everything, unless a later one failed. One task's pass says too little. */
+function exportEvidence(data: Log, record: Signed): Outcome | Refusal {
+  const evidence = isChange(record) ? record.evidence.findLast((one) => one.complete || !passed(one)) : undefined;
+  if (!evidence)
+    return impossible("there is no evidence to export", `${data.change} has no run of all its checks.`, {
+      actor: "agent",
+      command: "git-skill check",
+    });
+  const statement = testResultStatement(evidence);
+  return { data: { ...data, statement }, text: JSON.stringify(statement, null, 2) };
+}
