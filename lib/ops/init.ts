@@ -13,13 +13,13 @@ import { signingKey } from "../trust/signing-key.ts";
 import { checkDetails, describeCheck } from "../workflow/artifacts.ts";
 import { digestOf, digestOfBytes } from "../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../workflow/finding.ts";
-import { archiveFolder, isUnder, OPENPGP_KEYS, POLICY_FILE, SIGNERS_FILE } from "../workflow/paths.ts";
-import type { Policy } from "../workflow/policy.ts";
-import { listed } from "./describe-gate.ts";
+import { archiveFolder, isUnder, KIT, OPENPGP_KEYS, POLICY_FILE, SIGNERS_FILE } from "../workflow/paths.ts";
+import { isRetired, type Policy } from "../workflow/policy.ts";
+import { describeManifest, listed } from "./describe-gate.ts";
 import { Draft } from "./draft.ts";
 import { obtainKey, signerEntry } from "./own-key.ts";
 import type { Person } from "./person.ts";
-import { draftPolicy, type PolicyEdits } from "./policy-draft.ts";
+import { differences, draftPolicy, type PolicyEdits } from "./policy-draft.ts";
 import { type ClonePrepared, prepareClone } from "./prepare-clone.ts";
 import { exclusively, withReader } from "./session.ts";
 import { type Signable, signAndLand } from "./sign-statement.ts";
@@ -33,6 +33,8 @@ export interface InitRequest {
   /** The root to pin in a clone, when it was learnt from someone trusted. */
   root?: string;
   newRoot?: boolean;
+  /** More policy files to sign with the root, such as agents' settings. It may replace the policy's text. */
+  moreFiles?(top: string, policyText: string): Promise<PolicyEdits>;
 }
 
 export interface Initialised extends ClonePrepared {
@@ -117,12 +119,15 @@ async function createRoot(
     [SIGNERS_FILE]: "",
     [signer.path]: signer.text,
   };
+  Object.assign(edits, await request.moreFiles?.(repo.top, String(edits[POLICY_FILE])));
   const [id, nonce] = [newId("policy"), digestOfBytes(randomBytes(32))];
   const rebuild = () => prepare(reader, { id, nonce, edits, replaces });
   const accepted = await rebuild();
   if (isRefusal(accepted)) return accepted;
 
-  const { settings } = accepted.policy;
+  const { settings, files } = accepted.policy;
+  const earlier = replaces && (await reader.withPin(replaces).view(await reader.objects.commitId("HEAD"))).trust;
+  const changed = earlier && !isRetired(earlier.current) ? differences(earlier.current.files, files) : undefined;
   const sections = [
     ...listed("Target branch", [settings.target]),
     ...listed(
@@ -135,6 +140,11 @@ async function createRoot(
       "warning",
     ),
     ...listed("Signer", [`${email}, with ${own.key.id}`]),
+    ...listed(
+      "Also signed as policy",
+      changed ? [] : Object.keys(files).filter((path) => !isUnder(path, KIT) || !Object.hasOwn(edits, path)),
+    ),
+    ...(changed?.length ? await describeManifest(repo, changed, "Policy") : []),
     ...listed(
       "New root",
       replaces ? [`It replaces ${replaces} and every earlier signer. The code is accepted as it stands.`] : [],
