@@ -4,7 +4,7 @@ import type { Style, Terminal } from "./terminal.ts";
 import { wrap } from "./wrap.ts";
 
 const GUTTER = { line: "  | ", continued: "  : ", folded: "  ~ " };
-const MOST_REPEATS = 3;
+const MOST_REPEATS = 5;
 
 export interface QuotedLine {
   text: string;

@@ -51,7 +51,9 @@ async function sleepUntilDecided(cwd: string, waiting: Waiting[], milliseconds: 
   }, milliseconds);
   try {
     for (;;) {
-      const look = await lookForDecision(cwd, waiting);
+      const first = await lookForDecision(cwd, waiting);
+      // A look that overlaps a commit can see its branch without its files. The next one waits for both.
+      const look = first.decided ? await lookForDecision(cwd, waiting) : first;
       if (look.decided || expired) return look;
       await activity.changed();
     }

@@ -1,0 +1,81 @@
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "shell-quote";
+import { expect, test } from "vitest";
+import { commonOptions } from "../../lib/cli/command.ts";
+import { allCommands } from "../../lib/cli/help.ts";
+import { referenceFiles } from "../../lib/cli/reference.ts";
+import { Repo, repoAt } from "../support/repo.ts";
+import { projectRoot, scratchFolder } from "../support/world.ts";
+import { manifest } from "./installed-copy.ts";
+import { installed } from "./terminal.ts";
+
+const commands = await allCommands();
+const nowhere = () => new Repo(scratchFolder()).human;
+
+test("the committed reference is current (npm run docs writes it)", async () => {
+  for (const [path, text] of Object.entries(await referenceFiles()))
+    expect(readFileSync(join(projectRoot, path), "utf8"), path).toBe(text);
+});
+
+test.each(commands.filter(([, { summary }]) => summary !== "Not built yet"))(
+  "%s has examples, and they use only options that it has",
+  (name, { examples, options, raw }) => {
+    const known = Object.entries({ ...commonOptions, ...options }).flatMap(([key, { short }]) => [
+      `--${key}`,
+      `-${short}`,
+    ]);
+    const own = examples.flatMap(
+      (example) => new RegExp(`git-skill ${name}\\b(.*?)(?: -- |[|)>&]|$)`).exec(example)?.[1] ?? [],
+    );
+    expect(own.length).toBeGreaterThan(0);
+    const used = own.flatMap((words) => parse(words)).filter((word) => /^-./.test(word));
+    if (!raw) expect(known).toEqual(expect.arrayContaining(used.map((word) => word.split("=")[0])));
+  },
+);
+
+test("help lists every command, and each way of asking about one gives the same page", () => {
+  const shell = nowhere();
+  const overview = shell.must().stdout;
+  for (const [name] of commands) expect(overview).toContain(`\n  ${name} `);
+  const page = shell.must("help", "reopen").stdout;
+  expect(page).toContain("Examples:\n  git-skill reopen implementation");
+  expect([shell.must("reopen", "--help").stdout, shell.git("skill", "reopen", "-h").stdout]).toEqual([page, page]);
+});
+
+test.skipIf(!installed("man"))("git skill --help opens the man page", () => {
+  const pages = scratchFolder();
+  cpSync(join(projectRoot, manifest.man), join(pages, "man1/git-skill.1"));
+  const { stdout, stderr } = nowhere().with({ MANPATH: pages, MANROFFOPT: "-ww" }).git("skill", "--help");
+  expect(stderr).toBe("");
+  expect(stdout).toContain("git-skill approve todo_plan strategy=multi-agent");
+});
+
+test.each([
+  [["aprove"], "Did you mean approve?"],
+  [["stauts"], "Did you mean status?"],
+  [["help", "verfiy"], "Did you mean verify?"],
+  [["re"], "Did you mean reject or reopen or request or review?"],
+  [["constructor"], 'Unknown command "constructor".\nSee git-skill help.'],
+  [["--change", "x", "next"], "Options go after the command."],
+  [["verify", "--re-run"], "Did you mean --rerun?"],
+  [["start", "x", "--workfow=quick"], 'Unknown option "--workfow". Did you mean --workflow?'],
+  [["next", "-json"], "Did you mean --json?"],
+  [["start"], "Missing <name>.\nUsage: git-skill start <name>"],
+  [["next", "now"], 'Unexpected argument "now".'],
+  [["start", "x", "--workflow"], "argument missing"],
+  [["reject"], "Say why"],
+  [["wait", "--timeout", "soon"], "such as 30s"],
+  [["completion", "bsah"], "Did you mean bash?"],
+  [["\x1b[2J"], "<U+001B>[2J"],
+])("%j is bad usage", (args, message) => {
+  expect(nowhere().run(...args)).toMatchObject({ exitCode: 2, stdout: "", stderr: expect.stringContaining(message) });
+});
+
+test("a pipe gets no colour unless it is forced, and a closed one no error", () => {
+  const shell = repoAt("requirements_waiting_confirmation").human.with({ TERM: "xterm" });
+  expect(shell.must("approve", "--yes").output).not.toContain("\x1b");
+  expect(shell.with({ FORCE_COLOR: "1" }).must("help").stdout).toContain("\x1b[1m");
+  expect(shell.with({ FORCE_COLOR: "1", NO_COLOR: "1" }).must("help").stdout).not.toContain("\x1b");
+  expect(shell.sh("git-skill help | true").stderr).toBe("");
+});

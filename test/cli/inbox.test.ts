@@ -1,0 +1,118 @@
+import { rmSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { plainRepo, repoAt, SPEC } from "../support/repo.ts";
+import { hasPty, inTerminal } from "./terminal.ts";
+
+test("without a terminal it lists every worktree's items, with a command that opens each", () => {
+  const repo = repoAt("initialised");
+  expect(repo.human.must("inbox").stdout).toBe("Nothing waits for you.\n");
+  const [other, gone] = [repo.worktree("other"), repo.worktree("gone")];
+  rmSync(gone.top, { recursive: true });
+  repo.agent.must("start", "csv");
+  repo.artifact("design-spec.json", { ...SPEC, questions: [{ id: "q", question: "Which\x1b[2J\nformat?" }] });
+  other.agent.must("start", "pdf");
+  other.artifact("design-spec.json", SPEC, "pdf");
+  other.agent.must("advance");
+
+  const { items } = repo.human.json("inbox");
+  expect(items).toMatchObject([
+    { kind: "question", change: "csv", branch: "main", command: null },
+    { kind: "gates", change: "pdf", worktree: other.top, gates: ["goal", "behaviour", "boundaries"] },
+  ]);
+  expect(repo.human.must("inbox").stdout).toContain("csv on main: asks: Which<U+001B>[2J format?\n");
+  expect(other.human.sh(`${items[1].command} --yes`).exitCode).toBe(0);
+  expect(repo.human.json("inbox", "--change", "pdf").items).toEqual([]);
+});
+
+test("a request for scope is listed while the agent works on", () => {
+  const repo = repoAt("implementation");
+  const { gate } = repo.agent.json("request", "README.md", "-m", "Document it");
+  expect(repo.human.json("inbox").items).toMatchObject([{ gates: [gate], blocking: false }]);
+});
+
+test("it does not say that nothing waits where git-skill is not set up", () => {
+  expect(plainRepo().human.run("inbox")).toMatchObject({ exitCode: 3, stderr: expect.stringContaining("not set up") });
+});
+
+describe.skipIf(!hasPty)("the live inbox", () => {
+  test("hears of a worktree made after it opened, and takes a yes and a no with a reason", async () => {
+    const repo = repoAt("initialised");
+    const inbox = inTerminal(repo, "git-skill inbox");
+    await inbox.see("nothing waits for you");
+    const other = repo.worktree("other");
+    other.agent.must("start", "csv");
+    other.artifact("design-spec.json", SPEC);
+    other.agent.must("advance");
+
+    await inbox.see("> 1  csv on other: goal, behaviour, boundaries");
+    inbox.press("1");
+    await inbox.answer("each in turn]", "e");
+    await inbox.answer("goal: Is this", "y");
+    await inbox.answer("behaviour: Is this", "n");
+    await inbox.answer("Why not behaviour?", "One row per item");
+    await inbox.answer("boundaries: Are these", "");
+    await inbox.answer("Why not boundaries?", "");
+    await inbox.unlock();
+    await inbox.see("nothing waits for you");
+    inbox.press("q");
+
+    expect(await inbox.exited).toBe(0);
+    expect(other.agent.json("status").changes[0].gates.slice(0, 3)).toMatchObject([
+      { gate: "goal", status: "approved" },
+      { gate: "behaviour", status: "rejected", reason: "One row per item" },
+      { gate: "boundaries", status: "pending" },
+    ]);
+  });
+
+  test("runs no check until a result is opened, and offers to send a failing one back", async () => {
+    const repo = repoAt("initialised");
+    const check = 'test -z "$REVIEWER" || { touch "$HOME/ran"; echo it broke; false; }';
+    repo.signPolicy({ ".skill/policy.yaml": `schema_version: 1\ntarget: main\nchecks: [${JSON.stringify(check)}]\n` });
+    repo.agent.must("start", "fix", "--workflow", "quick");
+    repo.commit({ "src/a.js": "1\n" });
+    repo.agent.must("check");
+    repo.agent.must("advance");
+    const ran = () => repo.human.sh('test -f "$HOME/ran"').exitCode === 0;
+
+    const inbox = inTerminal(repo, "REVIEWER=1 git-skill inbox");
+    await inbox.see("fix on main: result");
+    inbox.press("r");
+    await inbox.answer("Why not result?", "");
+    await inbox.see("q: quit");
+    expect(ran()).toBe(false);
+
+    inbox.press("\r");
+    await inbox.see("  | it broke");
+    await inbox.answer("Why not result?", "It fails here");
+    await inbox.see("nothing waits for you");
+    inbox.press("\x03");
+    expect(await inbox.exited).toBe(0);
+    expect(ran()).toBe(true);
+    expect(repo.agent.json("next")).toMatchObject({
+      stage: "implementation",
+      rejections: [{ reason: "It fails here" }],
+    });
+  });
+
+  test("lists a result as soon as its review is saved, and moves between items with the arrows", async () => {
+    const repo = repoAt("checked");
+    repo.agent.must("advance");
+    const other = repo.worktree("other");
+    const { gate } = other.agent.json("request", "README.md", "-m", "Document it");
+    const inbox = inTerminal(repo, "git-skill inbox");
+    await inbox.see(`> 1  csv on other: ${gate}`);
+
+    repo.artifact("review.json", { schema_version: 1, summary: "Done.", findings: [] });
+    await inbox.see("  2  csv on main: result");
+    inbox.press("\x1b[B");
+    await inbox.see("> 2  csv on main: result");
+    inbox.press("\x1b[A\r");
+    await inbox.see("| README.md");
+    await inbox.answer("these paths too?", "y");
+    await inbox.unlock();
+    await inbox.see("> 1  csv on main: result");
+    inbox.press("q");
+    expect(await inbox.exited).toBe(0);
+    expect(other.agent.json("next").requests).toBeUndefined();
+  });
+});
