@@ -1,20 +1,17 @@
 #!/bin/sh
 # The installer sets $node and $launcher, because a GUI client's PATH may have neither.
 skill() {
-  [ -x "$node" ] || node=node
   # No hook uses the network, and loading extra certificates triples Node's start-up time.
   unset NODE_EXTRA_CA_CERTS
+  [ -x "$node" ] || node=$(command -v node) || {
+    echo "Refused: git-skill cannot find Node. In a terminal that has it, run: git-skill init" >&2
+    exit 3
+  }
   [ -f "$launcher" ] && exec "$node" "$launcher" hook "$@"
   command -v git-skill >/dev/null && exec git-skill hook "$@"
-  echo "Refused: git-skill is no longer at $launcher. Install it, then run: git-skill init" >&2
+  printf 'Refused: git-skill is no longer at %s. Install it, then run: git-skill init\n' "$launcher" >&2
   exit 3
 }
 
-# The hook that was here before runs first, with the same input.
-if [ -x "$0.chained" ]; then
-  input=$(cat)
-  { [ -z "$input" ] || printf '%s\n' "$input"; } | "$0.chained" "$@" || exit
-  exec <<END
-$input
-END
-fi
+# The git that the hooks were installed with has just run this one from its config.
+[ -n "$in_folder" ] && [ -n "$config_git" ] && [ "$GIT_EXEC_PATH" = "$config_git" ] && exit 0

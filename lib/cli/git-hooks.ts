@@ -1,5 +1,5 @@
 // What the shims in githooks/ call. A git hook that cannot decide refuses: an exception exits 3.
-import { guardBranches, guardStagedTree } from "../ops/guard-commit.ts";
+import { guardBranches, guardStagedTree, type Stopped } from "../ops/guard-commit.ts";
 import type { LocalJudgement } from "../ops/judge-local.ts";
 import { printAside, printRefusal } from "./print.ts";
 
@@ -10,29 +10,40 @@ function answer({ findings, tolerated }: LocalJudgement, refused: string, note: 
   return findings.length > 0 ? 1 : 0;
 }
 
-export async function preCommit([tree]: string[]): Promise<number> {
+export async function preCommit([tree, gitPid]: string[]): Promise<number> {
   return answer(
-    await guardStagedTree(process.cwd(), tree),
+    await guardStagedTree(process.cwd(), tree, Number(gitPid)),
     "cannot commit",
     "Nothing was committed. Your edits are kept.",
   );
 }
 
-export async function referenceTransaction([gitPid, ...words]: string[]): Promise<number> {
+/** git changes the index and the files before it asks, and does not change them back. */
+const WAYS_OUT: Record<Stopped, string> = {
+  merge: "The merge is staged. Mend it and commit, or undo it with: git merge --abort",
+  "fast-forward": "The incoming files are staged. Undo that with: git reset --merge",
+  "cherry-pick": "The picked changes are staged. Mend them and commit, or undo them with: git cherry-pick --abort",
+  revert: "The revert is staged. Mend it and commit, or undo it with: git reset --merge",
+  "revert-sequence": "The revert is staged. Mend it and commit, or undo it with: git revert --abort",
+  rebase: "The rebased commits are on a detached HEAD. Return to the branch as it was with: git rebase --abort",
+  am: "The patch is staged. Undo it with: git am --abort",
+};
+
+export async function referenceTransaction([gitPid]: string[]): Promise<number> {
+  const words = (await readInput()).trim().split(" ");
   const updates = words.flatMap((ref, index) => (index % 2 ? [] : [{ ref, tip: words[index + 1] ?? "" }]));
-  return answer(
-    await guardBranches(process.cwd(), Number(gitPid), updates),
-    "cannot move the branch",
-    "The branch has not moved. Your edits are kept.",
-  );
+  const judgement = await guardBranches(process.cwd(), Number(gitPid), updates);
+  const state = judgement.stopped ? WAYS_OUT[judgement.stopped] : "Your edits are kept.";
+  return answer(judgement, "cannot move the branch", `The branch has not moved. ${state}`);
+}
+
+async function readInput(): Promise<string> {
+  return (await import("node:stream/consumers")).text(process.stdin);
 }
 
 export async function prePush(): Promise<number> {
-  const [{ text }, { guardPushes }] = await Promise.all([
-    import("node:stream/consumers"),
-    import("../ops/guard-push.ts"),
-  ]);
-  const pushes = (await text(process.stdin))
+  const { guardPushes } = await import("../ops/guard-push.ts");
+  const pushes = (await readInput())
     .split("\n")
     .filter(Boolean)
     .map((line) => {

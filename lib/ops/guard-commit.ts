@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readHistory, readRevision } from "../git/history.ts";
+import { type Revision, readHistory, readRevision } from "../git/history.ts";
 import type { Repository } from "../git/repository.ts";
+import { isAboutCode } from "../judge/commit.ts";
 import type { Reader } from "../store/reader.ts";
 import type { Finding } from "../workflow/finding.ts";
+import { pathsOf } from "../workflow/manifest.ts";
 import { judgeLocalCommits, type LocalJudgement } from "./judge-local.ts";
 import { withReader } from "./session.ts";
 
@@ -15,6 +17,7 @@ const MAKES_NO_COMMITS = new Set([
   "clone",
   "gc",
   "pack-refs",
+  "refs",
   "maintenance",
   "checkout",
   "switch",
@@ -29,8 +32,10 @@ function headsIn(repo: Repository, name: string): string[] {
   return existsSync(file) ? (readFileSync(file, "utf8").match(/^[0-9a-f]{40,64}/gm) ?? []) : [];
 }
 
+const callOf = async (gitPid: number) => (await import("../git/caller.ts")).gitCallOf(gitPid);
+
 /** pre-commit: judges the staged tree as the next commit. The shim writes that tree, which is faster than doing so here. */
-export function guardStagedTree(cwd: string, written?: string): Promise<LocalJudgement> {
+export function guardStagedTree(cwd: string, written?: string, gitPid = 0): Promise<LocalJudgement> {
   return withReader(cwd, "cached", async (reader) => {
     const { repo } = reader;
     const [head, operation, tree] = await Promise.all([
@@ -49,54 +54,83 @@ export function guardStagedTree(cwd: string, written?: string): Promise<LocalJud
     if (findings.length === 0) {
       mkdirSync(join(repo.gitDir, "skill"), { recursive: true });
       writeFileSync(join(repo.gitDir, "skill", "judged"), `${[tree, ...parents].join(" ")}\n`);
+    } else if ((await callOf(gitPid))?.args.includes("--amend") && (await repo.branch())) {
+      // An amended commit replaces HEAD rather than following it. It is judged when it moves the branch.
+      return NOTHING;
     }
     return { findings: findings.map(({ commit: _, ...finding }) => finding), tolerated };
   });
 }
 
+export interface BranchUpdate {
+  ref: string;
+  tip: string;
+}
+
+export interface BranchJudgement extends LocalJudgement {
+  /** What a refusal leaves half done in the work tree. */
+  stopped?: Stopped;
+}
+
+export type Stopped = "merge" | "fast-forward" | "cherry-pick" | "revert" | "revert-sequence" | "rebase" | "am";
+
 /** reference-transaction: judges the commits that branches are about to gain. */
-export async function guardBranches(
-  cwd: string,
-  gitPid: number,
-  updates: { ref: string; tip: string }[],
-): Promise<LocalJudgement> {
-  const { gitCommandOf } = await import("../git/caller.ts");
-  if (MAKES_NO_COMMITS.has(gitCommandOf(gitPid) ?? "")) return NOTHING;
+export async function guardBranches(cwd: string, gitPid: number, updates: BranchUpdate[]): Promise<BranchJudgement> {
+  const command = (await callOf(gitPid))?.command;
+  if (MAKES_NO_COMMITS.has(command ?? "")) return NOTHING;
   return withReader(cwd, "cached", async (reader) => {
     const { repo } = reader;
-    const operation = await repo.operationInProgress();
-    const fetched = headsIn(repo, "FETCH_HEAD").map((commit) => `^${commit}`);
+    const [operation] = await Promise.all([
+      repo.operationInProgress(),
+      import("../store/hooks.ts").then(({ mendHooks }) => mendHooks(repo)),
+    ]);
+    const existing = ["--branches", "--remotes", "--tags", ...headsIn(repo, "FETCH_HEAD")];
+    // Not knowing the command, we must take a return to a commit that was here before for a reset.
+    if (command === "branch" || (!command && operation !== "rebase")) existing.push("--reflog", "--glob=refs/skill");
+
     const judgements = await Promise.all(
       updates.map(async ({ ref, tip }) => {
-        const selection = ["--ignore-missing", tip, ...fetched, "--not", "--branches", "--remotes", "--tags"];
-        const revisions = await readHistory(repo, selection);
+        const old = await reader.objects.commitId(ref);
+        // git worktree add makes its branch this way.
+        if (command === "branch" && !old) return NOTHING;
+        const revisions = await readHistory(repo, ["--ignore-missing", tip, "--not", ...existing]);
         const judgement = await judgeLocalCommits(reader, revisions, operation === "cherry-pick" || operation === "am");
-        if (judgement.findings.length === 0) return judgement;
-        return {
-          ...judgement,
-          findings: await withoutInherited(reader, judgement.findings, await reader.objects.commitId(ref), tip),
-        };
+        if (judgement.findings.length === 0 || !old) return judgement;
+        return { ...judgement, findings: await withoutInherited(reader, judgement.findings, old, revisions) };
       }),
     );
     return {
       findings: judgements.flatMap(({ findings }) => findings),
       tolerated: judgements.flatMap(({ tolerated }) => tolerated),
+      stopped: stoppedBy(repo, command, operation),
     };
   });
+}
+
+function stoppedBy(repo: Repository, command: string | undefined, operation: string | undefined): Stopped | undefined {
+  const todo = join(repo.gitDir, "sequencer", "todo");
+  if (existsSync(todo) && readFileSync(todo, "utf8").startsWith("revert")) return "revert-sequence";
+  if (operation) return operation as Stopped;
+  return command === "merge" ? "fast-forward" : command === "revert" ? command : undefined;
 }
 
 /** Rewriting commits is not to blame for the faults that they already had. `verify` still reports those. */
 async function withoutInherited(
   reader: Reader,
   findings: Finding[],
-  old: string | undefined,
-  tip: string,
+  old: string,
+  revisions: Revision[],
 ): Promise<Finding[]> {
-  const replaced = old ? await readHistory(reader.repo, [old, `^${tip}`]) : [];
+  const replaced = await readHistory(reader.repo, [old, `^${revisions.at(-1)?.id}`]);
   if (replaced.length === 0) return findings;
-  const keys = ({ rule, path, paths }: Finding) =>
-    (paths ?? [path]).map((one) => `${rule.startsWith("code-") ? "code" : rule} ${one}`);
+  const keys = (finding: Finding) =>
+    (finding.paths ?? [finding.path]).map((path) => `${isAboutCode(finding) ? "code" : finding.rule} ${path}`);
   const before = await judgeLocalCommits(reader, replaced);
   const inherited = new Set([...before.findings, ...before.tolerated].flatMap(keys));
+
+  // A newer base may have taken away the permission that the code was written under. That is stale proof.
+  const base = revisions[0]?.parents[0];
+  if (base && !(await reader.repo.isAncestor(base, old)))
+    for (const { diffs } of replaced) for (const path of pathsOf(diffs[0] ?? [])) inherited.add(`code ${path}`);
   return findings.filter((finding) => !keys(finding).every((key) => inherited.has(key)));
 }

@@ -1,8 +1,10 @@
 import type { Repository } from "../git/repository.ts";
+import { CLONE_HOOKS } from "../store/hook-scripts.ts";
 import { installHooks } from "../store/hooks.ts";
 import { configuredKey, KEY_SETTING, type SigningKey } from "../trust/signing-key.ts";
 import { SIGNERS_FILE } from "../workflow/paths.ts";
 import type { Trust } from "../workflow/trust.ts";
+import { diagnoseHooks } from "./diagnose-hooks.ts";
 import { trustNotices } from "./notices.ts";
 import { ROOT_SETTING } from "./session.ts";
 
@@ -26,11 +28,13 @@ export async function prepareClone(
   if (key) await set(KEY_SETTING, key.setting);
   // Lets git verify-commit and git log --show-signature check approvals too.
   if (!repo.config.has("gpg.ssh.allowedsignersfile")) await set("gpg.ssh.allowedSignersFile", SIGNERS_FILE);
+  const hooks = await installHooks(repo, CLONE_HOOKS);
+  const unreached = (await diagnoseHooks(repo)).filter(({ status }) => status !== "ok");
   return {
     root: trust.root,
     target: trust.current.settings.target,
     key: (key ?? configuredKey(repo))?.setting ?? null,
-    hooks: await installHooks(repo, ["pre-commit", "reference-transaction", "pre-push"]),
-    notices: trustNotices(trust),
+    hooks,
+    notices: [...trustNotices(trust), ...unreached.map(({ detail }) => `${detail} See git-skill doctor.`)],
   };
 }

@@ -1,27 +1,117 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+// Installs and removes a clone's hooks. It never sets core.hooksPath: husky, lefthook and pre-commit.com all mind that.
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { errorCode } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
-import { launcherPath, packageRoot } from "../package.ts";
-import { shellWord } from "../workflow/finding.ts";
+import { HookFolder, writeExecutable } from "./hook-folder.ts";
+import { CLONE_HOOKS, configCommand, hookScript, SCRIPTS } from "./hook-scripts.ts";
 
-const MARK = "# Installed by git-skill.";
+const section = (name: string) => `hook.git-skill-${name}`;
+const scriptFile = (repo: Repository, name: string) => join(repo.commonDir, SCRIPTS, name);
 
-/** A hook file: where this install lies, then the shared functions, then the shim. */
-function hookScript(name: string): string {
-  const shim = (file: string) => readFileSync(join(packageRoot, "githooks", file), "utf8").replace(/^#!.*\n/, "");
-  const places = `node=${shellWord(process.execPath)}\nlauncher=${shellWord(launcherPath)}`;
-  return `#!/bin/sh\n${MARK}\n${places}\n\n${shim("common.sh")}\n${shim(name)}`;
+/** git runs hooks that its config defines from version 2.54 on. */
+async function hasConfigHooks(repo: Repository): Promise<boolean> {
+  const [major = 0, minor = 0] = ((await repo.output(["version"])).match(/\d+/g) ?? []).map(Number);
+  return major > 2 || minor >= 54;
 }
 
-/** Writes into the hooks folder that git uses. A hook that was there keeps running, first. Returns the files. */
+async function worktreeTops(repo: Repository): Promise<string[]> {
+  const fields = (await repo.output(["worktree", "list", "--porcelain", "-z"])).split("\0");
+  const listed = fields.filter((field) => field.startsWith("worktree ")).map((field) => field.slice(9));
+  // A submodule lists its git directory in place of its work tree.
+  return [...new Set([repo.top, ...listed.filter((top) => existsSync(join(top, ".git")))])];
+}
+
+/** Each worktree's hooks folder, and the one that husky will switch to when the project's packages are installed. */
+async function hookFolders(repo: Repository): Promise<HookFolder[]> {
+  const tops = await worktreeTops(repo);
+  const used = await Promise.all(tops.map((top) => HookFolder.usedIn(repo, top)));
+  const coming = tops
+    .filter((top) => existsSync(join(top, ".husky")))
+    .map((top) => new HookFolder(repo, top, join(top, ".husky", "_")));
+  return distinct([...used.filter((folder) => folder !== undefined), ...coming]);
+}
+
+const distinct = (folders: HookFolder[]) =>
+  folders.filter(({ path }, index) => folders.findIndex((other) => other.path === path) === index);
+
+/** Hooks that were there keep running. Returns the files written; `hookRoute` says whether git reaches them. */
 export async function installHooks(repo: Repository, names: string[]): Promise<string[]> {
-  const folder = await repo.output(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
-  mkdirSync(folder, { recursive: true });
-  return names.map((name) => {
-    const file = join(folder, name);
-    if (existsSync(file) && !readFileSync(file, "utf8").includes(MARK)) renameSync(file, `${file}.chained`);
-    writeFileSync(`${file}.new`, hookScript(name), { mode: 0o755 });
-    renameSync(`${file}.new`, file);
-    return file;
-  });
+  const [inConfig, execPath, folders] = await Promise.all([
+    hasConfigHooks(repo),
+    repo.output(["--exec-path"]),
+    hookFolders(repo),
+  ]);
+  const files: string[] = [];
+  for (const name of names) {
+    writeExecutable(scriptFile(repo, name), hookScript(name, inConfig ? execPath : undefined));
+    files.push(scriptFile(repo, name));
+    if (inConfig) {
+      await repo.run(["config", "--local", "--replace-all", `${section(name)}.command`, configCommand(name)]);
+      await repo.run(["config", "--local", "--replace-all", `${section(name)}.event`, name]);
+    }
+    // An editor may bring an older git of its own, and this one hook sees every commit that it makes.
+    if (inConfig && name !== "reference-transaction") continue;
+    for (const folder of folders) {
+      const stub = await folder.add(name).catch(unlessReadOnly);
+      if (stub) files.push(stub);
+    }
+  }
+  return files;
+}
+
+function unlessReadOnly(error: unknown): undefined {
+  if (!["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "")) throw error;
+  return undefined;
+}
+
+/** Puts the stubs back after husky or lefthook has written over them, or moved the hooks folder. */
+export async function mendHooks(repo: Repository): Promise<void> {
+  if (!existsSync(scriptFile(repo, "reference-transaction"))) return;
+  const folder = await HookFolder.usedIn(repo, repo.top);
+  if (!folder) return;
+  const lost = CLONE_HOOKS.filter(
+    (name) => !folder.calls(name) && folder.isManaged(name) && !folder.isLefthooksPreCommit(name),
+  );
+  for (const name of lost) if (!(await runsFromConfig(repo, name))) await folder.add(name).catch(unlessReadOnly);
+}
+
+async function runsFromConfig(repo: Repository, name: string): Promise<boolean> {
+  // An older git has no such command, and a disabled hook's line says so.
+  return (await repo.lines(["hook", "list", name], { accept: [1, 129] })).includes(`git-skill-${name}`);
+}
+
+export type HookRoute =
+  | { by: "config" }
+  | { by: "stub"; file: string }
+  /** Another tool has the place, and reference-transaction does this hook's work. */
+  | { by: "reference-transaction"; file: string }
+  | { by: "nothing"; why: "not-installed" | "no-folder" }
+  | { by: "nothing"; why: "missing" | "taken"; file: string };
+
+/** How the git on PATH gets to one of our hooks in this worktree. */
+export async function hookRoute(repo: Repository, name: string): Promise<HookRoute> {
+  if (!existsSync(scriptFile(repo, name))) return { by: "nothing", why: "not-installed" };
+  if (await runsFromConfig(repo, name)) return { by: "config" };
+  const folder = await HookFolder.usedIn(repo, repo.top);
+  if (!folder) return { by: "nothing", why: "no-folder" };
+  const file = folder.fileFor(name);
+  if (folder.calls(name)) return { by: "stub", file };
+  if (name === "pre-commit" && existsSync(file) && folder.calls("reference-transaction"))
+    return { by: "reference-transaction", file };
+  return { by: "nothing", why: (await folder.mayTake(name)) ? "missing" : "taken", file };
+}
+
+/** Restores the hooks that ours replaced. Returns the files removed. */
+export async function removeHooks(repo: Repository): Promise<string[]> {
+  const scripts = CLONE_HOOKS.map((name) => scriptFile(repo, name)).filter(existsSync);
+  const folders = distinct([
+    ...(await hookFolders(repo)),
+    new HookFolder(repo, repo.top, join(repo.commonDir, "hooks")),
+  ]);
+  const stubs = folders.flatMap((folder) => folder.remove(CLONE_HOOKS));
+  for (const name of CLONE_HOOKS)
+    await repo.run(["config", "--local", "--remove-section", section(name)], { accept: [128] });
+  rmSync(join(repo.commonDir, SCRIPTS), { recursive: true, force: true });
+  return [...scripts, ...stubs];
 }
