@@ -1,13 +1,14 @@
-import { join, relative, sep } from "node:path";
-import { watch } from "chokidar";
+import { existsSync } from "node:fs";
 import { errorMessage } from "../errors.ts";
-import { runGit } from "../git/run.ts";
+import type { Repository } from "../git/repository.ts";
+import { PROBE_BRANCHES } from "../ops/probe-hooks.ts";
 import { type BranchVerdict, judgeMovedBranch } from "../ops/reject-commits.ts";
-import { reading } from "../ops/session.ts";
+import { openSession, withReader } from "../ops/session.ts";
 import { validateSaved } from "../ops/validate-saved.ts";
+import { noteWatching, readWatchedTips, type Tips, writeWatchedTips } from "../store/watch-notes.ts";
 import type { Finding } from "../workflow/finding.ts";
-import { ARCHIVE, isUnder, KIT } from "../workflow/paths.ts";
 import { type Watching, watchBranches } from "./refs.ts";
+import { watchSaves } from "./saves.ts";
 
 export type WatchEvent =
   | { event: "ready"; top: string }
@@ -15,77 +16,90 @@ export type WatchEvent =
   | { event: "invalid" | "valid"; path: string; findings: Finding[] }
   | { event: "undecided"; message: string };
 
-/** Editors write a file in several steps. */
-const SAVE_SETTLES_MS = 80;
+type Report = (event: WatchEvent) => void;
 
-/** Rejects commits made with hooks off, and validates `.skill/` files as they are saved. */
-export async function startWatcher(cwd: string, report: (event: WatchEvent) => void): Promise<Watching> {
-  const { top, commonDir } = await reading(cwd, async ({ repo }) => repo);
-  const undecided = (error: unknown) => report({ event: "undecided", message: errorMessage(error) });
+/**
+ * Rejects commits made with hooks off, and validates `.skill/` files as they are saved. It starts where the
+ * last watcher stopped, and closing it judges whatever was committed last.
+ */
+export async function startWatcher(cwd: string, report: Report): Promise<Watching> {
+  // Reading fresh also loads the code that the first verdict needs.
+  const { repo } = await withReader(cwd, "fresh", openSession);
+  const known = readWatchedTips(repo) ?? tipsOf(await readBranches(repo));
+  writeWatchedTips(repo, known);
+  const judge = () => judgeMoves(repo, known, report).catch((error) => report(undecided(error)));
 
-  let known = await readBranches(top);
-  const branches = await watchBranches(commonDir, async () => {
-    try {
-      const [before, present] = [known, await readBranches(top)];
-      known = present;
-      for (const [ref, tip] of present) {
-        const old = before.get(ref);
-        if (old === tip) continue;
-        const verdict = await judgeMovedBranch(top, ref, old, tip);
-        if (verdict.rejected) known.set(ref, verdict.rejected.backTo);
-        else if (verdict.findings.length > 0 && (await readBranches(top)).get(ref) !== tip) {
-          // It moved again while we judged. The next round takes both moves together.
-          if (old) known.set(ref, old);
-          else known.delete(ref);
-          continue;
-        }
-        if (verdict.findings.length > 0) report({ event: verdict.rejected ? "rejected" : "reported", ...verdict });
-      }
-    } catch (error) {
-      undecided(error);
-    }
+  const saves = await watchSaves(repo.top, validator(repo, report));
+  const branches = await watchBranches(repo.commonDir, judge).catch(async (error) => {
+    await saves.close();
+    throw error;
   });
-
-  const pathOf = (file: string) => relative(top, file).replaceAll(sep, "/");
-  const files = watch(join(top, KIT), { ignoreInitial: true, ignored: (file) => isUnder(pathOf(file), ARCHIVE) });
-  const invalid = new Set<string>();
-  const saved = new Set<string>();
-  let validating = Promise.resolve();
-  const validate = async () => {
-    for (const path of saved) {
-      saved.delete(path);
-      const findings = await validateSaved(top, path);
-      if (findings.length > 0) invalid.add(path);
-      if (findings.length > 0 || invalid.delete(path))
-        report({ event: findings.length > 0 ? "invalid" : "valid", path, findings });
-    }
-  };
-  const settled = setTimeout(() => {
-    validating = validating.then(validate).catch(undecided);
-  }, SAVE_SETTLES_MS);
-  files.on("all", (kind, file) => {
-    if (kind !== "add" && kind !== "change") return;
-    saved.add(pathOf(file));
-    settled.refresh();
-  });
-  await new Promise<void>((resolve) => files.on("error", undecided).once("ready", resolve));
-
-  report({ event: "ready", top });
+  const forget = noteWatching(repo);
+  report({ event: "ready", top: repo.top });
   return {
     async close() {
-      clearTimeout(settled);
-      await Promise.all([branches.close(), files.close(), validating]);
+      await Promise.all([branches.close(), saves.close()]);
+      await judge();
+      forget();
     },
   };
 }
 
-async function readBranches(cwd: string): Promise<Map<string, string>> {
-  const { stdout } = await runGit(["for-each-ref", "--format=%(refname) %(objectname)", "refs/heads"], { cwd });
-  return new Map(
-    stdout
-      .toString()
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => line.split(" ") as [string, string]),
-  );
+const undecided = (error: unknown): WatchEvent => ({ event: "undecided", message: errorMessage(error) });
+
+interface Branch {
+  ref: string;
+  tip: string;
+  /** Empty unless it is checked out. */
+  worktree: string;
+}
+
+const tipsOf = (branches: Branch[]): Tips => new Map(branches.map(({ ref, tip }) => [ref, tip]));
+
+async function readBranches(repo: Repository, pattern = "refs/heads"): Promise<Branch[]> {
+  const format = "--format=%(refname)%00%(objectname)%00%(symref)%00%(worktreepath)";
+  return (await repo.lines(["for-each-ref", format, pattern])).flatMap((line) => {
+    const [ref = "", tip = "", alias, worktree = ""] = line.split("\0");
+    return alias || ref.startsWith(PROBE_BRANCHES) ? [] : [{ ref, tip, worktree }];
+  });
+}
+
+/** Judges each branch that is not where `known` has it, and brings `known` up to date. */
+async function judgeMoves(repo: Repository, known: Tips, report: Report): Promise<void> {
+  const branches = await readBranches(repo);
+  const present = tipsOf(branches);
+  const gone = [...known.keys()].filter((ref) => !present.has(ref));
+  const moved = branches.filter(({ ref, tip }) => known.get(ref) !== tip);
+  for (const ref of gone) known.delete(ref);
+
+  for (const { ref, tip, worktree } of moved) {
+    try {
+      const cwd = worktree && existsSync(`${worktree}/.git`) ? worktree : repo.top;
+      const verdict = await judgeMovedBranch(cwd, ref, known.get(ref), tip);
+      const { findings, rejected } = verdict;
+      // It moved again while we judged, perhaps by another watcher. The next round takes both moves together.
+      if (findings.length > 0 && !rejected && tipsOf(await readBranches(repo, ref)).get(ref) !== tip) continue;
+      known.set(ref, rejected?.backTo ?? tip);
+      if (findings.length > 0) report({ event: rejected ? "rejected" : "reported", ...verdict });
+    } catch (error) {
+      known.set(ref, tip);
+      report(undecided(`${ref}: ${errorMessage(error)}`));
+    }
+  }
+  if (gone.length + moved.length > 0) writeWatchedTips(repo, known);
+}
+
+/** Reports a file when it is saved invalid, and once more when it is valid again. */
+function validator(repo: Repository, report: Report): (path: string) => Promise<void> {
+  const invalid = new Set<string>();
+  return async (path) => {
+    try {
+      const findings = await validateSaved(repo.top, path);
+      if (findings.length > 0) invalid.add(path);
+      if (findings.length > 0 || invalid.delete(path))
+        report({ event: findings.length > 0 ? "invalid" : "valid", path, findings });
+    } catch (error) {
+      report(undecided(`${path}: ${errorMessage(error)}`));
+    }
+  };
 }

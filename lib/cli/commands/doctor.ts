@@ -1,8 +1,34 @@
-import { Undecided } from "../../errors.ts";
+import { diagnoseAgents } from "../../agents/diagnose.ts";
+import { diagnoseClone } from "../../ops/diagnose-clone.ts";
+import type { Diagnosis } from "../../ops/diagnosis.ts";
 import type { Command } from "../command.ts";
+import { printableLine } from "../printable.ts";
+import { runnable } from "../runnable.ts";
+import { formatNotices, paragraphs } from "../screen.ts";
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill doctor is not built yet.")),
+  summary: "Check that the hooks, the pin, the key and your agents work here",
+  description:
+    "It tries an illegal commit on a scratch branch, and a signature with every prompt switched off. Your\n" +
+    "branches, index and files stay as they are. It exits 1 if it finds a problem.",
+  examples: ["git-skill doctor"],
+  async run({ cwd }) {
+    const [clone, agents] = await Promise.all([diagnoseClone(cwd), diagnoseAgents(cwd)]);
+    const diagnoses = [...clone.diagnoses, ...agents];
+    const problems = diagnoses.filter(({ status }) => status === "problem").length;
+    const text = paragraphs(
+      ...[...new Set(diagnoses.map(({ area }) => area))].map((area) =>
+        [printableLine(area), ...diagnoses.filter((one) => one.area === area).map(formatDiagnosis)].join("\n"),
+      ),
+      formatNotices(clone.notices),
+      clone.watched && "A watcher is running.",
+      problems === 0 ? "No problems found." : `${problems} ${problems === 1 ? "problem" : "problems"} found.`,
+    );
+    return { data: { ...clone, diagnoses }, text, exitCode: problems > 0 ? 1 : 0 };
+  },
 };
+
+function formatDiagnosis({ subject, status, detail, repair }: Diagnosis): string {
+  const line = `  ${status.padEnd(8)} ${printableLine(`${subject}: ${detail}`)}`;
+  return repair ? `${line}\n${" ".repeat(11)}Repair: ${printableLine(runnable(repair))}` : line;
+}

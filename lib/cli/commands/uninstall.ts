@@ -1,8 +1,23 @@
-import { Undecided } from "../../errors.ts";
+import { uninstall } from "../../ops/uninstall.ts";
 import type { Command } from "../command.ts";
+import { runnable } from "../runnable.ts";
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill uninstall is not built yet.")),
+  summary: "Remove the git hooks from this clone",
+  description:
+    "It puts back the hooks that were there before, and needs no signature. The .skill/ folder, the pin and your\n" +
+    "key stay, and verify, CI and servers judge commits as before.",
+  examples: ["git-skill uninstall"],
+  async run({ cwd }) {
+    const data = await uninstall(cwd);
+    const lines = [
+      data.removed.length > 0
+        ? "The git hooks are removed, and any earlier ones are back in place."
+        : "This clone has no git-skill hooks.",
+      "The policy in .skill/ still applies wherever commits are verified.",
+      `To install the hooks again: ${runnable("git-skill init")}`,
+      `To remove the agents' settings too: ${runnable("git-skill agents uninstall")}`,
+    ];
+    return { data, text: lines.join("\n") };
+  },
 };

@@ -6,11 +6,13 @@ import { printable, printableLine } from "../printable.ts";
 export const command: Command = {
   summary: "Reject commits made with hooks off, and validate .skill/ files as they are saved",
   description:
-    "It runs until stopped. A rejected commit is kept under refs/skill/rejected/. With --json, each event is one line.",
+    "It runs until stopped, and catches up on what was committed since it last ran. A rejected commit is kept\n" +
+    "under refs/skill/rejected/. With --json, each event is one line.",
   examples: ["git-skill watch"],
   async run({ cwd, json }) {
     const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
-    const watcher = await startWatcher(cwd, (event) => print(json ? JSON.stringify(event) : formatWatchEvent(event)));
+    const asJson = (event: WatchEvent) => JSON.stringify({ ok: ["ready", "valid"].includes(event.event), ...event });
+    const watcher = await startWatcher(cwd, (event) => print(json ? asJson(event) : formatWatchEvent(event)));
     await stopped;
     await watcher.close();
     return 0;
@@ -30,9 +32,9 @@ export function formatWatchEvent(event: WatchEvent): string {
     default: {
       const [branch, findings] = [printableLine(event.branch), formatFindings(event.findings)];
       if (!event.rejected)
-        return `${branch} holds illegal commits. They were not plainly made here, so it stays as it is.\n${findings}`;
-      const { backTo, keptAt } = event.rejected;
-      const recovery = `The index and your files are untouched. To get the commits back: git cherry-pick ${backTo.slice(0, 12)}..${keptAt}`;
+        return `${branch} holds illegal commits. They are shared, or were not plainly committed here, so it stays as it is.\n${findings}`;
+      const { backTo, keptAt, recover } = event.rejected;
+      const recovery = `The commit is kept at ${keptAt}, and the index and your files are untouched.\nOnce it is allowed, get it back with: ${recover}`;
       return `Rejected: ${branch} is back at ${backTo.slice(0, 8)}.\n${findings}\n${recovery}`;
     }
   }
