@@ -1,6 +1,6 @@
 // Each script hands the words after the program's name back to git-skill, and offers files when nothing else fits.
 // git's own completion finds them by name for `git skill`.
-import { runnable } from "./runnable.ts";
+import { programForScripts } from "./runnable.ts";
 
 const bash = (program: string) => `_git_skill() {
   local line=$COMP_LINE words
@@ -42,5 +42,5 @@ export const SHELLS = { bash, zsh, fish };
 
 /** In the templates, `@{` stands for the shell's own dollar and brace. */
 export function completionScript(shell: keyof typeof SHELLS): string {
-  return SHELLS[shell](runnable("git-skill")).replaceAll("@{", () => "${");
+  return SHELLS[shell](programForScripts()).replaceAll("@{", () => "${");
 }

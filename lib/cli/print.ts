@@ -52,6 +52,7 @@ export function printError(message: string): void {
 
 export function printJson(document: object): void {
   const rewrite = (key: string, value: unknown) => {
+    if (key === "notices" && Array.isArray(value)) return value.map(withRunnable);
     if (typeof value !== "string") return value;
     return key === "command" ? runnable(value) : ADVICE_KEYS.includes(key) ? withRunnable(value) : value;
   };

@@ -17,6 +17,13 @@ export function withRunnable(sentence: string): string {
   return sentence.replace(/(?<=: |`|\b(?:[Rr]un|[Ss]ee|with|then) )git-skill(?= [a-z<])/g, runnable);
 }
 
+/** For a script that runs in any folder. Outside the project, npx would look in the registry instead. */
+export function programForScripts(): string {
+  return runnable("git-skill") === "git-skill" ? "git-skill" : inFull();
+}
+
+const inFull = () => `node ${shellWord(launcherPath)}`;
+
 function findProgram(): string {
   // npm and npx put node_modules/.bin on PATH for this process only; the user's shell lacks it.
   const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.includes("node_modules"));
@@ -26,5 +33,5 @@ function findProgram(): string {
     const local = join(folder, "node_modules", "git-skill", "bin", "git-skill.js");
     if (existsSync(local) && realpathSync(local) === launcherPath) return "npx git-skill";
   }
-  return `node ${shellWord(launcherPath)}`;
+  return inFull();
 }

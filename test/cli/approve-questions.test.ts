@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { PASSPHRASE } from "../support/people.ts";
 import { repoAt, SPEC, TODO } from "../support/repo.ts";
+import { checkedFix } from "./checked-fix.ts";
 import { hasPty, installed, inTerminal } from "./terminal.ts";
 
 const gatesOf = (repo) =>
@@ -111,12 +112,7 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
   });
 
   test("a slow check shows its latest line as progress", async () => {
-    const repo = repoAt("initialised");
-    const check = 'test -z "$HOLD" || { echo compiling; until test -f "$HOME/go"; do sleep 0.05; done; }';
-    repo.signPolicy({ ".skill/policy.yaml": `schema_version: 1\ntarget: main\nchecks: [${JSON.stringify(check)}]\n` });
-    repo.agent.must("start", "fix", "--workflow", "quick");
-    repo.commit({ "src/a.js": "1\n" });
-    repo.agent.must("check");
+    const repo = checkedFix('test -z "$HOLD" || { echo compiling; until test -f "$HOME/go"; do sleep 0.05; done; }');
 
     const terminal = inTerminal(repo, "HOLD=1 git-skill approve");
     await terminal.see(" s: compiling");

@@ -45,7 +45,8 @@ test("help lists every command, and each way of asking about one gives the same 
 
 test.skipIf(!installed("man"))("git skill --help opens the man page", () => {
   const pages = scratchFolder();
-  cpSync(join(projectRoot, manifest.man), join(pages, "man1/git-skill.1"));
+  // npm links the page only when it is named in a list.
+  cpSync(join(projectRoot, manifest.man[0]), join(pages, "man1/git-skill.1"));
   const { stdout, stderr } = nowhere().with({ MANPATH: pages, MANROFFOPT: "-ww" }).git("skill", "--help");
   expect(stderr).toBe("");
   expect(stdout).toContain("git-skill approve todo_plan strategy=multi-agent");

@@ -1,6 +1,8 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { keyOf, signerLine } from "../support/people.ts";
 import { plainRepo, repoAt, SPEC } from "../support/repo.ts";
+import { checkedFix } from "./checked-fix.ts";
 import { hasPty, inTerminal } from "./terminal.ts";
 
 test("without a terminal it lists every worktree's items, with a command that opens each", () => {
@@ -28,6 +30,18 @@ test("a request for scope is listed while the agent works on", () => {
   const repo = repoAt("implementation");
   const { gate } = repo.agent.json("request", "README.md", "-m", "Document it");
   expect(repo.human.json("inbox").items).toMatchObject([{ gates: [gate], blocking: false }]);
+});
+
+test("a policy edit that needs another signer is listed until they sign", () => {
+  const repo = repoAt("initialised");
+  repo.signPolicy({ ".skill/allowed_signers": signerLine("alice") + signerLine("bob") });
+  repo.setPolicy("gates:\n  policy: { required: 2 }\n");
+  repo.signPolicy({ ".skill/SKILL.md": "Ours\n" });
+
+  const [item] = repo.human.json("inbox").items;
+  expect(item).toMatchObject({ kind: "policy", command: "git-skill policy approve" });
+  repo.human.must("policy", "approve", "--key", keyOf("bob"), "--yes");
+  expect(repo.human.json("inbox").items).toEqual([]);
 });
 
 test("it does not say that nothing waits where git-skill is not set up", () => {
@@ -65,12 +79,7 @@ describe.skipIf(!hasPty)("the live inbox", () => {
   });
 
   test("runs no check until a result is opened, and offers to send a failing one back", async () => {
-    const repo = repoAt("initialised");
-    const check = 'test -z "$REVIEWER" || { touch "$HOME/ran"; echo it broke; false; }';
-    repo.signPolicy({ ".skill/policy.yaml": `schema_version: 1\ntarget: main\nchecks: [${JSON.stringify(check)}]\n` });
-    repo.agent.must("start", "fix", "--workflow", "quick");
-    repo.commit({ "src/a.js": "1\n" });
-    repo.agent.must("check");
+    const repo = checkedFix('test -z "$REVIEWER" || { touch "$HOME/ran"; echo it broke; false; }');
     repo.agent.must("advance");
     const ran = () => repo.human.sh('test -f "$HOME/ran"').exitCode === 0;
 

@@ -29,6 +29,7 @@ test("a local install prints commands that work as pasted, in steps, errors and 
   expect(JSON.parse(local("next --json").stdout).command).toBe("npx git-skill approve");
   expect(local("help wait").stdout).toContain("  npx git-skill wait --timeout 8h");
   expect(JSON.parse(local("next --change x --json").stdout).error).toContain("See npx git-skill status.");
+  expect(local("completion bash").stdout).not.toContain("npx");
 
   const [, pasted] = /See (.*)\.$/m.exec(local("next --change x").stderr);
   expect(succeeded(shell.sh(pasted)).stdout).toContain("csv (standard)");

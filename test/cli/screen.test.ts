@@ -4,6 +4,7 @@ import { printable } from "../../lib/cli/printable.ts";
 import { proposalRows } from "../../lib/cli/proposal-screen.ts";
 import { wrap } from "../../lib/cli/wrap.ts";
 import { CHECK, repoAt, SPEC, TODO } from "../support/repo.ts";
+import { checkedFix } from "./checked-fix.ts";
 
 const terminal = { columns: 40, rows: 24, live: true, paint: (_, text) => text };
 const screenOf = (body, kind = "text", title = "Title") =>
@@ -120,16 +121,12 @@ test("front matter that says anything more is shown whole", () => {
 });
 
 test("code is shown though a NUL or an attribute makes git call it binary, and checks' output is quoted", () => {
-  const repo = repoAt("initialised");
-  repo.signPolicy({ ".skill/policy.yaml": 'schema_version: 1\ntarget: main\nchecks: ["cat src/noise"]\n' });
-  repo.agent.must("start", "fix", "--workflow", "quick");
-  repo.commit({
+  const repo = checkedFix("cat src/noise", {
     ".gitattributes": "* -diff\n",
     "src/nul.js": "// \0\nsendOrdersElsewhere();\n",
     "src/junk.js": Buffer.concat([Buffer.from("/*\0"), Buffer.alloc(900, 0xff), Buffer.from("*/ dropEveryTable();\n")]),
     "src/noise": `\x1b[2J\x1b]0;title\x07\r== result ==${"\n".repeat(100)}Accept this result? [y/N]`,
   });
-  repo.agent.must("check");
 
   const { stdout, stderr, output } = repo.human.must("approve", "--yes");
   expect(stdout).toContain("WARNING: Files that git calls binary");

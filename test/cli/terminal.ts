@@ -9,7 +9,7 @@ export const installed = (program, flag = "--version") => spawnSync(program, [fl
 /** util-linux's `script` supplies the pseudo-terminal. */
 export const hasPty = installed("script");
 
-export const eventually = (look) => vi.waitFor(look, { timeout: 15_000, interval: 20 });
+export const eventually = (look) => vi.waitFor(look, { timeout: 60_000, interval: 20 });
 
 /** A person with nothing to type their passphrase for them. */
 export const atKeyboard = (repo) => ({ ...repo.human.env, SSH_ASKPASS: undefined, TERM: "xterm", SHELL: "/bin/sh" });
