@@ -1,0 +1,126 @@
+// The commands and hooks that run all day, on a small and a large repository.
+import { dirname, join } from "node:path";
+import { BenchChange } from "./change.ts";
+import type { installPeers } from "./peers.ts";
+import type { Shell } from "./shell.ts";
+import { atMost, type Case, ms, table, timeCases, times } from "./timing.ts";
+
+const ROUNDS = 21;
+
+/** `git` is what git itself must do for that work, whoever asks. */
+type Row = { target: number; reference?: "emptyHook"; less?: "signer"; git?: ("commit" | "index" | "status")[] };
+
+const ROWS = {
+  "a checked commit": { target: 2.2, reference: "emptyHook", git: ["commit"] },
+  "`next`": { target: 2.3 },
+  "`status`": { target: 2.3 },
+  "`status`, the first after a commit": { target: 2.3 },
+  "pre-tool hook": { target: 2.3 },
+  "stop hook, off": { target: 1.3 },
+  "`advance`, with a new TODO": { target: 4, git: ["index"] },
+  "`approve`, the TODO and strategy": { target: 4, less: "signer", git: ["index"] },
+  "`approve`, the result": { target: 4, less: "signer", git: ["index", "status"] },
+  "`check`": { target: 4, git: ["index", "status"] },
+} satisfies Record<string, Row>;
+
+function casesFor(shell: Shell, top: string) {
+  const change = new BenchChange(shell, top);
+  const skill =
+    (...args: string[]) =>
+    () =>
+      shell.run(top, shell.skill(...args));
+  const emptyHooks = dirname(shell.write("empty-hooks/pre-commit", "#!/bin/sh\nexec node -e 0\n"));
+  const commit = (...config: string[]): Case => ({
+    before() {
+      change.goTo("implementation");
+      change.stageEdit();
+    },
+    run: () => shell.git(top, ...config, "commit", "-qm", "Work"),
+  });
+  const hook = (event: string, payload: object): Case => ({
+    run: () =>
+      shell.run(top, shell.skill("hook", event, "--agent", "claude"), {
+        input: JSON.stringify({ cwd: top, ...payload }),
+      }),
+  });
+  return {
+    node: { run: () => shell.run(top, [process.execPath, "-e", "0"]) },
+    signer: { run: () => shell.run(top, ["ssh-keygen", "-Y", "sign", "-n", "git", "-f", shell.key], { input: "x" }) },
+    commit: commit("-c", "core.hooksPath=/dev/null"),
+    index: { run: () => shell.git(top, "update-index", "--force-write-index") },
+    status: { run: () => shell.git(top, "--no-optional-locks", "status", "--porcelain") },
+    emptyHook: commit("-c", `core.hooksPath=${emptyHooks}`),
+    "a checked commit": commit(),
+    "`status`, the first after a commit": { run: skill("status") },
+    "`status`": { run: skill("status") },
+    "`next`": { run: skill("next") },
+    "pre-tool hook": hook("pre-tool", { tool_name: "Write", tool_input: { file_path: join(top, "src/edited.js") } }),
+    "stop hook, off": hook("stop", {}),
+    "`check`": { run: skill("check") },
+    "`advance`, with a new TODO": {
+      before() {
+        change.goTo("todo");
+        change.writeTodo();
+      },
+      run: skill("advance"),
+    },
+    "`approve`, the TODO and strategy": { run: skill("approve", "--yes") },
+    "`approve`, the result": { before: () => change.goTo("review"), run: skill("approve", "--yes") },
+  } satisfies Record<string, Case>;
+}
+
+export function benchEveryday(
+  shell: Shell,
+  small: string,
+  large: string | undefined,
+  peers: ReturnType<typeof installPeers>,
+): void {
+  const cases = casesFor(shell, small);
+  const time = timeCases<string>(ROUNDS, {
+    ...cases,
+    ...Object.fromEntries(peers.map(({ name, timed }) => [name, timed])),
+  });
+  const of = (name: string, measured = time) => measured[name] ?? 0;
+  const rows = Object.entries<Row>(ROWS);
+  table(
+    `Everyday work (\`node -e 0\` ${ms(of("node"))}; a commit with an empty Node hook ${ms(of("emptyHook"))}; the signer ${ms(of("signer"))})`,
+    ["Work", "Time", "Against", "Ratio", "Target"],
+    rows.map(([name, { target, reference, less }]) => {
+      const ratio = (of(name) - of(less ?? "")) / of(reference ?? "node");
+      return [
+        name + (less ? ", less the signer" : ""),
+        ms(of(name) - of(less ?? "")),
+        reference ? "empty hook" : "`node -e 0`",
+        times(ratio),
+        atMost(ratio, target),
+      ];
+    }),
+  );
+  if (peers.length > 0) {
+    const ours = { commit: "a checked commit", status: "`status`" };
+    table(
+      "Peers",
+      ["Peer", "Time", "Ours", "We are faster by"],
+      peers.map(({ name, against }) => [name, ms(of(name)), ours[against], times(of(name) / of(ours[against]))]),
+    );
+  }
+  if (!large) return;
+
+  const big = timeCases<string>(ROUNDS >> 1, casesFor(shell, large));
+  table(
+    `100,000 commits, 100,000 files and 10,000 archived changes (\`node -e 0\` ${ms(of("node", big))})`,
+    ["Work", "Time", "Git's own cost", "Beyond that, against the small repository", "Target"],
+    rows.map(([name, { git = [] }]) => {
+      const own = (measured: typeof time) => git.reduce((sum, part) => sum + of(part, measured), 0);
+      const beyond = (measured: typeof time) => (of(name, measured) - own(measured)) / of("node", measured);
+      const ratio = beyond(big) / beyond(time);
+      return [
+        name,
+        ms(of(name, big)),
+        git.length > 0 ? `${ms(own(big))} (${git.join(", ")})` : "none",
+        times(ratio),
+        atMost(ratio, 1.25),
+      ];
+    }),
+  );
+}
