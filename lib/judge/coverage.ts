@@ -45,7 +45,8 @@ export interface Coverage {
 interface OpenPath {
   covered: Entry;
   actual: Entry;
-  conflicts: string[];
+  /** Edits that could not be replayed. A later edit may yet join one and replay with it. */
+  conflicts: Edit[];
   mismatch?: string;
 }
 
@@ -102,7 +103,7 @@ export async function findCoverage(facts: CoverageFacts, contents: Contents): Pr
     strayPolicies,
     uncovered: left.map(([path, { covered, actual }]) => ({ path, old: covered, new: actual })),
     conflicts: Object.fromEntries(
-      left.flatMap(([path, { conflicts }]) => (conflicts.length > 0 ? [[path, conflicts]] : [])),
+      left.flatMap(([path, { conflicts }]) => (conflicts.length > 0 ? [[path, conflicts.map(({ id }) => id)]] : [])),
     ),
     mismatches: Object.fromEntries(left.flatMap(([path, { mismatch }]) => (mismatch ? [[path, mismatch]] : []))),
   };
@@ -162,16 +163,16 @@ async function applyEdits(
     return index < 0 ? undefined : list.splice(index, 1)[0]?.alternatives.find(({ old }) => old === entry);
   };
 
-  let waiting = edits;
+  let waiting = [...state.conflicts.splice(0), ...edits];
   while (waiting.length > 0) {
     const exact = takeFrom(waiting, state.covered);
     if (exact) {
       state.covered = exact.new;
       continue;
     }
-    const { id, alternatives } = waiting.shift() as Edit;
-    const sightings = () => [{ path, old: state.covered, new: state.actual }, ...facts.sightings(id, path)];
-    const attempts = alternatives.flatMap((delta) => {
+    const edit = waiting.shift() as Edit;
+    const sightings = () => [{ path, old: state.covered, new: state.actual }, ...facts.sightings(edit.id, path)];
+    const attempts = edit.alternatives.flatMap((delta) => {
       // Edits that were stacked, then squashed, have lost the blob between them: they replay only as one.
       const rest = [...waiting];
       let joined = delta;
@@ -186,7 +187,7 @@ async function applyEdits(
       [state.covered, waiting] = [replayed, rest];
       break;
     }
-    if (replayed === undefined) state.conflicts.push(id);
+    if (replayed === undefined) state.conflicts.push(edit);
   }
 }
 

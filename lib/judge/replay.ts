@@ -2,7 +2,10 @@ import { type Delta, type Entry, isRegularFile, modeOf, oidOf } from "../workflo
 
 /** The landing judge's only questions about content. Each answer depends on the objects alone. */
 export interface Contents {
+  /** Whether a blob is in the commits being judged, or was merged from such. */
   has(blob: string): Promise<boolean>;
+  /** Whether a path had this blob at any time. Slower. */
+  hadEarlier(blob: string, path: string): Promise<boolean>;
   /** The clean three-way merge of blobs, which can then be asked about in turn. */
   merge(base: string, ours: string, theirs: string): Promise<string | undefined>;
   entryAt(commit: string, path: string): Promise<Entry>;
@@ -27,8 +30,11 @@ export async function replay(
   if (base === theirs || ours === theirs) return `${mode} ${ours}`;
   if (base === ours) return `${mode} ${theirs}`;
 
+  for (const blob of [base, ours]) {
+    if (!(await contents.has(blob)) && !(await contents.hadEarlier(blob, approved.path))) return undefined;
+  }
   await recoverApproved(approved, sightings, contents);
-  const merged = await contents.merge(base, ours, theirs);
+  const merged = (await contents.has(theirs)) ? await contents.merge(base, ours, theirs) : undefined;
   return merged && `${mode} ${merged}`;
 }
 

@@ -1,7 +1,7 @@
 import { saveIfDirty } from "../git/snapshots.ts";
 import { fileAt } from "../git/trees.ts";
 import { replay } from "../judge/replay.ts";
-import { contentsOf } from "../store/span.ts";
+import { localContents } from "../store/contents.ts";
 import { ABANDONED } from "../workflow/definition.ts";
 import { codeOf, lastValid } from "../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../workflow/finding.ts";
@@ -77,7 +77,7 @@ async function lastValidEntries({ change, code, session }: Work): Promise<Map<st
   const valid = lastValid(change);
   if (!valid) return "No version of this change has passed all its checks.";
   const entries = new Map(codeOf(change, code?.manifest ?? []).map(({ path, old }) => [path, old]));
-  const contents = contentsOf(session.reader);
+  const contents = localContents(session.reader);
   const lost: string[] = [];
   for (const delta of valid.manifest) {
     const base = entries.has(delta.path)

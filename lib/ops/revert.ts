@@ -4,7 +4,7 @@ import { saveIfDirty } from "../git/snapshots.ts";
 import { checkOut, updateIndex } from "../git/work-tree.ts";
 import { writeObjects } from "../git/write.ts";
 import { recoverApproved, replay } from "../judge/replay.ts";
-import { contentsOf, sightingsOf } from "../store/span.ts";
+import { localContents, sightingsOf } from "../store/contents.ts";
 import { grantFor } from "../workflow/approval.ts";
 import { RESULT } from "../workflow/definition.ts";
 import { impossible, listSome, type Refusal } from "../workflow/finding.ts";
@@ -41,7 +41,7 @@ export async function prepareRevert(session: Session, name: string): Promise<Res
 
   const [arrival = head] = await repo.lines(["rev-list", "-1", head, "--", record.folder]);
   const history = await readHistory(repo, [`--max-count=${MOST_COMMITS}`, arrival]);
-  const contents = contentsOf(reader);
+  const contents = localContents(reader);
   const reverts: Delta[] = [];
   const conflicts: string[] = [];
   for (const approved of grantFor(approval, RESULT)?.manifest ?? []) {

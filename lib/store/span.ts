@@ -1,16 +1,14 @@
 import { type Revision, readHistory, readRevision, shallowClone } from "../git/history.ts";
-import { diffTrees, fileAt } from "../git/trees.ts";
+import { diffTrees } from "../git/trees.ts";
 import { type Coverage, type CoverageFacts, findCoverage, type Step } from "../judge/coverage.ts";
-import type { Contents } from "../judge/replay.ts";
 import type { Delta } from "../workflow/manifest.ts";
 import { ARCHIVE, isUnder, POLICY_RECORDS, recordFolder } from "../workflow/paths.ts";
 import type { Policy } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/trust.ts";
+import { reachableContents, sightingsOf } from "./contents.ts";
 import { readPolicyRecord } from "./read-policy.ts";
 import { readSigned } from "./read-signed.ts";
 import type { Reader } from "./reader.ts";
-
-const MOST_SIGHTINGS = 40;
 
 /** A stretch of history on its way to the target. */
 export interface Span {
@@ -88,7 +86,7 @@ export async function readCoverage(
   const sightings = (id: string, path: string) => sightingsOf(history, orderOf.get(id) ?? 0, path);
   return findCoverage(
     { root: span.root, policy: span.policy, now: span.now, steps, sightings, supersedes: known.supersedes },
-    contentsOf(reader),
+    reachableContents(reader, span.head, history),
   );
 }
 
@@ -115,25 +113,4 @@ function mainLine(
 
 function lastTouches(diffs: readonly (readonly Delta[])[]): Map<string, number> {
   return new Map(diffs.flatMap((deltas, index) => archiveFoldersIn(deltas).map((folder) => [folder, index] as const)));
-}
-
-/** The path's content when a record arrived, paired with each earlier content, nearest first. */
-export function sightingsOf(history: readonly Revision[], arrival: number, path: string): Delta[] {
-  const edits: Delta[] = [];
-  for (let index = Math.min(arrival, history.length - 1); index >= 0 && edits.length < MOST_SIGHTINGS; index--) {
-    const edit = history[index]?.diffs[0]?.find((delta) => delta.path === path);
-    if (edit) edits.push({ path, old: edit.old, new: edits[0]?.new ?? edit.new });
-  }
-  return edits;
-}
-
-export function contentsOf({ repo, objects, memo }: Reader): Contents {
-  return {
-    has: async (blob) => (await objects.read(blob, 0)) !== undefined,
-    entryAt: (commit, path) => fileAt(objects, commit, path),
-    merge: (base, ours, theirs) =>
-      memo.inMemory(`merge-${base}-${ours}-${theirs}-${objects.unwritten.has(theirs)}`, async () =>
-        (await import("../git/merging.ts")).mergeBlobs(repo, base, ours, theirs),
-      ),
-  };
 }

@@ -134,6 +134,26 @@ test("two stacked changes land in one squash on a moved target", () => {
   expectLands(repo, base);
 });
 
+test("a vouch squashed with later work still lands, and the author's clone agrees with the server", () => {
+  const repo = repoAt("initialised");
+  onBranch(repo, "feature", () => {
+    repo.write({ [ORDERS]: numbered({ 5: "by hand" }) });
+    repo.git("add", "-A");
+    repo.human.must("vouch", "-m", "By hand", "--yes");
+    repo.agent.must("start", "csv", "--workflow", "quick");
+    repo.commit({ [ORDERS]: numbered({ 5: "reworked" }) });
+    repo.git("reset", "-q", "--soft", "main");
+    repo.commit();
+    repo.agent.must("check");
+    repo.human.must("approve", "--yes");
+  });
+  repo.quickChange("other", { [ORDERS]: numbered({ 30: "main" }) });
+  const base = repo.head();
+  STYLES.rebase(repo);
+  expectLands(repo, base);
+  expect(repo.agent.run("verify", `${base}..HEAD`).exitCode).toBe(0);
+});
+
 describe.each(["rebase", "merge"])("after a conflict in a %s", (command) => {
   function resolved(content) {
     const { repo, base } = diverged({ 5: "main" });

@@ -50,7 +50,7 @@ test("no honest sequence is stranded, and no uncovered content lands", { timeout
       for (const event of team.seen) seen[event] = (seen[event] ?? 0) + 1;
       team.discard();
     }),
-    { seed, numRuns: histories, endOnFailure: true },
+    { seed, path: process.env.MODEL_PATH, numRuns: histories, endOnFailure: true },
   );
   if (process.env.MODEL_HISTORIES) console.info(`${histories} histories from seed ${seed}:`, seen);
   expect(Object.keys(seen).join()).toContain("landed by");

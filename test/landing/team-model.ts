@@ -143,10 +143,12 @@ export class Team {
   land(member, how) {
     const { repo } = member;
     this.prepareLanding(member, how);
-    for (let repairs = 0; this.push(member).exitCode !== 0; repairs++) {
+    for (let repairs = 0; ; repairs++) {
+      const pushed = this.push(member);
+      if (pushed.exitCode === 0) break;
       const { findings } = repo.agent.json("verify", "origin/main..HEAD");
       const [finding] = findings;
-      const story = JSON.stringify(findings, null, 2);
+      const story = pushed.output;
       expect(finding && repairs < MOST_REPAIRS, story).toBe(true);
       expect(member.mayResign || finding.rule === "policy-approved", story).toBe(true);
       const { command } = finding.next;

@@ -24,7 +24,11 @@ export const TASK = {
 };
 export const PLAN = { schema_version: 1, tasks: [TASK] };
 export const REVIEW = { schema_version: 1, summary: "Orders export as CSV.", findings: [] };
-export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
+/** From git 2.54 on, hooks are defined in config, which core.hooksPath does not switch off. */
+export const NO_HOOKS = [
+  "core.hooksPath=/dev/null",
+  ...["pre-commit", "reference-transaction", "pre-push"].map((name) => `hook.git-skill-${name}.enabled=false`),
+].flatMap((setting) => ["-c", setting]);
 
 /** A file long enough for edits that merge cleanly. `edits` replaces lines by number. */
 export const numbered = (edits = {}) =>
