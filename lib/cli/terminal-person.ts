@@ -47,7 +47,8 @@ function show(proposal: Proposal, fd: 1 | 2, mayPage: boolean): void {
   stopProgress();
   write(fd, "\n");
   if (!(long && mayPage && terminal.live && page(rows.join("\n"), fd))) write(fd, `${rows.join("\n")}\n`);
-  write(fd, ["", ...(long ? warningRows(proposal, terminal) : []), ""].join("\n"));
+  const foot = long ? [`That is ${rows.length} lines in all.`, ...warningRows(proposal, terminal), ""] : [""];
+  write(fd, `\n${foot.join("\n")}`);
 }
 
 const accept = ({ gate, choice, choices }: ProposedGate, picked?: string): Decision => ({

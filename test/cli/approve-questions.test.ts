@@ -98,6 +98,7 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
     await terminal.see("Step 60");
     await terminal.see("Press q to answer");
     terminal.press("q");
+    await terminal.see("lines in all.");
     await terminal.answer("[y/N", "n");
     expect(await terminal.exited).toBe(1);
   });
