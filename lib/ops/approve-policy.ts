@@ -1,13 +1,15 @@
+import { SIGN_POLICY } from "../judge/repairs.ts";
 import { readPolicyFiles, readPolicyRecords } from "../store/read-policy.ts";
-import type { Reader } from "../store/reader.ts";
-import type { Grant } from "../workflow/approval.ts";
+import type { Reader, View } from "../store/reader.ts";
+import { unlandedSpan } from "../store/target.ts";
+import { type Grant, sameGrant } from "../workflow/approval.ts";
 import { canonical, digestOf } from "../workflow/digest.ts";
-import { impossible, isRefusal, type Refusal } from "../workflow/finding.ts";
+import { impossible, isRefusal, listSome, type Refusal } from "../workflow/finding.ts";
 import { pathsOf } from "../workflow/manifest.ts";
 import { archiveFolder, POLICY_RECORDS } from "../workflow/paths.ts";
 import { tally } from "../workflow/people.ts";
-import { isRetired } from "../workflow/policy.ts";
-import { ownApprovals } from "../workflow/trust.ts";
+import { gateRule, isRetired, type Policy } from "../workflow/policy.ts";
+import { followPolicy, ownApprovals, type PolicyRecord } from "../workflow/trust.ts";
 import { describeManifest, listed } from "./describe-gate.ts";
 import { Draft } from "./draft.ts";
 import { trustNotices } from "./notices.ts";
@@ -23,6 +25,8 @@ export interface PolicyRequest {
   message?: string;
   /** Edits to make on top of the policy files as they are on disk. Nothing is written unless they are signed. */
   edits?(session: Session): Promise<PolicyEdits>;
+  /** Refuse when the policy files hold other edits, which would be signed under this message. */
+  alone?: boolean;
   key?: string;
 }
 
@@ -32,10 +36,15 @@ export interface PolicyApproved {
   paths: string[];
   /** False while it waits for more signers. */
   in_force: boolean;
+  /** Who has signed it, and how many must. */
+  people: string[];
+  required: number;
 }
 
 interface PolicyEdit extends Signable {
   session: Session;
+  /** The policy that it is signed under. */
+  policy: Policy;
   grant: Grant;
   retires: boolean;
   people: string[];
@@ -50,8 +59,7 @@ export function approvePolicy(cwd: string, request: PolicyRequest, person: Perso
     const rebuild = () => prepare(reader, id, request);
     const accepted = await exclusively(reader.repo, rebuild);
     if (isRefusal(accepted)) return accepted;
-    const { session, grant } = accepted;
-    const policy = session.trust.current;
+    const { session, policy, grant } = accepted;
     const signer = await readySigner(reader.repo, policy, ["policy"], person, request.key);
     if (Array.isArray(signer)) return { refused, findings: signer };
     if (signer.person && accepted.people.includes(signer.person)) {
@@ -61,7 +69,8 @@ export function approvePolicy(cwd: string, request: PolicyRequest, person: Perso
       });
     }
 
-    const manifest = grant.manifest ?? [];
+    // A second signer reads what the files say, not what the first one's statement says of them.
+    const manifest = differences(policy.files, grant.files ?? {});
     const sections = [
       ...listed("Why", grant.message ? [grant.message] : []),
       ...listed("This ends git-skill here", accepted.retires ? ["Nothing will be guarded any more."] : [], "warning"),
@@ -77,32 +86,59 @@ export function approvePolicy(cwd: string, request: PolicyRequest, person: Perso
     const signed = await signAndLand({ refused, key: signer.key, person, policy, accepted, rebuild });
     if (isRefusal(signed)) return signed;
     const { change } = accepted.statement;
-    return {
-      id: change,
-      commit: signed.commit,
-      paths: pathsOf(manifest),
-      in_force: (await signed.landed.draft.view()).trust?.current.id === change,
-    };
+    const records = await readRecords(reader, await signed.landed.draft.view());
+    const people = signersOf(
+      records.find((record) => record.id === change),
+      policy,
+      session.trust.root,
+    );
+    const required = gateRule(policy.settings, "policy").required ?? 1;
+    const paths = pathsOf(manifest);
+    return { id: change, commit: signed.commit, paths, in_force: people.length >= required, people, required };
   });
+}
+
+async function readRecords(reader: Reader, view: View): Promise<PolicyRecord[]> {
+  return readPolicyRecords(reader, await reader.folderTree(view, POLICY_RECORDS));
+}
+
+export function signersOf(record: PolicyRecord | undefined, policy: Policy, root: string): string[] {
+  const tallies = record ? tally(ownApprovals(record, root), "policy", () => policy) : [];
+  return tallies.find(({ grant }) => sameGrant(grant, record?.grant))?.people ?? [];
+}
+
+/**
+ * The policy that the target will judge the next edit by, and the edits that follow it but lack signatures. After
+ * concurrent edits that need not be the last one signed, and a diff from that one could hide a removed key's return.
+ */
+export async function standingPolicy({ reader, head, trust, view }: Session) {
+  const [records, span] = await Promise.all([readRecords(reader, view), unlandedSpan(reader, head, trust)]);
+  const current = followPolicy(span.policy, records, trust.root).at(-1) ?? trust.current;
+  const pending = records.filter(({ id, grant }) => trust.latest.includes(id) && grant?.previous?.includes(current.id));
+  return { current, pending };
+}
+
+/** Refuses when the policy files, on disk or committed, are not as they were approved. */
+export async function otherEdits(session: Session, current: Policy): Promise<Refusal | undefined> {
+  const { policy } = await draftPolicy(session.reader, session.head, current.id, {}, current);
+  const paths = pathsOf(differences(current.files, policy.files));
+  if (paths.length === 0) return undefined;
+  const message = `An earlier edit of ${listSome(paths)} is not approved yet.`;
+  return { refused, findings: [{ rule: "policy-approved", paths, message, next: SIGN_POLICY }] };
 }
 
 async function prepare(reader: Reader, newPolicy: string, request: PolicyRequest): Promise<PolicyEdit | Refusal> {
   const session = await openForWriting(reader);
-  const { head, trust, view } = session;
-  const { current } = trust;
+  const { head, trust } = session;
+  const { current, pending } = await standingPolicy(session);
+  const inTheWay = request.alone && (await otherEdits(session, current));
+  if (inTheWay) return inTheWay;
   const edits = (await request.edits?.(session)) ?? {};
   let edited = await draftPolicy(reader, head, newPolicy, edits, current);
   if (edited.problems.length > 0) return { refused, findings: edited.problems };
   const { files } = edited.policy;
 
-  const records = await readPolicyRecords(reader, await reader.folderTree(view, POLICY_RECORDS));
-  const waiting = records.find(
-    ({ id, grant }) =>
-      trust.latest.includes(id) &&
-      !trust.policies[id] &&
-      grant?.previous?.includes(current.id) &&
-      canonical(grant.files) === canonical(files),
-  );
+  const waiting = pending.find(({ grant }) => canonical(grant?.files) === canonical(files));
   if (waiting) edited = await draftPolicy(reader, head, waiting.id, edits, current);
   const manifest = differences(current.files, files);
   const drifted =
@@ -127,16 +163,23 @@ async function prepare(reader: Reader, newPolicy: string, request: PolicyRequest
   const draft = new Draft(reader, head);
   return {
     session,
+    policy: current,
     grant,
     retires: isRetired(edited.policy),
-    people: waiting ? (tally(ownApprovals(waiting, trust.root), "policy", () => current)[0]?.people ?? []) : [],
+    people: signersOf(waiting, current, trust.root),
     draft,
     folder: archiveFolder(id),
     title: "approve the policy",
     statement: { repository: trust.root, change: id, policy: current.id, gates: [grant] },
     async finish() {
       await edited.putInto(draft);
-      return "update the policy";
+      return `policy: ${oneLine(grant.message) || "update"}`;
     },
   };
 }
+
+const oneLine = (text = "") =>
+  text
+    .replace(/[\p{Cc}\p{Cf}\s]+/gu, " ")
+    .trim()
+    .slice(0, 200);

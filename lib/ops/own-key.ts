@@ -5,6 +5,7 @@ import {
   createKey,
   defaultKeyPath,
   deleteKey,
+  isOpenpgp,
   KEY_SETTING,
   publicKeyOf,
   type SigningKey,
@@ -22,15 +23,16 @@ export interface OwnKey {
   created: boolean;
 }
 
-/** The key that was named, or else the user's dedicated approval key, made on first use. */
+/** The key that was named, or else the user's dedicated approval key, made on first use. `mayCreate` makes a named one too. */
 export async function obtainKey(
   repo: Repository,
   named: string | undefined,
   allowUnattended: boolean,
   person: Person,
+  mayCreate = false,
 ): Promise<OwnKey | Finding[]> {
   const path = named ?? repo.config.get(KEY_SETTING) ?? defaultKeyPath(allowUnattended);
-  const created = path === defaultKeyPath(allowUnattended) && !existsSync(path);
+  const created = (mayCreate || path === defaultKeyPath(allowUnattended)) && !isOpenpgp(path) && !existsSync(path);
   if (created && !allowUnattended && !canPrompt(repo)) return [unreachable(repo, person)];
   if (created) {
     person.tell?.(
@@ -56,10 +58,12 @@ export async function obtainKey(
 }
 
 /** The policy file that lists a key, and the text to add to it. */
-export function signerEntry(name: string, publicKey: string): { path: string; text: string } {
-  if (!/^[^\s",*?!/\\~#.][^\s",*?!/\\~]*$/u.test(name))
+export function signerEntry(name: string, publicKey: string, options: string[] = []): { path: string; text: string } {
+  // An authority is listed for a pattern, such as *@example.com.
+  const plain = options.includes("cert-authority") ? name.replace(/[*?]/g, "x") : name;
+  if (!/^(?![#.-])[^\s\p{C}",*?!/\\~]+$/u.test(plain))
     throw new UsageError(`"${name}" cannot name a signer. Use an email address, as in git config user.email.`);
   return publicKey.includes("BEGIN PGP")
     ? { path: `${OPENPGP_KEYS}/${name}.asc`, text: publicKey }
-    : { path: SIGNERS_FILE, text: `${name} namespaces="git" ${publicKey}\n` };
+    : { path: SIGNERS_FILE, text: `${name} ${[...options, 'namespaces="git"'].join(",")} ${publicKey}\n` };
 }

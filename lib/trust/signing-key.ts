@@ -20,9 +20,10 @@ export interface SigningKey {
   id: string;
 }
 
+export const isOpenpgp = (written: string) => written.startsWith(OPENPGP_PREFIX);
+
 export function signingKey(written: string, cwd: string): SigningKey {
-  if (written.startsWith(OPENPGP_PREFIX))
-    return { format: "openpgp", setting: written, id: written.slice(OPENPGP_PREFIX.length) };
+  if (isOpenpgp(written)) return { format: "openpgp", setting: written, id: written.slice(OPENPGP_PREFIX.length) };
   const path = resolve(cwd, written.replace(/^~(?=\/)/, homedir()));
   if (!existsSync(path)) throw new UsageError(`There is no key at ${path}. Name yours with: git-skill init --key PATH`);
   return { format: "ssh", setting: path, id: path };
