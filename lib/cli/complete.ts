@@ -1,6 +1,5 @@
 import { type Names, readNames } from "../ops/names.ts";
 import { type Command, commonOptions, type Option } from "./command.ts";
-// biome-ignore lint/suspicious/noImportCycles: the registry loads commands on demand
 import { commands } from "./registry.ts";
 
 /** Names come from files that an agent writes, and a shell inserts them unquoted. */

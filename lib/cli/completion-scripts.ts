@@ -13,13 +13,13 @@ const bash = (program: string) => `_git_skill() {
   while IFS= read -r candidate; do
     [[ $word == *=* && $COMP_WORDBREAKS == *=* ]] && candidate=@{candidate#*=}
     COMPREPLY+=("$candidate ")
-  done < <(${program} completion bash -- "@{words[@]}" 2>/dev/null)
+  done < <(${program} --complete "@{words[@]}" 2>/dev/null)
 }
 complete -o default -o nospace -F _git_skill git-skill`;
 
 const zsh = (program: string) => `_git-skill() {
   local -a candidates
-  candidates=(@{(f)"$(${program} completion zsh -- "@{(@)words[2,CURRENT]}" 2>/dev/null)"})
+  candidates=(@{(f)"$(${program} --complete "@{(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( $#candidates )); then compadd -a candidates; else _files; fi
 }
 compdef _git-skill git-skill
@@ -32,7 +32,7 @@ const fish = (program: string) => `function __git_skill_complete
     set -l current (commandline -ct)
     set -e words[1]
     test "$words[1]" = skill; and set -e words[1]
-    ${program} completion fish -- $words "$current" 2>/dev/null | string match -r '.+'
+    ${program} --complete $words "$current" 2>/dev/null | string match -r '.+'
     or __fish_complete_path "$current"
 end
 complete -c git-skill -f -a '(__git_skill_complete)'

@@ -23,6 +23,9 @@ export async function main(argv: string[]): Promise<void> {
 
 async function dispatch([name, ...argv]: string[]): Promise<number> {
   if (name === "--version" || name === "-v" || name === "version") return printed(packageVersion());
+  // The completion scripts call this with the words typed so far.
+  if (name === "--complete")
+    return printed((await (await import("./complete.ts")).complete(process.cwd(), argv)).join("\n"));
   if (name === undefined || ["help", "--help", "-h"].includes(name)) {
     const help = await import("./help.ts");
     const topic = argv.find((word) => !word.startsWith("-") && word !== "help");

@@ -5,27 +5,21 @@ import { didYouMean } from "../suggest.ts";
 
 export const command: Command = {
   summary: "Print the completion script for a shell",
-  args: "<bash|zsh|fish> [word]...",
+  args: "<bash|zsh|fish>",
   description:
     "It completes commands, options, changes, gates, stages, tasks and workflows, after git-skill and after git skill.\n" +
-    "Put the line for your shell in its start-up file; for zsh, after compinit. The scripts call this command\n" +
-    "again with the words typed so far, and it then lists what can follow.",
+    "Put the line for your shell in its start-up file; for zsh, after compinit.",
   examples: [
     'eval "$(git-skill completion bash)"',
     'eval "$(git-skill completion zsh)"',
     "git-skill completion fish | source",
   ],
-  async run({ cwd, args: [shell = "", ...words] }) {
+  async run({ args: [shell = ""] }) {
     const shells = Object.keys(SHELLS);
     if (!shells.includes(shell)) {
       throw new UsageError(`There is completion for ${shells.join(", ")}, not "${shell}".${didYouMean(shell, shells)}`);
     }
-    if (words.length === 0) {
-      const script = completionScript(shell as keyof typeof SHELLS);
-      return { data: { shell, script }, text: script };
-    }
-    // biome-ignore lint/suspicious/noImportCycles: the registry has loaded long before this runs
-    const candidates = await (await import("../complete.ts")).complete(cwd, words);
-    return { data: { shell, candidates }, text: candidates.join("\n") };
+    const script = completionScript(shell as keyof typeof SHELLS);
+    return { data: { shell, script }, text: script };
   },
 };
