@@ -81,7 +81,12 @@ export async function reportChange(reviewed: Reviewed, change: Change, code?: Co
   ]);
   // The target judges a result by its own policy, and by the code that arrives.
   const reason = signed?.problem ?? (edited.length > 0 ? "the code changed after approval" : undefined);
-  const result = reason && ({ status: signed?.awaitsSigners ? "pending" : "stale", reason } as const);
+  const result: Partial<GateReport> | undefined = signed && {
+    status: !reason ? "approved" : signed.awaitsSigners ? "pending" : "stale",
+    people: signed.people,
+    reason,
+    changed_since: [],
+  };
 
   const [spec, review] = [artifactValue(change, "spec"), artifactValue(change, "review")];
   return {

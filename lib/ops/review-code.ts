@@ -1,10 +1,12 @@
-import { manifestPatch } from "../git/patches.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Delta, type Entry, type Manifest, modeOf, oidOf } from "../workflow/manifest.ts";
+
+import { describePatch } from "./describe-patch.ts";
 
 const MOST_PER_FILE = 100_000;
 const MOST_PER_MANIFEST = 1_000_000;
 const SUBMODULE = "160000";
+const WHOLE = "Diff";
 
 export interface FileDiff {
   /** The path, or both paths of a rename. */
@@ -35,8 +37,9 @@ export async function reportCode(repo: Repository, manifest: Manifest, arrived: 
   const whole = await Promise.all(deltas.map(async (delta) => (await has(delta.old)) && (await has(delta.new))));
   const lost = new Set(deltas.filter((_, index) => !whole[index]).map(({ path }) => path));
   const standIns = arrived.filter(({ path }) => lost.delete(path));
-  const diffsOf = async (list: Delta[]) => (list.length > 0 ? splitPatch(await manifestPatch(repo, list)) : []);
-  const [exact, replayed] = await Promise.all([diffsOf(deltas.filter((_, index) => whole[index])), diffsOf(standIns)]);
+  const [exact = [], replayed = []] = await Promise.all(
+    [deltas.filter((_, index) => whole[index]), standIns].map((list) => diffsOf(repo, list)),
+  );
 
   const gone = "The approved content is no longer in the history.";
   const bare = (title: string, note: string) => ({ title, added: 0, removed: 0, patch: "", note });
@@ -51,6 +54,20 @@ export async function reportCode(repo: Repository, manifest: Manifest, arrived: 
         .map(({ path }) => bare(path, "An approval conflicted here, and the file kept its content.")),
     ]),
   };
+}
+
+async function diffsOf(repo: Repository, deltas: Delta[]): Promise<FileDiff[]> {
+  const sections = deltas.length > 0 ? await describePatch(repo, deltas, WHOLE) : [];
+  return sections.flatMap(({ title, kind, body }) => {
+    if (title === WHOLE) return splitPatch(body);
+    const note = "Git calls this file binary. These are its readable parts.";
+    return kind === "diff" ? [{ title, ...counted(body.split("\n")), patch: body, note }] : [];
+  });
+}
+
+function counted(hunks: string[]): Pick<FileDiff, "added" | "removed"> {
+  const count = (sign: string) => hunks.filter((line) => line[0] === sign).length;
+  return { added: count("+"), removed: count("-") };
 }
 
 function splitPatch(patch: string): FileDiff[] {
@@ -69,8 +86,7 @@ function splitPatch(patch: string): FileDiff[] {
       return {
         // Without a rename, the header is one name twice.
         title: renamed.join(" -> ") || names.slice(0, names.length >> 1).replace("a/", ""),
-        added: hunks.filter((line) => line[0] === "+").length,
-        removed: hunks.filter((line) => line[0] === "-").length,
+        ...counted(hunks),
         patch: [...telling, ...hunks].join("\n"),
       };
     });

@@ -191,7 +191,10 @@ async function reportOneGate({ session, coverage, deltas }: Reviewed, record: Si
   const accepted =
     kind === "vouch" ? signed : Object.hasOwn(trust.policies, record.id) && !coverage.strayPolicies.includes(record.id);
   // A root brings the whole kit, of which only the settings and the signers are the user's own.
-  const manifest = (grant?.manifest ?? []).filter(({ path }) => !isRoot || isAuthorityFile(path));
+  const authority = Object.entries(grant?.files ?? {}).filter(([path]) => isAuthorityFile(path));
+  const manifest = isRoot
+    ? authority.map(([path, entry]) => ({ path, old: null, new: entry }))
+    : (grant?.manifest ?? []);
   return {
     id: record.id,
     kind,

@@ -53,7 +53,7 @@ export function signatureItem({ person, problem, key, gates, signed_at, statemen
       : lapsed.length === gates.length
         ? badge("void", "plain")
         : badge("signed", "good"),
-    title: `${person ?? "Nobody with authority"}: ${gateNames(gates) || statement}`,
+    title: `${person ?? "Nobody with authority"} for ${gateNames(gates) || statement}`,
     aside: signed_at && formatTime(signed_at),
     blocks: facts(
       fact("Problem", problem),

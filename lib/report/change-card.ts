@@ -36,11 +36,15 @@ export function changeCard(change: ChangeReport): Card {
         ...items([...signatures, ...gates.filter((gate) => live && gate.status !== "approved").map(gateItem)]),
         ...gates
           .filter(({ requirement, gate }) => !requirement && gate !== RESULT)
-          .flatMap(({ content }) => content.map((text): Block => ({ kind: "verbatim", ...text, folded: true }))),
+          .flatMap(({ gate, content }) =>
+            content.map(
+              ({ title, body }): Block => ({ kind: "verbatim", title: `${gate}: ${title}`, body, folded: true }),
+            ),
+          ),
       ]),
       ...part("What changed since", live && signatures.length > 0 ? changedSince(change) : []),
       ...part("TODO", items(todoItems(change))),
-      ...part("Approved checks", live ? items(change.checks.map(checkItem)) : []),
+      ...part("Evidence for the approved checks", live ? items(change.checks.map(checkItem)) : []),
       ...part("Findings", findings(change)),
       ...part(`${resultApproved ? "Approved code" : "Code"}: ${count(code.files.length, "file")}`, diffs(code)),
       ...part("Timeline", [{ kind: "timeline", moments: story.map(momentOf) }]),
@@ -49,7 +53,7 @@ export function changeCard(change: ChangeReport): Card {
 }
 
 function statusBadge({ status }: ChangeReport, resultApproved: boolean): Badge {
-  if (status === "complete") return resultApproved ? badge("complete", "good") : badge("needs approval again", "bad");
+  if (status === "complete") return resultApproved ? badge("complete", "good") : badge("not covered", "bad");
   return badge(status, status === "open" ? "waiting" : "plain");
 }
 
@@ -95,7 +99,7 @@ function changedSince({ gates, code_since }: ChangeReport): Block[] {
     ...diffs(code_since, false),
   ];
   if (blocks.length > 0 || gates.some(({ status }) => status === "stale" || status === "rejected")) return blocks;
-  return note("Nothing: what was approved is what is here.");
+  return note("Nothing was edited without a new approval.");
 }
 
 function todoItems({ todo, tasks }: ChangeReport): Item[] {
@@ -130,10 +134,12 @@ function checkItem(report: CheckReport): Item {
     badge: PROOFS[status],
     title: check,
     code: true,
-    aside: run && `exit ${run.exit_code} after ${(run.duration_ms / 1000).toFixed(1)} s, on ${run.commit.slice(0, 8)}`,
+    aside: run && `exit ${run.exit_code} after ${duration(run.duration_ms)}, on ${run.commit.slice(0, 8)}`,
     blocks: output(report),
   };
 }
+
+const duration = (ms: number) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
 
 function output({ run, status }: CheckReport): Block[] {
   const body = run?.output_tail.trimEnd();

@@ -20,7 +20,7 @@ body {
 ol, ul { list-style: none; }
 code, pre, summary { font: 12.5px/1.55 var(--mono); }
 code { padding: .1em .4em; border-radius: 4px; background: var(--inset); }
-dd code { display: inline-block; }
+dd code { display: inline-block; margin-bottom: 2px; padding-block: 0; vertical-align: top; }
 a { color: var(--accent); }
 .good { --tone: var(--good); --wash: var(--good-wash); }
 .bad { --tone: var(--bad); --wash: var(--bad-wash); }
@@ -28,9 +28,10 @@ a { color: var(--accent); }
 .plain { --tone: var(--quiet); --wash: var(--inset); }
 .aside, .note, dt, time, .legend { color: var(--quiet); }
 .aside, time, .facts { font-size: 13px; }
+p > .aside { margin-left: .3rem; }
 
 header { display: grid; gap: .6rem; }
-header code { padding: 0; background: none; }
+header code { padding: 0 .6rem 0 0; background: none; }
 .brand { color: var(--quiet); font: 600 13px/1 var(--mono); }
 h1 { font-size: 1.7rem; line-height: 1.2; letter-spacing: -.015em; }
 .verdict, .notice { padding: .65rem 1rem; border-left: 4px solid var(--tone); border-radius: 6px; background: var(--wash); }
@@ -54,7 +55,7 @@ section { padding: 1rem 1.4rem; border-top: 1px solid var(--line); }
 .items > li { display: flex; align-items: baseline; gap: .65rem; margin-top: .6rem; }
 .items > li > .badge { flex: none; min-width: 4.6rem; }
 .items > li > div { flex: 1; overflow: hidden; }
-.facts { display: grid; grid-template-columns: 5.6rem 1fr; gap: .15rem .6rem; margin-top: .2rem; align-items: baseline; }
+.facts { display: grid; grid-template-columns: 6.2rem 1fr; gap: .15rem .6rem; margin-top: .2rem; }
 header .facts { grid-template-columns: auto 1fr; }
 .prose { display: grid; grid-template-columns: 6.5rem 1fr; gap: .65rem; margin-top: .35rem; }
 .prose dd { white-space: pre-wrap; overflow: hidden; }
@@ -79,7 +80,7 @@ del { color: var(--bad); }
 .workflow span { display: block; padding: .6rem .3rem 0; }
 i { position: relative; display: inline-block; width: 10px; height: 10px; border: 2px solid var(--tone, var(--quiet)); border-radius: 50%; background: var(--card); }
 .workflow i { display: block; width: 18px; height: 18px; margin: auto; }
-.gate i, i.gate { border-radius: 3px; transform: rotate(45deg) scale(.92); }
+.gate i, i.gate { border-radius: 1px; transform: rotate(45deg) scale(.92); }
 .workflow .done { --tone: var(--good); }
 .workflow .current { --tone: var(--accent); --wash: var(--accent-wash); color: var(--tone); font-weight: 700; }
 .workflow .current.end { --tone: var(--good); --wash: var(--good-wash); }
@@ -107,7 +108,8 @@ time { display: block; font-size: 12px; line-height: 20px; }
 @media (max-width: 36rem) {
   body { padding: 1.25rem .6rem 2rem; }
   section, .title { padding-inline: .9rem; }
-  .prose { display: block; }
+  .prose, article .facts { display: block; }
+  .facts dd { margin-bottom: .25rem; }
   .items > li { display: block; margin-top: .9rem; }
   .items .items { padding-left: .8rem; border-left: 2px solid var(--line); }
   .verdict span { display: block; }

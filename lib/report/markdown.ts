@@ -49,7 +49,7 @@ function block(one: Block, room: Room): string {
     case "prose":
       return one.body.includes("\n")
         ? listing(one.title, one.body, "text", false, room)
-        : `**${code(one.title)}** ${text(one.body)}`;
+        : `**${text(one.title)}**: ${text(one.body)}`;
     case "verbatim":
       return listing(one.title, one.body, "text", one.folded, room);
     case "diff": {
@@ -124,5 +124,5 @@ function text(content: string): string {
     .split(/ +/)
     .map((word) => (isPlain(word) ? word : code(word)))
     .join(" ")
-    .replace(/^(\d*)([.)=/-])/, "$1\\$2");
+    .replace(/(?<=^\d+)[.)](?= |$)|^[=/-]/, "\\$&");
 }

@@ -4,7 +4,7 @@ import { badge, diffs, fact, facts, findingItems, items, note, part, prose, sign
 import { changeCard } from "./change-card.ts";
 import { type Card, count, type Page } from "./page.ts";
 
-const MOST_PATHS = 200;
+const MOST_PATHS = 20;
 const VERDICTS = {
   verified: badge("Verified", "good"),
   unfinished: badge("Unfinished", "waiting"),
@@ -26,7 +26,12 @@ export function reviewPage(review: Review): Page {
     }`,
     verdict: VERDICTS[review.verdict],
     headline: headline(review),
-    facts: [fact("Range", `${range}, ${count(review.commits, "commit")}`), fact("Root", review.root, true)],
+    facts: [
+      fact("Range", `${range}, ${count(review.commits, "commit")}`),
+      fact("Root", review.root, true),
+      fact("Not approved", some(review.uncovered.files.map(({ path }) => path)), true),
+      fact("Not guarded", some(review.unguarded), true),
+    ].filter(({ values }) => values.length > 0),
     notices: [
       ...review.notices,
       ...(omitted > 0
@@ -44,22 +49,22 @@ export function reviewPage(review: Review): Page {
 
 function headline({ verdict, findings, uncovered, commits }: Review): string {
   const files = count(uncovered.files.length, "file");
-  if (verdict === "refused") return `This cannot land: the judges have ${count(findings.length, "finding")}.`;
+  if (verdict === "refused") return `This cannot land: it has ${count(findings.length, "problem")}.`;
   if (verdict === "unfinished") return `This cannot land yet: no approved result covers ${files}.`;
   if (uncovered.files.length > 0) return `No approval covers ${files}, which the policy only reports.`;
   return commits > 0 ? "Every commit is legal, and approvals cover all guarded code." : "The range holds no commit.";
 }
 
-function problemsCard({ verdict, findings, uncovered, unguarded }: Review): Card[] {
-  const some = (paths: string[]) =>
-    paths.length > MOST_PATHS ? [...paths.slice(0, MOST_PATHS), `and ${paths.length - MOST_PATHS} more`] : paths;
-  const paths = uncovered.files.map(({ path }) => path);
+function some(paths: string[]): string[] {
+  return paths.length > MOST_PATHS ? [...paths.slice(0, MOST_PATHS), `and ${paths.length - MOST_PATHS} more`] : paths;
+}
+
+function problemsCard({ verdict, findings, uncovered }: Review): Card[] {
   const parts = [
-    ...part("Findings of the judges", verdict === "refused" ? findingItems(findings, "bad") : []),
-    ...part("Code that no approval covers", [...facts(fact("Files", some(paths), true)), ...diffs(uncovered)]),
-    ...part("Changed, and not guarded by the policy", facts(fact("Files", some(unguarded), true))),
+    ...part("Why it cannot land", verdict === "refused" ? findingItems(findings, "bad") : []),
+    ...part("Code that no approval covers", diffs(uncovered)),
   ];
-  return parts.length > 0 ? [{ title: "Not approved", parts }] : [];
+  return parts.length > 0 ? [{ title: "Problems", parts }] : [];
 }
 
 function oneGateCard({ id, kind, message, problem, signatures, excuses, code }: OneGateReport): Card {

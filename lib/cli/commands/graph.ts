@@ -8,16 +8,18 @@ import { printableLine } from "../printable.ts";
 import { paragraphs } from "../screen.ts";
 import { terminalAt } from "../terminal.ts";
 
+const FORMATS = ["terminal", "mermaid"] as const;
+
 export const command: Command = {
   summary: "Draw a workflow, in the terminal or as Mermaid",
   args: "[workflow]",
   description:
     "Takes a workflow's name, or the path of a YAML file. By default it draws the open change's workflow with its stage marked, or else the standard one.",
-  options: { format: { value: "FORMAT", help: "terminal (the default) or mermaid" } },
+  options: { format: { value: FORMATS.join("|"), help: "What to print; terminal by default" } },
   examples: ["git-skill graph", "git-skill graph express --format mermaid"],
   async run(invocation) {
     const { cwd, args, change } = invocation;
-    const format = chosenFormat(invocation, ["terminal", "mermaid"]);
+    const format = chosenFormat(invocation, FORMATS);
     const result = await graph(cwd, { workflow: args[0], change });
     if (isRefusal(result)) return result;
     const data = { ...result, mermaid: mermaid(result.stages) };

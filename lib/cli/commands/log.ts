@@ -12,18 +12,20 @@ import { printableLine } from "../printable.ts";
 import { formatNotices, paragraphs } from "../screen.ts";
 import { terminalAt } from "../terminal.ts";
 
+const FORMATS = ["terminal", "in-toto"] as const;
+
 export const command: Command = {
   summary: "Tell a change's story, open or archived",
   args: "[change]",
   description:
     "Lists its stages, approvals, rejections and checks in order. It takes a name or an id; by default, the open change or else the one archived last.",
   options: {
-    format: { value: "FORMAT", help: "terminal (the default), or in-toto for its evidence as a test-result statement" },
+    format: { value: FORMATS.join("|"), help: "in-toto prints its evidence as a test-result statement" },
   },
   examples: ["git-skill log", "git-skill log csv", "git-skill log csv --format in-toto"],
   async run(invocation) {
     const { cwd, args, change } = invocation;
-    const format = chosenFormat(invocation, ["terminal", "in-toto"]);
+    const format = chosenFormat(invocation, FORMATS);
     if (args[0] !== undefined && change !== undefined) throw new UsageError("Name the change once.");
     const found = await log(cwd, args[0] ?? change);
     if (isRefusal(found)) return found;

@@ -24,7 +24,7 @@ export const command: Command = {
   description:
     "By default it shows what the target lacks or, when it lacks nothing, the latest piece of work. It reads commits only, and exits 0 whatever the verdict: verify is the command that refuses.",
   options: {
-    format: { value: "FORMAT", help: "terminal (the default), json, markdown or html" },
+    format: { value: FORMATS.join("|"), help: "What to print; terminal by default" },
     output: { value: "FILE", short: "o", help: "Write to this file, by default in the format of its extension" },
     full: { help: "In the terminal, also show diffs, plans and the checks' output" },
     root: { value: "DIGEST", help: "The root to trust, instead of this clone's pin" },
