@@ -12,7 +12,11 @@ function precompileSchemas(/** @type {string} */ folder) {
   const schemas = names.map((name) => JSON.parse(fs.readFileSync(path.join(folder, name), "utf8")));
   const ajv = new Ajv({ schemas, allErrors: true, allowUnionTypes: true, code: { source: true } });
   const factories = names.map((name) => {
-    const code = standaloneCode(ajv, ajv.getSchema(name));
+    // Its small run-time helpers are bundled, although ajv itself is not.
+    const code = standaloneCode(ajv, ajv.getSchema(name)).replace(
+      /require\("(ajv\/[^"]+)"\)/g,
+      (_, helper) => `require(${JSON.stringify(require.resolve(helper))})`,
+    );
     return `${JSON.stringify(name)}: () => { const module = {}; ${code}; return module.exports; }`;
   });
   return `const PRECOMPILED_SCHEMAS = {${factories.join(",")}};`;
@@ -34,6 +38,8 @@ exports.bundle = (/** @type {string} */ root) => {
     format: "cjs",
     target: "node20",
     mainFields: ["module", "main"],
+    // Few commands need these, and every start pays for each byte of the bundle.
+    external: ["ajv", "chokidar", "simple-git", "smol-toml"],
     legalComments: "none",
     supported: { "dynamic-import": false },
     define: { "import.meta.dirname": "__dirname" },

@@ -4,6 +4,11 @@ const path = require("node:path");
 const vm = require("node:vm");
 
 const root = path.dirname(__dirname);
+const WARM_UP_RUNS = 3;
+
+/** Loading node:crypto takes a tenth of a hook's time, and a hook that finds its facts cached never calls it. */
+const lazyCrypto = new Proxy({}, { get: (_, name) => Reflect.get(process.getBuiltinModule("node:crypto"), name) });
+const bundleRequire = (/** @type {string} */ id) => (id === "node:crypto" ? lazyCrypto : require(id));
 
 /** Changes whenever the sources do. An installed copy only changes by being installed again. */
 function sourceStamp() {
@@ -67,17 +72,22 @@ exports.load = (use) => {
     writeCached(stamp, `${stamp}.js`, source);
   }
 
+  // A cache holds the functions that have run so far, and its last byte counts the runs that added to it.
   const cacheName = `${stamp}-${process.version}-${/^[a-z-]{1,40}$/.test(use ?? "") ? use : "other"}.cache`;
-  const cachedData = readCached(cacheName);
+  const cache = readCached(cacheName);
   const script = new vm.Script(source.toString("latin1"), {
     filename: path.join(root, "dist", "bundle.js"),
-    cachedData,
+    cachedData: cache?.subarray(0, -1),
   });
-  if (!cachedData || script.cachedDataRejected) {
-    process.once("exit", () => writeCached(stamp, cacheName, script.createCachedData()));
+  const runs = script.cachedDataRejected ? 0 : (cache?.at(-1) ?? 0);
+  if (runs < WARM_UP_RUNS) {
+    process.once("exit", (code) => {
+      const counted = Buffer.of(runs + (code === 0 ? 1 : 0));
+      if (code === 0 || !cache) writeCached(stamp, cacheName, Buffer.concat([script.createCachedData(), counted]));
+    });
   }
 
   const bundled = { exports: /** @type {never} */ ({}) };
-  script.runInThisContext()(bundled, require, path.join(root, "lib"), stamp);
+  script.runInThisContext()(bundled, bundleRequire, path.join(root, "lib"), stamp);
   return bundled.exports;
 };

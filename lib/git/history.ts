@@ -1,9 +1,12 @@
 import { Undecided } from "../errors.ts";
 import type { Delta } from "../workflow/manifest.ts";
 import { KIT } from "../workflow/paths.ts";
+import { inBatches } from "./batches.ts";
 import type { Repository } from "./repository.ts";
 import { decodePath } from "./tree-format.ts";
 import { diffTrees } from "./trees.ts";
+
+const MOST_PER_PROCESS = 2500;
 
 export interface Revision {
   /** A commit's id, or a tree's for a commit that does not exist yet. */
@@ -31,17 +34,17 @@ export async function readHistory(repo: Repository, selection: string[]): Promis
   if (revisions.some(({ id }) => shallow.has(id))) throw shallowClone();
   if (revisions.length <= 3) return Promise.all(revisions.map(({ id, parents }) => readRevision(repo, id, parents)));
 
-  const half = revisions.length > 500 ? revisions.length >> 1 : 0;
-  const parts = [revisions.slice(0, half), revisions.slice(half)].filter((part) => part.length > 0);
-  await Promise.all(parts.map((part) => fillDiffs(repo, part)));
-  return revisions;
+  const paths = new Map<string, string>();
+  const size = Math.min(MOST_PER_PROCESS, Math.max(250, Math.ceil(revisions.length / 2)));
+  return inBatches(revisions, size, (batch) => withDiffs(repo, batch, paths));
 }
 
 export function shallowClone(): Undecided {
   return new Undecided("This shallow clone lacks history that is needed to decide. Fetch it: git fetch --unshallow");
 }
 
-async function fillDiffs(repo: Repository, revisions: Revision[]): Promise<void> {
+/** `paths` holds one copy of each path: a long history names the same ones again and again. */
+async function withDiffs(repo: Repository, revisions: Revision[], paths: Map<string, string>): Promise<Revision[]> {
   const flags = ["-r", "-t", "-z", "--root", "--always", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
   // diff-tree prints nothing for a merge, so those are compared with each parent in process.
   const merges = revisions.filter(({ parents }) => parents.length > 1);
@@ -55,25 +58,38 @@ async function fillDiffs(repo: Repository, revisions: Revision[]): Promise<void>
     ...merges.map(async (merge) => Object.assign(merge, await readRevision(repo, merge.id, merge.parents))),
   ]);
 
+  // Slices of one long string would keep all of it alive, so what is kept is copied from the bytes.
   const text = stdout.toString("latin1");
+  const copy = (from: number, to: number) => stdout.toString("latin1", from, to);
   const width = repo.objects.format === "sha1" ? 40 : 64;
-  const entry = (mode: string, oid: string) => (mode === "000000" || mode === "040000" ? null : `${mode} ${oid}`);
+  const isFile = (mode: number) => text[mode] === "1";
+  // Writing the mode over the end of the field before the id makes "mode oid" one run of bytes.
+  const entry = (mode: number, oid: number) => {
+    if (!isFile(mode)) return null;
+    stdout.write(text.slice(mode, mode + 7), oid - 7, "latin1");
+    return copy(oid - 7, oid + width);
+  };
   let at = 0;
   for (const revision of plain) {
     if (!text.startsWith(revision.id, at)) throw new Undecided(`git diff-tree gave no answer for ${revision.id}.`);
     const deltas: Delta[] = [];
     // Each record is ":mode mode oid oid status\0path\0".
     for (at += width + 1; text[at] === ":"; ) {
-      const start = text.indexOf("\0", at) + 1;
+      const [oldMode, newMode, oldOid, newOid] = [at + 1, at + 8, at + 15, at + 16 + width];
+      const start = text.indexOf("\0", newOid) + 1;
       const end = text.indexOf("\0", start);
-      const path = decodePath(text.slice(start, end));
-      const [oldMode, newMode] = [text.slice(at + 1, at + 7), text.slice(at + 8, at + 14)];
-      const newOid = text.slice(at + 16 + width, at + 16 + 2 * width);
-      const delta = { path, old: entry(oldMode, text.slice(at + 15, at + 15 + width)), new: entry(newMode, newOid) };
-      if (delta.old !== delta.new) deltas.push(delta);
-      if (path === KIT) revision.kit = newMode === "040000" ? newOid : (revision.kit ?? null);
+      if (end - start === KIT.length && text.startsWith(KIT, start)) {
+        revision.kit = text.startsWith("04", newMode) ? copy(newOid, newOid + width) : (revision.kit ?? null);
+      }
+      if (isFile(oldMode) || isFile(newMode)) {
+        const bytes = copy(start, end);
+        if (!paths.has(bytes)) paths.set(bytes, decodePath(bytes));
+        deltas.push({ path: paths.get(bytes) as string, old: entry(oldMode, oldOid), new: entry(newMode, newOid) });
+      }
       at = end + 1;
     }
-    revision.diffs = [deltas];
+    // A copy has no spare room, which adds up over a long history.
+    revision.diffs = [deltas.slice()];
   }
+  return revisions;
 }

@@ -1,14 +1,15 @@
 import { Undecided } from "../errors.ts";
 import { hashHex } from "../workflow/digest.ts";
 import type { CatFile, GitObject } from "./cat-file.ts";
+import { Recent } from "./recent.ts";
 import { parseTree, type Tree } from "./tree-format.ts";
 
-const MOST_CACHED_TREES = 4000;
+const MOST_CACHED_TREES = 400;
 
 /** The object database, plus objects made in memory so that a commit can be judged before anything is written. */
 export class Objects {
   readonly unwritten = new Map<string, GitObject>();
-  private readonly trees = new Map<string, Promise<Tree>>();
+  private readonly trees = new Recent<Promise<Tree>>(MOST_CACHED_TREES);
 
   constructor(
     private readonly catFile: CatFile,
@@ -35,15 +36,10 @@ export class Objects {
   /** The tree with this id, or the tree of the commit with this id. */
   tree(oid: string | undefined): Promise<Tree> {
     if (!oid) return Promise.resolve(new Map());
-    let tree = this.trees.get(oid);
-    if (!tree) {
-      if (this.trees.size > MOST_CACHED_TREES) this.trees.clear();
-      tree = this.require(oid).then(({ type, body }) =>
-        type === "commit" ? this.tree(body.toString("latin1", 5, 5 + oid.length)) : parseTree(body, oid),
-      );
-      this.trees.set(oid, tree);
-    }
-    return tree;
+    return this.trees.get(oid, async () => {
+      const { type, body } = await this.require(oid);
+      return type === "commit" ? this.tree(body.toString("latin1", 5, 5 + oid.length)) : parseTree(body, oid);
+    });
   }
 
   add(type: "blob" | "tree" | "commit", content: Buffer | string): string {

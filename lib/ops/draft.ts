@@ -31,7 +31,7 @@ export class Draft {
 
   /** Read once, so that building the same draft again gives the same commits. */
   identity(): Promise<Identity> {
-    return this.reader.memo.inMemory("identity", () => readIdentity(this.reader.repo));
+    return this.reader.memo.forGood("identity", () => readIdentity(this.reader.repo));
   }
 
   async put(edits: [string, Entry][]): Promise<void> {

@@ -50,12 +50,9 @@ export async function judgeMove(unpinned: Reader, { base, head, forced }: Move):
   const span: Span = landed
     ? { start: fork ?? base, target: base, head, root: landed.root, policy: landed.current, now: Date.now() / 1000 }
     : await spanFromRoot(reader, trust, head, base);
-  const history = await spanHistory(reader, span);
-  const [verdicts, coverage, deltas] = await Promise.all([
-    readVerdicts(reader, history),
-    readCoverage(reader, span, { history }),
-    diffTrees(objects, span.start, head),
-  ]);
+  const [history, deltas] = await Promise.all([spanHistory(reader, span), diffTrees(objects, span.start, head)]);
+  const commitFindings = settleVerdicts(await readVerdicts(reader, history));
+  const coverage = await readCoverage(reader, span, { history, deltas });
 
   const targetView = landed ? baseView : await reader.view(span.start);
   const archives = await Promise.all(
@@ -73,7 +70,7 @@ export async function judgeMove(unpinned: Reader, { base, head, forced }: Move):
     openChanges: [...headView.changes.keys()],
   });
 
-  const all = [...settleVerdicts(verdicts).map(afterTheFact), ...landing];
+  const all = [...commitFindings.map(afterTheFact), ...landing];
   const reportsOnly = coverage.policy.settings.outside_changes === "report";
   return {
     trust,

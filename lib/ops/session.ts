@@ -70,7 +70,12 @@ export function exclusively<T>(repo: Repository, work: () => Promise<T>): Promis
 export async function openForWriting(reader: Reader): Promise<Session> {
   const { repo } = reader;
   if (!existsSync(join(repo.top, ".git"))) throw new Undecided("Run this in a work tree.");
-  const [session, operation] = await Promise.all([openSession(reader), repo.operationInProgress()]);
+  const [session, operation] = await Promise.all([
+    openSession(reader),
+    repo.operationInProgress(),
+    // husky and lefthook can displace the hooks at any time.
+    reader.memo.forGood("hooks", () => import("../store/hooks.ts").then(({ mendHooks }) => mendHooks(repo))),
+  ]);
   if (!reader.pin) throw new Undecided("This clone has no hooks and no pinned root yet. Run: git-skill init");
   if (operation)
     throw new Undecided(

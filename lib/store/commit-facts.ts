@@ -1,3 +1,4 @@
+import { inBatches } from "../git/batches.ts";
 import type { Revision } from "../git/history.ts";
 import { judgeCommit, type Verdict } from "../judge/commit.ts";
 import type { CommitFacts, Touched } from "../judge/facts.ts";
@@ -8,7 +9,7 @@ import type { Trust } from "../workflow/trust.ts";
 import type { Reader, View } from "./reader.ts";
 
 /** Commits read at once. Their requests to git travel together. */
-const BATCH = 400;
+const BATCH = 60;
 
 /** Judges each commit on its own. Commits from before the root are nobody's business. */
 export async function readVerdicts(reader: Reader, revisions: readonly Revision[]): Promise<Verdict[]> {
@@ -19,16 +20,13 @@ export async function readVerdicts(reader: Reader, revisions: readonly Revision[
   }
   const viewOf = (id: string) => reader.view(id, kits.get(id));
 
-  const verdicts: Verdict[] = [];
-  for (let start = 0; start < revisions.length; start += BATCH) {
-    const batch = revisions.slice(start, start + BATCH).map(async (revision) => {
-      const [view, ...parents] = await Promise.all([revision.id, ...revision.parents].map(viewOf));
-      const facts = await readCommitFacts(reader, revision, view as View, parents);
-      return facts && judgeCommit(facts, revision.id);
-    });
-    for (const verdict of await Promise.all(batch)) if (verdict) verdicts.push(verdict);
-  }
-  return verdicts;
+  const judge = async (revision: Revision) => {
+    const [view, ...parents] = await Promise.all([revision.id, ...revision.parents].map(viewOf));
+    const facts = await readCommitFacts(reader, revision, view as View, parents);
+    return facts && judgeCommit(facts, revision.id);
+  };
+  const verdicts = await inBatches(revisions, BATCH, (batch) => Promise.all(batch.map(judge)));
+  return verdicts.filter((verdict) => verdict !== undefined);
 }
 
 export async function readCommitFacts(

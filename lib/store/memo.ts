@@ -1,8 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Recent } from "../git/recent.ts";
 import { buildStamp } from "../package.ts";
 
-const MOST_IN_MEMORY = 20_000;
+const MOST_IN_MEMORY = 1000;
 const MOST_ON_DISK = 600;
 
 /**
@@ -10,19 +11,20 @@ const MOST_ON_DISK = 600;
  * remembers across runs. An agent can write there, so nothing that signs or decides a landing is given one.
  */
 export class Memo {
-  private readonly known = new Map<string, Promise<unknown>>();
+  private readonly known = new Recent<Promise<unknown>>(MOST_IN_MEMORY);
+  private readonly kept = new Map<string, Promise<unknown>>();
   private swept = false;
 
   constructor(private readonly folder?: string) {}
 
   inMemory<T>(key: string, compute: () => Promise<T>): Promise<T> {
-    let value = this.known.get(key) as Promise<T> | undefined;
-    if (!value) {
-      if (this.known.size >= MOST_IN_MEMORY) this.known.clear();
-      value = compute();
-      this.known.set(key, value);
-    }
-    return value;
+    return this.known.get(key, compute) as Promise<T>;
+  }
+
+  /** Never forgotten while this process lives. */
+  forGood<T>(key: string, compute: () => Promise<T>): Promise<T> {
+    if (!this.kept.has(key)) this.kept.set(key, compute());
+    return this.kept.get(key) as Promise<T>;
   }
 
   /** The value must survive JSON. */

@@ -13,10 +13,11 @@ import { parseEntry, type Source } from "./source.ts";
 
 /** A change's journal and approvals: all that the landing judge needs of it. */
 export function readSigned(source: Source, folder: string, tree: string): Promise<Signed> {
-  return source.memo.inMemory(`signed-${tree}-${folder}`, async () => {
+  const archived = isUnder(folder, ARCHIVE);
+  // The commit judge reads an archived change as it arrives, and the landing judge again at the end.
+  return source.memo[archived ? "forGood" : "inMemory"](`signed-${tree}-${folder}`, async () => {
     const files = await listFiles(source.objects, tree);
     const name = folder.slice(folder.lastIndexOf("/") + 1);
-    const archived = isUnder(folder, ARCHIVE);
     const statements = Object.keys(files)
       .filter((file) => /^approvals\/[^/]+\.json$/.test(file))
       .map((file) => file.replace(/\.receipt\.json$/, ".json"));

@@ -4,7 +4,7 @@ import type { ValidateFunction } from "ajv";
 import { packageRoot } from "../package.ts";
 
 let precompiled: Record<string, () => ValidateFunction> = {};
-const validators = new Map<string, ValidateFunction>();
+const validators = new Map<string, ValidateFunction | Promise<ValidateFunction>>();
 
 /** The bundle supplies the built-in schemas already compiled. */
 export function usePrecompiled(factories: typeof precompiled): void {
@@ -16,9 +16,8 @@ export function readSchema(name: string): object {
 }
 
 /** The validator for schemas/<name>.schema.json. */
-export async function builtInValidator(name: string): Promise<ValidateFunction> {
-  const validator =
-    validators.get(name) ?? precompiled[`${name}.schema.json`]?.() ?? (await compileSchema(readSchema(name)));
+export function builtInValidator(name: string): ValidateFunction | Promise<ValidateFunction> {
+  const validator = validators.get(name) ?? precompiled[`${name}.schema.json`]?.() ?? compileSchema(readSchema(name));
   validators.set(name, validator);
   return validator;
 }

@@ -42,11 +42,11 @@ export function spanHistory({ repo }: Reader, { start, head }: Span): Promise<Re
 export async function readCoverage(
   reader: Reader,
   span: Span,
-  known: { history?: Revision[]; tree?: string } & Pick<CoverageFacts, "supersedes"> = {},
+  known: { history?: Revision[]; deltas?: Delta[]; tree?: string } & Pick<CoverageFacts, "supersedes"> = {},
 ): Promise<Coverage> {
   const { repo, objects } = reader;
   const tip = known.tree ?? span.head;
-  const whole = await diffTrees(objects, span.start, tip);
+  const whole = known.deltas ?? (await diffTrees(objects, span.start, tip));
   // With no approval in the span, the order of its commits makes no difference.
   const history = whole.some(({ path }) => isUnder(path, ARCHIVE))
     ? [...(known.history ?? (await spanHistory(reader, span)))]
