@@ -108,4 +108,8 @@ export class Draft {
   }
 }
 
-export const subject = (text: string) => `chore(skill): ${text}`;
+/** The text may be a user's, so it is kept to one plain line. */
+export function subject(text: string): string {
+  const line = text.replace(/[\p{Cc}\p{Cf}\s]+/gu, " ").trim();
+  return `chore(skill): ${line.slice(0, 200)}`;
+}

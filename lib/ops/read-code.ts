@@ -16,6 +16,7 @@ import { CHANGES, isUnder } from "../workflow/paths.ts";
 import type { Code } from "../workflow/proofs/proof.ts";
 import { ownFiles, presentScope } from "../workflow/scope.ts";
 import type { Draft } from "./draft.ts";
+import { unapprovedRequirements } from "./merged-specs.ts";
 import { isManual, type Session } from "./session.ts";
 
 /** What the target lacks, once the draft is committed. */
@@ -46,17 +47,17 @@ export async function readCode(session: Session, change: Change, unlanded: Unlan
 }
 
 /** No check reads the specs that another tool keeps or merges, so a conflict marker in one would land. */
-async function documentFaults({ reader }: Session, change: Change, manifest: Delta[]): Promise<Finding[]> {
+async function documentFaults(session: Session, change: Change, manifest: Delta[]): Promise<Finding[]> {
   const [isOwn, isShared] = [ownFiles(change), matcher(change.workflow.scope ?? [])];
   const faults = manifest.map(async ({ path, new: entry }) => {
     if (!path.endsWith(".md") || !isRegularFile(entry) || !(isOwn(path) || isShared(path))) return [];
-    const { problems } = await parseEntry(reader, "document", entry, async (blob) => {
+    const { problems } = await parseEntry(session.reader, "document", entry, async (blob) => {
       const text = decodeText(blob, LIMITS.jsonBytes);
       return text.problems ? text : { value: true };
     });
     return fileFindings(path, problems);
   });
-  return (await Promise.all(faults)).flat();
+  return (await Promise.all([...faults, unapprovedRequirements(session, change, manifest)])).flat();
 }
 
 /** Hand edits, other changes' work and what was there before the baseline wait for their own signatures. */

@@ -6,7 +6,7 @@ import { type Receipt, statementTrailer, verifyReceipt } from "../trust/receipt.
 import { signCommit } from "../trust/sign.ts";
 import type { SigningKey } from "../trust/signing-key.ts";
 import { BadSignature } from "../trust/ssh-wire.ts";
-import { receiptFile, type Statement } from "../workflow/approval.ts";
+import { receiptFile, type Signature, type Statement } from "../workflow/approval.ts";
 import { digestOf, shortDigest } from "../workflow/digest.ts";
 import { type Finding, impossible, isRefusal, type Refusal } from "../workflow/finding.ts";
 import { oidOf } from "../workflow/manifest.ts";
@@ -33,6 +33,8 @@ export interface Signing<T extends Signable> {
   person: Person;
   /** The policy that the key belongs to. */
   policy: Policy;
+  /** Reasons, in what the signature attests, not to record it. */
+  objections?(signature: Signature): Finding[];
   /** What the person accepted. */
   accepted: T;
   /** Reads everything afresh, for the moment after the signature. */
@@ -82,6 +84,9 @@ export async function signAndLand<T extends Signable>(
   const { touch, pin } = sealed.signature;
   if (touch === false && !pin && !policy.settings.allow_unattended_key)
     return { refused, findings: [unattendedKey(key)] };
+
+  const objections = signing.objections?.(sealed.signature) ?? [];
+  if (objections.length > 0) return { refused, findings: objections };
 
   return exclusively(reader.repo, async () => {
     const present = await signing.rebuild();

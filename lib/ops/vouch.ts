@@ -114,10 +114,7 @@ async function prepare(reader: Reader, newVouch: string, message: string): Promi
       await draft.putFromIndex(edits);
       // git revert also stages the removal of a change's archive, which must stay.
       draft.discardEdits(pathsOf(staged.filter((delta) => isUnder(delta.path, ARCHIVE) && !delta.new)));
-      return `vouch: ${message
-        .replace(/[\p{Cc}\p{Cf}\s]+/gu, " ")
-        .trim()
-        .slice(0, 200)}`;
+      return `vouch: ${message}`;
     },
   };
 }
