@@ -1,5 +1,5 @@
 // Blocks that several cards use. Each returns none when there is nothing to show.
-import { runnable } from "../cli/runnable.ts";
+
 import type { CodeReport } from "../ops/review-code.ts";
 import type { SignatureReport } from "../ops/signatures.ts";
 import type { Finding } from "../workflow/finding.ts";
@@ -29,16 +29,16 @@ export function diffs({ diffs: list }: CodeReport, folded = true): Block[] {
 
 export const shortDigest = (digest: string) => digest.replace(/^sha256:/, "").slice(0, 12);
 
-export function findingItems(findings: readonly Finding[], tone: Tone): Block[] {
+export function findingItems(findings: readonly Finding[], status: Badge): Block[] {
   return items(
     findings.map(({ rule, message, commit, next }) => ({
-      badge: badge(rule, tone),
+      badge: status,
       title: message,
-      aside: commit && `commit ${commit.slice(0, 8)}`,
-      blocks: facts(
-        fact(`Next (${next.actor})`, next.repair),
-        fact(next.repair ? "Command" : `Next (${next.actor})`, next.command && runnable(next.command), true),
-      ),
+      aside: `rule ${rule}${commit ? `, commit ${commit.slice(0, 8)}` : ""}`,
+      blocks: facts(fact(`Next (${next.actor})`, next.repair), {
+        ...fact(next.repair ? "Command" : `Next (${next.actor})`, next.command, true),
+        command: true,
+      }),
     })),
   );
 }

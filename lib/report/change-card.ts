@@ -30,7 +30,7 @@ export function changeCard(change: ChangeReport): Card {
     badge: statusBadge(change, resultApproved),
     parts: [
       ...part(undefined, [{ kind: "workflow", stages: change.stages }]),
-      ...part("What it waits for", findingItems(change.blockers, "waiting")),
+      ...part("What it waits for", findingItems(change.blockers, badge("waiting", "waiting"))),
       ...part("What was asked", asked(change)),
       ...part("Who approved what", [
         ...items([...signatures, ...gates.filter((gate) => live && gate.status !== "approved").map(gateItem)]),

@@ -20,7 +20,7 @@ body {
 ol, ul { list-style: none; }
 code, pre, summary { font: 12.5px/1.55 var(--mono); }
 code { padding: .1em .4em; border-radius: 4px; background: var(--inset); }
-dd code { display: inline-block; margin-bottom: 2px; padding-block: 0; vertical-align: top; }
+dd code { display: inline-block; margin-block: 1px; padding-block: 0; vertical-align: top; }
 a { color: var(--accent); }
 .good { --tone: var(--good); --wash: var(--good-wash); }
 .bad { --tone: var(--bad); --wash: var(--bad-wash); }
@@ -113,5 +113,6 @@ time { display: block; font-size: 12px; line-height: 20px; }
   .items > li { display: block; margin-top: .9rem; }
   .items .items { padding-left: .8rem; border-left: 2px solid var(--line); }
   .verdict span { display: block; }
+  .prose dt { font-size: 13px; }
 }
 `;

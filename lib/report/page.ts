@@ -16,6 +16,8 @@ export interface Fact {
   values: string[];
   /** The values are paths, commands or digests. */
   code?: boolean;
+  /** A command of ours. The terminal fits it to this install; a page is read elsewhere. */
+  command?: boolean;
 }
 
 export interface Item {

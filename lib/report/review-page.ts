@@ -61,7 +61,7 @@ function some(paths: string[]): string[] {
 
 function problemsCard({ verdict, findings, uncovered }: Review): Card[] {
   const parts = [
-    ...part("Why it cannot land", verdict === "refused" ? findingItems(findings, "bad") : []),
+    ...part("Why it cannot land", verdict === "refused" ? findingItems(findings, badge("refused", "bad")) : []),
     ...part("Code that no approval covers", diffs(uncovered)),
   ];
   return parts.length > 0 ? [{ title: "Problems", parts }] : [];

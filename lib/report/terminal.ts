@@ -1,4 +1,5 @@
 import { heading, plainLines, quote } from "../cli/quote.ts";
+import { runnable } from "../cli/runnable.ts";
 import type { Style, Terminal } from "../cli/terminal.ts";
 import type { StageNode } from "../ops/graph.ts";
 import {
@@ -99,5 +100,7 @@ function badged({ label, tone }: Badge, text: string, screen: Screen): string[] 
 }
 
 function factRows(facts: readonly Fact[], screen: Screen): string[] {
-  return facts.flatMap(({ label, values }) => heading(`${label}: ${values.join("; ")}`, undefined, screen));
+  return facts.flatMap(({ label, values, command }) =>
+    heading(`${label}: ${(command ? values.map(runnable) : values).join("; ")}`, undefined, screen),
+  );
 }
