@@ -52,7 +52,9 @@ function headline({ verdict, findings, uncovered, commits }: Review): string {
   if (verdict === "refused") return `This cannot land: it has ${count(findings.length, "problem")}.`;
   if (verdict === "unfinished") return `This cannot land yet: no approved result covers ${files}.`;
   if (uncovered.files.length > 0) return `No approval covers ${files}, which the policy only reports.`;
-  return commits > 0 ? "Every commit is legal, and approvals cover all guarded code." : "The range holds no commit.";
+  return commits > 0
+    ? "In this range, every commit is legal and all guarded code is approved."
+    : "The range holds no commit.";
 }
 
 function some(paths: string[]): string[] {
