@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { constants } from "node:os";
-import { join } from "node:path";
+import { join, relative, sep } from "node:path";
 import type { CheckDetails } from "../workflow/artifacts.ts";
 import type { Run } from "../workflow/evidence.ts";
 import { redact } from "./redact.ts";
@@ -23,6 +23,12 @@ const WITHHELD = [
   "GIT_WORK_TREE",
 ];
 
+/**
+ * Descriptor 3 closes when git-skill dies, even by SIGKILL, and a watchman then ends the check's process group.
+ * Both outputs share one pipe, so that their order is true and neither can split a secret in the other.
+ */
+const WATCHED = '( (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & ); exec sh -c -- "$1" 2>&1 3<&-';
+
 export interface CheckListener {
   started(check: CheckDetails): void;
   output(text: string): void;
@@ -39,9 +45,9 @@ export async function runCheck(
   listener?.started(check);
   const started = performance.now();
   const cwd = join(top, check.cwd ?? "");
-  const { code, timedOut, output } = existsSync(cwd)
+  const { code, timedOut, output } = isFolderIn(top, cwd)
     ? await execute(check.run, cwd, check.timeout ?? defaultSeconds, listener)
-    : { code: 127, timedOut: false, output: `The folder ${check.cwd} does not exist.` };
+    : { code: 127, timedOut: false, output: `${check.cwd} is not a folder of this work tree.` };
   const run = {
     run: check.run,
     cwd: check.cwd,
@@ -54,17 +60,25 @@ export async function runCheck(
   return run;
 }
 
+function isFolderIn(top: string, path: string): boolean {
+  if (!existsSync(path) || !statSync(path).isDirectory()) return false;
+  return relative(realpathSync(top), realpathSync(path)).split(sep)[0] !== "..";
+}
+
 async function execute(command: string, cwd: string, seconds: number, listener?: CheckListener) {
   const env = { ...process.env, ...Object.fromEntries(WITHHELD.map((name) => [name, undefined])) };
-  const child = spawn("sh", ["-c", command], { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn("sh", ["-c", WATCHED, "sh", command], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore", "pipe"],
+  });
   let output = "";
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding("utf8").on("data", (text: string) => {
-      listener?.output(text);
-      output += text;
-      if (output.length > 2 * WINDOW_BYTES) output = output.slice(-WINDOW_BYTES);
-    });
-  }
+  child.stdout?.setEncoding("utf8").on("data", (text: string) => {
+    listener?.output(text);
+    output += text;
+    if (output.length > 2 * WINDOW_BYTES) output = output.slice(-WINDOW_BYTES);
+  });
 
   let timedOut = false;
   const timer = setTimeout(() => {
@@ -84,6 +98,7 @@ async function execute(command: string, cwd: string, seconds: number, listener?:
         .on("error", reject)
         .on("exit", (status, signal) => resolve(status ?? 128 + constants.signals[signal ?? "SIGKILL"]));
     });
+    clearTimeout(timer);
     kill(-(child.pid as number));
     // A daemon in a session of its own may keep the pipes open.
     await Promise.race([closed, new Promise((resolve) => setTimeout(resolve, 1000).unref())]);
@@ -91,7 +106,7 @@ async function execute(command: string, cwd: string, seconds: number, listener?:
   } finally {
     clearTimeout(timer);
     for (const signal of SIGNALS) process.off(signal, interrupt);
-    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    for (const stream of child.stdio) stream?.destroy();
   }
 }
 
