@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { foldersAbove } from "../workflow/paths.ts";
 import type { Repository } from "./repository.ts";
 import { withTemporaryFolder } from "./scratch.ts";
-import { dirtyPaths, ignoredFiles, nulTerminated } from "./work-tree.ts";
+import { dirtyPaths, ignoredFiles, isBehindLink, nulTerminated } from "./work-tree.ts";
 
 /** The tree that `base` becomes with these paths as they are on disk. The real index is left alone. */
 export function treeFromDisk(repo: Repository, base: string | undefined, paths: readonly string[]): Promise<string> {
   return withTemporaryFolder(async (folder) => {
     const env = { GIT_INDEX_FILE: join(folder, "index") };
     await repo.run(["read-tree", base ?? "--empty"], { env });
-    const input = nulTerminated(paths);
+    const input = nulTerminated(paths.filter((path) => !isBehindLink(repo.top, path)));
     await repo.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { env, input });
     return repo.output(["write-tree"], { env });
   });

@@ -65,6 +65,11 @@ export function isFile(path: string): boolean {
   return kindOf(path)?.isFile() ?? false;
 }
 
+/** What such a path reaches on disk is not the work tree's file. */
+export function isBehindLink(top: string, path: string): boolean {
+  return foldersAbove(path).some((folder) => kindOf(join(top, folder))?.isSymbolicLink());
+}
+
 /** The regular files under a folder, by relative path, without dot files and editors' backups. */
 export function filesUnder(folder: string, prefix = ""): string[] {
   if (!kindOf(folder)?.isDirectory()) return [];
@@ -92,12 +97,10 @@ export async function checkOut(repo: Repository, deltas: readonly Delta[]): Prom
 }
 
 function remove(top: string, path: string): void {
-  const folders = foldersAbove(path).map((folder) => join(top, folder));
-  // Behind a symbolic link lies somebody else's file.
-  if (!folders.every((folder) => kindOf(folder)?.isDirectory())) return;
+  if (isBehindLink(top, path)) return;
   try {
     unlinkSync(join(top, path));
-    for (const folder of folders) rmdirSync(folder);
+    for (const folder of foldersAbove(path)) rmdirSync(join(top, folder));
   } catch {
     // Already gone, or the folder holds other files.
   }

@@ -1,8 +1,8 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { parseJson } from "./json.ts";
 import { LIMITS } from "./limits.ts";
-import { type Document, failed, type Parsed, type Place } from "./parsed.ts";
-import { builtInValidator } from "./schemas.ts";
+import { type Document, failed, type Parsed } from "./parsed.ts";
+import { builtInValidator, readSchema } from "./schemas.ts";
 import { type Blob, decodeText } from "./text.ts";
 
 const SCHEMA_VERSION = 1;
@@ -10,13 +10,20 @@ const SCHEMA_VERSION = 1;
 /** A built-in schema's name, or a compiled schema of the user's. */
 export type Schema = string | ValidateFunction | undefined;
 
+/** In prose, an accent is the same however it is encoded. In a command or a manifest's path it is not. */
+const PROSE: Schema[] = ["design-spec", "review"];
+
 export async function readJson<T>(blob: Blob, schema: Schema, mostBytes = LIMITS.jsonBytes): Promise<Parsed<T>> {
   const text = decodeText(blob, mostBytes);
-  return text.problems ? text : validated(await parseJson(text.value), schema);
+  if (text.problems) return text;
+  return validated(
+    await parseJson(PROSE.includes(schema) ? text.value.normalize() : text.value, mostBytes / LIMITS.bytesPerJsonValue),
+    schema,
+  );
 }
 
 export async function readYaml<T>(blob: Blob, schema: Schema): Promise<Parsed<T>> {
-  const text = decodeText(blob, LIMITS.textBytes);
+  const text = decodeText(blob, LIMITS.yamlBytes);
   return text.problems ? text : readYamlText(text.value, schema);
 }
 
@@ -27,53 +34,25 @@ export async function readYamlText<T>(text: string, schema: Schema): Promise<Par
 
 async function validated<T>(parsed: Parsed<Document>, schema: Schema): Promise<Parsed<T>> {
   if (parsed.problems) return parsed;
-  const { value, lineOf } = parsed.value;
+  const { value } = parsed.value;
   const version = (value as { schema_version?: unknown } | null)?.schema_version;
   if (typeof schema === "string" && typeof version === "number" && version > SCHEMA_VERSION) {
     return failed(`its schema_version is ${version}, and this version reads ${SCHEMA_VERSION}: upgrade git-skill`);
   }
   const validate = typeof schema === "string" ? await builtInValidator(schema) : schema;
-  if (!validate || validate(value)) return { value: value as T };
-
-  // The errors inside a conditional say more than the conditional's own.
-  const errors = (validate.errors ?? []).filter(({ keyword }) => keyword !== "if" && keyword !== "propertyNames");
-  const problems = errors.slice(0, LIMITS.problemsPerFile).map(async (error) => {
-    const { place, found } = locate(value, error.instancePath);
-    const name = place
-      .map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`))
-      .join("")
-      .replace(/^\./, "");
-    const key = error.params.additionalProperty;
-    return {
-      line: await lineOf(key ? [...place, key] : place),
-      text: `at ${name || "the top level"}: ${describe(error, found)}`,
-    };
-  });
-  return { problems: await Promise.all(problems) };
-}
-
-function locate(value: unknown, pointer: string): { place: Place; found: unknown } {
-  const place: Place = [];
-  let found = value;
-  for (const escaped of pointer.split("/").slice(1)) {
-    const key = escaped.replaceAll("~1", "/").replaceAll("~0", "~");
-    place.push(Array.isArray(found) ? Number(key) : key);
-    found = (found as Record<string, unknown>)[key];
-  }
-  return { place, found };
-}
-
-function describe({ keyword, params, message, propertyName }: ErrorObject, value: unknown): string {
-  const shown = JSON.stringify(propertyName ?? value);
-  const found = `found ${shown.length > 60 ? `${shown.slice(0, 57)}...` : shown}`;
-  if (keyword === "required") return `expected the key "${params.missingProperty}", found none`;
-  if (keyword === "additionalProperties")
-    return `expected only the documented keys, found "${params.additionalProperty}"`;
-  if (keyword === "type") return `expected ${[params.type].flat().join(" or ")}, ${found}`;
-  if (keyword === "enum") return `expected one of ${params.allowedValues.join(", ")}, ${found}`;
-  if (keyword === "const") return `expected ${JSON.stringify(params.allowedValue)}, ${found}`;
-  if (keyword === "maxItems")
-    return `expected at most the limit of ${params.limit} items, found ${(value as unknown[]).length}`;
-  if (keyword === "pattern" && params.pattern === "\\S") return `expected some text, ${found}`;
-  return `expected a value that ${message}, ${found}`;
+  if (!validate) return { value: value as T };
+  const check = (): Parsed<ErrorObject[]> => ({ value: validate(value) ? [] : (validate.errors ?? []) });
+  // A user's schema may hold a regular expression that never ends on some text.
+  const { value: errors, problems } =
+    typeof schema === "string" ? check() : (await import("./bounded.ts")).bounded(check);
+  if (problems) return { problems };
+  if (errors.length === 0) return { value: value as T };
+  const { schemaProblems } = await import("./schema-problems.ts");
+  return {
+    problems: await schemaProblems(
+      errors,
+      parsed.value,
+      typeof schema === "string" ? readSchema(schema) : validate.schema,
+    ),
+  };
 }

@@ -1,12 +1,21 @@
 import { type Check, checkDetails } from "../workflow/artifacts.ts";
-import { patternProblem } from "../workflow/globs.ts";
+import { isBroad, patternProblem } from "../workflow/globs.ts";
+import { LIMITS } from "./limits.ts";
 import type { Parsed, Problem } from "./parsed.ts";
 
 export function patternProblems(patterns: readonly string[]): Problem[] {
-  return patterns.flatMap((pattern) => {
+  const distinct = [...new Set(patterns)];
+  if (distinct.length > LIMITS.patterns || distinct.filter(isBroad).length > LIMITS.wildcardPatterns)
+    return [
+      {
+        text: `it names more than the limit of ${LIMITS.patterns} paths, or ${LIMITS.wildcardPatterns} with wildcards`,
+      },
+    ];
+  const problems = distinct.flatMap((pattern) => {
     const problem = patternProblem(pattern);
     return problem ? [{ text: `the pattern "${pattern}" cannot be used: ${problem}` }] : [];
   });
+  return problems.slice(0, LIMITS.problemsPerFile);
 }
 
 export function pathsOfChecks(checks: readonly Check[] = []): string[] {
