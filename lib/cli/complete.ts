@@ -55,10 +55,11 @@ const KINDS = new Map<string, keyof Names>([
   ["workflow", "workflows"],
 ]);
 
-/** The fixed words for a placeholder: those it lists, as in `on|off`, or else those that the examples show. */
-function alternatives(placeholder: string, { examples }: Command, option?: string): string[] {
+/** The fixed words for a placeholder: those it lists, as in `on|off`, or else those that the help shows. */
+function alternatives(placeholder: string, { examples, description = "" }: Command, option?: string): string[] {
   if (placeholder.includes("|")) return placeholder.split("|");
   if (!/^(action|agent|event|forge|format)$/i.test(placeholder)) return [];
   const shown = new RegExp(option ? `--${option} ([a-z][\\w-]*)` : "git-skill \\S+ ([a-z][\\w-]*)");
-  return examples.flatMap((example) => shown.exec(example)?.[1] ?? []);
+  const tabled = option ? [] : (description.match(/(?<=^ {2})[a-z][\w-]*/gm) ?? []);
+  return [...tabled, ...examples.flatMap((example) => shown.exec(example)?.[1] ?? [])];
 }

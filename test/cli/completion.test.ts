@@ -27,6 +27,7 @@ test.each([
   ["check ", ["exporter"]],
   ["check exporter ", []],
   ["manual ", ["on", "off"]],
+  ["policy ro", ["rotate"]],
   ["hook s", ["stop"]],
   ["approve --key ", []],
   ["nonsense ", []],
