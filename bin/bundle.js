@@ -10,10 +10,12 @@ const { default: standaloneCode } = require("ajv/dist/standalone");
 function precompileSchemas(/** @type {string} */ folder) {
   const names = fs.readdirSync(folder).filter((name) => name.endsWith(".schema.json"));
   const schemas = names.map((name) => JSON.parse(fs.readFileSync(path.join(folder, name), "utf8")));
-  const ajv = new Ajv({ schemas, allErrors: true, allowUnionTypes: true, code: { source: true } });
-  const factories = names.map((name) => {
+  const factories = names.map((name, index) => {
+    // A record may be huge, and listing every fault in one could exhaust memory. Nobody mends those by hand.
+    const allErrors = !/^(evidence|statement|receipt|request|state)\./.test(name);
+    const ajv = new Ajv({ allErrors, allowUnionTypes: true, validateSchema: false, code: { source: true } });
     // Its small run-time helpers are bundled, although ajv itself is not.
-    const code = standaloneCode(ajv, ajv.getSchema(name)).replace(
+    const code = standaloneCode(ajv, ajv.compile(schemas[index])).replace(
       /require\("(ajv\/[^"]+)"\)/g,
       (_, helper) => `require(${JSON.stringify(require.resolve(helper))})`,
     );

@@ -1,5 +1,6 @@
 import { fileAt } from "../git/trees.ts";
 import { secondWriter } from "../judge/rules/one-writer.ts";
+import { withTicks } from "../store/boxes.ts";
 import { formatJson } from "../store/json.ts";
 import { readUnlanded } from "../store/target.ts";
 import { artifactOfKind, artifactValue, isChange } from "../workflow/change.ts";
@@ -84,7 +85,6 @@ export async function tickBoxes(work: Work): Promise<void> {
   const entry = await fileAt(session.reader.objects, draft.tree, path);
   if (wrong.length === 0 || !entry) return;
 
-  const { withTicks } = await import("../store/todo.ts");
   const text = (await session.reader.objects.require(oidOf(entry))).body.toString();
   await draft.write({ [path]: withTicks(text, new Map(wrong.map(({ line, ticked }) => [line, !ticked]))) });
   await work.reload();

@@ -67,6 +67,14 @@ const parsers: Record<Exclude<ArtifactDefinition["kind"], "json">, (blob: Blob) 
   },
 };
 
+/** As for a TODO, neither a formatter nor a tick counts as an edit. */
+async function parseMarkdown(blob: Blob): Promise<Parsed<Content>> {
+  const text = decodeText(blob, LIMITS.textBytes);
+  if (text.problems) return text;
+  const digest = (await import("./todo.ts")).markdownDigest(text.value);
+  return digest.problems ? digest : { value: { value: saysAnything(text.value), digest: digest.value } };
+}
+
 /** `files` are those of the folder that the artifact lies in. A `text` artifact may be a folder of files. */
 export async function readArtifact(
   source: Source,
@@ -82,7 +90,7 @@ export async function readArtifact(
       : file === definition.file,
   );
   const parts = await Promise.all(
-    names.map((file) => parseArtifact(source, definition, files[file] as string, policy)),
+    names.map((file) => parseArtifact(source, { ...definition, file }, files[file] as string, policy)),
   );
   const problems = parts.flatMap((part, index) => fileFindings(`${folder}/${names[index]}`, part.problems));
   if (problems.length > 0 || parts.length === 0) return { path, problems };
@@ -97,6 +105,7 @@ function parseArtifact(
   entry: string,
   policy: Policy,
 ): Promise<Parsed<Content>> {
+  if (kind === "text" && file.endsWith(".md")) return parseEntry(source, "artifact-markdown", entry, parseMarkdown);
   if (kind !== "json") return parseEntry(source, `artifact-${kind}`, entry, parsers[kind]);
 
   const read = /\.ya?ml$/.test(file) ? readYaml : readJson;

@@ -1,5 +1,5 @@
 import type { Task } from "./artifacts.ts";
-import { mayOverlap } from "./globs.ts";
+import { isBroad, mayOverlap } from "./globs.ts";
 
 /** Tasks with their dependencies first. Tasks in or behind a cycle are left out. */
 function dependencyOrder(tasks: readonly Task[]): Task[] {
@@ -49,7 +49,7 @@ export function sharedFiles(tasks: readonly Task[]): string[] {
     const earlier = depends_on.reduce((all, other) => all | (before.get(other) ?? 0n), bit.get(id) ?? 0n);
     before.set(id, earlier);
     for (const file of new Set([...files, ...produces].map((path) => path.replace(/^\.\//, "")))) {
-      const broad = /[*?{]|\/$/.test(file);
+      const broad = isBroad(file);
       const overlapping = (broad ? [...writers.keys()] : patterns).filter((other) => mayOverlap([file], [other]));
       const rival = [file, ...overlapping]
         .flatMap((path) => writers.get(path) ?? [])

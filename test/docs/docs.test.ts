@@ -12,8 +12,12 @@ const pages = readdirSync(join(projectRoot, "docs")).filter((name) => name.endsW
 test("the tutorial's commands run, with five unlocks after making the key", () => {
   const reader = new Repo(scratchFolder());
   // With no terminal here, --yes stands in for the reader's answers.
-  const script = blocks("docs/getting-started.md", "sh").join("").replace(/^git-skill (init|approve|vouch).*/gm, "$& --yes");
-  const { exitCode, output } = reader.human.with({ npm_config_update_notifier: "false" }).sh(`set -e\n${script.replaceAll("echo '", "printf '%s\\n' '")}`);
+  const script = blocks("docs/getting-started.md", "sh")
+    .join("")
+    .replace(/^git-skill (init|approve|vouch).*/gm, "$& --yes");
+  const { exitCode, output } = reader.human
+    .with({ npm_config_update_notifier: "false" })
+    .sh(`set -e\n${script.replaceAll("echo '", "printf '%s\\n' '")}`);
   expect(exitCode, output).toBe(0);
   expect(output).toContain("Refused, and csv.js is still staged.");
   expect(matches(output, /Verified \d+ commits and (\d)/g)).toEqual(["1", "2"]);
@@ -23,7 +27,11 @@ test("the tutorial's commands run, with five unlocks after making the key", () =
 test("the example workflow is accepted", () => {
   const repo = repoAt("initialised");
   const [workflow] = blocks("docs/workflows.md", "yaml");
-  repo.write({ ".skill/workflows/migration.yaml": workflow, ".skill/prompts/assess.md": "Assess.\n", ".skill/schemas/risk.json": {} });
+  repo.write({
+    ".skill/workflows/migration.yaml": workflow,
+    ".skill/prompts/assess.md": "Assess.\n",
+    ".skill/schemas/risk.json": {},
+  });
   const [commands] = blocks("docs/workflows.md", "sh");
   expect(repo.human.sh(`set -e\n${commands.replace("approve", "approve --yes")}`)).toMatchObject({ exitCode: 0 });
   expect(repo.stage()).toBe("assess");
