@@ -134,9 +134,12 @@ async function describeMove(
 
   const changes: ChangeReport[] = [];
   const oneGates: OneGateReport[] = [];
+  const judged = new Set(objects.unwritten.keys());
   for (const record of records) {
     if (isChange(record)) changes.push(await reportChange(reviewed, record, codes.get(record)));
     else if (record.problems.length === 0) oneGates.push(await reportOneGate(reviewed, record));
+    // Each diff writes out every object held in memory, so the trees made for earlier ones must go.
+    for (const oid of objects.unwritten.keys()) if (!judged.has(oid)) objects.unwritten.delete(oid);
   }
 
   const ownMatchers = open.filter(isChange).map(ownFiles);
