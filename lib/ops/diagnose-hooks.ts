@@ -20,6 +20,11 @@ function describe(name: string, route: HookRoute): Omit<Diagnosis, "area" | "sub
   switch (route.why) {
     case "not-installed":
       return problem(`The ${name} hook is not installed in this clone.`, "git-skill init");
+    case "disabled":
+      return problem(
+        `git's config disables the ${name} hook.`,
+        `Unset hook.${name}.enabled and hook.git-skill-${name}.enabled`,
+      );
     case "no-folder":
       return problem(
         `core.hooksPath names no folder, so git runs no ${name} hook.`,

@@ -3,17 +3,19 @@ import { join } from "node:path";
 import { type Revision, readHistory, readRevision } from "../git/history.ts";
 import type { Repository } from "../git/repository.ts";
 import { isAboutCode } from "../judge/commit.ts";
+import { hasUnfinished } from "../store/publish.ts";
 import type { Reader } from "../store/reader.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { pathsOf } from "../workflow/manifest.ts";
 import { judgeLocalCommits, type LocalJudgement } from "./judge-local.ts";
-import { withReader } from "./session.ts";
+import { exclusively, withReader } from "./session.ts";
 
 const NOTHING: LocalJudgement = { findings: [], tolerated: [] };
 /** These move a branch to commits that exist already, and may have rewritten the work tree by the time we are asked. */
 const MAKES_NO_COMMITS = new Set([
   "reset",
   "fetch",
+  "receive-pack",
   "clone",
   "gc",
   "pack-refs",
@@ -38,10 +40,13 @@ const callOf = async (gitPid: number) => (await import("../git/caller.ts")).gitC
 export function guardStagedTree(cwd: string, written?: string, gitPid = 0): Promise<LocalJudgement> {
   return withReader(cwd, "cached", async (reader) => {
     const { repo } = reader;
+    // A command that was killed may have left the index behind the branch, which this commit would then undo.
+    const unfinished = hasUnfinished(repo);
+    if (unfinished) await exclusively(repo, async () => {});
     const [head, operation, tree] = await Promise.all([
       reader.objects.commitId("HEAD"),
       repo.operationInProgress(),
-      written ?? repo.output(["write-tree"]),
+      (!unfinished && written) || repo.output(["write-tree"]),
     ]);
     // A rebase is judged whole, when it moves the branch.
     if (operation === "rebase") return NOTHING;

@@ -6,7 +6,8 @@ import type { Repository } from "../git/repository.ts";
 import { HookFolder, writeExecutable } from "./hook-folder.ts";
 import { CLONE_HOOKS, configCommand, hookScript, SCRIPTS } from "./hook-scripts.ts";
 
-const section = (name: string) => `hook.git-skill-${name}`;
+const friendlyName = (name: string) => `git-skill-${name}`;
+const section = (name: string) => `hook.${friendlyName(name)}`;
 const scriptFile = (repo: Repository, name: string) => join(repo.commonDir, SCRIPTS, name);
 
 /** git runs hooks that its config defines from version 2.54 on. */
@@ -47,8 +48,10 @@ export async function installHooks(repo: Repository, names: string[]): Promise<s
     writeExecutable(scriptFile(repo, name), hookScript(name, inConfig ? execPath : undefined));
     files.push(scriptFile(repo, name));
     if (inConfig) {
-      await repo.run(["config", "--local", "--replace-all", `${section(name)}.command`, configCommand(name)]);
-      await repo.run(["config", "--local", "--replace-all", `${section(name)}.event`, name]);
+      await removeFromConfig(repo, name);
+      // git refuses to run while a hook has an event but no command.
+      await repo.run(["config", "--local", `${section(name)}.command`, configCommand(name)]);
+      await repo.run(["config", "--local", `${section(name)}.event`, name]);
     }
     // An editor may bring an older git of its own, and this one hook sees every commit that it makes.
     if (inConfig && name !== "reference-transaction") continue;
@@ -58,6 +61,10 @@ export async function installHooks(repo: Repository, names: string[]): Promise<s
     }
   }
   return files;
+}
+
+function removeFromConfig(repo: Repository, name: string): Promise<unknown> {
+  return repo.run(["config", "--local", "--remove-section", section(name)], { accept: [128] });
 }
 
 function unlessReadOnly(error: unknown): undefined {
@@ -73,12 +80,13 @@ export async function mendHooks(repo: Repository): Promise<void> {
   const lost = CLONE_HOOKS.filter(
     (name) => !folder.calls(name) && folder.isManaged(name) && !folder.isLefthooksPreCommit(name),
   );
-  for (const name of lost) if (!(await runsFromConfig(repo, name))) await folder.add(name).catch(unlessReadOnly);
+  for (const name of lost)
+    if (!(await configuredHooks(repo, name)).includes(friendlyName(name))) await folder.add(name).catch(unlessReadOnly);
 }
 
-async function runsFromConfig(repo: Repository, name: string): Promise<boolean> {
-  // An older git has no such command, and a disabled hook's line says so.
-  return (await repo.lines(["hook", "list", name], { accept: [1, 129] })).includes(`git-skill-${name}`);
+/** A line for each hook, which says so if it is disabled. An older git has no such command. */
+function configuredHooks(repo: Repository, name: string): Promise<string[]> {
+  return repo.lines(["hook", "list", name], { accept: [1, 129] });
 }
 
 export type HookRoute =
@@ -86,13 +94,15 @@ export type HookRoute =
   | { by: "stub"; file: string }
   /** Another tool has the place, and reference-transaction does this hook's work. */
   | { by: "reference-transaction"; file: string }
-  | { by: "nothing"; why: "not-installed" | "no-folder" }
+  | { by: "nothing"; why: "not-installed" | "disabled" | "no-folder" }
   | { by: "nothing"; why: "missing" | "taken"; file: string };
 
 /** How the git on PATH gets to one of our hooks in this worktree. */
 export async function hookRoute(repo: Repository, name: string): Promise<HookRoute> {
   if (!existsSync(scriptFile(repo, name))) return { by: "nothing", why: "not-installed" };
-  if (await runsFromConfig(repo, name)) return { by: "config" };
+  const listed = await configuredHooks(repo, name);
+  if (listed.includes(friendlyName(name))) return { by: "config" };
+  if (listed.some((line) => line.includes(friendlyName(name)))) return { by: "nothing", why: "disabled" };
   const folder = await HookFolder.usedIn(repo, repo.top);
   if (!folder) return { by: "nothing", why: "no-folder" };
   const file = folder.fileFor(name);
@@ -110,8 +120,7 @@ export async function removeHooks(repo: Repository): Promise<string[]> {
     new HookFolder(repo, repo.top, join(repo.commonDir, "hooks")),
   ]);
   const stubs = folders.flatMap((folder) => folder.remove(CLONE_HOOKS));
-  for (const name of CLONE_HOOKS)
-    await repo.run(["config", "--local", "--remove-section", section(name)], { accept: [128] });
+  for (const name of CLONE_HOOKS) await removeFromConfig(repo, name);
   rmSync(join(repo.commonDir, SCRIPTS), { recursive: true, force: true });
   return [...scripts, ...stubs];
 }
