@@ -80,7 +80,7 @@ export function benchRanges(shell: Shell, repositories: Record<string, string>):
     const [base, tip] = ["generated~10", "generated"].map((name) => shell.git(top, "rev-parse", name));
     const name = shell.git(top, "diff", "--name-only", `${tip}~..${tip}`).match(/change-\d+/)?.[0] ?? "";
     const skill = (...args: string[]) => ({ run: () => shell.run(top, shell.skill(...args)) });
-    const library = `const { status } = await import(${JSON.stringify(pathToFileURL(join(shell.launcher, "../library.mjs")))}); await status();`;
+    const library = `const { status } = await import(${JSON.stringify(pathToFileURL(join(shell.launcher, "../library.js")))}); await status();`;
     return timeCases(5, {
       "`verify`, one change's range": skill("verify", `${base}..${tip}`),
       "`pre-receive`, one change": {

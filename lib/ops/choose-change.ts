@@ -32,7 +32,8 @@ export async function chooseChange(session: Session, { name, fits, refused }: Ch
   const open = await reader.openRecords(view, trust);
   const named = (records: Signed[]) => records.filter((record) => name === undefined || isNamed(record, name));
   let candidates = named(open);
-  if (candidates.length === 0) candidates = named(await activeRecords(session));
+  // Approving the newest stale change again covers those that it was stacked on.
+  if (candidates.length === 0) candidates = named(await activeRecords(session)).slice(-1);
   if (candidates.length === 0 && name !== undefined) {
     const { manifests } = await readUnlanded(reader, head, trust);
     const finished = manifests.findLast(

@@ -21,9 +21,10 @@ export function privateEnv(home, name = "alice") {
   );
   mkdirSync(join(home, "bin"));
   symlinkSync(launcher, join(home, "bin/git-skill"));
+  symlinkSync(process.execPath, join(home, "bin/node"));
   return {
     HOME: home,
-    PATH: [join(home, "bin"), dirname(process.execPath), process.env.PATH].join(delimiter),
+    PATH: [join(home, "bin"), process.env.PATH].join(delimiter),
     LANG: "C.UTF-8",
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_EDITOR: "true",
