@@ -1,8 +1,48 @@
-import { Undecided } from "../../errors.ts";
-import type { Command } from "../command.ts";
+import { UsageError } from "../../errors.ts";
+import { addCi } from "../../ops/add-ci.ts";
+import { FORGES, type Forge } from "../../store/ci-jobs.ts";
+import { type Command, outcome } from "../command.ts";
+import { formatSigned } from "../format-policy.ts";
+import { formatNextStep } from "../print.ts";
+import { paragraphs } from "../screen.ts";
+import { signingOptions, terminalPerson } from "../terminal-person.ts";
+
+const REQUIRE_BOTH = "protect the target, and require git-skill and git-skill-checks on an up-to-date branch";
+const FORGE_SETTINGS: Record<Forge, string> = {
+  github: REQUIRE_BOTH,
+  gitea: REQUIRE_BOTH,
+  gitlab: 'protect the target, and turn on "Pipelines must succeed"',
+};
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill ci is not built yet.")),
+  summary: "Add CI jobs that verify every pull request",
+  args: `<${FORGES.join("|")}>`,
+  description:
+    "The jobs run verify --rerun with the target's policy and the target's pinned copy of git-skill. They are signed\n" +
+    "as policy. Run it again to pin a newer version. It needs npm and its registry.",
+  options: {
+    setup: { value: "CMD", multiple: true, help: "A command that installs what the checks need, such as npm ci" },
+    package: { value: "SPEC", help: "Pin git+https://...#<commit>, https://...tgz or npm:<name>@<version> instead" },
+    force: { help: "Write the job files again, replacing your edits" },
+    ...signingOptions,
+  },
+  examples: ["git-skill ci github", 'git-skill ci gitlab --setup "npm ci"'],
+  async run(invocation) {
+    const { cwd, args, flag, value, values } = invocation;
+    const forge = FORGES.find((name) => name === args[0]);
+    if (!forge) throw new UsageError(`Expected one of ${FORGES.join(", ")}, found "${args[0]}".`);
+    const request = {
+      forge,
+      source: value("package"),
+      setup: values("setup"),
+      force: flag("force"),
+      key: value("key"),
+    };
+    return outcome(await addCi(cwd, request, terminalPerson(invocation)), (added) =>
+      paragraphs(
+        formatSigned(added, `The verifier is pinned, for ${added.jobs.join(" and ")}.`),
+        formatNextStep({ actor: "human", repair: `Land this. Then ${FORGE_SETTINGS[forge]}` }),
+      ),
+    );
+  },
 };
