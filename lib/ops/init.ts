@@ -56,11 +56,14 @@ export function init(cwd: string, request: InitRequest, person: Person): Promise
       pinned.withPin(undefined).view(head),
     ]);
     if (request.newRoot) return createRoot(pinned, request, person, trust?.root ?? found?.root ?? pin);
-    if (trust)
-      return {
-        created: false,
-        ...(await prepareClone(repo, trust, request.key ? signingKey(request.key, cwd) : undefined)),
-      };
+    if (trust) {
+      const prepared = await prepareClone(repo, trust, request.key ? signingKey(request.key, cwd) : undefined);
+      if (found && found.root !== trust.root)
+        prepared.notices.push(
+          `This branch also holds a new root, ${found.root}. If a signer confirms it, run: git-skill init --root <digest>`,
+        );
+      return { created: false, ...prepared };
+    }
 
     const tips = await targetTips(repo, await defaultBranch(repo));
     const elsewhere = (await Promise.all(tips.map((tip) => pinned.withPin(undefined).view(tip)))).some(

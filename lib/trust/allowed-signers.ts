@@ -36,9 +36,12 @@ function parseLine(line: string): Signer {
   if (key.type !== type) throw new BadLine(`the key is ${key.type}, not ${type}`);
 
   const signer: Signer = { principals: names.replaceAll('"', "").normalize().split(","), type, key: key.key };
+  const seen = new Set<string>();
   for (const option of options.match(/(?:"[^"]*"|[^,"])+/g) ?? []) {
     const [name = "", value = ""] = option.replaceAll('"', "").split("=");
     const known = name.toLowerCase();
+    if (seen.has(known)) throw new BadLine(`the option ${name} is given twice`);
+    seen.add(known);
     if (known === "cert-authority") signer.certAuthority = true;
     else if (known === "namespaces") signer.namespaces = value.split(",");
     else if (known === "valid-after") signer.validAfter = parseTime(value);

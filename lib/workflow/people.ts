@@ -4,10 +4,15 @@ import { gateRule, type Policy, type Signer } from "./policy.ts";
 
 export type Identified = { person: string; problem?: undefined } | { person?: undefined; problem: string };
 
+/** An OpenPGP key carries its own end, in seconds since 1970. */
+export type ExpiringSignature = Signature & { expires?: number };
+
 /** Who made a signature, by this policy. With `now`, the key must still be valid: a signer picks the signed time. */
-export function identify(signature: Signature, { signers, settings }: Policy, now?: number): Identified {
+export function identify(signature: ExpiringSignature, { signers, settings }: Policy, now?: number): Identified {
   if (settings.require_touch && !signature.touch) return { problem: "the policy requires a security key's touch" };
   if (settings.require_pin && !signature.pin) return { problem: "the policy requires a security key's PIN" };
+
+  if (now !== undefined && now > (signature.expires ?? now)) return { problem: "its key has expired" };
 
   const { certificate } = signature;
   const times = now === undefined ? [signature.time] : [signature.time, now];

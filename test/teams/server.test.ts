@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { signerLine } from "../support/people.ts";
-import { numbered, plainRepo, repoAt, succeeded } from "../support/repo.ts";
+import { NO_HOOKS, numbered, plainRepo, repoAt, succeeded } from "../support/repo.ts";
 import { scratchFolder, writeFile } from "../support/world.ts";
 import { as, expectRefused, POLICY, push, SIGNERS, withServer } from "./support.ts";
 
@@ -123,7 +123,7 @@ test("an empty server with a pinned root takes no other, and trusts nothing that
   repo.git("switch", "-qc", "planted", repo.git("rev-list", "--max-parents=0", "HEAD"));
   repo.commit(UNAPPROVED, "hooks-off");
   succeeded(push(repo, "planted:main"));
-  repo.git("-c", "core.hooksPath=/dev/null", "merge", "-q", "--no-edit", "main");
+  repo.git(...NO_HOOKS, "merge", "-q", "--no-edit", "main");
   expectRefused(push(repo, "planted:main"), "[code-covered]");
   succeeded(push(repo, "+main"));
 });
