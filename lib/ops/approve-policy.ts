@@ -2,9 +2,10 @@ import { SIGN_POLICY } from "../judge/repairs.ts";
 import { readPolicyFiles, readPolicyRecords } from "../store/read-policy.ts";
 import type { Reader, View } from "../store/reader.ts";
 import { unlandedSpan } from "../store/target.ts";
-import { type Grant, sameGrant } from "../workflow/approval.ts";
+import { type Grant, type Signature, sameGrant } from "../workflow/approval.ts";
 import { canonical, digestOf } from "../workflow/digest.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../workflow/finding.ts";
+import { unprovenDemands } from "../workflow/lock-out.ts";
 import { pathsOf } from "../workflow/manifest.ts";
 import { archiveFolder, POLICY_RECORDS } from "../workflow/paths.ts";
 import { tally } from "../workflow/people.ts";
@@ -46,7 +47,7 @@ interface PolicyEdit extends Signable {
   /** The policy that it is signed under. */
   policy: Policy;
   grant: Grant;
-  retires: boolean;
+  edited: Policy;
   people: string[];
 }
 
@@ -73,7 +74,11 @@ export function approvePolicy(cwd: string, request: PolicyRequest, person: Perso
     const manifest = differences(policy.files, grant.files ?? {});
     const sections = [
       ...listed("Why", grant.message ? [grant.message] : []),
-      ...listed("This ends git-skill here", accepted.retires ? ["Nothing will be guarded any more."] : [], "warning"),
+      ...listed(
+        "This ends git-skill here",
+        isRetired(accepted.edited) ? ["Nothing will be guarded any more."] : [],
+        "warning",
+      ),
       ...(await describeManifest(reader.repo, manifest, "Policy")),
     ];
     const gate = { gate: "policy", question: "Approve this policy?", rank: 0, sections };
@@ -83,7 +88,8 @@ export function approvePolicy(cwd: string, request: PolicyRequest, person: Perso
       return impossible("the policy was not approved", "You declined.", { actor: "human", command: person.command });
     }
 
-    const signed = await signAndLand({ refused, key: signer.key, person, policy, accepted, rebuild });
+    const objections = (signature: Signature) => unprovenDemands(policy.settings, accepted.edited.settings, signature);
+    const signed = await signAndLand({ refused, key: signer.key, person, policy, accepted, rebuild, objections });
     if (isRefusal(signed)) return signed;
     const { change } = accepted.statement;
     const records = await readRecords(reader, await signed.landed.draft.view());
@@ -113,7 +119,7 @@ export function signersOf(record: PolicyRecord | undefined, policy: Policy, root
  */
 export async function standingPolicy({ reader, head, trust, view }: Session) {
   const [records, span] = await Promise.all([readRecords(reader, view), unlandedSpan(reader, head, trust)]);
-  const current = followPolicy(span.policy, records, trust.root).at(-1) ?? trust.current;
+  const current = followPolicy(span.policy, records, trust.root, span.now).at(-1) ?? trust.current;
   const pending = records.filter(({ id, grant }) => trust.latest.includes(id) && grant?.previous?.includes(current.id));
   return { current, pending };
 }
@@ -165,7 +171,7 @@ async function prepare(reader: Reader, newPolicy: string, request: PolicyRequest
     session,
     policy: current,
     grant,
-    retires: isRetired(edited.policy),
+    edited: edited.policy,
     people: signersOf(waiting, current, trust.root),
     draft,
     folder: archiveFolder(id),
@@ -173,13 +179,7 @@ async function prepare(reader: Reader, newPolicy: string, request: PolicyRequest
     statement: { repository: trust.root, change: id, policy: current.id, gates: [grant] },
     async finish() {
       await edited.putInto(draft);
-      return `policy: ${oneLine(grant.message) || "update"}`;
+      return `policy: ${grant.message || "update"}`;
     },
   };
 }
-
-const oneLine = (text = "") =>
-  text
-    .replace(/[\p{Cc}\p{Cf}\s]+/gu, " ")
-    .trim()
-    .slice(0, 200);

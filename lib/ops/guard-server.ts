@@ -34,7 +34,8 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
     const targets = await followTargets(reader, `refs/heads/${configured}`, resolve);
     const landings = updates.filter(({ ref }) => targets.includes(ref));
     const others = updates.filter(({ ref }) => !targets.includes(ref));
-    const judgements = [refusing(...others.flatMap((update) => lookAlikes(update, targets)))];
+    const rivals = await Promise.all(others.map((update) => rivalTarget(reader, update, targets[0] as string)));
+    const judgements = [refusing(...others.flatMap((update) => lookAlikes(update, targets)), ...rivals.flat())];
     for (const update of landings) {
       // A newly named target continues from the one that named it.
       const earlier = targets[targets.indexOf(update.ref) - 1];
@@ -81,19 +82,22 @@ async function judgeLanding(
     reader.withPin(undefined).view(head),
   ]);
   const retired = before.trust && isRetired(before.trust.current);
-  if (newest.trust && newest.trust.root !== reader.pin) {
-    return refusing({
-      rule: "root-pinned",
-      message: `${ref} would start at the root ${newest.trust.root}, and the server has pinned ${reader.pin}.`,
-      next: {
-        actor: "human",
-        repair: "If a signer confirms the new root, run this on the server",
-        command: "git-skill server install --root <digest>",
-      },
-    });
-  }
-  // The root stays, as the proof that nothing is guarded any more.
+  const restarts = newest.trust && (retired || !after.trust || newest.trust.rootGrant.replaces === reader.pin);
+  if (restarts && newest.trust?.root !== reader.pin)
+    return refusing(
+      askTheServer(
+        `${ref} would start at the root ${newest.trust?.root}, and the server has pinned ${reader.pin}.`,
+        "git-skill server install --root <digest>",
+      ),
+    );
   if (retired && after.trust && isRetired(after.trust.current)) return refusing();
+  if (retired && !after.trust)
+    return refusing(
+      askTheServer(
+        `${ref} would lose the archive, which proves that its policy is retired.`,
+        "git-skill server uninstall",
+      ),
+    );
   const judgement = await judgeTarget(reader, update);
 
   // A branch that becomes the target was not guarded before, so what it holds is judged now.
@@ -108,6 +112,26 @@ async function judgeLanding(
     message: `The policy makes ${named} the target, and that branch does not follow from ${ref} by approved work.`,
     next: { actor: "human", repair: "Delete that branch, or push this commit to it, and then push again" },
   });
+}
+
+function askTheServer(message: string, command: string): Finding {
+  return {
+    rule: "root-pinned",
+    message,
+    next: { actor: "human", repair: "If a signer confirms it, run on the server", command },
+  };
+}
+
+/** A branch whose own policy takes it for the target would be unguarded here, while its signers believe otherwise. */
+async function rivalTarget(reader: Reader, { ref, head }: Update, guarded: string): Promise<Finding[]> {
+  if (!ref.startsWith("refs/heads/")) return [];
+  const { trust } = await reader.withPin(undefined).view(head);
+  if (targetRef(trust) !== ref) return [];
+  // The guarded branch can hand over to this one, by a signed edit.
+  const present = await reader.view(await reader.objects.commitId(guarded));
+  if (present.trust && trust?.root === reader.pin) return [];
+  const message = `${ref} has a policy that makes it the target, and the server guards ${guarded}.`;
+  return [askTheServer(message, "git-skill server install --root <digest> --target <branch>")];
 }
 
 /** Refs that git or a file system would take for the target. */

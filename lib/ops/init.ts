@@ -55,7 +55,7 @@ export function init(cwd: string, request: InitRequest, person: Person): Promise
       pinned.withPin(pin).view(head),
       pinned.withPin(undefined).view(head),
     ]);
-    if (request.newRoot) return createRoot(pinned, request, person, trust?.root ?? found?.root ?? pin);
+    if (request.newRoot) return createRoot(pinned, request, person, found?.root ?? pin);
     if (trust) {
       const prepared = await prepareClone(repo, trust, request.key ? signingKey(request.key, cwd) : undefined);
       if (found && found.root !== trust.root)
@@ -129,7 +129,7 @@ async function createRoot(
   if (isRefusal(accepted)) return accepted;
 
   const { settings, files } = accepted.policy;
-  const earlier = replaces && (await reader.withPin(replaces).view(await reader.objects.commitId("HEAD"))).trust;
+  const earlier = replaces && (await reader.view(await reader.objects.commitId("HEAD"))).trust;
   const changed = earlier && !isRetired(earlier.current) ? differences(earlier.current.files, files) : undefined;
   const sections = [
     ...listed("Target branch", [settings.target]),

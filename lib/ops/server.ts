@@ -37,13 +37,13 @@ export function installServer(path: string, request: { root?: string; target?: s
     const branches = await repo.lines(["for-each-ref", "--format=%(refname)", "refs/heads/"]);
     const unpinned = configured.withPin(undefined);
     let start = known || branches.includes(first) ? first : undefined;
-    if (!start) {
-      // HEAD names no branch, as after git init --bare and a push.
+    if (!known && !(await trustAt(unpinned, first))) {
+      // HEAD need not name the target, or any branch, as after git init --bare and a push.
       const named = await Promise.all(branches.map(async (ref) => targetRef(await trustAt(unpinned, ref))));
       const candidates = branches.filter((ref, index) => named[index] === ref);
       if (candidates.length > 1)
         throw new UsageError("Several branches claim to be the target. Name it with --target.");
-      start = candidates[0];
+      start = candidates[0] ?? start;
     }
 
     const found = start ? await trustAt(unpinned, start) : undefined;

@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { Undecided } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { launcherPath, packageRoot } from "../package.ts";
 import { shellWord } from "../workflow/finding.ts";
 import { isUnder } from "../workflow/paths.ts";
+import { writeExecutable } from "./hook-folder.ts";
 
 const MARK = "# Installed by git-skill server.";
 
@@ -27,15 +28,12 @@ export async function installServerHook(repo: Repository): Promise<string> {
   const file = await hookFile(repo);
   const shim = readFileSync(join(packageRoot, "githooks", "pre-receive"), "utf8").replace(/^#!.*\n/, "");
   const script = `#!/bin/sh\n${MARK}\nnode=${shellWord(process.execPath)}\nlauncher=${shellWord(launcherPath)}\n${shim}`;
-  mkdirSync(dirname(file), { recursive: true });
   if (existsSync(file) && !isOurs(file)) {
     if (existsSync(`${file}.chained`))
       throw new Undecided(`${file} and ${file}.chained are both other programs' hooks. Join them into the first.`);
     renameSync(file, `${file}.chained`);
   }
-  const draft = join(repo.commonDir, "pre-receive.new");
-  writeFileSync(draft, script, { mode: 0o755 });
-  renameSync(draft, file);
+  writeExecutable(file, script);
   return file;
 }
 

@@ -1,6 +1,7 @@
+import type { Signature } from "./approval.ts";
 import type { Finding } from "./finding.ts";
 import { matchesList, within } from "./people.ts";
-import { gateRule, type Policy, type Signer } from "./policy.ts";
+import { gateRule, type Policy, type Settings, type Signer } from "./policy.ts";
 
 /** Refuses a policy under which some gate could never open again. */
 export function lockOuts({ settings, signers }: Policy, now: number): Finding[] {
@@ -37,4 +38,15 @@ export function lockOuts({ settings, signers }: Policy, now: number): Finding[] 
       },
     ];
   });
+}
+
+/** A public key does not say whether it attests a touch or a PIN, so whoever demands one must show it in signing. */
+export function unprovenDemands(before: Settings, after: Settings, signature: Signature): Finding[] {
+  return (["touch", "pin"] as const)
+    .filter((flag) => after[`require_${flag}`] && !before[`require_${flag}`] && !signature[flag])
+    .map((flag) => ({
+      rule: "signers-sufficient",
+      message: `That could lock everyone out: your own signature would not meet require_${flag}.`,
+      next: { actor: "human", repair: "Sign this edit with a security key that does" },
+    }));
 }

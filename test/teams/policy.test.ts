@@ -212,6 +212,10 @@ test("only a signed removal retires the policy, and starting again needs the ser
   repo.commit({ "src/free.js": "1\n" });
   succeeded(repo.human.git("push"));
 
+  repo.commit({ ".skill": null });
+  expectRefused(push(repo, "main"), "git-skill server uninstall");
+  repo.git("reset", "-q", "--hard", "HEAD^");
+
   const { root } = repo.human.json("init", "--new-root", ...as("alice"));
   expectRefused(push(repo, "main"), "[root-pinned]");
   repo.human.must("server", "install", server, "--root", root);

@@ -128,6 +128,19 @@ test("an empty server with a pinned root takes no other, and trusts nothing that
   succeeded(push(repo, "+main"));
 });
 
+test("a server that guards the wrong branch says so, instead of leaving the target open", () => {
+  const repo = repoAt("initialised");
+  const server = emptyServer(repo);
+  const stranger = plainRepo(scratchFolder(), "-b", "squat");
+  stranger.human.must("init", ...as("mallory"));
+  stranger.git("push", "-q", server, "squat");
+  expectRefused(push(repo, "main"), "the server guards refs/heads/squat");
+
+  repo.human.must("server", "install", server, "--root", repo.git("config", "skill.root"), "--target", "main");
+  succeeded(push(repo, "main"));
+  expectRefused(push(repo, ":main"), "cannot be deleted");
+});
+
 test("a new root lands only once the server's pin has moved, and then the old key signs nothing", () => {
   const { repo, server } = withServer();
   const old = repo.clone();

@@ -142,7 +142,7 @@ const usageOf = (name: string) => `${name} ${actions[name]?.args ?? ""}`.trim();
 
 export const command: Command = {
   summary: "Show or edit who may approve what",
-  args: "[action] [args]...",
+  args: `[${Object.keys(actions).join("|")}] [args]...`,
   description: [
     "Every edit is signed under the policy before it.\n",
     ...Object.entries(actions).map(([name, { help }]) => `  ${usageOf(name).padEnd(27)}${help}`),
