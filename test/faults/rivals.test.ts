@@ -1,0 +1,101 @@
+import { utimesSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { askpass, PASSPHRASE } from "../support/people.ts";
+import { repoAt, SPEC } from "../support/repo.ts";
+import { expectRecovery, gitThat, oldAndNew, SCENES, sceneOf, stateOf } from "./scenes.ts";
+
+/** A person during whose passphrase prompt this script runs. */
+const meanwhile = (repo, script) => repo.human.with(askpass(repo.home, `(${script}) >&2; echo "${PASSPHRASE}"`));
+
+test.each(["index.lock", "refs/heads/main.lock"])("a held %s changes nothing, and is named", (lock) => {
+  const repo = sceneOf("advance");
+  repo.write({ [`.git/${lock}`]: "" });
+  const { exitCode, output } = repo.agent.run("advance");
+  expect([exitCode, output]).toEqual([3, expect.stringContaining(lock)]);
+  expect(stateOf(repo)).toBe(oldAndNew("advance")[0]);
+
+  repo.write({ [`.git/${lock}`]: null });
+  expectRecovery("advance", repo);
+});
+
+test("an editor that takes the index at the last moment is waited for", () => {
+  const repo = sceneOf("advance");
+  const editor =
+    '[ "$1" = update-ref ] && touch .git/index.lock\n[ "$1" = update-index ] && { real "$@" || ! rm .git/index.lock; exit; }';
+  repo.agent.with(gitThat(repo, editor)).must("advance");
+  expect(stateOf(repo)).toBe(oldAndNew("advance")[1]);
+});
+
+test("a lock whose owner's process id now belongs to another program is broken", () => {
+  const repo = sceneOf("advance");
+  const owner = `.git/skill/lock/${process.pid}-old`;
+  repo.write({ [owner]: "" });
+  utimesSync(join(repo.top, owner), 0, 0);
+  repo.agent.must("advance");
+  expect(repo.exists(".git/skill/lock")).toBe(false);
+});
+
+test.each(["init", "approve", "vouch", "policy"])("a cancelled passphrase leaves %s undone", (name) => {
+  const repo = sceneOf(name);
+  const before = stateOf(repo);
+  const { exitCode, output } = repo.human.with(askpass(repo.home, "exit 1")).run(...SCENES[name].args());
+  expect([exitCode, output]).toEqual([1, expect.stringContaining("Nothing was signed")]);
+  expect(stateOf(repo)).toBe(before);
+  meanwhile(repo, "true").must(...SCENES[name].args());
+});
+
+test.each([
+  ["approve", "sed -i.bak s/CSV/PDF/ .skill/changes/csv/design-spec.json"],
+  ["result", "echo 2 >src/export.js; git -c core.hooksPath=/dev/null commit -qam Swap"],
+  ["policy", "echo 'rerun: ci' >>.skill/policy.yaml"],
+  ["vouch", "echo 2 >src/hand.js; git add src"],
+])("what changes between showing and signing is not signed: %s", (name, edit) => {
+  const repo = sceneOf(name);
+  const receipts = () => repo.git("ls-tree", "-r", "HEAD").match(/receipt\.json/g).length;
+  const before = receipts();
+  const { exitCode, output } = meanwhile(repo, edit).run(...SCENES[name].args());
+  expect([exitCode, output]).toEqual([1, expect.stringContaining("has changed since")]);
+  expect(receipts()).toBe(before);
+});
+
+test("other work committed between showing and signing is kept, and so is the signature", () => {
+  const repo = sceneOf("approve");
+  meanwhile(repo, "git commit -qm Meanwhile").must("approve", "--yes");
+  expect([repo.stage(), repo.git("show", "HEAD:README.md")]).toEqual(["todo_plan_generating", "staged"]);
+});
+
+test("twenty commands at once, over three worktrees, each take effect once", async () => {
+  const main = repoAt("requirements_discovery");
+  const trees = [main, main.worktree("a"), main.worktree("b")];
+  main.artifact("design-spec.json", SPEC);
+  // They also race to break a dead command's lock.
+  main.write({ [`.git/skill/lock/${2 ** 30}-dead`]: "" });
+  const starts = Array.from({ length: 16 }, (_, n) =>
+    trees[Math.max(0, (n % 4) - 1)].agent.background("start", `c${n}`),
+  );
+  const advances = Array.from({ length: 4 }, () => main.agent.background("advance", "--change", "csv"));
+
+  expect(await Promise.all(starts.map(({ exited }) => exited))).toEqual(Array(16).fill(0));
+  expect((await Promise.all(advances.map(({ exited }) => exited))).sort()).toEqual([0, 1, 1, 1]);
+  expect(trees.map((tree) => tree.list(".skill/changes").length)).toEqual([9, 5, 5]);
+  for (const tree of trees) {
+    expect(tree.git("status", "--porcelain")).toBe("");
+    tree.agent.must("verify");
+  }
+});
+
+test("rollback saves an ignored file, and a folder, that it must replace", () => {
+  const repo = repoAt("implementation");
+  repo.commit({ "src/orders.js": null, "src/.gitignore": "orders.js\n" });
+  for (const path of ["src/orders.js", "src/orders.js/notes"]) {
+    const copy = repo.clone();
+    if (path.endsWith("notes")) copy.commit({ "src/.gitignore": null });
+    copy.write({ [path]: "mine\n" });
+    const { saved } = copy.agent.json("rollback", "--baseline");
+    expect([copy.git("show", `${saved}:${path}`), copy.read("src/orders.js")]).toEqual([
+      "mine",
+      expect.stringContaining("line 1"),
+    ]);
+  }
+});
