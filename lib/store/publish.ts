@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { errorMessage, Undecided } from "../errors.ts";
-import type { Repository } from "../git/repository.ts";
+import { Repository } from "../git/repository.ts";
 import { checkOut, updateIndex } from "../git/work-tree.ts";
 import { writeObjects } from "../git/write.ts";
 import type { Delta, Entry } from "../workflow/manifest.ts";
@@ -34,8 +34,11 @@ export async function publish(repo: Repository, publication: Publication): Promi
   writeFileSync(`${noteFile(repo)}.new`, JSON.stringify(publication));
   renameSync(`${noteFile(repo)}.new`, noteFile(repo));
 
-  const ignore = () => {};
-  for (const signal of SIGNALS) process.on(signal, ignore);
+  let interrupted: NodeJS.Signals | undefined;
+  const postpone = (signal: NodeJS.Signals) => {
+    interrupted = signal;
+  };
+  for (const signal of SIGNALS) process.on(signal, postpone);
   try {
     await repo.run(["update-ref", "-m", `git-skill: ${reason}`, "HEAD", to, from ?? ""], {
       env: { [JUDGED_VARIABLE]: to },
@@ -43,10 +46,12 @@ export async function publish(repo: Repository, publication: Publication): Promi
     await align(repo, publication);
     rmSync(noteFile(repo));
   } catch (error) {
-    // Ctrl-C reaches git too, and an editor's git may take the index for a moment.
-    if (!(await finishUnfinished(repo))) throw error;
+    // Ctrl-C ends all our git processes, and an editor's git may take the index for a moment.
+    const reopened = await Repository.open(repo.top);
+    if (!(await finishUnfinished(reopened).finally(() => reopened.close()))) throw error;
   } finally {
-    for (const signal of SIGNALS) process.off(signal, ignore);
+    for (const signal of SIGNALS) process.off(signal, postpone);
+    if (interrupted) process.kill(process.pid, interrupted);
   }
 }
 

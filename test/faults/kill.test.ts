@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { succeeded } from "../support/repo.ts";
 import { exhaustive, expectRecovery, gitThat, killed, oldAndNew, SCENES, sceneOf, stateOf } from "./scenes.ts";
 
@@ -53,27 +53,27 @@ test("work done after a kill is kept, and a half-written file is finished", () =
   ]);
 });
 
-test("Ctrl-C once the branch has moved lets the command finish", () => {
+test("Ctrl-C once the branch has moved takes effect when the files are in line", () => {
   const repo = sceneOf("advance");
   const interrupt = 'if [ "$1" = update-index ] && mkdir "$HOME/once" 2>/dev/null; then kill -INT 0; fi';
-  repo.human.with(gitThat(repo, interrupt)).must("advance");
+  expect(repo.human.with(gitThat(repo, interrupt)).run("advance").exitCode).toBe(null);
   expect(stateOf(repo)).toBe(oldAndNew("advance")[1]);
 });
 
-describe.runIf(exhaustive).each(Object.keys(SCENES))("%s", (name) => {
-  test.each(["before", "after"])("survives a kill %s each call of git", { timeout: 3_600_000 }, (when) => {
-    let kills = 0;
-    // A call that outlives the command kills nothing, so only a run of those is the end.
-    for (let call = 1, misses = 0; misses < 3; call++) {
-      const repo = killAt(name, when, call);
-      misses = repo ? 0 : misses + 1;
-      if (!repo) continue;
-      kills++;
-      const unfinished = repo.exists(".git/skill/unfinished.json");
-      expectRecovery(name, repo);
-      if (unfinished) expectCommitWorks(name, killAt(name, when, call));
-    }
-    console.log(`${name}: ${kills} kills ${when} a call`);
-    expect(kills).toBeGreaterThan(3);
-  });
+const sweeps = Object.keys(SCENES).flatMap((name) => ["before", "after"].map((when) => [name, when]));
+
+test.each(exhaustive ? sweeps : [])("%s survives a kill %s each call of git", { timeout: 3_600_000 }, (name, when) => {
+  let kills = 0;
+  // A call that outlives the command kills nothing, so only a run of those is the end.
+  for (let call = 1, misses = 0; misses < 3; call++) {
+    const repo = killAt(name, when, call);
+    misses = repo ? 0 : misses + 1;
+    if (!repo) continue;
+    kills++;
+    const unfinished = repo.exists(".git/skill/unfinished.json");
+    expectRecovery(name, repo);
+    if (unfinished) expectCommitWorks(name, killAt(name, when, call));
+  }
+  console.log(`${name}: ${kills} kills ${when} a call`);
+  expect(kills).toBeGreaterThan(3);
 });

@@ -2,7 +2,7 @@ import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { askpass, PASSPHRASE } from "../support/people.ts";
-import { repoAt, SPEC } from "../support/repo.ts";
+import { numbered, repoAt, SPEC } from "../support/repo.ts";
 import { expectRecovery, gitThat, oldAndNew, SCENES, sceneOf, stateOf } from "./scenes.ts";
 
 /** A person during whose passphrase prompt this script runs. */
@@ -85,17 +85,13 @@ test("twenty commands at once, over three worktrees, each take effect once", asy
   }
 });
 
-test("rollback saves an ignored file, and a folder, that it must replace", () => {
+test.each([
+  ["an ignored file", "src/orders.js", "orders.js\n"],
+  ["a folder", "src/orders.js/notes", ""],
+])("rollback saves %s that it must replace", (_, path, ignored) => {
   const repo = repoAt("implementation");
-  repo.commit({ "src/orders.js": null, "src/.gitignore": "orders.js\n" });
-  for (const path of ["src/orders.js", "src/orders.js/notes"]) {
-    const copy = repo.clone();
-    if (path.endsWith("notes")) copy.commit({ "src/.gitignore": null });
-    copy.write({ [path]: "mine\n" });
-    const { saved } = copy.agent.json("rollback", "--baseline");
-    expect([copy.git("show", `${saved}:${path}`), copy.read("src/orders.js")]).toEqual([
-      "mine",
-      expect.stringContaining("line 1"),
-    ]);
-  }
+  repo.commit({ "src/orders.js": null, "src/.gitignore": ignored });
+  repo.write({ [path]: "mine\n" });
+  const { saved } = repo.agent.json("rollback", "--baseline");
+  expect([repo.git("show", `${saved}:${path}`), repo.read("src/orders.js")]).toEqual(["mine", numbered()]);
 });
