@@ -8,8 +8,6 @@ import { LIMITS, TOO_DEEP } from "./limits.ts";
 import { meaningOf, oneLine } from "./markdown-meaning.ts";
 import { failed, lineAt, type Parsed, type Problem } from "./parsed.ts";
 
-export { withTicks } from "./boxes.ts";
-
 /** The parser gives no positions, so each box goes through it as a number, between lone surrogates that no file can hold. */
 const MARK = /\uD800(\d+)\uD800/gu;
 const LEADING_MARK = /^\uD800(\d+)\uD800/u;

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { markdownDigest, withTicks } from "../../lib/store/todo.ts";
+import { withTicks } from "../../lib/store/boxes.ts";
+import { markdownDigest } from "../../lib/store/todo.ts";
 import { read } from "./read.ts";
 
 async function itemsOf(text) {
