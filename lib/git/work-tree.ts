@@ -29,7 +29,7 @@ function status(repo: Repository, untracked: string, ...more: string[]): Promise
 
 /** git status takes a file that is marked assume-unchanged (h) or skip-worktree (S, s) on trust. */
 async function hiddenEdits(repo: Repository): Promise<string[]> {
-  const marked = (await records(repo, "ls-files", ["-v", "--sparse"])).filter((line) => /^[hSs]/.test(line));
+  const marked = (await repo.output(["ls-files", "-z", "-v", "--sparse"])).match(/(?<=^|\0)[hSs] [^\0]+/g) ?? [];
   const present = marked.map((line) => line.slice(2)).filter((path) => isFile(join(repo.top, path)));
   // A sparse checkout leaves its skip-worktree files out.
   const deleted = marked.flatMap((line) =>

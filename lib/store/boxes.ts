@@ -18,7 +18,7 @@ export const ANY_BOX = new RegExp(
 export const isTicked = (box: string) => /[xｘхv√✓✔✅☑☒]/iu.test(box);
 
 /** Whether nobody would write this but to mean a box. A stray [?] is only text. */
-export const isPlainBox = (box: string) => !/^\\?\[(?:[^\sxX~✓✔]*)\\?\]$/u.test(box);
+export const isPlainBox = (box: string) => /[\sxｘ~✓✔☐☑☒]/i.test(box);
 
 /** Sets the boxes on these lines, and keeps every other byte. */
 export function withTicks(text: string, ticks: ReadonlyMap<number, boolean>): string {
