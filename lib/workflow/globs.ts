@@ -56,7 +56,8 @@ function compile(pattern: string): Matcher {
   if (folder !== pattern) names.push("*", "**");
   else if (!/[*?]/.test(names.at(-1) as string)) names.push("**");
   const start = folder.slice(0, wildcard);
-  return (path) => path.startsWith(start) && fits(names, path.split("/"), "**", nameFits);
+  const longest = folder.split(/[*?/]/).reduce((a, b) => (b.length > a.length ? b : a));
+  return (path) => path.startsWith(start) && path.includes(longest) && fits(names, path.split("/"), "**", nameFits);
 }
 
 function nameFits(pattern: string, name: string): boolean {
@@ -103,25 +104,35 @@ export function patternProblem(pattern: string): string | undefined {
   return /[@+!?*]\([^)]*\|/.test(pattern) ? "write alternatives as {a,b}" : undefined;
 }
 
-const stems = new Map<string, string>();
+interface Outline {
+  path: string;
+  /** What every path that it names starts with. */
+  stem: string;
+  broad: boolean;
+  matches: Matcher;
+}
 
-/** What every path that a pattern names starts with. */
-function stemOf(pattern: string): string {
-  let stem = stems.get(pattern);
-  if (stem === undefined) {
-    stem = plain(pattern).split(WILDCARD, 1)[0] as string;
-    stems.set(pattern, stem);
+/** A plan's patterns are compared in pairs, so each is worked out once. */
+const outlines = new Map<string, Outline>();
+
+function outlineOf(pattern: string): Outline {
+  let outline = outlines.get(pattern);
+  if (!outline) {
+    const path = plain(pattern);
+    const tests = expand(path).map(compile);
+    const matches = (other: string) => tests.some((test) => test(other));
+    outline = { path, stem: path.split(WILDCARD, 1)[0] as string, broad: isBroad(pattern), matches };
+    outlines.set(pattern, outline);
   }
-  return stem;
+  return outline;
 }
 
 /** Whether two lists of patterns may name one file. It errs towards yes. */
 export function mayOverlap(a: readonly string[], b: readonly string[]): boolean {
-  return a.some((x) => x[0] !== "!" && b.some((y) => y[0] !== "!" && patternsMeet(x, y)));
+  return a.some((x) => x[0] !== "!" && b.some((y) => y[0] !== "!" && meet(outlineOf(x), outlineOf(y))));
 }
 
-function patternsMeet(x: string, y: string): boolean {
-  const [first, second] = [stemOf(x), stemOf(y)];
-  if (!first.startsWith(second) && !second.startsWith(first)) return false;
-  return (isBroad(x) && isBroad(y)) || matcher([x])(plain(y)) || matcher([y])(plain(x));
+function meet(x: Outline, y: Outline): boolean {
+  if (!x.stem.startsWith(y.stem) && !y.stem.startsWith(x.stem)) return false;
+  return (x.broad && y.broad) || x.matches(y.path) || y.matches(x.path);
 }
