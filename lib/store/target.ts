@@ -50,7 +50,9 @@ export async function unlandedSpan(reader: Reader, head: string, trust: Trust, t
         : undefined;
   if (!start && targets.length > 0 && repo.shallowCommits().size > 0) throw shallowClone();
   const policy = start && (await reader.view(start)).trust?.current;
-  return policy ? { start, head, root: trust.root, policy } : spanFromRoot(reader, trust, head, start);
+  // The target will want each key to be valid when the work arrives.
+  const now = targets.length > 0 ? Date.now() / 1000 : undefined;
+  return policy ? { start, head, root: trust.root, policy, now } : spanFromRoot(reader, trust, head, start);
 }
 
 export interface Unlanded extends Omit<Coverage, "policy"> {
@@ -61,7 +63,10 @@ export interface Unlanded extends Omit<Coverage, "policy"> {
 export async function readUnlanded(reader: Reader, head: string, trust: Trust): Promise<Unlanded> {
   const tips = await targetTips(reader.repo, trust.current.settings.target);
   const marks = tips.length > 0 ? tips.join("-") : landedCommit(reader.repo);
-  return reader.memo.get(`unlanded-${head}-${marks}-${trust.root}`, async () => {
+  // A key can expire while nothing else changes.
+  const mayExpire = trust.current.signers.some((one) => one.validBefore || one.certAuthority || one.type === "openpgp");
+  const minute = mayExpire ? Math.floor(Date.now() / 60_000) : 0;
+  return reader.memo.get(`unlanded-${head}-${marks}-${trust.root}-${minute}`, async () => {
     const span = await unlandedSpan(reader, head, trust, tips);
     const { policy: _, ...coverage } = await readCoverage(reader, span);
     return { ...coverage, start: span.start };
