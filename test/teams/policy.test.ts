@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { keyOf, publicKeyOf, signerLine } from "../support/people.ts";
 import { cloneOf, NO_HOOKS, repoAt, SPEC, succeeded } from "../support/repo.ts";
-import { as, expectRefused, POLICY, push, SIGNERS, teamRepo, withServer } from "./support.ts";
+import { as, expectRefused, POLICY, push, SIGNERS, teamWithServer, withServer } from "./support.ts";
 
 const names = (repo) => repo.agent.json("policy").signers.map(({ name }) => name.split("@")[0]);
 
@@ -32,7 +32,7 @@ test("a newcomer makes a key, a signer runs one command, and the newcomer's appr
 });
 
 test("what a removed key landed stays valid, and what it had not landed needs another signer", () => {
-  const { repo } = withServer(teamRepo());
+  const { repo } = teamWithServer();
   checkedFix(repo, "early");
   repo.human.must("approve", ...as("bob"));
   succeeded(push(repo, "main"));
@@ -120,7 +120,7 @@ test("bad arguments are named", () => {
 });
 
 test("a gate opens only to the people whom its rule names", () => {
-  const repo = teamRepo();
+  const { repo } = teamWithServer();
   repo.human.must("policy", "gate", "goal", "bob@example.com", "--yes");
   expectRefused(repo.human.run("policy", "remove", "bob@example.com", "--yes"), "goal needs 1 signer");
   repo.agent.must("start", "csv");
@@ -132,7 +132,7 @@ test("a gate opens only to the people whom its rule names", () => {
 });
 
 test("two of three: a stage gate, a result, a vouch and a policy edit each count a person once", () => {
-  const { repo } = withServer(teamRepo());
+  const { repo } = teamWithServer();
   repo.human.must("policy", "spare", keyOf("alice-spare"), "--yes");
   repo.human.must("policy", "gate", "default", "--required", "2", "--yes");
   succeeded(push(repo, "main"));
@@ -167,7 +167,7 @@ test("two of three: a stage gate, a result, a vouch and a policy edit each count
 });
 
 test.each(["merge", "rebase"])("edits on two branches are joined after a %s, under the target's policy", (how) => {
-  const { repo } = withServer(teamRepo());
+  const { repo } = teamWithServer();
   const fork = repo.head();
   repo.human.must("policy", "gate", "policy", "--required", "2", "--yes");
   succeeded(push(repo, "main"));
@@ -185,7 +185,7 @@ test.each(["merge", "rebase"])("edits on two branches are joined after a %s, und
 });
 
 test("a removed signer cannot come back from an old fork point, nor be signed back in unseen", () => {
-  const { repo } = withServer(teamRepo());
+  const { repo } = teamWithServer();
   const fork = repo.head();
   repo.human.must("policy", "remove", "carol@example.com", "--yes");
   succeeded(push(repo, "main"));

@@ -1,4 +1,5 @@
-import { cpSync } from "node:fs";
+import { cpSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { keyOf, sharedFolder, signerLine } from "../support/people.ts";
 import { Repo, repoAt } from "../support/repo.ts";
@@ -15,23 +16,33 @@ export function expectRefused(result, text) {
 /** Pushes past the clone's own hook, so that the server alone decides. */
 export const push = (repo, ...args) => repo.human.git("push", "--no-verify", "origin", ...args);
 
-/** Gives a repository an origin that checks pushes. */
-export function withServer(repo = repoAt("initialised")) {
+/** Gives a repository an origin that checks pushes. By default, a fresh one that alice alone signs for. */
+export function withServer(repo?) {
+  if (!repo) return servedCopy("alone", () => {});
   const server = repo.addOrigin();
   repo.human.must("server", "install", server);
   return { repo, server };
 }
 
-/** A repository whose signers are alice, bob and carol. */
-export function teamRepo() {
-  const template = sharedFolder("repo-team", (draft) => {
-    const repo = repoAt("initialised", draft);
-    repo.signPolicy({ [SIGNERS]: repo.read(SIGNERS) + signerLine("bob") + signerLine("carol") });
+/** The same, with alice, bob and carol as signers. */
+export function teamWithServer() {
+  return servedCopy("team", (repo) =>
+    repo.signPolicy({ [SIGNERS]: repo.read(SIGNERS) + signerLine("bob") + signerLine("carol") }),
+  );
+}
+
+function servedCopy(name, prepare) {
+  const template = sharedFolder(`served-${name}`, (draft) => {
+    const repo = repoAt("initialised", join(draft, "clone"));
+    prepare(repo);
+    renameSync(withServer(repo).server, join(draft, "server"));
   });
-  const repo = new Repo(scratchFolder());
-  cpSync(template, repo.top, { recursive: true });
+  const folder = scratchFolder();
+  cpSync(template, folder, { recursive: true });
+  const [repo, server] = [new Repo(join(folder, "clone")), join(folder, "server")];
+  repo.git("remote", "set-url", "origin", server);
   repo.git("update-index", "-q", "--refresh");
-  return repo;
+  return { repo, server };
 }
 
 /** The options with which someone signs. */
