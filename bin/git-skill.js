@@ -1,7 +1,19 @@
 #!/usr/bin/env node
 // CommonJS, because Node's ES module loader alone costs a fifth of a hook's time.
 const args = process.argv.slice(2);
+const hook = args[0] === "hook" ? args[1] : undefined;
 
-require("./load.js")
-  .load(args[0] === "hook" ? `hook-${args[1]}` : args[0])
-  .main(args);
+// A runtime takes an exit code as a verdict, so an agent's hook exits 0 whatever goes wrong, loading included.
+if (hook === "stop" || hook === "pre-tool" || hook === "context") {
+  process.on("uncaughtException", () => process.exit());
+  process.on("exit", () => {
+    process.exitCode = 0;
+  });
+}
+
+// The completion gate is off by default, and then costs no more than starting Node.
+if (hook !== "stop" || process.env.SKILL_COMPLETION_GATE === "1") {
+  require("./load.js")
+    .load(hook ? `hook-${hook}` : args[0])
+    .main(args);
+}

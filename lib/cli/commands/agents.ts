@@ -1,8 +1,141 @@
-import { Undecided } from "../../errors.ts";
-import type { Command } from "../command.ts";
+import {
+  type FileChange,
+  type Plan,
+  planProject,
+  planUser,
+  type Request,
+  recordLauncher,
+  writeChanges,
+} from "../../agents/install.ts";
+import { normalizeRoles } from "../../agents/normalize.ts";
+import { isInstalled, isPresent, projectPlace, userPlace } from "../../agents/places.ts";
+import { runtimeNamed, runtimes } from "../../agents/registry.ts";
+import type { Runtime } from "../../agents/runtime.ts";
+import { projectTop } from "../../agents/standard.ts";
+import { Undecided, UsageError } from "../../errors.ts";
+import { approvePolicy } from "../../ops/approve-policy.ts";
+import { differsFromSigned } from "../../ops/differs-from-signed.ts";
+import { isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
+import type { Command, Invocation, Outcome } from "../command.ts";
+import { formatNextStep } from "../print.ts";
+import { printableLine } from "../printable.ts";
+import { formatNotices, paragraphs } from "../screen.ts";
+import { signingOptions, terminalPerson } from "../terminal-person.ts";
+
+const NAMES = runtimes.map(({ name }) => name).join(", ");
+const SIGN: NextStep = {
+  actor: "human",
+  repair: "These files are policy. Sign them",
+  command: "git-skill policy approve",
+};
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill agents is not built yet.")),
+  summary: "Give coding agents the standard, the roles and the hooks",
+  args: "<action> [agent]...",
+  description:
+    "install    merges git-skill's rule, skill, roles and hooks into the agents' settings; run it again to update them\n" +
+    "uninstall  takes them out, and leaves your own settings\n" +
+    "normalize  converts role files that a runtime would skip or misread\n\n" +
+    `The agents are ${NAMES}; by default, those found here.\n` +
+    "A project's agent settings are policy, so installing them takes one signature.",
+  options: {
+    user: { help: "Act on your own settings, for every project, instead of this project's" },
+    "dry-run": { help: "List what would change, and change nothing" },
+    ...signingOptions,
+  },
+  examples: [
+    "git-skill agents install",
+    "git-skill agents install claude codex --user",
+    "git-skill agents normalize --dry-run",
+  ],
+  async run(invocation) {
+    const { cwd, args, flag } = invocation;
+    const [action, ...names] = args;
+    if (action !== "install" && action !== "uninstall" && action !== "normalize")
+      throw new UsageError(`Unknown action "${action}". Expected install, uninstall or normalize.`);
+    const named = [...new Set(names.map(runtimeNamed))];
+    if (action === "normalize") return normalize(invocation, named);
+
+    const top = flag("user") ? undefined : projectTop(cwd);
+    if (!top && !flag("user"))
+      throw new Undecided(
+        "git-skill is not set up here. A person runs git-skill init, or add --user for your own settings.",
+      );
+    const isWanted = (runtime: Runtime) =>
+      isInstalled(runtime, top ? projectPlace(top, runtime) : userPlace(runtime), top) ||
+      (action === "install" && isPresent(runtime));
+    const agents = named.length > 0 ? named : runtimes.filter(isWanted);
+    if (agents.length === 0 && action === "install")
+      throw new UsageError(`No agent was found here. Name one: ${NAMES}.`);
+
+    const request: Request = { action, agents };
+    if (top) return changeProject(invocation, top, request);
+    const plan = planUser(request);
+    if (!flag("dry-run")) writeChanges("", plan.changes);
+    return report(invocation, request, plan);
+  },
 };
+
+async function changeProject(invocation: Invocation, top: string, request: Request): Promise<Outcome | Refusal> {
+  const plan = await planProject(top, request);
+  if (invocation.flag("dry-run")) return report(invocation, request, plan);
+
+  const needsSignature = await differsFromSigned(top, plan.edits);
+  let unsigned = false;
+  if (needsSignature) {
+    const message = `${request.action} settings for ${request.agents.map(({ title }) => title).join(", ")}`;
+    const edit = { message, key: invocation.value("key"), edits: async () => plan.edits };
+    const signed = await approvePolicy(top, edit, terminalPerson(invocation));
+    // With nobody here who can sign, the files wait on disk.
+    unsigned =
+      isRefusal(signed) && signed.findings.every(({ rule }) => rule === "gate-approved" || rule === "approval-signed");
+    if (isRefusal(signed) && !unsigned) return signed;
+  }
+  writeChanges(top, needsSignature && !unsigned ? plan.local : plan.changes);
+  if (request.action === "install") await recordLauncher(top);
+  return report(invocation, request, plan, unsigned ? SIGN : undefined);
+}
+
+function report({ flag }: Invocation, { action, agents }: Request, { changes, notes }: Plan, next?: NextStep): Outcome {
+  const titles = agents.map(({ title }) => title).join(", ");
+  const installed = action === "install" && !flag("dry-run") && changes.length > 0;
+  const done = action === "install" ? `Installed for ${titles}.` : `Uninstalled from ${titles}.`;
+  const line = ({ change, path }: FileChange) => `  ${change.padEnd(6)} ${printableLine(path)}`;
+  return {
+    data: {
+      action,
+      scope: flag("user") ? "user" : "project",
+      dry_run: flag("dry-run"),
+      agents: agents.map(({ name }) => name),
+      files: changes.map(({ path, change }) => ({ path, change })),
+      notices: notes,
+      next: next ?? null,
+    },
+    text: paragraphs(
+      changes.length === 0
+        ? "Nothing to change."
+        : [flag("dry-run") ? "This would:" : done, ...changes.map(line)].join("\n"),
+      formatNotices(notes),
+      next
+        ? formatNextStep(next)
+        : installed && formatNextStep({ actor: "human", repair: "See what really loads", command: "git-skill doctor" }),
+    ),
+  };
+}
+
+async function normalize({ cwd, flag }: Invocation, named: Runtime[]): Promise<Outcome> {
+  const { Repository } = await import("../../git/repository.ts");
+  const repo = flag("user") ? undefined : await Repository.open(cwd);
+  repo?.close();
+  const roles = normalizeRoles(repo?.top, named, flag("dry-run"));
+  const converted = flag("dry-run") ? "Would convert" : "Converted";
+  const lines = roles.flatMap(({ path, fault, written, unmapped }) => [
+    `${written ? converted : "Cannot convert"} ${path}${written && written !== path ? ` to ${written}` : ""}: ${fault}.`,
+    ...unmapped.map((what) => `  Not mapped: ${what}`),
+  ]);
+  return {
+    data: { action: "normalize", scope: flag("user") ? "user" : "project", dry_run: flag("dry-run"), roles },
+    text: lines.map(printableLine).join("\n") || "Every role file is in its runtime's format.",
+    exitCode: roles.some(({ written }) => !written) ? 1 : 0,
+  };
+}

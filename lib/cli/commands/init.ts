@@ -1,7 +1,9 @@
+import { recordLauncher } from "../../agents/install.ts";
 import { init } from "../../ops/init.ts";
 import { manual } from "../../ops/manual.ts";
 import { parseRoot } from "../../ops/verify.ts";
 import { isRefusal } from "../../workflow/finding.ts";
+import { AgentOffer } from "../agent-offer.ts";
 import type { Command } from "../command.ts";
 import { formatNextStep } from "../print.ts";
 import { printable } from "../printable.ts";
@@ -12,8 +14,8 @@ export const command: Command = {
   summary: "Set git-skill up in a repository, or in a clone of one",
   description:
     "The first time, it copies the kit into .skill/, proposes checks, makes or enrols your approval key, signs\n" +
-    "the root of trust and installs the git hooks. After that, and in a clone, it only installs the hooks and\n" +
-    "pins the root.",
+    "the root of trust and installs the git hooks. At a terminal it offers settings for the agents that it finds,\n" +
+    "under the same signature. After that, and in a clone, it only installs the hooks and pins the root.",
   options: {
     ...signingOptions,
     check: { value: "CMD", multiple: true, help: "A command that every change must pass, instead of those proposed" },
@@ -25,7 +27,10 @@ export const command: Command = {
   async run(invocation) {
     const { cwd, flag, value, values } = invocation;
     const root = value("root");
+    const asks = !flag("yes") && process.stdin.isTTY;
+    const offer = new AgentOffer();
     const request = {
+      moreFiles: asks ? (top: string, policyText: string) => offer.ask(top, policyText) : undefined,
       key: value("key"),
       allowUnattendedKey: flag("allow-unattended-key"),
       checks: values("check"),
@@ -34,8 +39,9 @@ export const command: Command = {
     };
     const result = await init(cwd, request, terminalPerson(invocation));
     if (isRefusal(result)) return result;
+    await recordLauncher(cwd);
+    const notices = [...result.notices, ...offer.finish()];
 
-    const asks = !flag("yes") && process.stdin.isTTY;
     if (
       asks &&
       (await confirm(
@@ -57,6 +63,9 @@ export const command: Command = {
       repair: "Read .skill/SKILL.md, then run",
       command: "git-skill start <name>",
     });
-    return { data: result, text: paragraphs(printable(facts.join("\n")), formatNotices(result.notices), next) };
+    return {
+      data: { ...result, notices },
+      text: paragraphs(printable(facts.join("\n")), formatNotices(notices), next),
+    };
   },
 };

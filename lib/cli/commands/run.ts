@@ -1,8 +1,39 @@
-import { Undecided } from "../../errors.ts";
+import { launch } from "../../agents/launch.ts";
+import { runtimeNamed, runtimes } from "../../agents/registry.ts";
+import { projectTop } from "../../agents/standard.ts";
+import { UsageError } from "../../errors.ts";
 import type { Command } from "../command.ts";
+import { printAside } from "../print.ts";
 
 export const command: Command = {
-  summary: "Not built yet",
-  examples: [],
-  run: () => Promise.reject(new Undecided("git-skill run is not built yet.")),
+  summary: "Start an agent with the whole operating standard",
+  args: "<agent> [args]...",
+  description:
+    `The agent is one of ${runtimes.map(({ name }) => name).join(", ")}. Everything after its name is passed to it,\n` +
+    "as are signals, and its exit code comes back. For Gemini CLI, whose shell switches git hooks off, the\n" +
+    "watcher runs too.",
+  examples: ["git-skill run claude", 'SKILL_COMPLETION_GATE=1 git-skill run codex exec "Export orders as CSV"'],
+  raw: true,
+  async run({ cwd, args: [name, ...rest] }) {
+    if (name === undefined) throw new UsageError("Missing <agent>.\nUsage: git-skill run <agent> [args]...");
+    const runtime = runtimeNamed(name);
+    const watcher = runtime.skipsGitHooks && projectTop(cwd) ? await watchAside(cwd) : undefined;
+    try {
+      return await launch(runtime, cwd, rest[0] === "--" ? rest.slice(1) : rest);
+    } finally {
+      await watcher?.close();
+    }
+  },
 };
+
+/** The agent owns the screen, so only verdicts on commits are printed. */
+async function watchAside(cwd: string) {
+  const [{ startWatcher }, { formatWatchEvent }] = await Promise.all([
+    import("../../watch/watcher.ts"),
+    import("./watch.ts"),
+  ]);
+  return startWatcher(cwd, (event) => {
+    if (["rejected", "reported", "undecided"].includes(event.event))
+      printAside(`git-skill: ${formatWatchEvent(event)}`);
+  });
+}

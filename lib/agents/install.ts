@@ -1,0 +1,257 @@
+// Works out which files an install or uninstall changes. Nothing is written until the whole plan stands.
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, relative, resolve } from "node:path";
+import { isSeq, parseDocument } from "yaml";
+import { errorMessage, Undecided } from "../errors.ts";
+import { runGit } from "../git/run.ts";
+import { launcherPath, packageVersion } from "../package.ts";
+import { isUnder, KIT, POLICY_FILE } from "../workflow/paths.ts";
+import { isForeign, withContent, withoutContent } from "./contents.ts";
+import { MARK, SCRIPT_NAME } from "./conventions.ts";
+import {
+  hookScript,
+  isInstalled,
+  LAUNCHER_SETTING,
+  PROJECT_SCRIPT,
+  projectPlace,
+  userPlace,
+  userRule,
+} from "./places.ts";
+import { runtimes } from "./registry.ts";
+import { formatRoleFile, readRoles, roleFilesIn } from "./roles.ts";
+import type { Content, Role, Runtime, Subject } from "./runtime.ts";
+import { kitText, STANDARD_FILE, userFolder } from "./standard.ts";
+
+export interface Request {
+  action: "install" | "uninstall";
+  agents: Runtime[];
+}
+
+export interface FileChange {
+  /** From the project's top, or absolute for a user. */
+  path: string;
+  change: "create" | "update" | "remove";
+  text?: string;
+  link?: string;
+}
+
+export interface Plan {
+  changes: FileChange[];
+  notes: string[];
+}
+
+export interface ProjectPlan extends Plan {
+  /** The changes that are policy, as `approvePolicy` takes them. */
+  edits: Record<string, string | null>;
+  /** The changes to files that the user keeps out of git. */
+  local: FileChange[];
+}
+
+export type Piece = Content & { subject: Subject };
+
+const about = (subject: Subject, ...contents: (Content | undefined)[]): Piece[] =>
+  contents.flatMap((content) => (content ? [{ ...content, subject }] : []));
+
+export function projectPieces(top: string, runtime: Runtime, roles: Role[]): Piece[] {
+  const place = projectPlace(top, runtime);
+  const format = runtime.roles;
+  const skill = kitText(top, `${KIT}/SKILL.md`).replace(/^\s*---\s*\n/, `---\n# ${MARK}\n`);
+  return [
+    ...about("rule", runtime.rule(place)),
+    // The Agent Skills specification wants the folder named as the skill is.
+    ...about("skill", { path: `${runtime.skillsFolder}/git-skill/SKILL.md`, text: skill }),
+    ...about(
+      "role",
+      ...roles.map((role) => ({
+        path: `${format.folder}/${role.name}${format.extension}`,
+        text: formatRoleFile(format, format.fields(role), role.body, MARK),
+      })),
+    ),
+    ...about("hooks", runtime.hooks(place), { path: PROJECT_SCRIPT, text: hookScript("project") }),
+  ];
+}
+
+export function userPieces(runtime: Runtime): Piece[] {
+  const place = userPlace(runtime);
+  const copy = (name: string, text: string) => ({
+    path: join(userFolder(), name),
+    text: `<!-- ${MARK} Version ${packageVersion()}. -->\n${text}`,
+  });
+  return [
+    ...about(
+      "rule",
+      runtime.rule(place),
+      copy("rule.md", userRule()),
+      copy("standard.md", kitText(undefined, STANDARD_FILE)),
+    ),
+    ...about("hooks", runtime.hooks(place), { path: join(userFolder(), SCRIPT_NAME), text: hookScript("user") }),
+  ];
+}
+
+export function planUser({ action, agents }: Request): Plan {
+  const others = runtimes.filter((runtime) => !agents.includes(runtime) && isInstalled(runtime, userPlace(runtime)));
+  // Every runtime moves to the new version together.
+  if (action === "uninstall")
+    return planPieces("", [], without(agents.flatMap(userPieces), others.flatMap(userPieces)));
+  const { changes, notes } = planPieces("", [...agents, ...others].flatMap(userPieces), []);
+  return { changes, notes: [...notes, ...installNotes(agents)] };
+}
+
+/** `newPolicy` is the text of a policy that `init` has yet to write. */
+export async function planProject(top: string, { action, agents }: Request, newPolicy?: string): Promise<ProjectPlan> {
+  const roles = action === "install" ? readRoles(top, newPolicy === undefined) : [];
+  const piecesOf = (some: Runtime[]) => some.flatMap((runtime) => projectPieces(top, runtime, roles));
+  const others = runtimes.filter((one) => !agents.includes(one) && isInstalled(one, projectPlace(top, one), top));
+  const oldRoles = agents
+    .flatMap(({ roles }) => roleFilesIn(join(top, roles.folder)))
+    .map((file) => ({ path: relative(top, file), text: "" }));
+  const wanted = action === "install" ? piecesOf(agents) : [];
+  const unwanted =
+    action === "install" ? without(oldRoles, wanted) : [...oldRoles, ...without(piecesOf(agents), piecesOf(others))];
+  const { changes, notes } = planPieces(top, wanted, unwanted);
+
+  if (action === "install") notes.push(...installNotes(agents));
+
+  const policyText = newPolicy ?? readFileSync(join(top, POLICY_FILE), "utf8");
+  const policy = parseDocument(policyText);
+  if (policy.errors[0]) throw new Undecided(`${POLICY_FILE} is not valid YAML: ${policy.errors[0].message}`);
+  const listed: string[] = policy.toJS()?.protected ?? [];
+  const isPolicy = (path: string) => [KIT, ...listed].some((place) => isUnder(path, place));
+  const ours = wanted.filter((piece) => !isForeign(piece, textOf(join(top, piece.path))));
+  const paths = [...new Set([...ours.map(({ path }) => realPath(top, path)), ...changes.map(({ path }) => path)])];
+  const unlisted = paths.filter((path) => !isPolicy(path));
+  const unshared = await keptOutOfGit(top, unlisted);
+
+  const added = action === "install" ? unlisted.filter((path) => !unshared.includes(path)).sort() : [];
+  if (added.length > 0) {
+    if (!isSeq(policy.get("protected"))) {
+      const key = Object.assign(policy.createNode("protected"), { spaceBefore: true });
+      key.commentBefore = " Files outside .skill/ that are policy too.";
+      policy.delete("protected");
+      policy.set(key, policy.createNode([]));
+    }
+    for (const path of added) policy.addIn(["protected"], path);
+    changes.push({
+      path: POLICY_FILE,
+      change: "update",
+      text: policy.toString({ lineWidth: 0, flowCollectionPadding: false }),
+    });
+  }
+  const local = changes.filter(({ path }) => !isPolicy(path) && !added.includes(path));
+  if (action === "install" && local.length > 0) {
+    const names = local.map(({ path }) => path).join(", ");
+    notes.push(
+      `Not committed, because git ignores or does not track them: ${names}. To share one, git add it and install again.`,
+    );
+  }
+  if (action === "uninstall" && changes.length > local.length)
+    notes.push(
+      `The paths stay under "protected" in ${POLICY_FILE}, so that this edit can be signed. You may remove them afterwards.`,
+    );
+  const edits = changes.filter((change) => !local.includes(change)).map(({ path, text }) => [path, text ?? null]);
+  return { changes, notes, local, edits: Object.fromEntries(edits) };
+}
+
+function installNotes(agents: Runtime[]): string[] {
+  return agents.flatMap(({ title, untested, afterInstall }) => [
+    ...(untested ? [`The settings for ${title} follow its documentation, and are untested.`] : []),
+    ...(afterInstall ? [afterInstall] : []),
+  ]);
+}
+
+/** Ignored files, and untracked ones that exist. They may hold secrets, so we never commit them. */
+async function keptOutOfGit(top: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const env = { GIT_LITERAL_PATHSPECS: undefined };
+  const answers = await Promise.all([
+    runGit(["check-ignore", "-z", "--stdin"], { cwd: top, input: paths.join("\0"), accept: [1], env }),
+    runGit(["ls-files", "-z", "--others", "--", ...paths], { cwd: top }),
+  ]);
+  return answers.flatMap(({ stdout }) => stdout.toString().split("\0"));
+}
+
+const without = (contents: Content[], kept: Content[]) =>
+  contents.filter(({ path }) => !kept.some((other) => other.path === path));
+
+const textOf = (file: string) => (existsSync(file) ? readFileSync(file, "utf8") : undefined);
+
+/** Git stores a link, not what it leads to, so a project's edit goes to the real file. AGENTS.md is often a link. */
+function realPath(top: string, path: string): string {
+  if (!top) return path;
+  const real = (file: string): string =>
+    existsSync(file) ? realpathSync(file) : join(real(dirname(file)), relative(dirname(file), file));
+  const inside = relative(realpathSync(top), real(join(top, path)));
+  const dangles = !existsSync(join(top, path)) && lstatSync(join(top, path), { throwIfNoEntry: false });
+  if (dangles || isUnder(inside, "..") || isUnder(inside, ".git"))
+    throw new Undecided(`${path} is a link that leads to no file of this project. Nothing was changed.`);
+  return inside;
+}
+
+export function planPieces(top: string, wanted: Content[], unwanted: Content[]): Plan {
+  const changes = new Map<string, FileChange>();
+  const notes = new Set<string>();
+  for (const content of [...unwanted, ...wanted]) {
+    const wants = wanted.includes(content);
+    const path = realPath(top, content.path);
+    const file = resolve(top, path);
+    const kept = () => wants && notes.add(`${path} is yours, so it stays as it is.`);
+    if ("link" in content) {
+      const found = lstatSync(file, { throwIfNoEntry: false });
+      if (!found && wants) changes.set(path, { path, change: "create", link: content.link });
+      else if (found && !(found.isSymbolicLink() && readlinkSync(file) === content.link)) kept();
+      else if (found && !wants) changes.set(path, { path, change: "remove" });
+      continue;
+    }
+    try {
+      const onDisk = textOf(file);
+      const before = changes.has(path) ? changes.get(path)?.text : onDisk;
+      if (isForeign(content, before)) kept();
+      let text = (wants ? withContent : withoutContent)(content, before);
+      // Removing a user's link would leave our text in the file that it leads to.
+      if (text === undefined && onDisk !== undefined && lstatSync(file).isSymbolicLink())
+        text = "items" in content ? "{}\n" : "";
+      if (text === onDisk) changes.delete(path);
+      else
+        changes.set(path, {
+          path,
+          change: text === undefined ? "remove" : onDisk === undefined ? "create" : "update",
+          text,
+        });
+    } catch (cause) {
+      throw new Undecided(`Cannot edit ${path}: ${errorMessage(cause)}. Nothing was changed.`, { cause });
+    }
+  }
+  return { changes: [...changes.values()], notes: [...notes] };
+}
+
+export function writeChanges(top: string, changes: FileChange[]): void {
+  for (const { path, text, link } of changes) {
+    const file = resolve(top, path);
+    mkdirSync(dirname(file), { recursive: true });
+    if (link !== undefined) symlinkSync(link, file);
+    else if (text !== undefined) writeFileSync(file, text);
+    else {
+      rmSync(file, { force: true });
+      const isSpare = (folder: string) =>
+        folder !== (top || homedir()) && lstatSync(folder).isDirectory() && readdirSync(folder).length === 0;
+      for (let folder = dirname(file); isSpare(folder); folder = dirname(folder)) rmdirSync(folder);
+    }
+  }
+}
+
+export async function recordLauncher(cwd: string): Promise<void> {
+  await runGit(["config", "--local", LAUNCHER_SETTING, launcherPath], { cwd });
+}

@@ -1,0 +1,119 @@
+// What git-skill knows about one agent runtime. Hooks load these files, so they import no library.
+import type { Diagnosis } from "../ops/diagnosis.ts";
+
+/** A runtime's settings for one project, or for all of a user's. */
+export interface Place {
+  scope: "project" | "user";
+  /** The small rule's text, and the file that holds it: from the project's top, or absolute for a user. */
+  rule: { text: string; path: string };
+  /** The script that starts a hook, named in the same way. */
+  script: string;
+  /** The shell command for each hook that belongs here. */
+  hooks: { hook: Hook; command: string }[];
+}
+
+export type Hook = "context" | "pre-tool" | "stop";
+
+/** One item of a list in a JSON file. */
+export interface ListItem {
+  at: string[];
+  value: unknown;
+}
+
+/** Something to install: a file or link of our own, or our part of a file that the user also writes. */
+export type Content =
+  | { path: string; text: string }
+  | { path: string; link: string }
+  | { path: string; block: string }
+  | { path: string; items: ListItem[]; emptyFile?: object };
+
+export const TOOLS = ["read", "search", "edit", "shell", "web"] as const;
+export const TIERS = ["fast", "balanced", "strong"] as const;
+export type Tool = (typeof TOOLS)[number];
+export type Tier = (typeof TIERS)[number];
+
+export interface Role {
+  name: string;
+  description: string;
+  /** Absent: all that the main agent has. */
+  tools?: Tool[];
+  /** Absent: the main agent's model. */
+  tier?: Tier;
+  body: string;
+}
+
+export interface RoleFormat {
+  /** From the project's top. */
+  folder: string;
+  extension: string;
+  /** In TOML, the key that holds the text. Other roles are Markdown with front matter. */
+  bodyKey?: string;
+  required: string[];
+  /** Whether a key that the runtime does not know is harmless. */
+  ignoresUnknown: boolean;
+  /** Whether the runtime understands this field as it is. */
+  accepts(key: string, value: unknown): boolean;
+  fields(role: Role): Record<string, unknown>;
+}
+
+export interface Launch {
+  args: string[];
+  cwd: string;
+  /** The top of the git-skill project, if this is in one. */
+  top: string | undefined;
+  standard: string;
+  /** Writes a file that lasts as long as the agent runs, and returns its path. */
+  temporaryFile(name: string, text: string): string;
+}
+
+/** What a runtime says that it loaded. A list that it cannot be asked for is absent. */
+export interface Loaded {
+  /** Whether the rule in this file, with this text, reaches the model. */
+  rule?(file: string, text: string): boolean;
+  role?(name: string): boolean;
+  skill?(name: string): boolean;
+  /** Undefined for a hook that cannot be observed. */
+  hook?(hook: Hook, scope: Place["scope"]): boolean | undefined;
+  /** Why things of one kind are missing, where the runtime shows it. */
+  causes?: Partial<Record<Subject, Cause>>;
+  /** What else it revealed. */
+  others?: Omit<Diagnosis, "area">[];
+}
+
+export type Subject = "rule" | "role" | "skill" | "hooks";
+
+export interface Cause {
+  detail: string;
+  repair: string;
+}
+
+export interface Runtime {
+  name: string;
+  title: string;
+  program: string;
+  /** Its settings were written from its documentation, and never run. */
+  untested?: boolean;
+  /** What the user must still do before it uses the settings. */
+  afterInstall?: string;
+  /** Its shell switches git hooks off. */
+  skipsGitHooks?: boolean;
+  /** The folder of the user's settings. */
+  home(): string;
+  /** The variable that tells a hook where the runtime was started, if hooks run elsewhere. */
+  startFolderVariable?: string;
+  rule(place: Place): Content | undefined;
+  hooks(place: Place): Content;
+  /** The hooks that it has no event for. */
+  lacks?: Hook[];
+  skillsFolder: string;
+  roles: RoleFormat;
+  /** How to start it with the whole standard. Without this, the context hook sends the standard at every start. */
+  launch?(launch: Launch): Promise<{ args: string[]; env?: NodeJS.ProcessEnv }>;
+  answers: {
+    deny(reason: string): object;
+    block(reason: string): object;
+    context(text: string, event: string): object;
+  };
+  /** Asks the runtime what it loads when started in `cwd`. It must make no paid model call. */
+  probe?(cwd: string, top: string | undefined): Promise<Loaded>;
+}

@@ -1,0 +1,153 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import {
+  groupedHooks,
+  homeFolder,
+  isModelName,
+  isText,
+  MARK,
+  runsHook,
+  toolNames,
+  usualAnswers,
+  wordsIn,
+} from "../conventions.ts";
+import type { Cause, Runtime } from "../runtime.ts";
+
+const SETTINGS = ".claude/settings.json";
+const TOOL_NAMES = {
+  read: ["Read"],
+  search: ["Grep", "Glob"],
+  edit: ["Edit", "Write"],
+  shell: ["Bash"],
+  web: ["WebFetch", "WebSearch"],
+};
+const MODELS = { fast: "haiku", balanced: "sonnet", strong: "opus" };
+const OTHER_KEYS =
+  /^(disallowedTools|permissionMode|maxTurns|skills|mcpServers|hooks|memory|background|effort|isolation|color)$/;
+
+const home = () => homeFolder("CLAUDE_CONFIG_DIR", ".claude");
+
+interface Reply {
+  type: string;
+  response?: {
+    request_id: string;
+    response?: {
+      memoryFiles?: { path: string }[];
+      agents?: { name: string }[];
+      skills?: { skillFrontmatter?: { name: string }[] };
+      hooks?: { commandText?: string }[];
+      policy?: { allDisabled?: boolean };
+      errors?: { file: string; path: string; message: string }[];
+    };
+  };
+}
+
+export const claude: Runtime = {
+  name: "claude",
+  title: "Claude Code",
+  program: "claude",
+  home,
+  startFolderVariable: "CLAUDE_PROJECT_DIR",
+  skillsFolder: ".claude/skills",
+  answers: usualAnswers,
+
+  rule: ({ scope, rule }) =>
+    scope === "user"
+      ? { path: join(home(), "rules/git-skill.md"), link: rule.path }
+      : { path: ".claude/rules/git-skill.md", text: `<!-- ${MARK} -->\n${rule.text}` },
+
+  hooks: (place) => ({
+    path: place.scope === "user" ? join(home(), "settings.json") : SETTINGS,
+    items: groupedHooks(place, {
+      context: { SessionStart: "", SubagentStart: "" },
+      "pre-tool": { PreToolUse: "Write|Edit|MultiEdit|NotebookEdit|Bash" },
+      stop: { Stop: "" },
+    }),
+  }),
+
+  roles: {
+    folder: ".claude/agents",
+    extension: ".md",
+    required: ["name", "description"],
+    ignoresUnknown: true,
+    accepts(key, value) {
+      if (key === "tools") return wordsIn(value).every((tool) => /^([A-Z]|mcp__|\*$)/.test(tool));
+      if (key === "model") return isModelName(value) || /^(haiku|sonnet|opus|fable)/.test(String(value));
+      return key === "name" || key === "description" ? isText(value) : OTHER_KEYS.test(key);
+    },
+    fields: ({ name, description, tools, tier }) => ({
+      name,
+      description,
+      tools: toolNames(tools, TOOL_NAMES)?.join(", "),
+      model: tier && MODELS[tier],
+    }),
+  },
+
+  async launch({ args, cwd, top, standard, temporaryFile }) {
+    const given = (option: string) => args.some((arg) => arg === option || arg.startsWith(`${option}=`));
+    // The two options add up, but a second use of one replaces the first.
+    const prompt = given("--append-system-prompt-file")
+      ? ["--append-system-prompt", standard]
+      : ["--append-system-prompt-file", temporaryFile("standard.md", standard)];
+    // Started in a subdirectory, it would skip the project's hooks.
+    const skipped = top && top !== cwd && !given("--settings") ? await projectHooks(top) : undefined;
+    const settings = skipped ? ["--settings", temporaryFile("settings.json", skipped)] : [];
+    return { args: [...prompt, ...settings, ...args] };
+  },
+
+  async probe(cwd, top) {
+    const { converse } = await import("../probing.ts");
+    const requests = ["initialize", "get_context_usage", "get_hooks_listing"].map((subtype) => ({
+      type: "control_request",
+      request_id: subtype,
+      request: { subtype, detail: "summary" },
+    }));
+    const args = "-p --input-format stream-json --output-format stream-json --verbose --no-session-persistence";
+    const replies = await converse<Reply>(
+      ["claude", ...args.split(" ")],
+      cwd,
+      requests,
+      (seen) => seen.filter(({ type }) => type === "control_response").length === requests.length,
+    );
+    const [start, context, listing] = requests.map(
+      ({ request_id }) => replies.find(({ response }) => response?.request_id === request_id)?.response?.response,
+    );
+    const { memoryFiles, skills } = context ?? {};
+    const { agents } = start ?? {};
+    const { hooks, policy, errors = [] } = listing ?? {};
+
+    let cause: Cause | undefined;
+    if (policy?.allDisabled)
+      cause = { detail: "All hooks are switched off.", repair: "Remove disableAllHooks from its settings" };
+    else if (errors.length > 0) {
+      const faults = errors.map(({ file, path, message }) => `${file}, at ${path || "the top"}: ${message}`);
+      cause = {
+        detail: `One bad entry voids a whole file's hooks. ${faults.join("; ")}`,
+        repair: "Correct or remove that entry",
+      };
+    } else if (top && top !== cwd) {
+      cause = {
+        detail: `Started in a subdirectory, it skips ${SETTINGS}.`,
+        repair: "Start it at the top, or with: git-skill run claude",
+      };
+    }
+    return {
+      rule: memoryFiles && ((file) => memoryFiles.some(({ path }) => path === file || path === realpathSync(file))),
+      role: agents && ((name) => agents.some((agent) => agent.name === name)),
+      skill: context && ((name) => skills?.skillFrontmatter?.some((skill) => skill.name === name) ?? false),
+      hook:
+        hooks &&
+        ((hook, scope) =>
+          !policy?.allDisabled && hooks.some(({ commandText = "" }) => runsHook(commandText, hook, scope))),
+      causes: { hooks: cause },
+    };
+  },
+};
+
+/** Settings with our hooks alone: the rest of the project's settings may hold paths relative to its top. */
+async function projectHooks(top: string): Promise<string | undefined> {
+  const { isInstalled, projectPlace } = await import("../places.ts");
+  const place = projectPlace(top, claude);
+  if (!existsSync(join(top, SETTINGS)) || !isInstalled(claude, place, top)) return undefined;
+  return (await import("../contents.ts")).withContent(claude.hooks(place), undefined);
+}

@@ -1,0 +1,53 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { HOOK_SECONDS, hookItems, isModelName, isText, MARK } from "../conventions.ts";
+import type { Runtime } from "../runtime.ts";
+
+const home = () => join(homedir(), ".cursor");
+
+export const cursor: Runtime = {
+  name: "cursor",
+  title: "Cursor",
+  program: "cursor-agent",
+  untested: true,
+  home,
+  skillsFolder: ".agents/skills",
+  answers: {
+    deny: (reason) => ({ permission: "deny", user_message: reason, agent_message: reason }),
+    block: (reason) => ({ followup_message: reason }),
+    context: (text) => ({ additional_context: text }),
+  },
+
+  // A user's rules live in its settings window, not in a file.
+  rule: ({ scope, rule }) =>
+    scope === "project"
+      ? { path: ".cursor/rules/git-skill.mdc", text: `---\nalwaysApply: true\n---\n\n<!-- ${MARK} -->\n${rule.text}` }
+      : undefined,
+
+  hooks: (place) => ({
+    path: join(place.scope === "user" ? home() : ".cursor", "hooks.json"),
+    emptyFile: { version: 1 },
+    items: hookItems(
+      place,
+      { context: { sessionStart: "" }, "pre-tool": { preToolUse: "Shell|Write|Edit|Delete" }, stop: { stop: "" } },
+      (command, matcher) => ({ command, matcher, timeout: HOOK_SECONDS }),
+    ),
+  }),
+
+  roles: {
+    folder: ".cursor/agents",
+    extension: ".md",
+    required: ["name", "description"],
+    ignoresUnknown: true,
+    accepts(key, value) {
+      if (key === "model") return isModelName(value) || value === "fast";
+      return key === "name" || key === "description" ? isText(value) : key === "readonly" || key === "is_background";
+    },
+    fields: ({ name, description, tools, tier }) => ({
+      name,
+      description,
+      model: tier === "fast" ? "fast" : "inherit",
+      readonly: tools && !tools.includes("edit"),
+    }),
+  },
+};

@@ -1,0 +1,128 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { HOOK_SECONDS, homeFolder, isText, MARK, usualAnswers } from "../conventions.ts";
+import { type Place, type Runtime, TOOLS } from "../runtime.ts";
+
+const PERMISSIONS = {
+  read: ["read"],
+  search: ["grep", "glob", "list"],
+  edit: ["edit"],
+  shell: ["bash"],
+  web: ["webfetch", "websearch"],
+};
+const OTHER_KEYS =
+  /^(name|mode|temperature|top_p|permission|steps|maxSteps|disable|hidden|color|variant|options|prompt)$/;
+
+const home = () => join(homeFolder("XDG_CONFIG_HOME", ".config"), "opencode");
+
+/** OpenCode has no command hooks, so a plugin calls ours. */
+function plugin({ scope, script }: Place): string {
+  const user = scope === "user";
+  const guard = `
+    async "tool.execute.before"({ tool }, { args }) {
+      if (!/^(bash|write|edit|multiedit|patch|apply_patch)$/.test(tool)) return;
+      const answer = ask("pre-tool", { tool_name: tool, tool_input: args });
+      if (answer?.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
+    },`;
+  return `// ${MARK}
+import { spawnSync } from "node:child_process";
+import { resolve } from "node:path";
+
+const script = resolve(import.meta.dirname, ${JSON.stringify(user ? script : `../../${script}`)});
+
+export const GitSkill = async ({ directory }) => {
+  const ask = (hook, payload) => {
+    const input = JSON.stringify({ cwd: directory, ...payload });
+    const args = [script, hook, "--agent", "opencode"${user ? ', "--user"' : ""}];
+    const { stdout } = spawnSync("sh", args, { input, timeout: ${HOOK_SECONDS * 1000} });
+    return stdout?.length ? JSON.parse(stdout).hookSpecificOutput : undefined;
+  };
+  // A system prompt that changed with every request would defeat the model's cache.
+  const told = new Map();
+  if (process.env.SKILL_DOCTOR) ask("context", {});
+  return {
+    async event({ event }) {
+      if (event.type === "session.compacted") told.delete(event.properties.sessionID);
+    },
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      if (!told.has(sessionID)) told.set(sessionID, ask("context", { session_id: sessionID })?.additionalContext);
+      if (told.get(sessionID)) system.push(told.get(sessionID));
+    },${user ? "" : guard}
+  };
+};
+`;
+}
+
+export const opencode: Runtime = {
+  name: "opencode",
+  title: "OpenCode",
+  program: "opencode",
+  home,
+  lacks: ["stop"],
+  skillsFolder: ".agents/skills",
+  answers: usualAnswers,
+
+  // Not AGENTS.md: a new one would hide the CLAUDE.md that OpenCode falls back on.
+  rule: ({ scope, rule }) => ({
+    path: join(scope === "user" ? home() : ".opencode", "opencode.json"),
+    items: [{ at: ["instructions"], value: rule.path }],
+    // It would add this key itself, which is an edit of policy.
+    emptyFile: { $schema: "https://opencode.ai/config.json" },
+  }),
+
+  hooks: (place) => ({
+    path: join(place.scope === "user" ? home() : ".opencode", "plugins/git-skill.js"),
+    text: plugin(place),
+  }),
+
+  roles: {
+    folder: ".opencode/agents",
+    extension: ".md",
+    required: ["description"],
+    ignoresUnknown: true,
+    accepts(key, value) {
+      if (key === "tools") return typeof value === "object" && !Array.isArray(value);
+      if (key === "model") return isText(value) && value.includes("/");
+      return key === "description" ? isText(value) : OTHER_KEYS.test(key);
+    },
+    fields({ description, tools }) {
+      // Denying the rest leaves the user's own "ask" rules in force, which allowing these would not.
+      const denied = TOOLS.filter((tool) => !tools?.includes(tool)).flatMap((tool) => PERMISSIONS[tool]);
+      const permission = tools && Object.fromEntries([...denied, "task"].map((name) => [name, "deny"]));
+      return { description, mode: "subagent", permission };
+    },
+  },
+
+  async launch({ args, standard, temporaryFile }) {
+    const own = (await import("../contents.ts")).parseSettings(process.env.OPENCODE_CONFIG_CONTENT || "{}");
+    const instructions = [own.instructions ?? [], temporaryFile("standard.md", standard)].flat();
+    return { args, env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...own, instructions }) } };
+  },
+
+  async probe(cwd, top) {
+    const { outputOf } = await import("../probing.ts");
+    const settings = await outputOf(["opencode", "debug", "config"], cwd);
+    if (settings.status !== 0) {
+      const detail = `It cannot start: ${settings.stderr.trim()}`;
+      const repair = "Correct that file. For a role: git-skill agents normalize";
+      return { others: [{ subject: "settings", status: "problem", detail, repair }] };
+    }
+    const {
+      instructions = [],
+      agent = {},
+    }: { instructions?: string[]; agent?: Record<string, { disable?: boolean }> } = JSON.parse(settings.stdout);
+    const skills: { name: string }[] = JSON.parse((await outputOf(["opencode", "debug", "skill"], cwd)).stdout);
+    return {
+      rule: (file) =>
+        instructions.some(
+          (path) =>
+            /(git-skill|\.skill\/standard)\/rule\.md$/.test(path) &&
+            path.startsWith("/") === file.startsWith(home()) &&
+            existsSync(resolve(top ?? cwd, path)),
+        ),
+      role: (name) => Object.hasOwn(agent, name) && !agent[name]?.disable,
+      skill: (name) => skills.some((skill) => skill.name === name),
+      hook: (_, scope) => settings.hooksRun.includes(scope),
+    };
+  },
+};
