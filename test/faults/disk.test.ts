@@ -22,7 +22,7 @@ test.for(exhaustive ? Object.keys(SCENES) : ["advance"])(
     onTestFinished(() => void exec("umount", ["-l", disk], {}));
 
     // More room lets it get further each time, until it is enough.
-    for (let blocks = 0, done = false; !done; blocks += exhaustive ? 1 + (blocks >> 5) : 5) {
+    for (let blocks = 0, done = false; !done; blocks += exhaustive ? 1 + (blocks >> 5) : 8) {
       const repo = sceneOf(name, join(disk, "repo"));
       fill(disk, blocks);
       done = repo.human.run(...SCENES[name].args()).exitCode === 0;

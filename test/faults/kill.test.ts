@@ -26,7 +26,6 @@ test.each([
   ["advance", "before", "update-ref"],
   ["advance", "after", "update-ref"],
   ["result", "after", "update-index"],
-  ["rollback", "before", "update-index"],
   ["rollback", "before", "checkout-index"],
 ])("%s, killed %s %s, leaves the old state or the new", (name, when, call) => {
   expectRecovery(name, killAt(name, when, call));

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { askpass, PASSPHRASE } from "../support/people.ts";
 import { numbered, repoAt, SPEC } from "../support/repo.ts";
-import { expectRecovery, gitThat, oldAndNew, SCENES, sceneOf, stateOf } from "./scenes.ts";
+import { exhaustive, expectRecovery, gitThat, oldAndNew, SCENES, sceneOf, stateOf } from "./scenes.ts";
 
 /** A person during whose passphrase prompt this script runs. */
 const meanwhile = (repo, script) => repo.human.with(askpass(repo.home, `(${script}) >&2; echo "${PASSPHRASE}"`));
@@ -36,14 +36,17 @@ test("a lock whose owner's process id now belongs to another program is broken",
   expect(repo.exists(".git/skill/lock")).toBe(false);
 });
 
-test.each(["init", "approve", "vouch", "policy"])("a cancelled passphrase leaves %s undone", (name) => {
-  const repo = sceneOf(name);
-  const before = stateOf(repo);
-  const { exitCode, output } = repo.human.with(askpass(repo.home, "exit 1")).run(...SCENES[name].args());
-  expect([exitCode, output]).toEqual([1, expect.stringContaining("Nothing was signed")]);
-  expect(stateOf(repo)).toBe(before);
-  meanwhile(repo, "true").must(...SCENES[name].args());
-});
+test.each(exhaustive ? ["init", "approve", "result", "vouch", "policy"] : ["approve"])(
+  "a cancelled passphrase leaves %s undone",
+  (name) => {
+    const repo = sceneOf(name);
+    const before = stateOf(repo);
+    const { exitCode, output } = repo.human.with(askpass(repo.home, "exit 1")).run(...SCENES[name].args());
+    expect([exitCode, output]).toEqual([1, expect.stringContaining("Nothing was signed")]);
+    expect(stateOf(repo)).toBe(before);
+    meanwhile(repo, "true").must(...SCENES[name].args());
+  },
+);
 
 test.each([
   ["approve", "sed -i.bak s/CSV/PDF/ .skill/changes/csv/design-spec.json"],
