@@ -136,10 +136,23 @@ export async function otherEdits(session: Session, current: Policy): Promise<Ref
 async function prepare(reader: Reader, newPolicy: string, request: PolicyRequest): Promise<PolicyEdit | Refusal> {
   const session = await openForWriting(reader);
   const { head, trust } = session;
+  // The edit would name every record here, and so carry this one onto the target, where fresh clones would trust it.
+  const newest = (await reader.withPin(undefined).view(head)).trust?.root;
+  if (newest !== trust.root) {
+    const next = {
+      actor: "human",
+      repair: "Drop the commits that add it or, if a signer confirms it, pin it",
+      command: "git-skill init --root <digest>",
+    } as const;
+    return {
+      refused,
+      findings: [{ rule: "root-pinned", message: `This branch holds another root, ${newest}.`, next }],
+    };
+  }
   const { current, pending } = await standingPolicy(session);
   const inTheWay = request.alone && (await otherEdits(session, current));
   if (inTheWay) return inTheWay;
-  const edits = (await request.edits?.(session)) ?? {};
+  const edits = (await request.edits?.({ ...session, trust: { ...trust, current } })) ?? {};
   let edited = await draftPolicy(reader, head, newPolicy, edits, current);
   if (edited.problems.length > 0) return { refused, findings: edited.problems };
   const { files } = edited.policy;

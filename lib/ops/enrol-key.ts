@@ -14,7 +14,7 @@ import {
   signsUnattended,
 } from "../trust/signing-key.ts";
 import { isRefusal, type Refusal, shellWord } from "../workflow/finding.ts";
-import { approvePolicy, otherEdits, type PolicyApproved } from "./approve-policy.ts";
+import { approvePolicy, otherEdits, type PolicyApproved, standingPolicy } from "./approve-policy.ts";
 import { obtainKey, signerEntry } from "./own-key.ts";
 import type { Person } from "./person.ts";
 import { addSigner, removeKeys } from "./policy-edits.ts";
@@ -76,7 +76,7 @@ export function enrolKey(
   return withReader(cwd, "fresh", async (reader) => {
     const session = await openForWriting(reader);
     const { repo } = reader;
-    const policy = session.trust.current;
+    const { current: policy } = await standingPolicy(session);
     const inTheWay = await otherEdits(session, policy);
     if (inTheWay) return inTheWay;
     const signer = await readySigner(repo, policy, ["policy"], person, request.key);

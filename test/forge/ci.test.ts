@@ -1,11 +1,11 @@
 // Runs the generated jobs' own shell steps, with a real npm, in a checkout like the one that a runner makes.
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
-import { cloneOf, repoAt, succeeded } from "../support/repo.ts";
-import { exec, scratchFolder } from "../support/world.ts";
+import { cloneOf, Repo, repoAt, succeeded } from "../support/repo.ts";
+import { exec, projectRoot, scratchFolder } from "../support/world.ts";
 import { expectRefused, POLICY, push } from "../teams/support.ts";
 import { forgeTool } from "./tools.ts";
 
@@ -123,4 +123,18 @@ test("running it again keeps an edited job, unless forced", () => {
     written,
     expect.stringContaining("touch built"),
   ]);
+});
+
+test("--package pins a commit of a git repository in place of the tarball", () => {
+  const source = new Repo(scratchFolder());
+  source.git("init", "-q");
+  for (const name of ["bin", "lib", "schemas", "package.json"])
+    cpSync(join(projectRoot, name), join(source.top, name), { recursive: true });
+  source.commit();
+  repo.git("switch", "-q", "main");
+  succeeded(addCi("github", "--package", `git+file://${source.top}#${source.head()}`));
+  expect(repo.exists(".skill/ci/git-skill.tgz")).toBe(false);
+  succeeded(push(repo, "main"));
+  const head = pullRequest("pinned", () => repo.quickChange("pinned", { "src/pinned.js": "1\n" }));
+  expect(succeeded(runJob(JOBS.github, head)).stdout).toContain("Verified");
 });

@@ -86,6 +86,7 @@ test("after a lost key, a new root shows what changes, and each clone moves its 
 
   clone.git("pull", "-q");
   expectRefused(clone.agent.run("verify"), "[policy-approved]");
+  expectRefused(clone.human.run("policy", "set", "rerun", "approve", "--yes"), "holds another root");
   expect(clone.human.must("init").stdout).toContain("git-skill init --root");
   clone.human.must("init", "--root", repo.git("config", "skill.root"), "--key", keyOf("bob"));
   succeeded(clone.agent.run("verify"));

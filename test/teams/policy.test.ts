@@ -194,10 +194,17 @@ test("a removed signer cannot come back from an old fork point, nor be signed ba
   repo.git("merge", "-q", "--no-commit", "main");
   repo.git("checkout", fork, "--", SIGNERS);
   repo.git(...NO_HOOKS, "commit", "-qm", "Merge");
+  const merge = repo.head();
 
   expectRefused(push(repo, "side:main"), "[policy-approved]");
   expectRefused(repo.human.run("policy", "approve", ...as("carol")), "not among the policy's signers");
   expect(repo.human.must("policy", "approve", "--yes").stdout).toContain("+carol@example.com");
+
+  // Nor does an action build on her record when the files look as the target has them.
+  repo.git("reset", "-q", "--hard", merge);
+  repo.git("checkout", "main", "--", SIGNERS, POLICY);
+  repo.human.must("policy", "add", "dave@example.com", `${keyOf("dave")}.pub`, "--yes");
+  expect(names(repo)).toEqual(["alice", "bob", "dave"]);
 });
 
 test("only a signed removal retires the policy, and starting again needs the server's pin moved", () => {
