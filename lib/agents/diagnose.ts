@@ -10,7 +10,7 @@ import { isText } from "./conventions.ts";
 import { type Piece, planPieces, projectPieces, userPieces } from "./install.ts";
 import { isInstalled, isOnPath, projectPlace, userPlace } from "./places.ts";
 import { runtimes } from "./registry.ts";
-import { parseRoleFile, readRoles, roleFault, roleFilesIn, roleNameOf } from "./roles.ts";
+import { parseRoleFile, readRoles, roleFault, roleFilesIn, roleNameOf, userRolesFolder } from "./roles.ts";
 import type { Cause, Loaded, Place, Runtime } from "./runtime.ts";
 import { projectTop } from "./standard.ts";
 
@@ -71,15 +71,17 @@ async function diagnoseRuntime(runtime: Runtime, cwd: string): Promise<Finding[]
     ];
   });
 
-  const roles = roleFiles.map((file): Declared => {
+  const userRoles = roleFilesIn(userRolesFolder(runtime));
+  const roles = [...roleFiles, ...userRoles].map((file): Declared => {
     const parsed = parseRoleFile(file, runtime.roles.bodyKey);
     const name = isText(parsed.fields.name) ? parsed.fields.name : roleNameOf(file);
     const fault = roleFault(runtime.roles, file, parsed);
-    const repair = "git-skill agents normalize";
+    const [shown, flag] = userRoles.includes(file) ? [file, " --user"] : [relative(top ?? "", file), ""];
+    const repair = `git-skill agents normalize${flag}`;
     return {
       name,
       loaded: loaded.role?.(name),
-      cause: fault ? { detail: `${relative(top ?? "", file)} is skipped: ${fault}.`, repair } : undefined,
+      cause: fault ? { detail: `${shown} is skipped: ${fault}.`, repair } : undefined,
     };
   });
   return [

@@ -1,9 +1,18 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { stringify } from "yaml";
 import { isText, MARK, wordsIn } from "./conventions.ts";
 import { runtimes } from "./registry.ts";
-import { formatRoleFile, parseRoleFile, roleFault, roleFilesIn, roleNameOf, sourceFormat } from "./roles.ts";
+import {
+  formatRoleFile,
+  parseRoleFile,
+  roleFault,
+  roleFilesIn,
+  roleNameOf,
+  sourceFormat,
+  userRolesFolder,
+} from "./roles.ts";
 import { type Role, type RoleFormat, type Runtime, TIERS, type Tier, TOOLS, type Tool } from "./runtime.ts";
 
 /** The keys that people use for each field, best first, without case or punctuation. */
@@ -49,7 +58,7 @@ export function normalizeRoles(top: string | undefined, named: Runtime[], dryRun
   const source = named.length > 0 ? [] : [sourceFormat];
   const folders: [RoleFormat, string][] = top
     ? [...source, ...agents.map(({ roles }) => roles)].map((format) => [format, join(top, format.folder)])
-    : agents.map(({ roles, home }) => [roles, join(home(), basename(roles.folder))]);
+    : agents.map((runtime) => [runtime.roles, userRolesFolder(runtime)]);
   const shown = (file: string) => (top ? relative(top, file) : file);
 
   return folders.flatMap(([format, folder]) =>
@@ -98,17 +107,17 @@ function convert(format: RoleFormat, file: string): { fault: string; text?: stri
   const description = text(native.description) ?? take(ALIASES.description, text) ?? firstParagraph(body);
   if (!name || !description || !body.trim()) return { fault, unmapped: ["no name, description or text was found"] };
 
-  const words = native.tools ? undefined : take(ALIASES.tools, toolWords);
+  const role: Role = { name, description, body };
+  /** What the format cannot express stays unmapped. */
+  const expresses = (more: Partial<Role>) =>
+    !isDeepStrictEqual(format.fields({ ...role, ...more }), format.fields(role));
+  const words = !native.tools && expresses({ tools: ["read"] }) ? take(ALIASES.tools, toolWords) : undefined;
   const known = TOOLS.filter((tool) => words?.some((word) => TOOL_WORDS[tool].test(plain(word))));
   const lost = words?.filter((word) => !TOOLS.some((tool) => TOOL_WORDS[tool].test(plain(word)))) ?? [];
   if (lost.length > 0) custom.set("other tools", lost);
   // No list at all would grant every tool.
-  const tools: Tool[] | undefined = words && (known.length > 0 ? known : ["read", "search"]);
-  const role: Role = { name, description, tools, body };
-  const hasTiers = TIERS.some(
-    (tier) => JSON.stringify(format.fields({ ...role, tier })) !== JSON.stringify(format.fields(role)),
-  );
-  if (hasTiers && !native.model)
+  role.tools = words && (known.length > 0 ? known : ["read", "search"]);
+  if (!native.model && expresses({ tier: "fast" }))
     role.tier = take(ALIASES.tier, (value) => TIERS.find((tier) => TIER_WORDS[tier].test(plain(value))));
 
   const kept = custom.size > 0 ? `\n\n## Other metadata\n\n\`\`\`yaml\n${stringify(custom)}\`\`\`` : "";

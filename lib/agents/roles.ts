@@ -8,7 +8,7 @@ import { splitFrontMatter } from "../store/todo.ts";
 import { parseYaml } from "../store/yaml.ts";
 import { KIT } from "../workflow/paths.ts";
 import { isText } from "./conventions.ts";
-import { type Role, type RoleFormat, TIERS, TOOLS } from "./runtime.ts";
+import { type Role, type RoleFormat, type Runtime, TIERS, TOOLS } from "./runtime.ts";
 
 const isOneOf = (words: readonly unknown[]) => (value: unknown) => words.includes(value);
 const SOURCE_FIELDS: Record<string, { expected: string; fits(value: unknown): boolean }> = {
@@ -85,6 +85,8 @@ export function roleFilesIn(folder: string): string[] {
     .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
     .sort();
 }
+
+export const userRolesFolder = ({ home, roles }: Runtime) => join(home(), basename(roles.folder));
 
 export const roleNameOf = (file: string) => basename(file).replace(/(\.agent)?\.(md|toml)$/, "");
 

@@ -1,5 +1,5 @@
 // These tests show what is delivered to a model, not that a model obeys it.
-import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { plainRepo, repoAt } from "../support/repo.ts";
@@ -44,7 +44,6 @@ describe.each(Object.keys(clis))("%s", (name) => {
     if (name === "codex") {
       expect(main[0].system).toContain("The user's own instructions.");
       expect(subagent[0].effort).toBe("low");
-      expect(subagent[0].text).toContain("`sandbox_mode` is `read-only`");
     } else {
       expect(subagent[0].tools.join(" ")).toMatch(/\bread/i);
       expect(subagent[0].tools.join(" ")).not.toMatch(/\b(write|write_file|edit|replace|bash|run_shell_command)\b/i);
@@ -52,6 +51,13 @@ describe.each(Object.keys(clis))("%s", (name) => {
     if (name === "claude" || name === "gemini") expect(subagent[0].model).toMatch(/haiku|flash-lite/);
 
     expect(live.run({ main: delegate(builtInSubagent) }).subagent[0].text).toContain(STANDARD);
+  });
+
+  test.skipIf(name === "claude" || name === "gemini")("a start from a subdirectory loses nothing", () => {
+    const live = installed(name);
+    const { main } = live.start({ folder: "src", main: [write(join(live.repo.top, "src/early.js"))] });
+    expect(main[0].text).toContain(RULE);
+    expect(main[1].text).toContain("src/early.js may not change");
   });
 
   test("a user install works with no project set up", () => {
@@ -109,6 +115,8 @@ describe.each(Object.keys(clis))("%s", (name) => {
 
     live.repo.human.must("agents", "normalize");
     if (name === "gemini") live.cli.consent(live);
+    // When OpenCode stops, it leaves a lock for which its next start would wait.
+    rmSync(join(live.repo.home, ".local/state/opencode/locks"), { recursive: true, force: true });
     expect(live.doctor().roles).toEqual({
       area: name,
       subject: "roles",
@@ -162,6 +170,21 @@ describe("codex alone", () => {
     expect(live.doctor()["project hooks"]).toMatchObject(problem(/reviewed/, /\/hooks/));
   });
 
+  test("doctor reads the default model's request too, and finds an untrusted project without trusting it", () => {
+    const live = installed("codex");
+    const file = join(live.repo.home, ".codex/config.toml");
+    writeFileSync(file, readFileSync(file, "utf8").replace('model = "mock-model"', ""));
+    expect(live.doctor()).toMatchObject({ "project rule": { status: "ok" }, roles: { status: "ok" } });
+
+    const untrusted = readFileSync(file, "utf8").replace(/\[projects[\s\S]*/, "");
+    writeFileSync(file, untrusted);
+    expect(live.doctor()).toMatchObject({
+      "project hooks": problem(/trust/, /trust/),
+      roles: problem(/trust/, /trust/),
+    });
+    expect(readFileSync(file, "utf8")).toBe(untrusted);
+  });
+
   test("run keeps the standard beside the user's own -c options", () => {
     const live = installed("codex");
     const start = (...args) => live.exec(["git-skill", "run", "codex", "exec", ...args, "MAIN-TASK"]).main[0].system;
@@ -211,6 +234,19 @@ describe("gemini alone", () => {
 
     live.start({ main });
     expect(live.repo.head()).not.toBe(before);
+  });
+
+  test("run leaves a positional prompt a prompt", () => {
+    const { main } = installed("gemini").exec(["git-skill", "run", "gemini", "MAIN-TASK", "-m", "gemini-2.5-flash"]);
+    expect(main[0].text).toContain(STANDARD);
+  });
+
+  test("doctor makes no call through a Google sign-in", () => {
+    const live = installed("gemini");
+    const file = join(live.repo.home, ".gemini/settings.json");
+    writeFileSync(file, readFileSync(file, "utf8").replace("gemini-api-key", "oauth-personal"));
+    expect(live.doctor()["project rule"].status).toBe("ok");
+    expect(readFileSync(file, "utf8")).toContain("oauth-personal");
   });
 
   test("doctor finds unacknowledged roles, a subdirectory and an untrusted folder", () => {

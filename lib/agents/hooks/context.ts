@@ -54,7 +54,10 @@ async function standing(cwd: string, subagent: boolean): Promise<string> {
     const states = (all.length > 0 ? all : [await next(cwd)]).map((one) =>
       isRefusal(one) ? formatRefusal(one) : formatNext(one),
     );
-    return ["This repository uses git-skill. As this session began, `git-skill next` said:", ...states].join("\n\n");
+    return [
+      "This repository uses git-skill. The work stands as follows; for the latest, run git-skill next.",
+      ...states,
+    ].join("\n\n");
   } catch (error) {
     return `git-skill could not tell where the work stands. ${errorMessage(error)}`;
   }

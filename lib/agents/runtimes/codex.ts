@@ -73,12 +73,8 @@ export const codex: Runtime = {
       if (key === "model") return isModelName(value);
       return key === "name" || key === "description" ? isText(value) : key !== "model_tier" && OTHER_KEYS.test(key);
     },
-    fields: ({ name, description, tools, tier }) => ({
-      name,
-      description,
-      model_reasoning_effort: tier && EFFORTS[tier],
-      sandbox_mode: tools && !tools.includes("edit") ? "read-only" : undefined,
-    }),
+    // It has no tool list, and a subagent keeps its parent's sandbox whatever its role says.
+    fields: ({ name, description, tier }) => ({ name, description, model_reasoning_effort: tier && EFFORTS[tier] }),
   },
 
   async launch({ args, cwd, standard }) {

@@ -102,6 +102,7 @@ export const opencode: Runtime = {
   async probe(cwd, top) {
     const { outputOf } = await import("../probing.ts");
     const settings = await outputOf(["opencode", "debug", "config"], cwd);
+    if (settings.status === null) throw new Error("it did not answer in time");
     if (settings.status !== 0) {
       const detail = `It cannot start: ${settings.stderr.trim()}`;
       const repair = "Correct that file. For a role: git-skill agents normalize";
