@@ -3,6 +3,7 @@
 skill() {
   # No hook uses the network, and loading extra certificates triples Node's start-up time.
   unset NODE_EXTRA_CA_CERTS
+  [ -x "$node" ] || node=$node_link
   [ -x "$node" ] || node=$(command -v node) || {
     echo "Refused: git-skill cannot find Node. In a terminal that has it, run: git-skill init" >&2
     exit 3

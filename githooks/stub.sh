@@ -9,6 +9,8 @@ END
 }
 
 earlier=${0%[/\\]*}/../$kept/$name
+# Two installs at once may set one stub aside for another, and it must not call itself.
+case $0 in */"$kept"/*) exit 0 ;; esac
 if [ -x "$earlier" ]; then
   first "$earlier" "$@"
 elif [ "$name" = pre-push ] && [ -d "$(git rev-parse --git-common-dir)/lfs/objects" ]; then

@@ -70,7 +70,7 @@ export class HookFolder {
     const fields = (await repo.output(asked, { accept: [1] })).split("\0");
     // What `git -c` or the environment sets is gone with this process.
     const setting = fields.findLast((_, at) => at % 2 === 1 && fields[at - 1] !== "command");
-    if (setting === "" || setting === "/dev/null") return undefined;
+    if (setting !== undefined && /^(|\/dev\/null|nul)$/i.test(setting)) return undefined;
     const path = resolve(top, setting ?? join(repo.commonDir, "hooks"));
     return existsSync(path) && !statSync(path).isDirectory() ? undefined : new HookFolder(repo, top, path);
   }
@@ -94,7 +94,7 @@ export class HookFolder {
   }
 
   /** The one hook that is better left alone: reference-transaction judges the same commit a moment later. */
-  isLefthooksPreCommit(name: string): boolean {
+  private isLefthooksPreCommit(name: string): boolean {
     return name === "pre-commit" && textOf(this.fileFor(name)).includes(LEFTHOOK);
   }
 
@@ -140,7 +140,7 @@ export class HookFolder {
       return stubs;
     });
     // Anything but links is somebody's own, such as a hook whose place another has taken.
-    const isOurs = (name: string) => name === ".gitignore" || this.linksToNeighbour(name);
+    const isOurs = (name: string) => name === ".gitignore" || this.mirrorsNeighbour(name);
     if (existsSync(this.kept) && readdirSync(this.kept).every(isOurs)) rmSync(this.kept, { recursive: true });
     return removed;
   }
@@ -161,8 +161,9 @@ export class HookFolder {
     }
   }
 
-  private linksToNeighbour(name: string): boolean {
+  private mirrorsNeighbour(name: string): boolean {
     const link = join(this.kept, name);
+    if (process.platform === "win32") return !CLONE_HOOKS.includes(name) && existsSync(join(this.path, name));
     if (!lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return false;
     return readlinkSync(link) === relative(this.kept, join(this.path, name));
   }

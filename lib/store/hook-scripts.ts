@@ -1,6 +1,6 @@
 // The text of what gets installed. Each clone holds one script for each hook; its config or a stub leads git there.
-import { readFileSync } from "node:fs";
-import { join, sep } from "node:path";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { delimiter, join, resolve, sep } from "node:path";
 import { launcherPath, packageRoot } from "../package.ts";
 import { shellWord } from "../workflow/finding.ts";
 
@@ -19,11 +19,24 @@ const assignments = (values: Record<string, string>) =>
     .map(([name, value]) => `${name}=${shellWord(value.replaceAll(sep, "/"))}\n`)
     .join("");
 
+/** Homebrew deletes Node's own folder at each upgrade, and keeps the link on PATH. */
+function nodeLink(): string {
+  const links = (process.env.PATH ?? "").split(delimiter).map((folder) => resolve(folder, "node"));
+  return links.find((link) => existsSync(link) && realpathSync(link) === process.execPath) ?? "";
+}
+
 /** `configGit` is the exec path of a git that runs the script from its config. */
 export function hookScript(name: string, configGit = ""): string {
-  const places = assignments({ node: process.execPath, launcher: launcherPath, config_git: configGit });
+  const places = assignments({
+    node: process.execPath,
+    node_link: nodeLink(),
+    launcher: launcherPath,
+    config_git: configGit,
+  });
   return `${MARK}\n${places}\n${shim("common.sh")}\n${shim(name)}`;
 }
+
+export const reliesOnConfig = (script: string) => !script.includes(assignments({ config_git: "" }));
 
 /**
  * Runs the clone's script in the calling shell, which saves a process. It holds no absolute path, so the repository

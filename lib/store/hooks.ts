@@ -1,10 +1,10 @@
 // Installs and removes a clone's hooks. It never sets core.hooksPath: husky, lefthook and pre-commit.com all mind that.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { HookFolder, writeExecutable } from "./hook-folder.ts";
-import { CLONE_HOOKS, configCommand, hookScript, SCRIPTS } from "./hook-scripts.ts";
+import { CLONE_HOOKS, configCommand, hookScript, reliesOnConfig, SCRIPTS } from "./hook-scripts.ts";
 
 const friendlyName = (name: string) => `git-skill-${name}`;
 const section = (name: string) => `hook.${friendlyName(name)}`;
@@ -53,9 +53,9 @@ export async function installHooks(repo: Repository, names: string[]): Promise<s
       await repo.run(["config", "--local", `${section(name)}.command`, configCommand(name)]);
       await repo.run(["config", "--local", `${section(name)}.event`, name]);
     }
-    // An editor may bring an older git of its own, and this one hook sees every commit that it makes.
-    if (inConfig && name !== "reference-transaction") continue;
     for (const folder of folders) {
+      // An editor may bring an older git of its own. A stub for reference-transaction would add seven shells a commit.
+      if (inConfig && (name !== "pre-commit" || existsSync(folder.fileFor(name)))) continue;
       const stub = await folder.add(name).catch(unlessReadOnly);
       if (stub) files.push(stub);
     }
@@ -72,21 +72,16 @@ function unlessReadOnly(error: unknown): undefined {
   return undefined;
 }
 
-/** Puts the stubs back after husky or lefthook has written over them, or moved the hooks folder. */
+/** Adds the stubs that this git needs: husky or lefthook has put them out of use, or a newer git installed the hooks. */
 export async function mendHooks(repo: Repository): Promise<void> {
-  if (!existsSync(scriptFile(repo, "reference-transaction"))) return;
+  const script = scriptFile(repo, "reference-transaction");
+  if (!existsSync(script)) return;
+  const inConfig = reliesOnConfig(readFileSync(script, "utf8"));
+  if (inConfig && (await hasConfigHooks(repo))) return;
   const folder = await HookFolder.usedIn(repo, repo.top);
-  if (!folder) return;
-  const lost = CLONE_HOOKS.filter(
-    (name) => !folder.calls(name) && folder.isManaged(name) && !folder.isLefthooksPreCommit(name),
-  );
-  for (const name of lost)
-    if (!(await configuredHooks(repo, name)).includes(friendlyName(name))) await folder.add(name).catch(unlessReadOnly);
-}
-
-/** A line for each hook, which says so if it is disabled. An older git has no such command. */
-function configuredHooks(repo: Repository, name: string): Promise<string[]> {
-  return repo.lines(["hook", "list", name], { accept: [1, 129] });
+  for (const name of CLONE_HOOKS)
+    if (folder && !folder.calls(name) && (inConfig || folder.isManaged(name)))
+      await folder.add(name).catch(unlessReadOnly);
 }
 
 export type HookRoute =
@@ -100,7 +95,8 @@ export type HookRoute =
 /** How the git on PATH gets to one of our hooks in this worktree. */
 export async function hookRoute(repo: Repository, name: string): Promise<HookRoute> {
   if (!existsSync(scriptFile(repo, name))) return { by: "nothing", why: "not-installed" };
-  const listed = await configuredHooks(repo, name);
+  // A line for each hook, which says so if it is disabled. An older git has no such command.
+  const listed = await repo.lines(["hook", "list", name], { accept: [1, 129] });
   if (listed.includes(friendlyName(name))) return { by: "config" };
   if (listed.some((line) => line.includes(friendlyName(name)))) return { by: "nothing", why: "disabled" };
   const folder = await HookFolder.usedIn(repo, repo.top);

@@ -18,6 +18,16 @@ describe("commands that make no commit are never refused", () => {
       expect(repo.agent.sh(script), script).toMatchObject({ exitCode: 0 });
   });
 
+  test("where the system does not name the command, a commit that a reflog holds is not new", () => {
+    const repo = repoAt("initialised");
+    const ask = (tip) => repo.agent.sh(`echo refs/heads/main ${tip} | git-skill hook reference-transaction 1`);
+    expectRefused(ask(danglingCommit(repo)));
+    repo.commit({ "undone.js": "1\n" }, "hooks-off");
+    const undone = repo.head();
+    repo.git("reset", "--hard", "HEAD~1");
+    succeeded(ask(undone));
+  });
+
   test("gc, stash and bisect work on illegal history, and start no Node", () => {
     const repo = repoAt("initialised");
     const good = repo.head();

@@ -74,7 +74,7 @@ describe("hooks that were there before", () => {
     expect(repo.git("show", "HEAD:src/a.js")).toBe("formatted");
   });
 
-  test("uninstall leaves a hook that has since replaced ours, and loses neither", () => {
+  test.skipIf(hasConfigHooks)("uninstall leaves a hook that has since replaced ours, and loses neither", () => {
     const file = (repo) => join(repo.top, ".git/hooks/reference-transaction");
     const repo = installedAfter((repo) => writeHook(file(repo), ": first"));
     writeHook(file(repo), ": second");
@@ -107,7 +107,7 @@ describe("core.hooksPath", () => {
 
     repo.human.must("uninstall");
     expect(repo.list("my hooks")).toEqual(["pre-commit", "pre-push"]);
-    expect(repo.read(".git/info/exclude")).toBe("");
+    expect(repo.human.sh("cat .git/info/exclude").stdout).toBe("");
   });
 
   test("global: other repositories are not guarded, and the last uninstall cleans up", () => {

@@ -1,10 +1,20 @@
-import { readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { stubScript } from "../../lib/store/hook-scripts.ts";
 import { installCopy } from "../cli/installed-copy.ts";
 import { numbered, plainRepo, Repo, repoAt, succeeded } from "../support/repo.ts";
 import { exec, scratchFolder } from "../support/world.ts";
-import { danglingCommit, expectGuarded, expectRefused, hasReftable, setUp } from "./support.ts";
+import {
+  countingAgent,
+  danglingCommit,
+  expectGuarded,
+  expectRefused,
+  hasConfigHooks,
+  hasReftable,
+  logOf,
+  setUp,
+} from "./support.ts";
 
 function expectWorking(repo) {
   expectGuarded(repo);
@@ -72,6 +82,17 @@ test("a GUI client with no Node on PATH, no terminal and a moved repository", ()
   for (const how of ["hooks", "no-verify"]) expectRefused(repo.tryCommit({ "stray.js": "1\n" }, how), "code-in-scope");
 });
 
+test.runIf(existsSync("/bin/bash"))("bash as the shell, as on macOS and Windows, and a Node that has moved", () => {
+  const repo = repoAt("initialised");
+  repo.human.must("init");
+  const script = ".git/skill/hooks/reference-transaction";
+  repo.write({ [script]: repo.read(script).replace(/^node=.*/m, "node=/gone/node") });
+  writeFileSync(join(repo.home, "stub"), stubScript("reference-transaction", "none"));
+  const hook = (tip) => bareAgent(repo).sh(`echo 0 ${tip} refs/heads/main | /bin/bash --posix ~/stub prepared`);
+  succeeded(hook(repo.head()));
+  expectRefused(hook(danglingCommit(repo)));
+});
+
 test("a package with CRLF shims, in a folder with a space and a quote, and then removed", () => {
   const copy = join(scratchFolder(), "Ann's tools");
   const launcher = installCopy(copy);
@@ -109,4 +130,22 @@ test("pre-push refuses unapproved code on the target, and takes it on another br
   repo.commit({ "src/a.js": "1\n" });
   expectRefused(repo.agent.git("push", "origin", "main"), "code-covered");
   succeeded(repo.agent.git("push", "origin", "main:draft"));
+});
+
+const systemGitIsOlder = /^git version 2\.([34]\d|5[0-3])\./.test(
+  exec("sh", ["-c", "/usr/bin/git version"], {}).stdout,
+);
+
+test.runIf(hasConfigHooks && systemGitIsOlder)("an older git in the same clone is guarded too", () => {
+  const repo = repoAt("initialised");
+  const [newer, bin] = [countingAgent(repo), scratchFolder()];
+  symlinkSync("/usr/bin/git", join(bin, "git"));
+  repo.agent = repo.agent.with({ PATH: `${bin}:${repo.agent.env.PATH}` });
+  expectRefused(repo.tryCommit({ "src/a.js": "1\n" }));
+  repo.agent.must("start", "csv");
+  expectGuarded(repo);
+
+  repo.agent.must("start", "fix", "--workflow", "quick");
+  succeeded(newer.git("commit", "-m", "Work"));
+  expect(logOf(repo)).toEqual(["pre-commit"]);
 });
