@@ -34,17 +34,17 @@ export async function readHistory(repo: Repository, selection: string[]): Promis
   if (revisions.some(({ id }) => shallow.has(id))) throw shallowClone();
   if (revisions.length <= 3) return Promise.all(revisions.map(({ id, parents }) => readRevision(repo, id, parents)));
 
-  const paths = new Map<string, string>();
+  const latest = new Map<string, Delta>();
   const size = Math.min(MOST_PER_PROCESS, Math.max(250, Math.ceil(revisions.length / 2)));
-  return inBatches(revisions, size, (batch) => withDiffs(repo, batch, paths));
+  return inBatches(revisions, size, (batch) => withDiffs(repo, batch, latest));
 }
 
 export function shallowClone(): Undecided {
   return new Undecided("This shallow clone lacks history that is needed to decide. Fetch it: git fetch --unshallow");
 }
 
-/** `paths` holds one copy of each path: a long history names the same ones again and again. */
-async function withDiffs(repo: Repository, revisions: Revision[], paths: Map<string, string>): Promise<Revision[]> {
+/** `latest` holds each path's last edit, whose strings the next one shares. */
+async function withDiffs(repo: Repository, revisions: Revision[], latest: Map<string, Delta>): Promise<Revision[]> {
   const flags = ["-r", "-t", "-z", "--root", "--always", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
   // diff-tree prints nothing for a merge, so those are compared with each parent in process.
   const merges = revisions.filter(({ parents }) => parents.length > 1);
@@ -83,8 +83,15 @@ async function withDiffs(repo: Repository, revisions: Revision[], paths: Map<str
       }
       if (isFile(oldMode) || isFile(newMode)) {
         const bytes = copy(start, end);
-        if (!paths.has(bytes)) paths.set(bytes, decodePath(bytes));
-        deltas.push({ path: paths.get(bytes) as string, old: entry(oldMode, oldOid), new: entry(newMode, newOid) });
+        const last = latest.get(bytes);
+        const old = entry(oldMode, oldOid);
+        const delta = {
+          path: last?.path ?? decodePath(bytes),
+          old: old === last?.new ? last.new : old,
+          new: entry(newMode, newOid),
+        };
+        latest.set(bytes, delta);
+        deltas.push(delta);
       }
       at = end + 1;
     }

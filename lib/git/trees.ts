@@ -23,11 +23,25 @@ export async function folderAt(objects: Objects, root: string | undefined, path:
   return folderId(await entryAt(objects, root, path));
 }
 
-/** The files that differ, sorted by path. It reads only the trees that differ. */
-export async function diffTrees(objects: Objects, from: string | undefined, to: string | undefined): Promise<Delta[]> {
+/**
+ * The files that differ, sorted by path. It reads only the trees that differ. A folder that `isOpaque`
+ * is not read, and stands for all that is in it. Such a path ends with a slash.
+ */
+export async function diffTrees(
+  objects: Objects,
+  from: string | undefined,
+  to: string | undefined,
+  isOpaque?: (folder: string) => boolean,
+): Promise<Delta[]> {
   const deltas: Delta[] = [];
   async function visit(oldId: string | undefined, newId: string | undefined, prefix: string): Promise<void> {
     if (oldId === newId) return;
+    if (isOpaque?.(prefix))
+      return void deltas.push({
+        path: prefix,
+        old: oldId ? `040000 ${oldId}` : null,
+        new: newId ? `040000 ${newId}` : null,
+      });
     const [before, after] = await Promise.all([objects.tree(oldId), objects.tree(newId)]);
     const deeper: Promise<void>[] = [];
     const compare = (name: string, old: Entry, now: Entry) => {

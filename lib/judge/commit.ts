@@ -17,32 +17,37 @@ const rules: Rule[] = [fileValid, journalGrows, transitionLegal, recordsKept, qu
 
 export interface Verdict {
   commit?: string;
-  faults: Finding[];
-  approvals: AddedApproval[];
+  faults: readonly Finding[];
+  approvals: readonly AddedApproval[];
   /** Every guarded or policy path that it changes. */
   deltas: readonly Delta[];
-  unsignedPolicy: Delta[];
-  unlawfulCode: Delta[];
+  unsignedPolicy: readonly Delta[];
+  unlawfulCode: readonly Delta[];
   refuseCode?: Permission["refuse"];
 }
 
-export function judgeCommit(facts: CommitFacts, commit?: string): Verdict {
-  const { settings } = facts.trust.current;
-  if (isRetired(facts.trust.current))
-    return { commit, faults: [], approvals: [], deltas: [], unsignedPolicy: [], unlawfulCode: [] };
+const NONE: readonly never[] = [];
+/** A long history holds a verdict for every commit, and nearly all their lists are empty. */
+const compact = <T>(list: T[]): readonly T[] => (list.length > 0 ? list.slice() : NONE);
 
+export function judgeCommit(facts: CommitFacts, commit?: string): Verdict {
+  const { current } = facts.trust;
+  if (isRetired(current))
+    return { commit, faults: NONE, approvals: NONE, deltas: NONE, unsignedPolicy: NONE, unlawfulCode: NONE };
+
+  const after = facts.trustAfter.current;
   const code = facts.deltas.filter(
-    ({ path }) => isGuarded(settings, path) && isGuarded(facts.trustAfter.current.settings, path),
+    ({ path }) => isGuarded(current.settings, path) && (after === current || isGuarded(after.settings, path)),
   );
   const permission = code.length > 0 ? permissionToWrite(facts) : undefined;
   const unlawfulCode = code.filter(({ path }) => !permission?.allows(path));
   return {
     commit,
-    faults: rules.flatMap((rule) => rule(facts)),
-    approvals: addedApprovals(facts),
+    faults: compact(rules.flatMap((rule) => rule(facts))),
+    approvals: compact(addedApprovals(facts)),
     deltas: facts.deltas,
-    unsignedPolicy: policyEdits(facts),
-    unlawfulCode,
+    unsignedPolicy: compact(policyEdits(facts)),
+    unlawfulCode: compact(unlawfulCode),
     refuseCode: unlawfulCode.length > 0 ? permission?.refuse : undefined,
   };
 }
@@ -65,16 +70,14 @@ export function settleVerdicts(verdicts: readonly Verdict[], { baselines, replay
   const unreceipted = new Map<string | undefined, Finding>();
   const offences = new Map<string, Offence[]>();
   const earlierContents = new Map<string, Set<Entry>>();
-  const offending = new Set(
-    verdicts.flatMap((verdict) => pathsOf([...verdict.unlawfulCode, ...verdict.unsignedPolicy])),
-  );
+  const unlawful = new Set(verdicts.flatMap((verdict) => verdict.unlawfulCode));
+  const unsigned = new Set(verdicts.flatMap((verdict) => verdict.unsignedPolicy));
+  const offending = new Set(pathsOf([...unlawful, ...unsigned]));
 
   for (const verdict of verdicts) {
     const at = (finding: Finding) => ({ ...finding, commit: verdict.commit });
     faults.push(...verdict.faults.map(at));
 
-    const unlawful = new Set(verdict.unlawfulCode);
-    const unsigned = new Set(verdict.unsignedPolicy);
     for (const delta of verdict.deltas) {
       if (!offending.has(delta.path)) continue;
       const earlier = earlierContents.get(delta.path) ?? new Set(baselines?.get(delta.path));

@@ -191,6 +191,22 @@ async function applyEdits(
   }
 }
 
+/** The coverage after edits that bring no approval with them. */
+export function withFurtherEdits<T extends Omit<Coverage, "policy">>(
+  coverage: T,
+  deltas: readonly Delta[],
+  policy: Policy,
+): T {
+  const open = new Map(coverage.uncovered.map((delta) => [delta.path, delta]));
+  for (const delta of deltas) {
+    if (guardedBy(policy, delta.path)) open.set(delta.path, { ...(open.get(delta.path) ?? delta), new: delta.new });
+  }
+  const left = [...open.values()].filter(
+    (delta) => delta.old !== delta.new || Object.hasOwn(coverage.conflicts, delta.path),
+  );
+  return { ...coverage, uncovered: left.sort((a, b) => (a.path < b.path ? -1 : 1)) };
+}
+
 /** The approvals that no longer cover what they were given for, with the paths in question. */
 export function staleManifests({
   uncovered,

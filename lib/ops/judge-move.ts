@@ -1,6 +1,6 @@
 import { Undecided } from "../errors.ts";
+import { inBatches } from "../git/batches.ts";
 import { shallowClone } from "../git/history.ts";
-import { diffTrees } from "../git/trees.ts";
 import { isAboutCode, settleVerdicts } from "../judge/commit.ts";
 import type { Coverage } from "../judge/coverage.ts";
 import { judgeLanding } from "../judge/landing.ts";
@@ -8,7 +8,8 @@ import { VOUCH_COMMAND } from "../judge/repairs.ts";
 import { readVerdicts } from "../store/commit-facts.ts";
 import { readPolicyFiles } from "../store/read-policy.ts";
 import type { Reader } from "../store/reader.ts";
-import { archiveFoldersIn, readCoverage, type Span, spanFromRoot, spanHistory } from "../store/span.ts";
+import { readCoverage, type Span, spanDeltas, spanFromRoot, spanHistory } from "../store/span.ts";
+import { archiveFoldersIn } from "../store/steps.ts";
 import type { Finding } from "../workflow/finding.ts";
 import type { Trust } from "../workflow/trust.ts";
 
@@ -32,7 +33,7 @@ export interface MoveJudgement {
 
 /** Both judges, on a move of the target. Undefined when neither side holds the pinned root. Give it a fresh reader. */
 export async function judgeMove(unpinned: Reader, { base, head, forced }: Move): Promise<MoveJudgement | undefined> {
-  const { repo, objects } = unpinned;
+  const { repo } = unpinned;
   const landed = (await unpinned.view(base)).trust;
   if (!landed && !unpinned.pin) {
     throw new Undecided(
@@ -50,17 +51,16 @@ export async function judgeMove(unpinned: Reader, { base, head, forced }: Move):
   const span: Span = landed
     ? { start: fork ?? base, target: base, head, root: landed.root, policy: landed.current, now: Date.now() / 1000 }
     : await spanFromRoot(reader, trust, head, base);
-  const [history, deltas] = await Promise.all([spanHistory(reader, span), diffTrees(objects, span.start, head)]);
+  const [history, deltas] = await Promise.all([spanHistory(reader, span), spanDeltas(reader, span.start, head)]);
   const commitFindings = settleVerdicts(await readVerdicts(reader, history));
   const coverage = await readCoverage(reader, span, { history, deltas });
 
   const targetView = landed ? baseView : await reader.view(span.start);
-  const archives = await Promise.all(
-    archiveFoldersIn(deltas).map(async (folder) => {
-      const [before, after] = await Promise.all([targetView, headView].map((view) => reader.folderTree(view, folder)));
-      return before && before !== after ? [folder] : [];
-    }),
-  );
+  const ifEdited = async (folder: string) => {
+    const [before, after] = await Promise.all([targetView, headView].map((view) => reader.folderTree(view, folder)));
+    return before && before !== after ? [folder] : [];
+  };
+  const archives = await inBatches(archiveFoldersIn(deltas), 100, (batch) => Promise.all(batch.map(ifEdited)));
   const landing = judgeLanding({
     landedPolicy: landed?.current.id,
     deltas,

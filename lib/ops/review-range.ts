@@ -1,6 +1,6 @@
 import { diffTrees } from "../git/trees.ts";
 import type { Reader } from "../store/reader.ts";
-import { archiveFoldersIn } from "../store/span.ts";
+import { archiveFoldersIn } from "../store/steps.ts";
 import { targetTips, unlandedSpan } from "../store/target.ts";
 import { baselineOf } from "../workflow/journal.ts";
 import { ARCHIVE } from "../workflow/paths.ts";

@@ -2,7 +2,7 @@ import { UsageError } from "../errors.ts";
 import { diffTrees } from "../git/trees.ts";
 import { isAuthorityFile } from "../store/read-policy.ts";
 import type { Reader } from "../store/reader.ts";
-import { archiveFoldersIn } from "../store/span.ts";
+import { archiveFoldersIn } from "../store/steps.ts";
 import { type Change, isChange, type Signed } from "../workflow/change.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { baselineOf } from "../workflow/journal.ts";

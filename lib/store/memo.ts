@@ -1,5 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { Recent } from "../git/recent.ts";
 import { buildStamp } from "../package.ts";
 
@@ -15,7 +14,12 @@ export class Memo {
   private readonly kept = new Map<string, Promise<unknown>>();
   private swept = false;
 
-  constructor(private readonly folder?: string) {}
+  readonly folder: string | undefined;
+
+  constructor(folder?: string) {
+    // Run from source, the code can change with nothing to tell it by.
+    this.folder = buildStamp && folder;
+  }
 
   inMemory<T>(key: string, compute: () => Promise<T>): Promise<T> {
     return this.known.get(key, compute) as Promise<T>;
@@ -30,15 +34,21 @@ export class Memo {
   /** The value must survive JSON. */
   get<T>(key: string, compute: () => Promise<T>): Promise<T> {
     const { folder } = this;
-    if (!folder || !buildStamp) return this.inMemory(key, compute);
+    if (!folder) return this.inMemory(key, compute);
     return this.inMemory(key, async () => {
-      const file = join(folder, key.replace(/[^\w-]+/g, "-").slice(0, 200));
-      const saved = readSaved(file);
-      if (saved?.key === key && saved.build === buildStamp) return saved.value as T;
+      const saved = this.saved<T>(key);
+      if (saved) return saved.value;
       const value = await compute();
-      this.save(folder, file, JSON.stringify({ key, build: buildStamp, value }));
+      this.save(folder, fileFor(folder, key), JSON.stringify({ key, build: buildStamp, value }));
       return value;
     });
+  }
+
+  /** What an earlier run left on disk. */
+  saved<T>(key: string): { value: T } | undefined {
+    const file = this.folder && fileFor(this.folder, key);
+    const saved = file && existsSync(file) ? readSaved(file) : undefined;
+    return saved?.key === key && saved.build === buildStamp ? (saved as { value: T }) : undefined;
   }
 
   private save(folder: string, file: string, content: string): void {
@@ -57,6 +67,8 @@ export class Memo {
     }
   }
 }
+
+const fileFor = (folder: string, key: string) => `${folder}/${key.replace(/[^\w-]+/g, "-").slice(0, 200)}`;
 
 function readSaved(file: string): { key: string; build: string; value: unknown } | undefined {
   try {

@@ -1,14 +1,17 @@
+import { inBatches } from "../git/batches.ts";
 import { type Revision, readHistory, readRevision, shallowClone } from "../git/history.ts";
 import { diffTrees } from "../git/trees.ts";
-import { type Coverage, type CoverageFacts, findCoverage, type Step } from "../judge/coverage.ts";
+import { type Coverage, type CoverageFacts, findCoverage } from "../judge/coverage.ts";
+import type { Signed } from "../workflow/change.ts";
 import type { Delta } from "../workflow/manifest.ts";
-import { ARCHIVE, isUnder, POLICY_RECORDS, recordFolder } from "../workflow/paths.ts";
+import { ARCHIVE, archiveFolder, isUnder, POLICY_RECORDS, recordFolder } from "../workflow/paths.ts";
 import type { Policy } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/trust.ts";
 import { reachableContents, sightingsOf } from "./contents.ts";
 import { readPolicyRecord } from "./read-policy.ts";
 import { readSigned } from "./read-signed.ts";
 import type { Reader } from "./reader.ts";
+import { archiveFoldersIn, arrivalOrder, stepsOf } from "./steps.ts";
 
 /** A stretch of history on its way to the target. */
 export interface Span {
@@ -38,79 +41,58 @@ export function spanHistory({ repo }: Reader, { start, head }: Span): Promise<Re
   return start === head ? Promise.resolve([]) : readHistory(repo, start ? [head, `^${start}`] : [head]);
 }
 
+/** The difference between two trees, with each archived folder as one entry: nothing in there is code. */
+export function spanDeltas({ objects }: Reader, from: string | undefined, to: string): Promise<Delta[]> {
+  return diffTrees(
+    objects,
+    from,
+    to,
+    (folder) => folder.startsWith(`${ARCHIVE}/`) && recordFolder(folder) !== undefined,
+  );
+}
+
 /** Compares a span with the approvals in it. `tree` is a commit on top of its head that does not exist yet. */
 export async function readCoverage(
   reader: Reader,
   span: Span,
   known: { history?: Revision[]; deltas?: Delta[]; tree?: string } & Pick<CoverageFacts, "supersedes"> = {},
 ): Promise<Coverage> {
-  const { repo, objects } = reader;
   const tip = known.tree ?? span.head;
-  const whole = known.deltas ?? (await diffTrees(objects, span.start, tip));
+  const whole = known.deltas ?? (await spanDeltas(reader, span.start, tip));
+  const folders = archiveFoldersIn(whole);
   // With no approval in the span, the order of its commits makes no difference.
-  const history = whole.some(({ path }) => isUnder(path, ARCHIVE))
-    ? [...(known.history ?? (await spanHistory(reader, span)))]
-    : [];
-  if (known.tree && history.length > 0) history.push(await readRevision(repo, known.tree, [span.head]));
-  const steps = (mainLine(history, span.start) ?? [{ commit: tip, deltas: whole }]).map(
-    (step): Step => ({ ...step, records: [], policyRecords: [] }),
-  );
+  const history = folders.length > 0 ? [...(known.history ?? (await spanHistory(reader, span)))] : [];
+  if (known.tree && history.length > 0) history.push(await readRevision(reader.repo, known.tree, [span.head]));
+  const { steps, arrivals, last } = stepsOf(history, span.start, [tip, whole]);
 
-  const lastStep = lastTouches(steps.map(({ deltas }) => deltas));
-  const lastCommit = lastTouches(history.map(({ diffs }) => (diffs.length === 1 ? (diffs[0] ?? []) : [])));
   const [headView, targetView] = await Promise.all([reader.view(tip), reader.view(span.target ?? span.start)]);
-  const arrivals = await Promise.all(
-    archiveFoldersIn(whole).map(async (folder) => {
-      const [tree, landed] = await Promise.all([
-        reader.folderTree(headView, folder),
-        reader.folderTree(targetView, folder),
-      ]);
-      if (!tree || landed) return [];
-      const isPolicy = isUnder(folder, POLICY_RECORDS);
-      const record = await (isPolicy ? readPolicyRecord : readSigned)(reader, folder, tree);
-      const signedAt =
-        record.approvals
-          .map(({ statement }) => statement?.signed_at ?? "")
-          .sort()
-          .at(-1) ?? "";
-      return [{ record, isPolicy, signedAt, order: lastCommit.get(folder) ?? history.length }];
-    }),
+  const readIfNew = async (folder: string) => {
+    const [tree, landed] = await Promise.all([headView, targetView].map((view) => reader.folderTree(view, folder)));
+    return !tree || landed
+      ? undefined
+      : (isUnder(folder, POLICY_RECORDS) ? readPolicyRecord : readSigned)(reader, folder, tree);
+  };
+  const records = (await inBatches(folders, 100, (batch) => Promise.all(batch.map(readIfNew)))).filter(
+    (record) => record !== undefined,
   );
-  const ordered = arrivals.flat().sort((a, b) => a.order - b.order || (a.signedAt < b.signedAt ? -1 : 1));
-  for (const { record, isPolicy } of ordered) {
-    const step = steps[lastStep.get(record.folder) ?? steps.length - 1];
-    (isPolicy ? step?.policyRecords : step?.records)?.push(record);
+  const order = arrivalOrder(history);
+  const orderOf = (folder: string) => order.get(folder) ?? history.length;
+  records.sort((a, b) => orderOf(a.folder) - orderOf(b.folder) || (lastSigned(a) < lastSigned(b) ? -1 : 1));
+  for (const record of records) {
+    const step = arrivals.get(record.folder) ?? last;
+    (isUnder(record.folder, POLICY_RECORDS) ? step.policyRecords : step.records).push(record);
   }
 
-  const orderOf = new Map(ordered.map(({ record, order }) => [record.id, order]));
-  const sightings = (id: string, path: string) => sightingsOf(history, orderOf.get(id) ?? 0, path);
+  const sightings = (id: string, path: string) => sightingsOf(history, orderOf(archiveFolder(id)), path);
   return findCoverage(
     { root: span.root, policy: span.policy, now: span.now, steps, sightings, supersedes: known.supersedes },
     reachableContents(reader, span.head, history),
   );
 }
 
-export function archiveFoldersIn(deltas: readonly Delta[]): string[] {
-  return [...new Set(deltas.flatMap(({ path }) => (isUnder(path, ARCHIVE) && recordFolder(path)) || []))];
-}
-
-/** The chain of commits from `start` to the last one, by first parents wherever those lead back to `start`. */
-function mainLine(
-  history: readonly Revision[],
-  start: string | undefined,
-): { commit: string; deltas: Delta[] }[] | undefined {
-  const onward = new Map<string, { revision: Revision; parent: number }>();
-  for (const revision of history) {
-    const parent = start ? revision.parents.findIndex((id) => id === start || onward.has(id)) : 0;
-    if (parent >= 0) onward.set(revision.id, { revision, parent });
-  }
-  const line = [];
-  for (let at = onward.get(history.at(-1)?.id ?? ""); at; at = onward.get(at.revision.parents[at.parent] ?? "")) {
-    line.push({ commit: at.revision.id, deltas: at.revision.diffs[at.parent] ?? [] });
-  }
-  return line.length > 0 ? line.reverse() : undefined;
-}
-
-function lastTouches(diffs: readonly (readonly Delta[])[]): Map<string, number> {
-  return new Map(diffs.flatMap((deltas, index) => archiveFoldersIn(deltas).map((folder) => [folder, index] as const)));
+function lastSigned({ approvals }: Signed): string {
+  return approvals.reduce(
+    (latest, { statement }) => (statement && statement.signed_at > latest ? statement.signed_at : latest),
+    "",
+  );
 }

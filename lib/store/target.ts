@@ -2,10 +2,14 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shallowClone } from "../git/history.ts";
 import type { Repository } from "../git/repository.ts";
-import type { Coverage } from "../judge/coverage.ts";
+import { type Coverage, staleManifests, withFurtherEdits } from "../judge/coverage.ts";
 import type { Trust } from "../workflow/trust.ts";
 import type { Reader } from "./reader.ts";
-import { readCoverage, type Span, spanFromRoot } from "./span.ts";
+import { readCoverage, type Span, spanDeltas, spanFromRoot } from "./span.ts";
+import { archiveFoldersIn } from "./steps.ts";
+
+const MOST_RECENT = 50;
+const MOST_CARRIED = 30;
 
 /** Where a clone keeps its own notes. Nothing in there decides a landing. */
 export const notesFolder = (repo: Repository) => join(repo.commonDir, "skill");
@@ -55,6 +59,7 @@ export async function unlandedSpan(reader: Reader, head: string, trust: Trust, t
   return policy ? { start, head, root: trust.root, policy, now } : spanFromRoot(reader, trust, head, start);
 }
 
+/** Of the sound manifests, it lists only the most recent. */
 export interface Unlanded extends Omit<Coverage, "policy"> {
   /** The last commit that the target has. */
   start: string | undefined;
@@ -66,9 +71,37 @@ export async function readUnlanded(reader: Reader, head: string, trust: Trust): 
   // A key can expire while nothing else changes.
   const mayExpire = trust.current.signers.some((one) => one.validBefore || one.certAuthority || one.type === "openpgp");
   const minute = mayExpire ? Math.floor(Date.now() / 60_000) : 0;
-  return reader.memo.get(`unlanded-${head}-${marks}-${trust.root}-${minute}`, async () => {
+  const keyOf = (commit: string) => `unlanded-${commit}-${marks}-${trust.root}-${minute}`;
+  return reader.memo.get(keyOf(head), async () => {
+    const carried = await carriedForward(reader, head, trust, keyOf);
+    if (carried) return carried;
     const span = await unlandedSpan(reader, head, trust, tips);
     const { policy: _, ...coverage } = await readCoverage(reader, span);
-    return { ...coverage, start: span.start };
+    const stale = new Set(staleManifests(coverage).map(({ signed }) => signed));
+    const recent = coverage.manifests.length - MOST_RECENT;
+    const manifests = coverage.manifests.filter(
+      (signed, index) => index >= recent || signed.problem || stale.has(signed),
+    );
+    return { ...coverage, manifests, start: span.start };
   });
+}
+
+/** Adds the newest commits to what an earlier run found, if they bring no approval. The work then stays flat however much has not landed. */
+async function carriedForward(
+  reader: Reader,
+  head: string,
+  trust: Trust,
+  keyOf: (commit: string) => string,
+): Promise<Unlanded | undefined> {
+  let commit: string | undefined = head;
+  let earlier: Unlanded | undefined;
+  for (let steps = 0; reader.memo.folder && commit && !earlier && steps < MOST_CARRIED; steps++) {
+    const header: string = (await reader.objects.read(commit))?.body.toString("latin1", 0, 256) ?? "";
+    commit = /^tree \w+\nparent (\w+)\nauthor /.exec(header)?.[1];
+    earlier = commit ? reader.memo.saved<Unlanded>(keyOf(commit))?.value : undefined;
+  }
+  // If that commit was on the target, a later one may be too.
+  if (!earlier || earlier.start === commit) return undefined;
+  const deltas = await spanDeltas(reader, commit, head);
+  return archiveFoldersIn(deltas).length > 0 ? undefined : withFurtherEdits(earlier, deltas, trust.current);
 }

@@ -24,7 +24,8 @@ export const killed = (when, test) =>
 
 /** Staged, unstaged and untracked work of the user's, on paths that need no approval. */
 function withOwnWork(repo) {
-  if (repo.exists(".skill")) repo.signPolicy({ ".skill/policy.yaml": { schema_version: 1, guarded: ["src"], checks: [CHECK] } });
+  if (repo.exists(".skill"))
+    repo.signPolicy({ ".skill/policy.yaml": { schema_version: 1, guarded: ["src"], checks: [CHECK] } });
   repo.write({ "README.md": "staged\n" });
   repo.git("add", "README.md");
   repo.write({ "README.md": "unstaged\n", "notes.txt": "untracked\n" });
