@@ -1,8 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { type Entry, isRegularFile } from "../workflow/manifest.ts";
 import type { Repository } from "./repository.ts";
-import { withScratchGit } from "./scratch.ts";
+import { type ScratchGit, withScratchGit } from "./scratch.ts";
 import { decodePath } from "./tree-format.ts";
+import { editTree } from "./trees.ts";
 
 const MOST_MERGED_BYTES = 64 << 20;
 /** merge-file exits with the number of conflicts, up to 127, or 255 for a binary file. */
@@ -25,28 +27,57 @@ export async function mergeBlobs(
   });
 }
 
+/** A command's NUL-separated answer. */
+async function fields(git: ScratchGit, args: string[]): Promise<string[]> {
+  const { stdout } = await git(args, [1]);
+  return stdout
+    .toString("latin1")
+    .split(/\0|\n$/)
+    .filter(Boolean)
+    .map(decodePath);
+}
+
+async function mergeCommits(git: ScratchGit, ours: string, theirs: string) {
+  const flags = ["--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+  const [tree = "", ...conflicts] = await fields(git, ["merge-tree", ...flags, ours, theirs]);
+  return { tree, conflicts };
+}
+
 /** The paths where a merge's tree differs from what git would have made without a conflict. */
 export function pathsEditedInMerge(repo: Repository, tree: string, parents: string[]): Promise<Set<string>> {
   return withScratchGit(repo, async (git) => {
-    const fields = async (args: string[]) =>
-      (await git(args, [1])).stdout
-        .toString("latin1")
-        .split(/\0|\n$/)
-        .filter(Boolean)
-        .map(decodePath);
     const conflicted = new Set<string>();
     let [merged = "", ...others] = parents;
     // merge-tree takes two commits, so an octopus is folded pair by pair.
     for (const other of others) {
-      const flags = ["--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
-      const [result = "", ...paths] = await fields(["merge-tree", ...flags, merged, other]);
-      for (const path of paths) conflicted.add(path);
-      merged =
-        others.length > 1
-          ? ((await fields(["commit-tree", result, "-p", merged, "-p", other, "-m", "."]))[0] ?? "")
-          : result;
+      const result = await mergeCommits(git, merged, other);
+      for (const path of result.conflicts) conflicted.add(path);
+      const fold = ["commit-tree", result.tree, "-p", merged, "-p", other, "-m", "."];
+      merged = others.length > 1 ? ((await fields(git, fold))[0] ?? "") : result.tree;
     }
-    const differing = await fields(["diff-tree", "-r", "-z", "--name-only", "--no-renames", merged, tree]);
+    const differing = await fields(git, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", merged, tree]);
     return new Set(differing.filter((path) => !conflicted.has(path)));
+  });
+}
+
+/** The tree, in memory, that merging would give. Where it conflicts, `ours` stands. */
+export function trialMerge(
+  repo: Repository,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  return withScratchGit(repo, async (git) => {
+    const { tree, conflicts } = await mergeCommits(git, ours, theirs);
+    const records = await fields(git, ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", ours, tree]);
+    const edits: [string, Entry][] = [];
+    for (let at = 0; at < records.length; at += 2) {
+      const [[, mode = "", , oid = ""] = [], path = ""] = [records[at]?.split(" "), records[at + 1]];
+      if (conflicts.includes(path)) continue;
+      // A blob that the merge made exists only in the scratch repository.
+      if (isRegularFile(mode) && !(await repo.objects.read(oid, 0)))
+        repo.objects.add("blob", (await git(["cat-file", "blob", oid])).stdout);
+      edits.push([path, mode === "000000" ? null : `${mode} ${oid}`]);
+    }
+    return { tree: await editTree(repo.objects, ours, edits), conflicts };
   });
 }

@@ -23,14 +23,17 @@ export function parseTree(body: Buffer, oid: string): Tree {
   const text = body.toString("latin1");
   const hex = body.toString("hex");
   const tree = new Map<string, string>();
+  let previous = "";
   for (let at = 0; at < text.length; ) {
     const space = text.indexOf(" ", at);
     const end = text.indexOf("\0", space) + 1;
-    const name = decodePath(text.slice(space + 1, end - 1));
-    // A second entry of one name could hide behind the first.
-    if (space < 0 || end === 0 || tree.has(name)) throw new Undecided(`Tree ${oid} is malformed. Check git fsck.`);
-    tree.set(name, `${canonicalMode(text.slice(at, space))} ${hex.slice(end * 2, end * 2 + oid.length)}`);
-    at = end + oid.length / 2;
+    const [bytes, mode] = [text.slice(space + 1, end - 1), canonicalMode(text.slice(at, space))];
+    const [name, order] = [decodePath(bytes), isFolder(mode) ? `${bytes}/` : bytes];
+    // With entries repeated, out of order or holding a slash, git's commands disagree on what a path is.
+    const odd = order <= previous || tree.has(name) || bytes.includes("/") || /^\.{0,2}$/.test(bytes);
+    if (space < 0 || end === 0 || odd) throw new Undecided(`Tree ${oid} is malformed. Check git fsck.`);
+    tree.set(name, `${mode} ${hex.slice(end * 2, end * 2 + oid.length)}`);
+    [previous, at] = [order, end + oid.length / 2];
   }
   return tree;
 }

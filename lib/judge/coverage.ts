@@ -1,8 +1,8 @@
 import type { Grant } from "../workflow/approval.ts";
 import type { Signed } from "../workflow/change.ts";
 import type { Delta, Entry } from "../workflow/manifest.ts";
-import { isGuarded, isRetired, type Policy } from "../workflow/policy.ts";
-import { followPolicy, type PolicyRecord, unnamedRecords } from "../workflow/trust.ts";
+import { isGuarded, isPolicyPath, isRetired, type Policy } from "../workflow/policy.ts";
+import { followPolicy, type PolicyRecord, type Trust } from "../workflow/trust.ts";
 import { type Contents, replay } from "./replay.ts";
 import { type SignedManifest, signedManifest } from "./signed-manifests.ts";
 
@@ -19,6 +19,8 @@ export interface CoverageFacts {
   root: string;
   /** The target's policy. */
   policy: Policy;
+  /** As the new tree gives it to whoever comes next. */
+  trustAfter: Trust | undefined;
   /** In seconds. Given when the approvals are arriving now, so that their keys must still be valid. */
   now?: number;
   steps: readonly Step[];
@@ -71,11 +73,22 @@ export async function findCoverage(facts: CoverageFacts, contents: Contents): Pr
   );
 
   const open = new Map<string, OpenPath>();
-  for (const { commit, deltas, guards, manifests: arriving } of steps) {
+  const protectedEdits = new Map<string, Entry>();
+  for (const { commit, deltas, manifests: arriving, policies, before, after } of steps) {
+    const guards = (path: string) =>
+      open.has(path) || (guardedBy(before, path) && (after === before || guardedBy(after, path)));
+    const lastToProtect = (path: string) => policies.findLast(({ settings }) => isPolicyPath(settings, path));
     for (const { path, old, new: actual } of deltas) {
       const known = open.get(path);
       if (known) known.actual = actual;
       else if (guards(path)) open.set(path, { covered: old, actual, conflicts: [] });
+      if (lastToProtect(path)) protectedEdits.set(path, actual);
+    }
+    // A file that stops being policy goes on as code, from the content that a policy approval last covered.
+    for (const [path, actual] of after === before ? [] : protectedEdits) {
+      if (isPolicyPath(after.settings, path)) continue;
+      open.set(path, { covered: lastToProtect(path)?.files[path] ?? null, actual, conflicts: [] });
+      protectedEdits.delete(path);
     }
     for (const [path, edits] of editsByPath(
       arriving,
@@ -112,25 +125,23 @@ export async function findCoverage(facts: CoverageFacts, contents: Contents): Pr
 const guardedBy = (policy: Policy, path: string) => !isRetired(policy) && isGuarded(policy.settings, path);
 
 /** Works out the policy in force at each step, and which of the arriving approvals count under it. */
-function weighApprovals({ root, policy: start, steps, now }: CoverageFacts) {
+function weighApprovals({ root, policy: start, steps, now, trustAfter }: CoverageFacts) {
   let policy = start;
-  const approved = [start];
-  const policyRecords: PolicyRecord[] = [];
-  const weighed = steps.map((step) => {
+  const weighed = steps.map(({ commit, deltas, records, policyRecords }) => {
+    const policies = policyRecords.length > 0 ? followPolicy(policy, policyRecords, root, now) : [policy];
     const before = policy;
-    policyRecords.push(...step.policyRecords);
-    const policies = step.policyRecords.length > 0 ? followPolicy(before, step.policyRecords, root, now) : [before];
-    const after = policies.at(-1) ?? before;
-    approved.push(...policies.slice(1));
-    policy = after;
-    return {
-      ...step,
-      guards: (path: string) => guardedBy(before, path) && (after === before || guardedBy(after, path)),
-      manifests: step.records.flatMap((record) => signedManifest(record, root, policies, now) ?? []),
-    };
+    policy = policies.at(-1) ?? before;
+    // An approval that names no policy of this step is judged by the one before it, which must come first.
+    const candidates = [before, ...policies.filter((one) => one !== before)];
+    const manifests = records.flatMap((record) => signedManifest(record, root, candidates, now) ?? []);
+    return { commit, deltas, manifests, policies: candidates, before, after: policy };
   });
-  const strayPolicies = unnamedRecords(policyRecords, approved).filter((id) => id !== policy.id);
-  return { steps: weighed, policy, strayPolicies };
+  // The next landing starts from what the tree says, so that must be the policy reached here, with no loose end.
+  const loose = new Set([...(trustAfter?.latest ?? []), trustAfter?.current.id]);
+  const arrived = steps.flatMap(({ policyRecords }) => policyRecords.map(({ id }) => id));
+  const strays = arrived.filter((id) => id !== policy.id && loose.has(id));
+  const diverges = arrived.length > 0 && trustAfter && trustAfter.current.id !== policy.id;
+  return { steps: weighed, policy, strayPolicies: strays.length === 0 && diverges ? [trustAfter.current.id] : strays };
 }
 
 function editsByPath(

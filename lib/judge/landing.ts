@@ -18,17 +18,47 @@ export interface LandingFacts {
   policyFiles: Record<string, string>;
   /** Archived folders that the target already has, and that differ in the new tree. */
   editedArchives: readonly string[];
+  /** A root, other than the pinned one, that the new tree would have an unpinned verifier believe. */
+  rivalRoot: string | undefined;
+  /** Present when the new tree is a trial merge with the target: the paths where that conflicts. */
+  conflicts: readonly string[] | undefined;
   /** The names of the changes that are open in the new tree. */
   openChanges: readonly string[];
 }
 
 export function judgeLanding(facts: LandingFacts): Finding[] {
-  if (isRetired(facts.coverage.policy) && facts.coverage.uncovered.length === 0) return [];
+  const { coverage, rivalRoot, conflicts, landedPolicy } = facts;
+  if (isRetired(coverage.policy) && coverage.uncovered.length === 0) return [];
+  if (conflicts?.length) return [conflicting(conflicts)];
+  const uncovered = uncoveredFindings(coverage, facts.openChanges, landedPolicy === undefined);
   return [
+    ...(rivalRoot ? [secondRoot(rivalRoot)] : []),
     ...policyFindings(facts),
     ...facts.editedArchives.map(editedArchive),
-    ...uncoveredFindings(facts.coverage, facts.openChanges),
+    ...uncovered.map((finding) =>
+      conflicts && finding.next.command !== "git-skill next" ? afterUpdating(finding) : finding,
+    ),
   ];
+}
+
+const UPDATE = "Merge the target into this branch, or rebase on it";
+
+function conflicting(paths: readonly string[]): Finding {
+  const message = `What would land is not known: the branch conflicts with the target in ${listSome(paths)}.`;
+  return { rule: "code-covered", path: paths[0], paths, message, next: { actor: "agent", repair: UPDATE } };
+}
+
+/** The commands that mend an approval work on the branch as it is. */
+function afterUpdating(finding: Finding): Finding {
+  return { ...finding, next: { ...finding.next, repair: [UPDATE, finding.next.repair ?? "Then run"].join(". ") } };
+}
+
+function secondRoot(root: string): Finding {
+  return {
+    rule: "root-pinned",
+    message: `It brings a new root of trust, ${root}.`,
+    next: { actor: "human", repair: "Drop it or, if the signers chose it, move the pin to it" },
+  };
 }
 
 function policyFindings({ landedPolicy, deltas, coverage, policyFiles }: LandingFacts): Finding[] {
@@ -63,7 +93,11 @@ function editedArchive(path: string): Finding {
   };
 }
 
-export function uncoveredFindings(coverage: Omit<Coverage, "policy">, openChanges: readonly string[]): Finding[] {
+export function uncoveredFindings(
+  coverage: Omit<Coverage, "policy">,
+  openChanges: readonly string[],
+  audit = false,
+): Finding[] {
   const stale = staleManifests(coverage);
   const explained = new Set(stale.flatMap(({ paths }) => paths));
   const others = pathsOf(coverage.uncovered).filter((path) => !explained.has(path));
@@ -73,7 +107,8 @@ export function uncoveredFindings(coverage: Omit<Coverage, "policy">, openChange
       path: paths[0],
       paths,
       message: `The approval of ${signed.name ?? signed.id} does not cover ${listSome(paths)}: ${signed.problem ?? "the content is not what was approved"}.`,
-      next: mend(signed),
+      // What an audit finds wrong with a key has usually landed, and cannot be reopened.
+      next: mend(audit && signed.problem ? { ...signed, name: undefined } : signed),
     }),
   );
   if (others.length === 0) return findings;

@@ -11,6 +11,7 @@ import type { Reader } from "../store/reader.ts";
 import { readCoverage, type Span, spanDeltas, spanFromRoot, spanHistory } from "../store/span.ts";
 import { archiveFoldersIn } from "../store/steps.ts";
 import type { Finding } from "../workflow/finding.ts";
+import type { Delta } from "../workflow/manifest.ts";
 import type { Trust } from "../workflow/trust.ts";
 
 export interface Move {
@@ -42,8 +43,7 @@ export async function judgeMove(unpinned: Reader, { base, head, forced }: Move):
     );
   }
   const reader = unpinned.withPin(landed?.root ?? unpinned.pin);
-  const [headView, baseView] = await Promise.all([reader.view(head), reader.view(base)]);
-  const trust = headView.trust ?? landed;
+  const trust = (await reader.view(head)).trust ?? landed;
   if (!trust) return undefined;
 
   const fork = base && landed && !forced ? await repo.mergeBase(head, base) : undefined;
@@ -51,23 +51,23 @@ export async function judgeMove(unpinned: Reader, { base, head, forced }: Move):
   const span: Span = landed
     ? { start: fork ?? base, target: base, head, root: landed.root, policy: landed.current, now: Date.now() / 1000 }
     : await spanFromRoot(reader, trust, head, base);
-  const [history, deltas] = await Promise.all([spanHistory(reader, span), spanDeltas(reader, span.start, head)]);
-  const commitFindings = settleVerdicts(await readVerdicts(reader, history));
-  const coverage = await readCoverage(reader, span, { history, deltas });
+  // What lands from a branch that is behind the target is their merge, which can differ from the branch's own diff.
+  const behind =
+    base && fork && fork !== base
+      ? { base, ...(await (await import("../git/merging.ts")).trialMerge(repo, base, head)) }
+      : undefined;
+  const [from, to] = [behind?.base ?? span.start, behind?.tree ?? head];
 
-  const targetView = landed ? baseView : await reader.view(span.start);
-  const ifEdited = async (folder: string) => {
-    const [before, after] = await Promise.all([targetView, headView].map((view) => reader.folderTree(view, folder)));
-    return before && before !== after ? [folder] : [];
-  };
-  const archives = await inBatches(archiveFoldersIn(deltas), 100, (batch) => Promise.all(batch.map(ifEdited)));
+  const [history, deltas] = await Promise.all([spanHistory(reader, span), spanDeltas(reader, from, to)]);
+  const commitFindings = settleVerdicts(await readVerdicts(reader, history));
+  const merge = behind && { tree: behind.tree, parents: [behind.base, head] };
+  const coverage = await readCoverage(reader, { ...span, start: from }, { history, deltas, ...merge });
   const landing = judgeLanding({
+    ...(await readTrees(reader, from, to, deltas, coverage)),
     landedPolicy: landed?.current.id,
     deltas,
     coverage,
-    policyFiles: await readPolicyFiles(reader, head, coverage.policy.settings.protected),
-    editedArchives: archives.flat(),
-    openChanges: [...headView.changes.keys()],
+    conflicts: behind?.conflicts,
   });
 
   const all = [...commitFindings.map(afterTheFact), ...landing];
@@ -79,6 +79,25 @@ export async function judgeMove(unpinned: Reader, { base, head, forced }: Move):
     commits: history.length,
     findings: all.filter((finding) => !(reportsOnly && isAboutCode(finding))),
     reported: reportsOnly ? landing.filter(isAboutCode) : [],
+  };
+}
+
+async function readTrees(reader: Reader, from: string | undefined, to: string, deltas: Delta[], { policy }: Coverage) {
+  const views = await Promise.all([reader.view(from), reader.view(to)]);
+  const ifEdited = async (folder: string) => {
+    const [before, after] = await Promise.all(views.map((view) => reader.folderTree(view, folder)));
+    return before && before !== after ? [folder] : [];
+  };
+  const edited = await inBatches(archiveFoldersIn(deltas), 100, (batch) => Promise.all(batch.map(ifEdited)));
+  // A verifier with no pin believes the target's own root, so no other may slip in.
+  const [oldRoot, newRoot] = await Promise.all(
+    [from, to].map(async (root) => (await reader.withPin(undefined).view(root)).trust?.root),
+  );
+  return {
+    editedArchives: edited.flat(),
+    rivalRoot: newRoot !== reader.pin && newRoot !== oldRoot ? newRoot : undefined,
+    policyFiles: await readPolicyFiles(reader, to, policy.settings.protected),
+    openChanges: [...views[1].changes.keys()],
   };
 }
 

@@ -2,12 +2,16 @@ import { saveIfDirty } from "../git/snapshots.ts";
 import { fileAt } from "../git/trees.ts";
 import { replay } from "../judge/replay.ts";
 import { localContents } from "../store/contents.ts";
+import { spanDeltas } from "../store/span.ts";
+import { archiveFoldersIn } from "../store/steps.ts";
+import { type Change, isChange } from "../workflow/change.ts";
 import { ABANDONED } from "../workflow/definition.ts";
 import { codeOf, lastValid } from "../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../workflow/finding.ts";
 import { baselineOf } from "../workflow/journal.ts";
-import { type Entry, isRegularFile, oidOf } from "../workflow/manifest.ts";
+import { type Entry, isRegularFile, type Manifest, oidOf, pathsOf } from "../workflow/manifest.ts";
 import { isUnder } from "../workflow/paths.ts";
+import { presentScope, statedScope } from "../workflow/scope.ts";
 import { isNamed } from "./choose-change.ts";
 import { prepareRevert, type Restored } from "./revert.ts";
 import { writing } from "./session.ts";
@@ -57,31 +61,50 @@ export function rollback(cwd: string, request: { change?: string; baseline?: boo
   });
 }
 
-/** The code before the change wrote. After a rebase or a merge of the target, that is the target's. */
-async function baselineEntries({ change, code, unlanded, session }: Work): Promise<Map<string, Entry>> {
-  const { repo, head } = session;
+/** Its manifest, less what another open change may have written. A change with a scope has the better claim. */
+async function ownCode({ change, code, session }: Work): Promise<Manifest> {
+  const { reader, view, trust } = session;
+  const hasScope = (one: Change) => statedScope(one).scope.length > 0;
+  const rivals = (await reader.openRecords(view, trust))
+    .filter(isChange)
+    .filter((other) => other.id !== change.id && baselineOf(other.state) && (hasScope(other) || !hasScope(change)))
+    .map((other) => presentScope(other, trust));
+  return codeOf(change, code?.manifest ?? []).filter(({ path }) => !rivals.some((claims) => claims(path)));
+}
+
+/** The code before the change wrote. After a rebase or a merge, that is the last covered content. */
+async function baselineEntries(work: Work): Promise<Map<string, Entry>> {
+  const { change, unlanded, session } = work;
+  const { repo, reader, head } = session;
   const baseline = baselineOf(change.state);
   // Hand edits from before the baseline are not the change's to undo.
   const usable =
     baseline &&
     (await repo.isAncestor(baseline, head)) &&
     (!unlanded?.start || (await repo.isAncestor(unlanded.start, baseline)));
-  const entries = codeOf(change, code?.manifest ?? []).map(
-    async ({ path, old }) => [path, usable ? await fileAt(repo.objects, baseline, path) : old] as const,
+  const arrived = usable ? archiveFoldersIn(await spanDeltas(reader, baseline, head)) : [];
+  const signedSince = new Set(
+    unlanded?.manifests.flatMap(({ folder, grant }) => (arrived.includes(folder) ? pathsOf(grant.manifest ?? []) : [])),
+  );
+  const entries = (await ownCode(work)).map(
+    async ({ path, old }) =>
+      [path, usable && !signedSince.has(path) ? await fileAt(repo.objects, baseline, path) : old] as const,
   );
   return new Map(await Promise.all(entries));
 }
 
 /** The last valid version on today's base, or why there is none. */
-async function lastValidEntries({ change, code, session }: Work): Promise<Map<string, Entry> | string> {
+async function lastValidEntries(work: Work): Promise<Map<string, Entry> | string> {
+  const { change, code, session } = work;
   const valid = lastValid(change);
   if (!valid) return "No version of this change has passed all its checks.";
-  const entries = new Map(codeOf(change, code?.manifest ?? []).map(({ path, old }) => [path, old]));
+  const entries = new Map((await ownCode(work)).map(({ path, old }) => [path, old]));
+  const covered = new Map(code?.manifest.map(({ path, old }) => [path, old]));
   const contents = localContents(session.reader);
   const lost: string[] = [];
   for (const delta of valid.manifest) {
-    const base = entries.has(delta.path)
-      ? (entries.get(delta.path) ?? null)
+    const base = covered.has(delta.path)
+      ? (covered.get(delta.path) ?? null)
       : await contents.entryAt(session.head, delta.path);
     const entry = await replay(delta, base, () => [], contents);
     if (entry === undefined || (isRegularFile(entry) && !(await contents.has(oidOf(entry))))) lost.push(delta.path);

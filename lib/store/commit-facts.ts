@@ -38,11 +38,24 @@ export async function readCommitFacts(
   const trust = parents.find((parent) => parent.trust)?.trust ?? view.trust;
   if (!trust) return undefined;
   const trustAfter = view.trust ?? trust;
-  const deltas = parents.length > 1 ? await mergeDeltas(reader, revision) : (revision.diffs[0] ?? []);
+  let deltas = parents.length > 1 ? await mergeDeltas(reader, revision) : (revision.diffs[0] ?? []);
+  // A parent from before the root was never judged, so what a merge takes from its .skill/ is the merge's own.
+  const judged = parents.flatMap((parent, index) =>
+    parent.trust ? [{ parent, diff: revision.diffs[index] ?? [] }] : [],
+  );
+  const unjudged = judged.length > 0 && judged.length < parents.length;
+  const [sides, diffs] = unjudged
+    ? [judged.map(({ parent }) => parent), judged.map(({ diff }) => diff)]
+    : [parents, revision.diffs];
+  if (unjudged)
+    deltas = [
+      ...deltas.filter(({ path }) => !isUnder(path, KIT)),
+      ...inEveryDiff(diffs).filter(({ path }) => isUnder(path, KIT)),
+    ];
   const writesCode = deltas.some(({ path }) => !isUnder(path, KIT));
   const [open, touched] = await Promise.all([
     writesCode ? Promise.all(parents.map((parent) => reader.openRecords(parent, trust))) : [],
-    readTouched(reader, revision, deltas, view, parents, trustAfter),
+    readTouched(reader, diffs, deltas, view, sides, trustAfter),
   ]);
   return {
     deltas,
@@ -58,11 +71,14 @@ function mergedTrust(first: Trust, merged: Trust): Trust {
   return merged.policies[first.current.id] ? merged : first;
 }
 
+function inEveryDiff([first = [], ...others]: Delta[][]): Delta[] {
+  const otherPaths = others.map((deltas) => new Set(deltas.map(({ path }) => path)));
+  return first.filter(({ path }) => otherPaths.every((paths) => paths.has(path)));
+}
+
 /** What a merge adds to its parents: neither one side's content, nor a clean merge, nor a resolved conflict. */
 async function mergeDeltas({ repo }: Reader, { id, parents, diffs }: Revision): Promise<Delta[]> {
-  const [first = [], ...others] = diffs;
-  const otherPaths = others.map((deltas) => new Set(deltas.map(({ path }) => path)));
-  const novel = first.filter(({ path }) => otherPaths.every((paths) => paths.has(path)));
+  const novel = inEveryDiff(diffs);
   if (novel.every(({ path }) => recordFolder(path))) return novel;
   const edited = await (await import("../git/merging.ts")).pathsEditedInMerge(repo, id, parents);
   return novel.filter(({ path }) => edited.has(path) || recordFolder(path));
@@ -70,7 +86,7 @@ async function mergeDeltas({ repo }: Reader, { id, parents, diffs }: Revision): 
 
 async function readTouched(
   reader: Reader,
-  { diffs }: Revision,
+  diffs: Delta[][],
   own: Delta[],
   view: View,
   parents: View[],

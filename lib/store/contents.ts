@@ -1,10 +1,13 @@
-import { type Revision, shallowClone } from "../git/history.ts";
+import { type Revision, readHistory, shallowClone } from "../git/history.ts";
 import { fileAt } from "../git/trees.ts";
-import type { Contents } from "../judge/replay.ts";
+import { type Contents, recoverApproved } from "../judge/replay.ts";
 import { type Delta, oidOf } from "../workflow/manifest.ts";
+import { readSigned } from "./read-signed.ts";
 import type { Reader } from "./reader.ts";
+import { arrivalOrder } from "./steps.ts";
 
 const MOST_SIGHTINGS = 40;
+const MOST_LANDED_COMMITS = 500;
 
 /** Every blob that this clone happens to hold. */
 export function localContents({ repo, objects, memo }: Reader): Contents {
@@ -24,7 +27,11 @@ export function localContents({ repo, objects, memo }: Reader): Contents {
  * Only the blobs that `head` can reach, and those merged from them. An author's clone also holds what a
  * rebase left behind; counting those would pass here what a server then refuses.
  */
-export function reachableContents(reader: Reader, head: string, history: readonly Revision[]): Contents {
+export function reachableContents(
+  reader: Reader,
+  { start, head }: { start: string | undefined; head: string },
+  history: readonly Revision[],
+): Contents {
   const { repo, memo } = reader;
   const local = localContents(reader);
   let known: Set<string> | undefined;
@@ -46,20 +53,43 @@ export function reachableContents(reader: Reader, head: string, history: readonl
     ];
     const found =
       (await local.has(blob)) &&
-      (await repo.output(["log", ...flags, `--find-object=${blob}`, head, "--", path])) !== "";
+      (await repo.output(["log", ...flags, `--find-object=${blob}`, head, start ?? head, "--", path])) !== "";
     if (!found && repo.shallowCommits().size > 0) throw shallowClone();
-    return found;
+    return found || (await recoverLanded(blob, path));
   }
-  return {
+
+  /** A change stacked on one that was then squashed starts from a blob that the squash lost. */
+  async function recoverLanded(blob: string, path: string): Promise<boolean> {
+    const recent = () => readHistory(repo, [`--max-count=${MOST_LANDED_COMMITS}`, start ?? head]);
+    const [landed, view] = await Promise.all([
+      memo.inMemory(`landed-${start ?? head}`, recent),
+      reader.view(start ?? head),
+    ]);
+    for (const [folder, arrival] of [...arrivalOrder(landed)].reverse()) {
+      const tree = await reader.folderTree(view, folder);
+      const grants = tree
+        ? (await readSigned(reader, folder, tree)).approvals.flatMap(({ statement }) => statement?.gates ?? [])
+        : [];
+      const edit = grants
+        .flatMap(({ manifest = [] }) => manifest)
+        .find((delta) => delta.path === path && oidOf(delta.new ?? "") === blob);
+      if (edit) await recoverApproved(edit, () => sightingsOf(landed, arrival, path), contents);
+      if (inSpan().has(blob)) return true;
+    }
+    return false;
+  }
+
+  const contents: Contents = {
     entryAt: local.entryAt,
     has: async (blob) => inSpan().has(blob),
-    hadEarlier: (blob, path) => memo.inMemory(`earlier-${head}-${blob}-${path}`, () => search(blob, path)),
+    hadEarlier: (blob, path) => memo.inMemory(`earlier-${start}-${head}-${blob}-${path}`, () => search(blob, path)),
     async merge(base, ours, theirs) {
       const merged = await local.merge(base, ours, theirs);
       if (merged) inSpan().add(merged);
       return merged;
     },
   };
+  return contents;
 }
 
 /** The path's content when a record arrived, paired with each earlier content, nearest first. */

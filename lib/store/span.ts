@@ -37,8 +37,9 @@ export async function spanFromRoot({ repo }: Reader, trust: Trust, head: string,
   return { start, head, root: trust.root, policy: Object.values(trust.policies)[0] as Policy };
 }
 
-export function spanHistory({ repo }: Reader, { start, head }: Span): Promise<Revision[]> {
-  return start === head ? Promise.resolve([]) : readHistory(repo, start ? [head, `^${start}`] : [head]);
+export async function spanHistory({ repo }: Reader, { start, head, target }: Span): Promise<Revision[]> {
+  const known = [start, target].flatMap((commit) => (commit ? [`^${commit}`] : []));
+  return start === head ? [] : readHistory(repo, [head, ...known]);
 }
 
 /** The difference between two trees, with each archived folder as one entry: nothing in there is code. */
@@ -51,18 +52,22 @@ export function spanDeltas({ objects }: Reader, from: string | undefined, to: st
   );
 }
 
-/** Compares a span with the approvals in it. `tree` is a commit on top of its head that does not exist yet. */
+/** Compares a span with the approvals in it. `tree` is a commit that does not exist yet, on its head or on `parents`. */
 export async function readCoverage(
   reader: Reader,
   span: Span,
-  known: { history?: Revision[]; deltas?: Delta[]; tree?: string } & Pick<CoverageFacts, "supersedes"> = {},
+  known: { history?: Revision[]; deltas?: Delta[]; tree?: string; parents?: string[] } & Pick<
+    CoverageFacts,
+    "supersedes"
+  > = {},
 ): Promise<Coverage> {
   const tip = known.tree ?? span.head;
   const whole = known.deltas ?? (await spanDeltas(reader, span.start, tip));
   const folders = archiveFoldersIn(whole);
   // With no approval in the span, the order of its commits makes no difference.
   const history = folders.length > 0 ? [...(known.history ?? (await spanHistory(reader, span)))] : [];
-  if (known.tree && history.length > 0) history.push(await readRevision(reader.repo, known.tree, [span.head]));
+  if (known.tree && history.length > 0)
+    history.push(await readRevision(reader.repo, known.tree, known.parents ?? [span.head]));
   const { steps, arrivals, last } = stepsOf(history, span.start, [tip, whole]);
 
   const [headView, targetView] = await Promise.all([reader.view(tip), reader.view(span.target ?? span.start)]);
@@ -85,8 +90,16 @@ export async function readCoverage(
 
   const sightings = (id: string, path: string) => sightingsOf(history, orderOf(archiveFolder(id)), path);
   return findCoverage(
-    { root: span.root, policy: span.policy, now: span.now, steps, sightings, supersedes: known.supersedes },
-    reachableContents(reader, span.head, history),
+    {
+      root: span.root,
+      trustAfter: headView.trust,
+      policy: span.policy,
+      now: span.now,
+      steps,
+      sightings,
+      supersedes: known.supersedes,
+    },
+    reachableContents(reader, span, history),
   );
 }
 

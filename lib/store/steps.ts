@@ -23,16 +23,34 @@ function mainLine(history: readonly Revision[], start: string | undefined): [com
   return line;
 }
 
+/** Whether the line's edits, one after another, make exactly the whole difference. A malformed tree can make git report others. */
+function addsUp(line: [string, Delta[]][], whole: readonly Delta[]): boolean {
+  const sum = new Map<string, Delta>();
+  for (const [, deltas] of line) {
+    for (const delta of deltas) {
+      if (isRecordPath(delta.path)) continue;
+      const earlier = sum.get(delta.path);
+      if (earlier && earlier.new !== delta.old) return false;
+      sum.set(delta.path, earlier ? { ...delta, old: earlier.old } : delta);
+    }
+  }
+  const expected = whole.filter(({ path }) => !isRecordPath(path));
+  const matches = (delta: Delta) => sum.get(delta.path)?.old === delta.old && sum.get(delta.path)?.new === delta.new;
+  return (
+    expected.every(matches) && [...sum.values()].filter((delta) => delta.old !== delta.new).length === expected.length
+  );
+}
+
 /**
  * The steps along the main line, and the one where each archived folder takes its final form. Commits that
- * bring no approval join the next step. With no such line, the `whole` difference is one step.
+ * bring no approval join the next step. With no such line, or one that tells another story, the `whole` difference is one step.
  */
 export function stepsOf(
   history: readonly Revision[],
   start: string | undefined,
   whole: [commit: string, deltas: Delta[]],
 ) {
-  const line = mainLine(history, start);
+  const line = mainLine(history, start).reverse();
   const steps: Step[] = [];
   const arrivals = new Map<string, Step>();
   let joining: Delta[] = [];
@@ -42,7 +60,7 @@ export function stepsOf(
     joining = [];
     return step;
   };
-  for (const [commit, deltas] of line.length > 0 ? line.reverse() : [whole]) {
+  for (const [commit, deltas] of line.length > 0 && addsUp(line, whole[1]) ? line : [whole]) {
     const folders = archiveFoldersIn(deltas);
     // A policy edit must not change the rules for the commits before it.
     if (folders.some((folder) => isUnder(folder, POLICY_RECORDS))) close(commit);

@@ -56,12 +56,10 @@ export function followPolicy(start: Policy, records: readonly PolicyRecord[], ro
   return [...reached.filter(({ id }) => named.has(id)), ...reached.filter(({ id }) => !named.has(id))];
 }
 
-/** The records that no approved record names, directly or through others. */
-export function unnamedRecords(records: readonly PolicyRecord[], approved: readonly Policy[]): string[] {
-  const byId = new Map(records.map((record) => [record.id, record]));
-  const previous = (id: string) => byId.get(id)?.grant?.previous ?? [];
-  const named = new Set(approved.flatMap(({ id }) => previous(id)));
-  for (const id of named) for (const earlier of previous(id)) named.add(earlier);
+/** The records that none of the `approved` ones names. */
+function unnamedRecords(records: readonly PolicyRecord[], approved: readonly Policy[]): string[] {
+  const ids = new Set(approved.map(({ id }) => id));
+  const named = new Set(records.flatMap(({ id, grant }) => (ids.has(id) ? (grant?.previous ?? []) : [])));
   return records.map(({ id }) => id).filter((id) => !named.has(id));
 }
 

@@ -134,6 +134,42 @@ test("two stacked changes land in one squash on a moved target", () => {
   expectLands(repo, base);
 });
 
+test("the second of two stacked changes lands after the first was squashed onto a moved target", () => {
+  const { repo } = diverged();
+  onBranch(
+    repo,
+    "second",
+    () => repo.quickChange("more", { [ORDERS]: numbered({ 5: "feature", 15: "second" }) }),
+    "feature",
+  );
+  STYLES.squash(repo);
+  const base = repo.head();
+  repo.git("rebase", "-q", "--onto", "main", "feature", "second");
+  repo.git("switch", "-qC", "main");
+  expectLands(repo, base);
+});
+
+test("a branch that is behind the target is judged as their merge", () => {
+  const { repo } = diverged();
+  expect(repo.agent.run("verify", "main..feature").exitCode).toBe(0);
+  STYLES.squash(repo);
+  repo.git("switch", "-q", "feature");
+  repo.quickChange("more", { "src/more.js": "more\n" });
+  expect(repo.agent.json("verify", "main..feature").findings).toEqual([]);
+
+  repo.quickChange("clash", { [ORDERS]: numbered({ 5: "feature", 30: "clash" }) });
+  expect(repo.agent.run("verify", "main..feature").stderr).toContain(`conflicts with the target in ${ORDERS}`);
+});
+
+test("an unguarded edit that the merge would carry into a guarded path does not verify", () => {
+  const repo = repoAt("initialised");
+  repo.signPolicy({ ".skill/policy.yaml": repo.read(".skill/policy.yaml").replace('"**"', '"src/**"') });
+  repo.commit({ "drafts/tool.js": numbered({ 1: "tool" }) });
+  onBranch(repo, "feature", () => repo.commit({ "drafts/tool.js": numbered({ 1: "tool", 9: "unsigned" }) }));
+  repo.quickChange("promote", { "drafts/tool.js": null, "src/tool.js": numbered({ 1: "tool" }) });
+  expect(repo.agent.run("verify", "main..feature").stderr).toContain("No approval covers src/tool.js");
+});
+
 test("a vouch squashed with later work still lands, and the author's clone agrees with the server", () => {
   const repo = repoAt("initialised");
   onBranch(repo, "feature", () => {

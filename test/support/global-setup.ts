@@ -1,5 +1,5 @@
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -8,5 +8,6 @@ export default function setup() {
   execFileSync(process.execPath, [join(import.meta.dirname, "../../bin/git-skill.js"), "--version"]);
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "git-skill-test-")));
   process.env.TEST_SCRATCH = scratch;
-  return () => rmSync(scratch, { recursive: true, force: true });
+  // Removing hundreds of repositories in this process would stall its workers' shutdown.
+  return () => spawn("rm", ["-rf", scratch], { detached: true, stdio: "ignore" }).unref();
 }

@@ -83,3 +83,26 @@ test("for a landed change, rollback stages the revert for a vouch, even after a 
   clone.human.must("vouch", "-m", "Revert csv", "--yes");
   expect([clone.agent.run("verify").exitCode, clone.agent.run("verify", `${head}..HEAD`).exitCode]).toEqual([0, 0]);
 });
+
+test("abandon keeps approved work that was merged in after the baseline", () => {
+  const repo = repoAt("initialised");
+  repo.git("switch", "-qc", "fix");
+  repo.quickChange("fix", { "src/orders.js": numbered({ 30: "approved fix" }) });
+  repo.git("switch", "-q", "main");
+  repo.agent.must("start", "try", "--workflow", "quick");
+  repo.commit({ "src/orders.js": numbered({ 5: "try" }) });
+  repo.git("merge", "-q", "--no-edit", "fix");
+  repo.agent.must("abandon");
+  expect([repo.read("src/orders.js"), repo.agent.run("verify").exitCode]).toEqual([
+    numbered({ 30: "approved fix" }),
+    0,
+  ]);
+});
+
+test("abandoning an idle change keeps another change's code", () => {
+  const repo = repoAt("implementation");
+  repo.agent.must("start", "typo", "--workflow", "quick");
+  repo.commit({ "src/export.js": "module.exports = 1;\n" });
+  repo.agent.must("abandon", "--change", "typo");
+  expect(repo.exists("src/export.js")).toBe(true);
+});
