@@ -1,11 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { Undecided } from "../errors.ts";
+import { join } from "node:path";
 import { CatFile } from "./cat-file.ts";
+import { readLayout } from "./layout.ts";
 import { Objects } from "./objects.ts";
 import { type Finished, type RunOptions, runGit } from "./run.ts";
-
-const CONFIG_KEYS = "^(skill\\.|branch\\..*\\.remote$|gpg\\.|user\\.)";
 
 export class Repository {
   private constructor(
@@ -20,23 +18,11 @@ export class Repository {
   ) {}
 
   static async open(cwd: string): Promise<Repository> {
-    const questions = ["--absolute-git-dir", "--git-common-dir", "--show-object-format", "--show-cdup"];
-    const asked = Promise.all([
-      runGit(["rev-parse", "--path-format=absolute", ...questions], { cwd, accept: [128] }),
-      runGit(["config", "-z", "--get-regexp", CONFIG_KEYS], { cwd, accept: [1, 128] }),
-    ]);
+    const layout = readLayout(cwd);
     const catFile = new CatFile({ cwd });
     try {
-      const [layout, settings] = await asked;
-      if (layout.status !== 0) throw new Undecided(layout.stderr.trim().replace(/^fatal: n/, "N"));
-      const [gitDir = "", commonDir = "", format, up = ""] = layout.stdout.toString().split("\n");
-      const config = new Map<string, string>();
-      for (const setting of settings.stdout.toString().split("\0")) {
-        const [key = "", ...value] = setting.split("\n");
-        config.set(key, value.join("\n"));
-      }
-      const objects = new Objects(catFile, format === "sha256" ? format : "sha1");
-      return new Repository(resolve(cwd, up), gitDir, commonDir, objects, config);
+      const { top, gitDir, commonDir, format, config } = await layout;
+      return new Repository(top, gitDir, commonDir, new Objects(catFile, format), config);
     } catch (error) {
       catFile.close();
       throw error;

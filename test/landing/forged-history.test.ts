@@ -1,8 +1,8 @@
 // Histories that no git porcelain would make.
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { cloneOf, NO_HOOKS, repoAt, succeeded } from "../support/repo.ts";
 import { exec } from "../support/world.ts";
-import { as, expectRefused, POLICY, push, teamRepo, withServer } from "../teams/support.ts";
+import { as, expectRefused, POLICY, push, teamWithServer, withServer } from "../teams/support.ts";
 
 const RECORDS = ".skill/archive/policy";
 
@@ -78,7 +78,7 @@ test("a merge answers for what it takes from a parent without the root", () => {
 });
 
 test("a removed key cannot take the policy back through a folder that an honest approval names", () => {
-  const { repo, server } = withServer(teamRepo());
+  const { repo, server } = teamWithServer();
   const carol = cloneOf(server, "carol");
   repo.human.must("policy", "remove", "carol@example.com", "--yes");
   repo.git("push", "-q");

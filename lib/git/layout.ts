@@ -1,0 +1,52 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Undecided } from "../errors.ts";
+import { runGit } from "./run.ts";
+
+const CONFIG_KEYS =
+  "^(skill\\.|branch\\..*\\.remote$|gpg\\.|user\\.|extensions\\.objectformat$|core\\.(bare|worktree|hookspath)$)";
+
+/** Where a repository lies, and the few settings that we read, with keys as git prints them. */
+export interface Layout {
+  top: string;
+  gitDir: string;
+  commonDir: string;
+  format: "sha1" | "sha256";
+  config: Map<string, string>;
+}
+
+export async function readLayout(cwd: string): Promise<Layout> {
+  // Hooks and most commands run at the top of an ordinary clone, where asking git costs a tenth of their time.
+  const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR } = process.env;
+  const atTop = !GIT_DIR && !GIT_WORK_TREE && !GIT_COMMON_DIR && existsSync(join(cwd, ".git", "objects"));
+  const [config, asked] = await Promise.all([readConfig(cwd), atTop ? undefined : askGit(cwd)]);
+  if (asked) return { ...asked, config };
+  if (config.get("core.bare") !== "false" || config.has("core.worktree")) return { ...(await askGit(cwd)), config };
+
+  const top = realpathSync.native(cwd);
+  const gitDir = realpathSync.native(join(top, ".git"));
+  return { top, gitDir, commonDir: gitDir, format: formatOf(config.get("extensions.objectformat")), config };
+}
+
+const formatOf = (name: string | undefined) => (name === "sha256" ? name : "sha1");
+
+async function readConfig(cwd: string): Promise<Map<string, string>> {
+  const output = await runGit(["config", "-z", "--get-regexp", CONFIG_KEYS], { cwd, accept: [1, 128] });
+  const config = new Map<string, string>();
+  for (const setting of output.stdout.toString().split("\0")) {
+    const [key = "", ...value] = setting.split("\n");
+    config.set(key, value.join("\n"));
+  }
+  return config;
+}
+
+async function askGit(cwd: string): Promise<Omit<Layout, "config">> {
+  const questions = ["--absolute-git-dir", "--git-common-dir", "--show-object-format", "--show-cdup"];
+  const { status, stdout, stderr } = await runGit(["rev-parse", "--path-format=absolute", ...questions], {
+    cwd,
+    accept: [128],
+  });
+  if (status !== 0) throw new Undecided(stderr.trim().replace(/^fatal: n/, "N"));
+  const [gitDir = "", commonDir = "", format, up = ""] = stdout.toString().split("\n");
+  return { top: resolve(cwd, up), gitDir, commonDir, format: formatOf(format) };
+}
