@@ -16,6 +16,7 @@ import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { isSeq, parseDocument } from "yaml";
 import { errorMessage, Undecided } from "../errors.ts";
+import { ignoredAmong } from "../git/ignored.ts";
 import { runGit } from "../git/run.ts";
 import { launcherPath, packageVersion } from "../package.ts";
 import { isUnder, KIT, POLICY_FILE } from "../workflow/paths.ts";
@@ -175,12 +176,8 @@ function installNotes(agents: Runtime[]): string[] {
 /** Ignored files, and untracked ones that exist. They may hold secrets, so we never commit them. */
 async function keptOutOfGit(top: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const env = { GIT_LITERAL_PATHSPECS: undefined };
-  const answers = await Promise.all([
-    runGit(["check-ignore", "-z", "--stdin"], { cwd: top, input: paths.join("\0"), accept: [1], env }),
-    runGit(["ls-files", "-z", "--others", "--", ...paths], { cwd: top }),
-  ]);
-  return answers.flatMap(({ stdout }) => stdout.toString().split("\0"));
+  const { stdout } = await runGit(["ls-files", "-z", "--others", "--", ...paths], { cwd: top });
+  return [...stdout.toString().split("\0"), ...(await ignoredAmong(top, paths))];
 }
 
 const without = (contents: Content[], kept: Content[]) =>

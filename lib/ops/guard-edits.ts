@@ -1,3 +1,7 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ignoredAmong } from "../git/ignored.ts";
+import { fileAt } from "../git/trees.ts";
 import { permissionToWrite } from "../judge/rules/code-in-stage.ts";
 import { unsignedPolicy } from "../judge/rules/policy-approved.ts";
 import { isChange } from "../workflow/change.ts";
@@ -51,17 +55,18 @@ async function codeEdits({ repo, reader, view, trust }: Session, paths: string[]
   if (!records.every(isChange) || (records.length === 0 && trust.current.settings.outside_changes === "report"))
     return [];
   const permission = permissionToWrite({ open: records, touched: [], trust });
-  const refused = paths.filter((path) => !permission.allows(path));
-  if (refused.length === 0) return [];
-
-  // An ignored file is never committed, and one in conflict has to be edited.
-  const input = refused.map((path) => `./${path}`).join("\0");
-  const [ignored, unmerged] = await Promise.all([
-    repo.output(["check-ignore", "-z", "--stdin"], { input, accept: [1], env: { GIT_LITERAL_PATHSPECS: undefined } }),
-    repo.output(["ls-files", "-z", "--unmerged", "--", ...refused]),
-  ]);
-  const rest = refused.filter(
-    (path) => !ignored.split("\0").includes(`./${path}`) && !unmerged.includes(`\t${path}\0`),
+  const refused = paths.filter((path) => !permission.allows(path) && !isInConflict(join(repo.top, path)));
+  const committed = await Promise.all(refused.map((path) => fileAt(reader.objects, view.root, path)));
+  const ignored = await ignoredAmong(
+    repo.top,
+    refused.filter((_, index) => !committed[index]),
   );
+  const rest = refused.filter((path) => !ignored.includes(path));
   return rest.length > 0 ? [permission.refuse(rest)] : [];
+}
+
+/** A stash or a revert leaves conflicts with no operation in progress. The markers are quicker to find than the index is to read. */
+function isInConflict(file: string): boolean {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  return /^<{7} /m.test(readFileSync(file, "latin1"));
 }

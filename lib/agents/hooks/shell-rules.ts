@@ -82,21 +82,27 @@ function actsAsPerson({ program, args }: SimpleCommand): Finding | undefined {
   };
 }
 
-async function reachesForKey(commands: SimpleCommand[], top: string): Promise<Finding | undefined> {
-  const { stdout } = await runGit(["config", KEY_SETTING], { cwd: top, accept: [1] });
-  const key = stdout
-    .toString()
-    .trim()
-    .replace(/^openpgp:|\.pub$/g, "");
-  const reaches = ({ program, args, inputs, outputs, settings, cwd }: SimpleCommand) =>
+async function namesKey(commands: SimpleCommand[], top: string): Promise<boolean> {
+  const named = commands.flatMap(({ program, args, inputs, outputs, settings, cwd }) =>
     [...args, ...inputs, ...outputs, ...settings]
       .map((word) => word.replace(/^[\w.-]+=/, ""))
-      .some(
-        (word) =>
-          DEFAULT_KEY.test(word) ||
-          (key && (program === "gpg" ? word === key : fileNamed(word, cwd) === fileNamed(key, top))),
-      );
-  if (!commands.some(reaches)) return undefined;
+      .map((word) => (program === "gpg" ? `openpgp:${word}` : (fileNamed(word, cwd) ?? word))),
+  );
+  if (named.some((name) => DEFAULT_KEY.test(name))) return true;
+  // Most commands name no file, and are spared the question to git.
+  const candidates = named.filter((name) => name.startsWith("openpgp:") || existsSync(name));
+  if (candidates.length === 0) return false;
+  const { stdout } = await runGit(["config", KEY_SETTING], { cwd: top, accept: [1] });
+  return candidates.includes(
+    stdout
+      .toString()
+      .trim()
+      .replace(/\.pub$/, ""),
+  );
+}
+
+async function reachesForKey(commands: SimpleCommand[], top: string): Promise<Finding | undefined> {
+  if (!(await namesKey(commands, top))) return undefined;
   return {
     rule: "key-attended",
     message: "This command reaches for the approval key, which only its owner uses.",

@@ -15,7 +15,7 @@ interface Message {
   method?: string;
   params?: { summary?: string };
   result?: {
-    config?: { developer_instructions?: string };
+    config?: { developer_instructions?: string; sandbox_mode?: string };
     data?: {
       hooks?: { command?: string; enabled: boolean; trustStatus: string }[];
       skills?: { name: string; enabled?: boolean }[];
@@ -92,6 +92,7 @@ export const codex: Runtime = {
       askServer(cwd, [
         ["hooks/list", { cwds: [cwd] }],
         ["skills/list", { cwds: [cwd] }],
+        ["config/read", { cwd }],
       ]),
       // Only a request shows the roles that loaded.
       captureRequest(cwd, (url) => ({
@@ -110,7 +111,7 @@ export const codex: Runtime = {
 
     const warned = (about: RegExp, repair: string): Cause | undefined => {
       const found = [...warnings, ...(listing?.warnings ?? [])].filter((warning) => about.test(warning));
-      return found.length > 0 ? { detail: found.join(" "), repair } : undefined;
+      return found.length > 0 ? { detail: found.join(" ").replace(/\s+/g, " "), repair } : undefined;
     };
     const untrusted = warned(/trust/i, "Start codex here and trust the project");
     const unreviewed = hooks?.some((hook) => hook.command?.includes("git-skill") && !runs(hook))
@@ -132,7 +133,7 @@ export const codex: Runtime = {
         role: untrusted ?? warned(/role/i, "Convert it with: git-skill agents normalize"),
         hooks: untrusted ?? warned(/hook/i, "Correct that file") ?? unreviewed,
       },
-      others: sandbox,
+      others: results[2]?.config?.sandbox_mode === "danger-full-access" ? [] : sandbox,
     };
   },
 };
