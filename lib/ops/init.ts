@@ -5,6 +5,8 @@ import { Undecided } from "../errors.ts";
 import { proposeChecks } from "../evidence/propose-checks.ts";
 import type { Repository } from "../git/repository.ts";
 import { emailOf } from "../git/write.ts";
+import { CLONE_HOOKS } from "../store/hook-scripts.ts";
+import { installHooks } from "../store/hooks.ts";
 import { initialPolicy, kitFiles } from "../store/kit.ts";
 import { readPolicyFiles } from "../store/read-policy.ts";
 import type { Reader } from "../store/reader.ts";
@@ -218,6 +220,8 @@ async function prepare(
     async finish(receipt) {
       draft.reader = reader.withPin(receipt);
       await putInto(draft);
+      // The hooks come first, so that after a kill they can stop the next commit from undoing this one.
+      await installHooks(repo, CLONE_HOOKS);
       return "set up git-skill";
     },
   };

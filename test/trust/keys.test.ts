@@ -56,6 +56,21 @@ test("an expired key that backdates its approval satisfies git, and not the serv
   succeeded(vouch(repo, in2020(repo), "--key", keyOf("bob")));
   expect(gitAccepts(repo)).toBe(true);
   expectRefused(push(repo, "main"), "outside its validity window");
+  succeeded(vouch(repo, repo.human));
+  succeeded(push(repo, "main"));
+});
+
+test("a result whose key expires before it lands is mended by checking and approving again", () => {
+  const { repo } = withServer();
+  repo.human.must("policy", "add", "bob@example.com", `${keyOf("bob")}.pub`, "--until", "2020-12-31", "--yes");
+  repo.agent.must("start", "fix", "--workflow", "quick");
+  repo.commit({ "src/fix.js": "1\n" });
+  repo.agent.must("check");
+  in2020(repo).must("approve", "--key", keyOf("bob"), "--yes");
+  expectRefused(push(repo, "main"), "git-skill check --change fix");
+  repo.agent.must("check", "--change", "fix");
+  repo.human.must("approve", "--change", "fix", "--yes");
+  succeeded(push(repo, "main"));
 });
 
 test("a security key signs through gpg.ssh.program, and the policy can demand its touch and PIN", () => {
