@@ -8,7 +8,7 @@ import { readUserSchema } from "../store/read-artifact.ts";
 import { isAuthorityFile, readPolicy, readPolicyFiles, readSettings } from "../store/read-policy.ts";
 import { readWorkflow } from "../store/read-workflow.ts";
 import type { Reader } from "../store/reader.ts";
-import { artifactsOf } from "../workflow/definition.ts";
+import { artifactsOf, RESULT } from "../workflow/definition.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { lockOuts } from "../workflow/lock-out.ts";
 import { type Delta, type Entry, plainFile } from "../workflow/manifest.ts";
@@ -67,7 +67,11 @@ export async function draftPolicy(
 
   const { policy, problems } = await readPolicy(reader, id, await readPolicyFiles(reader, tree, wanted));
   if (problems.length === 0 && !isRetired(policy))
-    problems.push(...(await workflowProblems(reader, policy)), ...lockOuts(policy, Date.now() / 1000));
+    problems.push(
+      ...(await workflowProblems(reader, policy)),
+      ...(await unknownGates(reader, policy)),
+      ...lockOuts(policy, Date.now() / 1000),
+    );
   await writeObjects(repo);
   return {
     policy,
@@ -128,4 +132,23 @@ async function workflowProblems(reader: Reader, { files }: Policy): Promise<Find
     ];
   });
   return (await Promise.all(found)).flat();
+}
+
+/** What `gates` in the policy can name. */
+export async function gateNames(reader: Reader, { files }: Policy): Promise<string[]> {
+  const entries = Object.entries(files).filter(([path]) => /^\.skill\/workflows\/.+\.yaml$/.test(path));
+  const workflows = await Promise.all(entries.map(([, entry]) => readWorkflow(reader, entry)));
+  const gates = workflows.flatMap(({ value }) => value?.stages.flatMap((stage) => stage.gates ?? []) ?? []);
+  return [...new Set(["default", "policy", "vouch", RESULT, ...gates.map(({ id }) => id)])];
+}
+
+/** A rule under a misspelt name would never apply. */
+async function unknownGates(reader: Reader, policy: Policy): Promise<Finding[]> {
+  const known = await gateNames(reader, policy);
+  // A request for more scope follows the rule of todo_plan, whether or not a workflow has that gate.
+  const unknown = Object.keys(policy.settings.gates).filter(
+    (gate) => !known.includes(gate) && gate !== "todo_plan" && !gate.startsWith("scope-"),
+  );
+  const problems = unknown.map((gate) => ({ text: `gates names "${gate}", expected one of ${known.join(", ")}` }));
+  return fileFindings(POLICY_FILE, problems, "human");
 }

@@ -1,7 +1,6 @@
 // The edits that the policy command offers. Each returns new text for some policy files; approvePolicy signs it.
 import { type Document, parseDocument } from "yaml";
 import { UsageError } from "../errors.ts";
-import { readWorkflow } from "../store/read-workflow.ts";
 import { parseAllowedSigners } from "../trust/allowed-signers.ts";
 import { readPublicKey, signerFingerprint } from "../trust/public-key.ts";
 import { oidOf } from "../workflow/manifest.ts";
@@ -9,7 +8,7 @@ import { isUnder, KIT, OPENPGP_KEYS, POLICY_FILE, SIGNERS_FILE } from "../workfl
 import { matchesList } from "../workflow/people.ts";
 import type { GateRule, Signer } from "../workflow/policy.ts";
 import { signerEntry } from "./own-key.ts";
-import type { PolicyEdits } from "./policy-draft.ts";
+import { gateNames, type PolicyEdits } from "./policy-draft.ts";
 import type { Session } from "./session.ts";
 
 export interface NewSigner {
@@ -89,7 +88,7 @@ export async function removeSigner(session: Session, who: string): Promise<Polic
 /** Sets who may open a gate and how many must. An empty rule takes the gate's own rule away. */
 export async function setGateRule(session: Session, gate: string, rule: GateRule): Promise<PolicyEdits> {
   const { signers, settings } = session.trust.current;
-  const known = await gateNames(session);
+  const known = await gateNames(session.reader, session.trust.current);
   if (!known.includes(gate) && !Object.hasOwn(settings.gates, gate))
     throw new UsageError(`There is no gate "${gate}". There are: ${known.join(", ")}.`);
   const isSigner = (person: string) =>
@@ -103,13 +102,6 @@ export async function setGateRule(session: Session, gate: string, rule: GateRule
     if (rule.people || rule.required) document.setIn(["gates", gate], document.createNode(rule));
     else if (Object.hasOwn(settings.gates, gate)) document.deleteIn(["gates", gate]);
   });
-}
-
-async function gateNames({ reader, trust }: Session): Promise<string[]> {
-  const entries = Object.entries(trust.current.files).filter(([path]) => /^\.skill\/workflows\/.+\.yaml$/.test(path));
-  const workflows = await Promise.all(entries.map(([, entry]) => readWorkflow(reader, entry)));
-  const gates = workflows.flatMap(({ value }) => value?.stages.flatMap((stage) => stage.gates ?? []) ?? []);
-  return [...new Set(["default", "policy", "vouch", ...gates.map(({ id }) => id)])];
 }
 
 const SWITCH = { on: true, off: false, true: true, false: false };

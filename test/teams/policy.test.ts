@@ -87,6 +87,13 @@ test("one key under two names, or an expired one, does not make a second person"
   expectRefused(repo.human.run("policy", "approve", "--yes"), "needs 2 signers, and 1 would have");
 });
 
+test("a rule for a misspelt gate is not signed", () => {
+  const repo = repoAt("initialised");
+  repo.write({ [POLICY]: `${repo.read(POLICY)}gates: {reslut: {required: 1}}\n` });
+  expectRefused(repo.human.run("policy", "approve", "--yes"), 'gates names "reslut"');
+  repo.signPolicy({ [POLICY]: repo.read(POLICY).replace("reslut", "result") });
+});
+
 test("an action signs nothing but its own edit", () => {
   const repo = repoAt("initialised");
   repo.write({ [SIGNERS]: repo.read(SIGNERS) + signerLine("mallory") });
