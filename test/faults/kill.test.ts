@@ -38,6 +38,10 @@ test.each([COMMIT, "git commit -qa -m Mine", "git commit -q -m Mine README.md"])
   },
 );
 
+test("after init is killed, a commit does not delete what it added", () => {
+  expectCommitWorks("init", killAt("init", "after", "update-ref"));
+});
+
 test("work done after a kill is kept, and a half-written file is finished", () => {
   const repo = killAt("start", "after", "update-ref");
   repo.artifact("todo.md", "- [ ] Staged\n");
