@@ -20,6 +20,8 @@ export interface Move {
   head: string;
   /** The target is about to become `head` as it is, even if that drops commits. */
   forced?: boolean;
+  /** It happened long ago, so a key need not be valid today. */
+  past?: boolean;
 }
 
 export interface MoveJudgement {
@@ -33,7 +35,10 @@ export interface MoveJudgement {
 }
 
 /** Both judges, on a move of the target. Undefined when neither side holds the pinned root. Give it a fresh reader. */
-export async function judgeMove(unpinned: Reader, { base, head, forced }: Move): Promise<MoveJudgement | undefined> {
+export async function judgeMove(
+  unpinned: Reader,
+  { base, head, forced, past }: Move,
+): Promise<MoveJudgement | undefined> {
   const { repo } = unpinned;
   const landed = (await unpinned.view(base)).trust;
   if (!landed && !unpinned.pin) {
@@ -49,7 +54,14 @@ export async function judgeMove(unpinned: Reader, { base, head, forced }: Move):
   const fork = base && landed && !forced ? await repo.mergeBase(head, base) : undefined;
   if (landed && !fork && !forced && repo.shallowCommits().size > 0) throw shallowClone();
   const span: Span = landed
-    ? { start: fork ?? base, target: base, head, root: landed.root, policy: landed.current, now: Date.now() / 1000 }
+    ? {
+        start: fork ?? base,
+        target: base,
+        head,
+        root: landed.root,
+        policy: landed.current,
+        now: past ? undefined : Date.now() / 1000,
+      }
     : await spanFromRoot(reader, trust, head, base);
   // What lands from a branch that is behind the target is their merge, which can differ from the branch's own diff.
   const behind =

@@ -7,6 +7,7 @@ import { noteLanded } from "../store/target.ts";
 import type { Run } from "../workflow/evidence.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { applicableChecks } from "../workflow/scope.ts";
+import { audit } from "./audit.ts";
 import { judgeMove, type MoveJudgement } from "./judge-move.ts";
 import { trustNotices } from "./notices.ts";
 import { withReader } from "./session.ts";
@@ -65,7 +66,7 @@ export function verify(cwd: string, request: VerifyRequest = {}, listener?: Chec
   return withReader(cwd, "fresh", async (configured) => {
     const reader = request.root ? configured.withPin(parseRoot(request.root)) : configured;
     const { base, head } = await resolveRange(reader, request.range);
-    const judgement = await judgeMove(reader, { base, head });
+    const judgement = await (base ? judgeMove(reader, { base, head }) : audit(reader, head));
     const about = { root: judgement?.trust.root ?? reader.pin ?? "", base: base ?? null, head };
     if (!judgement)
       return {

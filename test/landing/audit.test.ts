@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { audit } from "../../lib/ops/audit.ts";
+import { withReader } from "../../lib/ops/session.ts";
+import { repoAt } from "../support/repo.ts";
+
+/** The verdict in stretches of one change, and in one piece. */
+async function bothWays(repo) {
+  const summaries = [];
+  for (const stretch of [1, 1000]) {
+    const { commits, coverage, findings } = await withReader(repo.top, "fresh", (reader) =>
+      audit(reader, repo.head(), stretch),
+    );
+    summaries.push({
+      commits,
+      signed: coverage.manifests.map(({ id }) => id),
+      rules: findings.map(({ rule }) => rule),
+    });
+  }
+  return summaries;
+}
+
+test("a history verified in stretches gets the verdict that it gets in one piece", async () => {
+  const repo = repoAt("complete");
+  repo.setPolicy("rerun: ci\n");
+  repo.quickChange("second", { "src/second.js": "2\n" });
+  const [good, whole] = await bothWays(repo);
+  expect([good, good.rules, good.signed.length]).toEqual([whole, [], 2]);
+
+  repo.commit({ "README.md": "Unsigned\n" }, "hooks-off");
+  repo.setPolicy("layers: [api]\n");
+  const [bad, badWhole] = await bothWays(repo);
+  expect([bad, bad.rules]).toEqual([badWhole, ["code-in-stage", "code-covered"]]);
+
+  repo.human.must("vouch", "-m", "Read it", "--yes");
+  const [mended, mendedWhole] = await bothWays(repo);
+  expect([mended, mended.rules]).toEqual([mendedWhole, []]);
+});
