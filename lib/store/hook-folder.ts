@@ -67,7 +67,8 @@ export class HookFolder {
   /** The folder that git uses in the worktree at `top`. Undefined where `core.hooksPath` names a file such as /dev/null. */
   static async usedIn(repo: Repository, top: string): Promise<HookFolder | undefined> {
     const asked = ["-C", top, "config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"];
-    const fields = (await repo.output(asked, { accept: [1] })).split("\0");
+    const unset = top === repo.top && !repo.config.has("core.hookspath");
+    const fields = unset ? [] : (await repo.output(asked, { accept: [1] })).split("\0");
     // What `git -c` or the environment sets is gone with this process.
     const setting = fields.findLast((_, at) => at % 2 === 1 && fields[at - 1] !== "command");
     if (setting !== undefined && /^(|\/dev\/null|nul)$/i.test(setting)) return undefined;
