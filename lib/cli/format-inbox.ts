@@ -1,7 +1,7 @@
 import type { Inbox, InboxItem, Worktree } from "../ops/waiting.ts";
 import { shellWord } from "../workflow/finding.ts";
 
-export const placeOf = ({ branch, worktree }: Worktree) => branch ?? worktree;
+const placeOf = ({ branch, worktree }: Worktree) => branch ?? worktree;
 
 /** One line, which holds an agent's words. */
 export function describeItem(item: InboxItem): string {

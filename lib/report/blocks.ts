@@ -27,7 +27,7 @@ export function diffs({ diffs: list }: CodeReport, folded = true): Block[] {
   return list.map((diff) => ({ kind: "diff", diff, folded }));
 }
 
-export const shortDigest = (digest: string) => digest.replace(/^sha256:/, "").slice(0, 12);
+const shortDigest = (digest: string) => digest.replace(/^sha256:/, "").slice(0, 12);
 
 export function findingItems(findings: readonly Finding[], status: Badge): Block[] {
   return items(

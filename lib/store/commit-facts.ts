@@ -29,7 +29,7 @@ export async function readVerdicts(reader: Reader, revisions: readonly Revision[
   return verdicts.filter((verdict) => verdict !== undefined);
 }
 
-export async function readCommitFacts(
+async function readCommitFacts(
   reader: Reader,
   revision: Revision,
   view: View,

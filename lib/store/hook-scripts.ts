@@ -42,7 +42,7 @@ export const reliesOnConfig = (script: string) => !script.includes(assignments({
  * Runs the clone's script in the calling shell, which saves a process. It holds no absolute path, so the repository
  * can move, and it does nothing in a repository without git-skill, so a shared hooks folder can hold it.
  */
-export function callScript(name: string): string {
+function callScript(name: string): string {
   return [
     `script=\${GIT_DIR:-.git}/${SCRIPTS}/${name}`,
     `[ -f "$script" ] || script=$(git rev-parse --git-common-dir 2>/dev/null)/${SCRIPTS}/${name}`,

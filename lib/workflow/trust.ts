@@ -22,7 +22,7 @@ export interface Trust {
   latest: string[];
 }
 
-export function rootApproval(record: PolicyRecord): Approval | undefined {
+function rootApproval(record: PolicyRecord): Approval | undefined {
   const { policy, grant } = record;
   if (!policy || grant?.previous?.length !== 0) return undefined;
   return record.approvals.find(

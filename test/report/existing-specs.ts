@@ -5,7 +5,7 @@ import { REVIEW } from "../support/repo.ts";
 export const FOLDER = "openspec/changes/csv";
 export const DELTA = `${FOLDER}/specs/export/spec.md`;
 export const MERGED = "openspec/specs/export/spec.md";
-export const TASKS = `${FOLDER}/tasks.md`;
+const TASKS = `${FOLDER}/tasks.md`;
 export const SCOPE = 'scope: ["src/**"]\nchecks: ["test -f src/export.js"]\n';
 export const CODE = { "src/export.js": "module.exports = 1;\n" };
 export const CONFLICT = "<<<<<<< HEAD\nRows are sorted.\n=======\nRows are not sorted.\n>>>>>>> other\n";

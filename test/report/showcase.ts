@@ -2,7 +2,7 @@
 import { repoAt } from "../support/repo.ts";
 
 /** HTML, Markdown, a forge's own links, terminal escapes and a direction override. */
-export const markup = (field) =>
+const markup = (field) =>
   `${field}:"'></pre></details></title></style><script>document.title="owned"</script><img src=x onerror=alert(1)> ` +
   "![i](http://x.test/i) [l](http://x.test) www.x.test @team #12 **b** `c` ``` | \u001b[2J\u202e &amp;\n# FORGED\n```\n<h1>";
 
