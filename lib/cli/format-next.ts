@@ -11,6 +11,7 @@ export function formatNext(next: Next): string {
     blockers,
     more_blockers,
     question,
+    gates,
     rejections,
     tasks,
     requests,
@@ -32,15 +33,21 @@ export function formatNext(next: Next): string {
     ...(tasks ?? []).map(({ id, title, files, failed }) =>
       [`Task ${id}${failed ? " (failed)" : ""}`, title, files?.slice(0, 5).join(", ")].filter(Boolean).join(": "),
     ),
+    gates && gates.length > blockers.length && `One signature can cover: ${gates.join(", ")}`,
     requests && `Waiting for a person, while other work goes on: ${requests.join(", ")}`,
     read.length > 0 && `Read: ${read.join(" ")}`,
     write.length > 0 && `Write: ${write.join(" ")}`,
     ...blockers.map(({ message, rule }) => `- ${message} [${rule}]`),
     more_blockers && `- and ${more_blockers} more; see git-skill status`,
   ];
+  const requestOnly = rejections?.every(({ gate }) => gate.startsWith("scope-"));
   const step = formatNextStep({
     actor,
-    repair: repair ?? (tasks ? "Write and commit it, then run" : undefined),
+    repair:
+      repair ??
+      (rejections && actor === "agent" && !requestOnly
+        ? "Deal with the rejection first, then run"
+        : tasks && "Write and commit it, then run"),
     command: command ?? undefined,
   });
   return [...lines.filter((line) => typeof line === "string").map(printableLine), step].join("\n");

@@ -37,7 +37,9 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
     const note =
       faults.length > 0
         ? "Nothing was committed. Your files are kept."
-        : `The change is ${fellBack ? "back" : "still"} in ${stage.id}.`;
+        : fellBack
+          ? `The change is back in ${stage.id}.`
+          : `${work.draft.tip === session.head ? "" : "Its artifacts are committed. "}The change is still in ${stage.id}.`;
     return { refused: `cannot leave ${faults.length > 0 ? from : stage.id}`, findings, note };
   });
 }

@@ -1,16 +1,18 @@
 import { ARTIFACT_SCHEMAS } from "../store/read-artifact.ts";
+import { readUnlanded } from "../store/target.ts";
 import { isBlocking, openQuestions, type Question } from "../workflow/artifacts.ts";
 import { artifactOfKind, artifactValue } from "../workflow/change.ts";
 import type { Stage } from "../workflow/definition.ts";
 import { taskProgress } from "../workflow/evidence.ts";
 import { type Finding, isRefusal, type NextStep, type Refusal, shellWord } from "../workflow/finding.ts";
-import { gateState, rejection } from "../workflow/gates.ts";
+import { rejection } from "../workflow/gates.ts";
 import { KIT } from "../workflow/paths.ts";
 import { isMultiAgent } from "../workflow/proofs/plan-valid.ts";
 import { ADVANCE } from "../workflow/proofs/proof.ts";
 import { standingOf } from "../workflow/standing.ts";
 import { activeRecords } from "./choose-change.ts";
-import { reading } from "./session.ts";
+import { pendingGates, pendingRequests } from "./pending-gates.ts";
+import { reading, type Session } from "./session.ts";
 import { Work } from "./work.ts";
 
 const MOST_BLOCKERS = 5;
@@ -27,7 +29,9 @@ export interface Next {
   more_blockers?: number;
   /** The one question to ask now. */
   question?: Question;
-  /** Why a person turned a gate down. */
+  /** The gates that the next signature can open. */
+  gates?: string[];
+  /** Why a person turned a gate down, until it is put to them again. */
   rejections?: { gate: string; reason: string }[];
   /** Tasks that can start now; several only under multi-agent. */
   tasks?: { id: string; title?: string; files?: string[]; failed?: boolean }[];
@@ -53,7 +57,7 @@ export function next(cwd: string, name?: string): Promise<Next | Refusal> {
   return reading(cwd, async (session) => {
     const { trust, view } = session;
     if (name === undefined && view.changes.size === 0 && (await activeRecords(session)).length === 0)
-      return NOTHING_OPEN;
+      return nothingOpen(session);
     const work = await Work.choose(
       session,
       {
@@ -67,15 +71,16 @@ export function next(cwd: string, name?: string): Promise<Next | Refusal> {
   });
 }
 
+async function nothingOpen({ reader, head, trust }: Session): Promise<Next> {
+  const finished = (await readUnlanded(reader, head, trust)).manifests.at(-1)?.name;
+  return finished
+    ? { ...NOTHING_OPEN, summary: `${finished} is approved and archived. ${NOTHING_OPEN.summary}` }
+    : NOTHING_OPEN;
+}
+
 /** True only once the agent has done its part. */
 const waitsForPerson = (blockers: Finding[]) =>
   blockers.length > 0 && blockers.every(({ next }) => next.actor === "human");
-
-export function pendingRequests({ change, session }: Work): string[] {
-  return Object.keys(change.requests).filter(
-    (gate) => !gateState(change, gate, session.trust).open && rejection(change, gate, session.trust) === undefined,
-  );
-}
 
 export function nextFor(work: Work): Next {
   const { change, code, session } = work;
@@ -106,20 +111,22 @@ export function nextFor(work: Work): Next {
   const command =
     shown.find(({ next }) => next.command)?.next.command ??
     (task ? `git-skill check ${shellWord(task.task.id)}` : ADVANCE);
+  const due = waitsForPerson(all) ? pendingGates(work).flatMap(({ id, due }) => (due ? [id] : [])) : [];
   const rejections = Object.keys(change.gates).flatMap((gate) => {
     const reason = rejection(change, gate, session.trust);
-    return reason === undefined ? [] : [{ gate, reason }];
+    return reason === undefined || (due.includes(gate) && change.state.journal.at(-1)?.event !== "reject")
+      ? []
+      : [{ gate, reason }];
   });
   const some = <T>(list: T[]) => (list.length > 0 ? list : undefined);
   return {
     ...base,
     actor: human ? "human" : "agent",
-    summary: asking
-      ? "Ask the user this one question, and record the reply as its answer."
-      : (stage.summary ?? `Finish ${stage.id}.`),
+    summary: asking ? "Ask the user this one question, and record the reply as its answer." : summaryOf(work, stage),
     blockers: shown.slice(0, MOST_BLOCKERS),
     more_blockers: shown.length > MOST_BLOCKERS ? shown.length - MOST_BLOCKERS : undefined,
     question,
+    gates: some(due),
     rejections: some(rejections),
     tasks: some(
       tasks.map(({ task: { id, title, files }, status }) => ({
@@ -134,6 +141,15 @@ export function nextFor(work: Work): Next {
     write: (stage.artifacts ?? []).flatMap(({ file }) => change.artifacts[file]?.path ?? []),
     command: work.aimed({ actor: "agent", command }).command ?? null,
   };
+}
+
+function summaryOf({ change }: Work, stage: Stage): string {
+  const summary = stage.summary ?? `Finish ${stage.id}.`;
+  const review = stage.artifacts?.find(({ kind }) => kind === "review");
+  const visits = change.state.journal.filter((entry) => entry.event === "advance" && entry.stage === stage.id);
+  return review && visits.length > 1
+    ? `${summary} The code has been reworked: see that ${review.file} describes it as it is now, before you hand over.`
+    : summary;
 }
 
 function filesToRead({ change }: Work, stage: Stage): string[] {

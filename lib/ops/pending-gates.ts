@@ -1,11 +1,10 @@
 import { type Grant, grantFor, supersededIn } from "../workflow/approval.ts";
 import { artifactOfKind, artifactValue, isChange } from "../workflow/change.ts";
 import { artifactsOf, type Gate, RESULT } from "../workflow/definition.ts";
-import { gateState, lastApproval } from "../workflow/gates.ts";
+import { gateState, lastApproval, rejection } from "../workflow/gates.ts";
 import { pathsOf } from "../workflow/manifest.ts";
 import { approvedChecks, setsScope, statedScope } from "../workflow/scope.ts";
 import { blockersAt } from "../workflow/standing.ts";
-import { pendingRequests } from "./next.ts";
 import type { Work } from "./work.ts";
 
 export interface PendingGate extends Gate {
@@ -16,6 +15,12 @@ export interface PendingGate extends Gate {
   /** Those who have already signed it. */
   people: string[];
   choice?: string;
+}
+
+export function pendingRequests({ change, session }: Work): string[] {
+  return Object.keys(change.requests).filter(
+    (gate) => !gateState(change, gate, session.trust).open && rejection(change, gate, session.trust) === undefined,
+  );
 }
 
 /** The gates that one signature could open now, in order. */

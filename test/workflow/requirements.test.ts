@@ -38,6 +38,7 @@ test("editing one category voids it and what follows, and one signature renews t
   expect(repo.tryCommit({ "src/export.js": "2\n" }).stderr).toContain("[code-in-stage]");
   repo.git("reset", "-q", "--hard");
 
+  expect(repo.agent.json("next").gates).toEqual(["behaviour", "todo_plan", "strategy"]);
   const { stdout } = repo.human.must("approve", "--yes");
   expect(stdout).toMatch(/-.*One row per order[\s\S]*\+.*One row per item/);
   expect([repo.unlocks(), repo.stage()]).toEqual([1, "implementation_plan_generating"]);
@@ -114,8 +115,9 @@ test("rejecting the result returns to implementation with earlier approvals inta
   repo.commit();
   expect(repo.agent.run("advance").exitCode).toBe(1);
   repo.agent.must("check");
-  repo.agent.must("advance");
+  expect(repo.agent.must("advance").stdout).toContain("The code has been reworked");
   expect([repo.human.json("approve", "--yes").stage, repo.unlocks()]).toEqual(["complete", 1]);
+  expect(repo.agent.json("next").summary).toContain("csv is approved and archived");
   expect(repo.agent.run("verify").exitCode).toBe(0);
 });
 

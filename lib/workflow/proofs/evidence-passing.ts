@@ -13,18 +13,24 @@ import type { Manifest } from "../manifest.ts";
 import { approvedChecks } from "../scope.ts";
 import type { Proof, Situation } from "./proof.ts";
 
-const CHECK = { actor: "agent", repair: "Commit working code, then run", command: "git-skill check" } as const;
+const CHECK = { actor: "agent", repair: "With working code committed, run", command: "git-skill check" } as const;
 
 export const evidencePassing: Proof = (stage, situation) => {
   const { change, policy, code } = situation;
   if (!stage.writes || !code) return [];
   if (approvedChecks(change, policy, code.manifest).length === 0) return [noChecks(situation)];
 
-  const stale = change.evidence.length > 0 && currentEvidence(change, code.manifest).length === 0;
+  const earlier = new Set(
+    requiredProofs(situation, code.manifest, change.evidence).flatMap(({ name, proof }) =>
+      proof.evidence ? [name] : [],
+    ),
+  );
   const messages = requiredProofs(situation, code.manifest).flatMap(({ name, proof }) => {
     if (proof.status === "passed") return [];
     if (proof.status === "failed") return [`${name} failed.`];
-    return [`${name} has no evidence${stale ? " for the present code and approvals" : ""}.`];
+    return [
+      `${name} has no evidence${earlier.has(name) ? " for the present code: it last ran on an earlier version" : ""}.`,
+    ];
   });
   // Without a machine plan, no evidence speaks for single items.
   const unticked = artifactOfKind(change, "plan")
@@ -41,8 +47,11 @@ export const evidencePassing: Proof = (stage, situation) => {
 };
 
 /** Every task and approved check, with what the evidence for this code says about it. */
-export function requiredProofs({ change, policy }: Situation, manifest: Manifest): { name: string; proof: Outcome }[] {
-  const evidence: Evidence[] = currentEvidence(change, manifest);
+export function requiredProofs(
+  { change, policy }: Situation,
+  manifest: Manifest,
+  evidence: readonly Evidence[] = currentEvidence(change, manifest),
+): { name: string; proof: Outcome }[] {
   return [
     ...tasksOf(change).map((task) => ({ name: `Task ${task.id}`, proof: proofOfTask(evidence, task) })),
     ...approvedChecks(change, policy, manifest).map((check) => ({
