@@ -2,7 +2,7 @@
 import { dirname, join } from "node:path";
 import { BenchChange } from "./change.ts";
 import type { installPeers } from "./peers.ts";
-import type { Shell } from "./shell.ts";
+import { hooksFrom, type Shell } from "./shell.ts";
 import { atMost, type Case, ms, table, timeCases, times } from "./timing.ts";
 
 const ROUNDS = 21;
@@ -46,10 +46,10 @@ function casesFor(shell: Shell, top: string) {
   return {
     node: { run: () => shell.run(top, [process.execPath, "-e", "0"]) },
     signer: { run: () => shell.run(top, ["ssh-keygen", "-Y", "sign", "-n", "git", "-f", shell.key], { input: "x" }) },
-    commit: commit("-c", "core.hooksPath=/dev/null"),
+    commit: commit(...hooksFrom()),
     index: { run: () => shell.git(top, "update-index", "--force-write-index") },
     status: { run: () => shell.git(top, "--no-optional-locks", "status", "--porcelain") },
-    emptyHook: commit("-c", `core.hooksPath=${emptyHooks}`),
+    emptyHook: commit(...hooksFrom(emptyHooks)),
     "a checked commit": commit(),
     "`status`, the first after a commit": { run: skill("status") },
     "`status`": { run: skill("status") },

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { BenchChange } from "./change.ts";
-import type { Shell } from "./shell.ts";
+import { hooksFrom, type Shell } from "./shell.ts";
 import { ms, table, timeCases } from "./timing.ts";
 
 /** Big single inputs, and a long rebase. */
@@ -22,7 +22,7 @@ export function benchExtremes(shell: Shell, top: string): void {
   });
   const time = {
     ...timeCases(3, {
-      "a 10,000-file commit, with no hook": hugeCommit("-c", "core.hooksPath=/dev/null"),
+      "a 10,000-file commit, with no hook": hugeCommit(...hooksFrom()),
       "a 10,000-file commit, checked": hugeCommit(),
       "`status` after it": { run: skill("status") },
     }),

@@ -5,6 +5,12 @@ import { packageRoot } from "../lib/package.ts";
 
 export type Argv = [string, ...string[]];
 
+/** Runs only the hooks in this folder. From git 2.54 on, ours are defined in config as well. */
+export function hooksFrom(folder = "/dev/null"): string[] {
+  const off = ["pre-commit", "reference-transaction"].map((name) => `hook.git-skill-${name}.enabled=false`);
+  return [`core.hooksPath=${folder}`, ...off].flatMap((setting) => ["-c", setting]);
+}
+
 /** The benchmark's own HOME, key and installed copy of the package. */
 export class Shell {
   readonly env: NodeJS.ProcessEnv;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { BenchChange } from "./change.ts";
-import type { Shell } from "./shell.ts";
+import { hooksFrom, type Shell } from "./shell.ts";
 import { atMost, median, ms, table, timeCases, times } from "./timing.ts";
 
 const COMMITS = 10_000;
@@ -27,8 +27,7 @@ export async function benchWatching(shell: Shell, top: string): Promise<void> {
       .slice(13, 15)
       .reduce((sum, field) => sum + Number(field), 0);
   const megabytes = () => Math.round(Number(/VmRSS:\s*(\d+)/.exec(proc("status"))?.[1]) / 1024);
-  const commit = (...flags: string[]) =>
-    shell.git(top, "-c", "core.hooksPath=/dev/null", "commit", "-qm", "Work", ...flags);
+  const commit = (...flags: string[]) => shell.git(top, ...hooksFrom(), "commit", "-qm", "Work", ...flags);
 
   const rejection = async (round: number) => {
     await pause(200);

@@ -97,6 +97,7 @@ async function prepare(home: string): Promise<{ top: string; env: NodeJS.Process
     SSH_ASKPASS: join(bin, "askpass"),
     SSH_ASKPASS_REQUIRE: "force",
     GIT_CONFIG_NOSYSTEM: "1",
+    AI_AGENT: "demo",
   };
   const git = (await porcelain(top)).env({ HOME: home, PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" });
   await git.init(["--initial-branch=main"]);

@@ -2,7 +2,7 @@ import type { Restored } from "../ops/revert.ts";
 import { listSome } from "../workflow/finding.ts";
 import { printableLine } from "./printable.ts";
 
-export function formatRestored({ paths, saved, to }: Restored): string {
+export function formatRestored({ paths, saved, kept, to }: Restored): string {
   const verb = {
     baseline: "Restored to the baseline",
     last_valid: "Restored to the last valid version",
@@ -10,6 +10,7 @@ export function formatRestored({ paths, saved, to }: Restored): string {
   }[to];
   return [
     paths.length > 0 ? `${verb}: ${printableLine(listSome(paths, 20))}.` : "No code needed restoring.",
+    ...(kept ? [`A person's own edits are kept in: ${printableLine(listSome(kept, 20))}.`] : []),
     ...(saved
       ? [`Uncommitted work is saved in ${saved}. To get a file back: git restore --source=${saved} -- <path>`]
       : []),

@@ -1,7 +1,11 @@
 // What the shims in githooks/ call. A git hook that cannot decide refuses: an exception exits 3.
+
+import { isAboutCode } from "../judge/commit.ts";
 import { guardBranches, guardStagedTree, type Stopped } from "../ops/guard-commit.ts";
-import type { LocalJudgement } from "../ops/judge-local.ts";
+import { type LocalJudgement, underAgent } from "../ops/judge-local.ts";
+import { listSome } from "../workflow/finding.ts";
 import { printAside, printRefusal } from "./print.ts";
+import { printableLine } from "./printable.ts";
 
 function answer({ findings, tolerated }: LocalJudgement, refused: string, note: string): number {
   if (findings.length > 0) printRefusal({ refused, findings, note });
@@ -11,10 +15,21 @@ function answer({ findings, tolerated }: LocalJudgement, refused: string, note: 
 }
 
 export async function preCommit([tree, gitPid]: string[]): Promise<number> {
+  const judgement = await guardStagedTree(process.cwd(), tree, Number(gitPid));
+  const { findings, joins = [] } = judgement;
+  for (const { change, paths } of joins) {
+    printAside(
+      printableLine(
+        `git-skill: the open change ${change} covers ${listSome(paths)} too, so its result will include your edit.`,
+      ),
+    );
+  }
+  const ownEdit =
+    !underAgent() && findings.every(isAboutCode) ? " If they are your own, sign for them with git-skill vouch." : "";
   return answer(
-    await guardStagedTree(process.cwd(), tree, Number(gitPid)),
+    { findings, tolerated: joins.length > 0 ? [] : judgement.tolerated },
     "cannot commit",
-    "Nothing was committed. Your edits are kept.",
+    `Nothing was committed. Your edits are kept.${ownEdit}`,
   );
 }
 

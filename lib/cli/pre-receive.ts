@@ -1,7 +1,9 @@
 // What githooks/pre-receive calls. An exception exits 3, which refuses the push.
 import { text } from "node:stream/consumers";
+import { isAboutCode } from "../judge/commit.ts";
 import { guardServer } from "../ops/guard-server.ts";
 import { printAside, printRefusal } from "./print.ts";
+import { runAs } from "./runnable.ts";
 import { formatNotices } from "./screen.ts";
 
 export async function hook(): Promise<number> {
@@ -14,7 +16,10 @@ export async function hook(): Promise<number> {
     });
   const { findings, tolerated } = await guardServer(process.cwd(), pushes);
   if (findings.length > 0) {
-    printRefusal({ refused: "the server cannot accept this push", findings, note: "No branch has moved." });
+    // The command is for the pusher's machine, not for this one's install.
+    runAs("git-skill");
+    const note = `No branch has moved.${findings.every(isAboutCode) ? " If you have no approval key, push to another branch and ask a signer to vouch for it." : ""}`;
+    printRefusal({ refused: "the server cannot accept this push", findings, note });
     return 1;
   }
   if (tolerated.length > 0) printAside(formatNotices(tolerated.map(({ message }) => message)));

@@ -12,6 +12,10 @@ export function runnable(command: string): string {
   return program + command.slice("git-skill".length);
 }
 
+export function runAs(name: string): void {
+  program = name;
+}
+
 /** The same for commands inside a sentence. The word before tells a command from the product's name. */
 export function withRunnable(sentence: string): string {
   return sentence.replace(/(?<=: |`|\b(?:[Rr]un|[Ss]ee|with|then) )git-skill(?= [a-z<])/g, runnable);

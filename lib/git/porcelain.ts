@@ -8,6 +8,7 @@ export async function porcelain(cwd: string): Promise<SimpleGit> {
   const { simpleGit } = await import("simple-git");
   return simpleGit({
     baseDir: cwd,
+    allowConfig: ["skill.*"],
     allowEnvironment: CONFIG_VARIABLES,
     // By default a failure that prints nothing on stderr counts as success.
     errors: (error, { exitCode, stdErr }) =>

@@ -62,6 +62,8 @@ export interface Allowances {
 interface Offence {
   delta: Delta;
   verdict: Verdict;
+  /** Where the content that it replaced stands among the path's earlier contents. */
+  position: number;
 }
 
 /** The findings that stand once every commit, parents first, has had its say. No fault lasts beyond a signature that accepts it. */
@@ -69,7 +71,7 @@ export function settleVerdicts(verdicts: readonly Verdict[], { baselines, replay
   let faults: Finding[] = [];
   const unreceipted = new Map<string | undefined, Finding>();
   const offences = new Map<string, Offence[]>();
-  const earlierContents = new Map<string, Set<Entry>>();
+  const earlierContents = new Map<string, Entry[]>();
   const unlawful = new Set(verdicts.flatMap((verdict) => verdict.unlawfulCode));
   const unsigned = new Set(verdicts.flatMap((verdict) => verdict.unsignedPolicy));
   const offending = new Set(pathsOf([...unlawful, ...unsigned]));
@@ -80,14 +82,19 @@ export function settleVerdicts(verdicts: readonly Verdict[], { baselines, replay
 
     for (const delta of verdict.deltas) {
       if (!offending.has(delta.path)) continue;
-      const earlier = earlierContents.get(delta.path) ?? new Set(baselines?.get(delta.path));
+      const earlier = earlierContents.get(delta.path) ?? [...(baselines?.get(delta.path) ?? [])];
       const standing = offences.get(delta.path) ?? [];
-      const undone = standing.findIndex((offence) => offence.delta.old === delta.new);
+      const restores = earlier.indexOf(delta.new);
+      // Code may go back to anything from before an offence. Policy may only go back to what that offence replaced.
+      const undone = standing.findIndex((offence) =>
+        unsigned.has(offence.delta) ? offence.delta.old === delta.new : restores >= 0 && restores <= offence.position,
+      );
       if (undone >= 0) standing.length = undone;
-      else if (unsigned.has(delta) || (unlawful.has(delta) && !earlier.has(delta.new)))
-        standing.push({ delta, verdict });
+      else if (unsigned.has(delta) || (unlawful.has(delta) && restores < 0))
+        standing.push({ delta, verdict, position: earlier.length });
       offences.set(delta.path, standing);
-      earlierContents.set(delta.path, earlier.add(delta.old));
+      earlierContents.set(delta.path, earlier);
+      earlier.push(delta.old);
     }
 
     for (const { approval, fault, awaitsReceipt } of verdict.approvals) {

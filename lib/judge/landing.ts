@@ -114,7 +114,11 @@ export function uncoveredFindings(
   if (others.length === 0) return findings;
   const next: NextStep =
     openChanges.length > 0
-      ? { actor: "agent", repair: `Finish ${listSome(openChanges)}`, command: "git-skill next" }
+      ? {
+          actor: "agent",
+          repair: `A person vouches for hand edits outside an open change. For the rest, finish ${listSome(openChanges)}`,
+          command: "git-skill next",
+        }
       : { actor: "human", repair: "Revert the code, or read it and sign for it", command: VOUCH_COMMAND };
   return [
     ...findings,

@@ -168,7 +168,12 @@ async function rerunChecks(work: Work, grants: Grant[], person: Person): Promise
     repair: "The evidence says otherwise. Send it back",
     command: 'git-skill reject result -m "The checks fail"',
   });
-  return [...findings, ...failedRuns(runs, sendBack)];
+  const setAside = {
+    actor: "human",
+    repair: "Commit them, or set them aside with git stash -u, then run",
+    command: person.command,
+  } as const;
+  return [...findings.map((finding) => ({ ...finding, next: setAside })), ...failedRuns(runs, sendBack)];
 }
 
 async function proposeGates(

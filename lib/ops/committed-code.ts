@@ -18,7 +18,8 @@ export async function uncommittedWork(repo: Repository, untracked: "normal" | "n
       message: `${untracked === "no" ? "While the checks ran, the work tree came to differ" : "The work tree differs"} from the commit: ${listSome(paths)}.`,
       next: {
         actor: "agent",
-        repair: "Checks prove committed code only. Commit these, stash them, or list build output in .gitignore",
+        repair:
+          "Checks prove committed code only. Commit your own edits, and list build output in .gitignore. Anything else is for its owner to commit or stash",
       },
     },
   ];

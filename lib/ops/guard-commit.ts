@@ -7,8 +7,8 @@ import { hasUnfinished } from "../store/publish.ts";
 import type { Reader } from "../store/reader.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { pathsOf } from "../workflow/manifest.ts";
-import { judgeLocalCommits, type LocalJudgement } from "./judge-local.ts";
-import { exclusively, withReader } from "./session.ts";
+import { judgeLocalCommits, type LocalJudgement, underAgent } from "./judge-local.ts";
+import { exclusively, isManual, withReader } from "./session.ts";
 
 const NOTHING: LocalJudgement = { findings: [], tolerated: [] };
 /** These move a branch to commits that exist already, and may have rewritten the work tree by the time we are asked. */
@@ -36,8 +36,13 @@ function headsIn(repo: Repository, name: string): string[] {
 
 const callOf = async (gitPid: number) => (await import("../git/caller.ts")).gitCallOf(gitPid);
 
+export interface StagedJudgement extends LocalJudgement {
+  /** The open changes that a person's own commit falls inside. */
+  joins?: { change: string; paths: string[] }[];
+}
+
 /** pre-commit: judges the staged tree as the next commit. The shim writes that tree, which is faster than doing so here. */
-export function guardStagedTree(cwd: string, written?: string, gitPid = 0): Promise<LocalJudgement> {
+export function guardStagedTree(cwd: string, written?: string, gitPid = 0): Promise<StagedJudgement> {
   return withReader(cwd, "cached", async (reader) => {
     const { repo } = reader;
     // A command that was killed may have left the index behind the branch, which this commit would then undo.
@@ -51,14 +56,17 @@ export function guardStagedTree(cwd: string, written?: string, gitPid = 0): Prom
     // A rebase is judged whole, when it moves the branch.
     if (operation === "rebase") return NOTHING;
     const parents = head ? [head, ...headsIn(repo, "MERGE_HEAD")] : [];
-    const { findings, tolerated } = await judgeLocalCommits(
-      reader,
-      [await readRevision(repo, tree, parents)],
-      operation === "cherry-pick",
-    );
+    const revision = await readRevision(repo, tree, parents);
+    const { findings, tolerated } = await judgeLocalCommits(reader, [revision], operation === "cherry-pick");
     if (findings.length === 0) {
       mkdirSync(join(repo.gitDir, "skill"), { recursive: true });
       writeFileSync(join(repo.gitDir, "skill", "judged"), `${[tree, ...parents].join(" ")}\n`);
+      if (isManual(repo) && !underAgent())
+        return {
+          findings,
+          tolerated,
+          joins: await (await import("./hand-commits.ts")).noteHandCommit(reader, revision),
+        };
     } else if ((await callOf(gitPid))?.args.includes("--amend") && (await repo.branch())) {
       // An amended commit replaces HEAD rather than following it. It is judged when it moves the branch.
       return NOTHING;

@@ -9,9 +9,10 @@ import { rejection } from "../workflow/gates.ts";
 import { KIT } from "../workflow/paths.ts";
 import { isMultiAgent } from "../workflow/proofs/plan-valid.ts";
 import { ADVANCE } from "../workflow/proofs/proof.ts";
+import { pendingRequests, requestedScope } from "../workflow/scope.ts";
 import { standingOf } from "../workflow/standing.ts";
 import { activeRecords } from "./choose-change.ts";
-import { pendingGates, pendingRequests } from "./pending-gates.ts";
+import { pendingGates } from "./pending-gates.ts";
 import { reading, type Session } from "./session.ts";
 import { Work } from "./work.ts";
 
@@ -67,7 +68,21 @@ export function next(cwd: string, name?: string): Promise<Next | Refusal> {
       },
       { readOnly: true },
     );
-    return isRefusal(work) ? work : nextFor(work);
+    if (isRefusal(work)) return work;
+    const found = nextFor(work);
+    const operation = await session.repo.operationInProgress();
+    if (!operation) return found;
+    const summary = `A git ${operation} is in progress. Resolve any conflict and finish it, then ask again.`;
+    return {
+      change: found.change,
+      stage: found.stage,
+      actor: "agent",
+      summary,
+      blockers: [],
+      read: [],
+      write: [],
+      command: "git-skill next",
+    };
   });
 }
 
@@ -95,10 +110,18 @@ export function nextFor(work: Work): Next {
     ? openQuestions(artifactValue(change, "spec"))
     : [];
   const asking = question !== undefined && isBlocking(question);
-  const startable =
+  const requests = pendingRequests(change, session.trust);
+  const isRequested = requestedScope(change, session.trust);
+  const undone =
     stage.writes && code
       ? taskProgress(change, code.manifest).filter(({ status }) => status === "ready" || status === "failed")
       : [];
+  const startable = undone.filter(({ task }) => !task.files?.some(isRequested));
+  if (undone.length > 0 && startable.length === 0) {
+    const summary = "Every task that is left waits for more scope. Give the user the command, and stop.";
+    const { command = null } = work.aimed({ actor: "human", command: `git-skill approve ${requests.join(" ")}` });
+    return { ...base, actor: "human", summary, blockers: [], gates: requests, requests, read: [], write: [], command };
+  }
   const tasks = startable.slice(0, isMultiAgent(change, session.trust) ? MOST_TASKS : 1);
   // While tasks remain, the missing evidence goes without saying.
   const shown = all.filter(({ rule, next }) =>
@@ -136,7 +159,7 @@ export function nextFor(work: Work): Next {
         failed: status === "failed" || undefined,
       })),
     ),
-    requests: some(pendingRequests(work)),
+    requests: some(requests),
     read: filesToRead(work, stage),
     write: (stage.artifacts ?? []).flatMap(({ file }) => change.artifacts[file]?.path ?? []),
     command: work.aimed({ actor: "agent", command }).command ?? null,

@@ -1,9 +1,9 @@
 import { type Grant, grantFor, supersededIn } from "../workflow/approval.ts";
 import { artifactOfKind, artifactValue, isChange } from "../workflow/change.ts";
 import { artifactsOf, type Gate, RESULT } from "../workflow/definition.ts";
-import { gateState, lastApproval, rejection } from "../workflow/gates.ts";
+import { gateState, lastApproval } from "../workflow/gates.ts";
 import { pathsOf } from "../workflow/manifest.ts";
-import { approvedChecks, setsScope, statedScope } from "../workflow/scope.ts";
+import { approvedChecks, pendingRequests, setsScope, statedScope } from "../workflow/scope.ts";
 import { blockersAt } from "../workflow/standing.ts";
 import type { Work } from "./work.ts";
 
@@ -15,12 +15,6 @@ export interface PendingGate extends Gate {
   /** Those who have already signed it. */
   people: string[];
   choice?: string;
-}
-
-export function pendingRequests({ change, session }: Work): string[] {
-  return Object.keys(change.requests).filter(
-    (gate) => !gateState(change, gate, session.trust).open && rejection(change, gate, session.trust) === undefined,
-  );
 }
 
 /** The gates that one signature could open now, in order. */
@@ -42,7 +36,10 @@ export function pendingGates(work: Work): PendingGate[] {
     due &&= !ahead || (stage.gates ?? []).every(({ id }) => lastApproval(change, id));
     pending.push(...(stage.gates ?? []).flatMap((gate) => describe(gate, rank, due)));
   }
-  const requests = pendingRequests(work).map((id) => ({ id, question: "Let the change write these paths too?" }));
+  const requests = pendingRequests(change, session.trust).map((id) => ({
+    id,
+    question: "Let the change write these paths too?",
+  }));
   return [...pending, ...requests.flatMap((gate) => describe(gate, Infinity, true))];
 }
 

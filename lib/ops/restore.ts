@@ -13,6 +13,8 @@ import { type Entry, isRegularFile, type Manifest, oidOf, pathsOf } from "../wor
 import { isUnder } from "../workflow/paths.ts";
 import { presentScope, statedScope } from "../workflow/scope.ts";
 import { isNamed } from "./choose-change.ts";
+import { keepHandEdits } from "./hand-commits.ts";
+import { underAgent } from "./judge-local.ts";
 import { prepareRevert, type Restored } from "./revert.ts";
 import { writing } from "./session.ts";
 import { Work } from "./work.ts";
@@ -120,6 +122,7 @@ async function restore(
   alsoClearing?: string,
 ): Promise<Restored> {
   const { session, draft } = work;
+  const kept = underAgent() ? await keepHandEdits(work, entries) : [];
   const { saved, dirty } = await saveIfDirty(
     session.repo,
     session.head,
@@ -133,5 +136,5 @@ async function restore(
     .map(([path]) => path);
   await draft.put([...entries]);
   draft.discardEdits(dirty);
-  return { change: work.name, to, paths, saved };
+  return { change: work.name, to, paths, saved, kept: kept.length > 0 ? kept : undefined };
 }

@@ -20,6 +20,8 @@ export interface Restored {
   paths: string[];
   /** The ref that holds the uncommitted work that was overwritten. */
   saved: string | null;
+  /** Paths that still hold what a person committed by hand. An agent does not undo that. */
+  kept?: string[];
 }
 
 /** How far before its arrival a change's own commits are looked for. */

@@ -3,6 +3,7 @@ import { isAboutCode, settleVerdicts } from "../judge/commit.ts";
 import type { Coverage } from "../judge/coverage.ts";
 import type { SignedManifest } from "../judge/signed-manifests.ts";
 import { readVerdicts } from "../store/commit-facts.ts";
+import { readHandEdits } from "../store/hand-edits.ts";
 import { readCoverage, spanFromRoot, spanHistory } from "../store/span.ts";
 import { unlandedSpan } from "../store/target.ts";
 import { type Grant, supersededIn } from "../workflow/approval.ts";
@@ -78,7 +79,7 @@ async function waitingVouch({ reader, head }: Session, { manifests }: Coverage):
   return (await Promise.all(unchanged)).every(Boolean) ? waiting : undefined;
 }
 
-/** An open change's code is for its result to sign, unless it is staged now. */
+/** An open change's code is for its result to sign, unless it is staged now or was last edited by hand. */
 async function leftToOpenChanges(
   { reader, view, trust }: Session,
   { uncovered }: Coverage,
@@ -87,5 +88,9 @@ async function leftToOpenChanges(
   const open = (await reader.openRecords(view, trust)).filter(isChange);
   const scopes = open.map((change) => (baselineOf(change.state) ? presentScope(change, trust) : ownFiles(change)));
   const staged = new Set(edits.map(([path]) => path));
-  return new Set(pathsOf(uncovered).filter((path) => !staged.has(path) && scopes.some((scope) => scope(path))));
+  const byHand = new Map(open.flatMap(({ id }) => readHandEdits(reader.repo, id)).map((edit) => [edit.path, edit.new]));
+  const theirs = uncovered.filter(
+    ({ path, new: entry }) => !staged.has(path) && byHand.get(path) !== entry && scopes.some((scope) => scope(path)),
+  );
+  return new Set(pathsOf(theirs));
 }

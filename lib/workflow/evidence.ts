@@ -97,7 +97,9 @@ export interface TaskProgress {
 /** A task is done once its own commands have passed, until its work is taken out again. */
 export function taskProgress(change: Change, manifest: Manifest): TaskProgress[] {
   const changed = new Set(manifest.map(({ path }) => path));
-  const evidence = currentEvidence(change).filter((one) => one.manifest.every(({ path }) => changed.has(path)));
+  const earlier = currentEvidence(change).filter((one) => one.manifest.every(({ path }) => changed.has(path)));
+  // After a rollback, what ran on the present code counts before a later failure on other code.
+  const evidence = [...currentEvidence(change, manifest), ...earlier];
   const proofs = new Map(tasksOf(change).map((task) => [task.id, proofOfTask(evidence, task).status]));
   return tasksOf(change).map((task) => {
     const proof = proofs.get(task.id);

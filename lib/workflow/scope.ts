@@ -2,7 +2,7 @@ import type { Grant } from "./approval.ts";
 import { type Check, type CheckDetails, checkDetails, type Scope } from "./artifacts.ts";
 import { artifactValue, type Change } from "./change.ts";
 import { artifactsOf, externalFolders } from "./definition.ts";
-import { gateState } from "./gates.ts";
+import { gateState, rejection } from "./gates.ts";
 import { type Matcher, matcher } from "./globs.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Policy } from "./policy.ts";
@@ -64,4 +64,20 @@ export function checkKey({ run, cwd }: Pick<CheckDetails, "run" | "cwd">): strin
 
 export function approvedChecks(change: Change, policy: Policy, manifest: Manifest): CheckDetails[] {
   return applicableChecks([...policy.settings.checks, ...statedScope(change).checks], manifest);
+}
+
+/** The requests for more scope that a person has yet to answer. */
+export function pendingRequests(change: Change, trust: Trust): string[] {
+  return Object.keys(change.requests).filter(
+    (gate) => !gateState(change, gate, trust).open && rejection(change, gate, trust) === undefined,
+  );
+}
+
+/** The paths that those would add. */
+export function requestedScope(change: Change, trust: Trust): Matcher {
+  const [approved, lists] = [
+    presentScope(change, trust),
+    pendingRequests(change, trust).map((gate) => change.requests[gate]?.paths ?? []),
+  ];
+  return (path) => lists.some((list) => matcher(list)(path)) && !approved(path);
 }

@@ -2,7 +2,7 @@ import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { askpass, PASSPHRASE } from "../support/people.ts";
-import { numbered, repoAt, SPEC } from "../support/repo.ts";
+import { NO_HOOKS, numbered, repoAt, SPEC } from "../support/repo.ts";
 import { exhaustive, expectRecovery, gitThat, oldAndNew, SCENES, sceneOf, stateOf } from "./scenes.ts";
 
 /** A person during whose passphrase prompt this script runs. */
@@ -50,7 +50,7 @@ test.each(exhaustive ? ["init", "approve", "result", "vouch", "policy"] : ["appr
 
 test.each([
   ["approve", "sed -i.bak s/CSV/PDF/ .skill/changes/csv/design-spec.json"],
-  ["result", "echo 2 >src/export.js; git -c core.hooksPath=/dev/null commit -qam Swap"],
+  ["result", `echo 2 >src/export.js; git ${NO_HOOKS.join(" ")} commit -qam Swap`],
   ["policy", "echo 'rerun: ci' >>.skill/policy.yaml"],
   ["vouch", "echo 2 >src/hand.js; git add src"],
 ])("what changes between showing and signing is not signed: %s", (name, edit) => {

@@ -122,6 +122,7 @@ test("someone who works on the target pulls a conflict into a finished change, a
 
   alice.quickChange("mine", { "src/orders.js": numbered({ 5: "alice" }) });
   expect(alice.human.git("pull", "--rebase").exitCode).toBe(1);
+  expect(alice.agent.json("next").summary).toContain("A git rebase is in progress");
   alice.write({ "src/orders.js": numbered({ 5: "both" }) });
   alice.git("add", "-A");
   alice.git("rebase", "--continue");

@@ -44,6 +44,7 @@ describe("the plan validator", () => {
       repo.artifact("plan.json", written);
       const { exitCode, stderr } = repo.agent.run("advance");
       expect([exitCode, stderr]).toEqual([1, expect.stringContaining(message)]);
+      expect(stderr).toContain("[plan-valid]");
     }
     repo.artifact("plan.json", plan(task("a"), task("b", { files: ["src/a.js"] })));
     expect(repo.agent.json("advance").stage).toBe("implementation");
@@ -145,6 +146,25 @@ test("a request for more scope has its own gate, while other work goes on", () =
   repo.artifact(`requests/${gate}.json`, { schema_version: 1, paths: ["**"], reason: "A new dependency" });
   repo.commit();
   expect(repo.tryCommit({ "README.md": "Wider\n" }).stderr).toContain("[code-in-scope]");
+});
+
+test("a task that needs a requested path waits, and once no other is left the person is next", () => {
+  const repo = repoAt("implementation");
+  const { gate } = repo.agent.json("request", "config.js", "-m", "A shared constant");
+  repo.artifact("plan.json", plan(task("a", { files: ["src/a.js", "config.js"] }), task("b")));
+  repo.agent.run("advance");
+  expect(repo.agent.json("next")).toMatchObject({ stage: "implementation", tasks: [{ id: "b" }] });
+  repo.commit({ "src/b.js": "b\n" });
+  expect(repo.agent.json("check", "b").next).toMatchObject({ actor: "human", command: `git-skill approve ${gate}` });
+  expect(repo.tryCommit({ "config.js": "1\n" }).stderr).toContain("It has been requested");
+  repo.human.must("approve", gate, "--yes");
+  expect(repo.agent.json("next").command).toBe("git-skill check a");
+});
+
+test("a template is an incomplete artifact, which opens nothing", () => {
+  for (const point of ["requirements_discovery", "todo_plan_generating", "implementation_plan_generating"]) {
+    expect(repoAt(point).agent.json("advance").findings[0].rule).toBe("artifact-complete");
+  }
 });
 
 test("a rejected request adds no scope and moves nothing", () => {

@@ -21,6 +21,7 @@ test("a failed attempt never replaces the last valid version, and rollback saves
   ]);
   expect([repo.git("rev-parse", "HEAD~"), repo.git("show", `${saved}:src/export.js`)]).toEqual([before, "half a fix"]);
   expect(repo.git("status", "--porcelain")).toBe("M README.md");
+  expect(repo.agent.json("status").changes[0].tasks).toEqual([{ id: "exporter", status: "done" }]);
   expect(repo.agent.json("advance").stage).toBe("review");
 });
 
@@ -105,4 +106,47 @@ test("abandoning an idle change keeps another change's code", () => {
   repo.commit({ "src/export.js": "module.exports = 1;\n" });
   repo.agent.must("abandon", "--change", "typo");
   expect(repo.exists("src/export.js")).toBe(true);
+});
+
+test("an agent's rollback and abandon keep what a person committed by hand meanwhile", () => {
+  const repo = repoAt("initialised");
+  expect(repo.human.must("manual", "on").stderr).toBe("");
+  repo.agent.must("start", "fix", "--workflow", "quick");
+  repo.commit({ "src/orders.js": numbered({ 5: "agent" }) });
+  repo.agent.must("check");
+  repo.write({ "src/orders.js": numbered({ 5: "agent", 30: "mine" }), "notes.md": "Mine\n" });
+  repo.git("add", "-A");
+  expect(repo.human.git("commit", "-m", "By hand").stderr).toContain(
+    "the open change fix covers notes.md, src/orders.js",
+  );
+  repo.commit({ "src/orders.js": numbered({ 5: "BROKEN", 30: "mine" }) });
+
+  expect(repo.agent.json("rollback").kept).toEqual(["notes.md", "src/orders.js"]);
+  expect(repo.read("src/orders.js")).toBe(numbered({ 5: "agent", 30: "mine" }));
+  repo.agent.must("abandon");
+  expect([repo.read("src/orders.js"), repo.read("notes.md")]).toEqual([numbered({ 30: "mine" }), "Mine\n"]);
+  repo.human.must("vouch", "-m", "My edits", "--yes");
+  expect(repo.agent.run("verify").exitCode).toBe(0);
+});
+
+test("a person can vouch for their own commit inside an open change, which takes it out of that change", () => {
+  const repo = repoAt("initialised");
+  repo.human.must("manual", "on");
+  repo.agent.must("start", "fix", "--workflow", "quick");
+  repo.commit({ "src/fix.js": "1\n" });
+  repo.write({ "notes.md": numbered().repeat(6) });
+  repo.git("add", "-A");
+  repo.git("commit", "-qm", "By hand");
+  repo.agent.must("check");
+  expect(repo.agent.run("advance").stderr).toContain("[size-limit]");
+  expect(repo.human.json("vouch", "-m", "Notes", "--yes").paths).toEqual(["notes.md"]);
+  repo.agent.must("check");
+  repo.agent.must("advance");
+});
+
+test("code that slipped in during review is no fault once the change is abandoned", () => {
+  const repo = repoAt("review");
+  repo.commit({ "src/export.js": "late\n" }, "hooks-off");
+  repo.agent.must("abandon");
+  expect(repo.agent.json("verify").findings).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { type Finding, listSome } from "../../workflow/finding.ts";
 import { liveApprovals } from "../../workflow/gates.ts";
 import type { Matcher } from "../../workflow/globs.ts";
 import { outsideScope } from "../../workflow/proofs/code-bounds.ts";
-import { ownFiles, presentScope, scopeOf } from "../../workflow/scope.ts";
+import { ownFiles, presentScope, requestedScope, scopeOf } from "../../workflow/scope.ts";
 import { standingOf } from "../../workflow/standing.ts";
 import type { Trust } from "../../workflow/trust.ts";
 import { addedEntries, type CommitFacts } from "../facts.ts";
@@ -59,11 +59,20 @@ export function permissionToWrite({
   }
 
   const matchers = [...writers.map(({ scope }) => scope), ...changes.map(ownFiles)];
-  const writer = writers[0]?.change.state.name;
+  const writer = writers[0]?.change;
   return {
     writers,
     allows: (path) => matchers.some((matches) => matches(path)),
-    refuse: (paths) => (writer === undefined ? notWriting(paths, open, trust) : outsideScope(paths, writer)),
+    refuse(paths) {
+      if (!writer) return notWriting(paths, open, trust);
+      const finding = outsideScope(paths, writer.state.name);
+      const asked = {
+        actor: "human",
+        repair: "It has been requested. Do other work until a person runs",
+        command: "git-skill approve",
+      } as const;
+      return paths.every(requestedScope(writer, trust)) ? { ...finding, next: asked } : finding;
+    },
   };
 }
 

@@ -13,7 +13,8 @@ export const sizeLimit: Proof = (stage, { change, policy, code }) => {
       message: `It changes ${lines === undefined ? `${manifest.length} files` : `${lines} lines`}; a ${change.workflow.name} change may have ${quick_files} files and ${quick_lines} lines.`,
       next: {
         actor: "agent",
-        repair: "Make it smaller, or keep the code and go on with a plan",
+        repair:
+          "Make it smaller, have a person vouch for any edits of their own, or keep the code and go on with a plan",
         command: `git-skill start ${shellWord(change.state.name)} --workflow standard --replace`,
       },
     },

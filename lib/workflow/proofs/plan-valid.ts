@@ -4,7 +4,7 @@ import { artifactsOf } from "../definition.ts";
 import { listSome } from "../finding.ts";
 import { isUnder, KIT } from "../paths.ts";
 import { isGuarded, isPolicyPath } from "../policy.ts";
-import { openGrants, presentScope } from "../scope.ts";
+import { openGrants, presentScope, requestedScope } from "../scope.ts";
 import { dependencyProblems, sharedFiles } from "../task-graph.ts";
 import type { Trust } from "../trust.ts";
 import { ADVANCE, type Proof, type Situation } from "./proof.ts";
@@ -42,7 +42,9 @@ function planProblems(plan: Plan, situation: Situation): string[] {
   const { change, trust, policy } = situation;
   const items = artifactValue(change, "todo")?.items ?? [];
   const covered = new Set(plan.tasks.flatMap((task) => task.todo ?? []));
-  const inScope = presentScope(change, trust);
+  // A task may wait for a request, so that filing one stops no other work.
+  const [approved, requested] = [presentScope(change, trust), requestedScope(change, trust)];
+  const inScope = (path: string) => approved(path) || requested(path);
   const isCode = (path: string) => !isUnder(path, KIT) && !isPolicyPath(policy.settings, path);
   const allowed = (path: string) => isCode(path) && (inScope(path) || !isGuarded(policy.settings, path));
   const graphProblems = dependencyProblems(plan.tasks);
