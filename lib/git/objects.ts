@@ -4,7 +4,7 @@ import type { CatFile, GitObject } from "./cat-file.ts";
 import { Recent } from "./recent.ts";
 import { parseTree, type Tree } from "./tree-format.ts";
 
-const MOST_CACHED_TREES = 400;
+const MOST_CACHED_TREES = 300;
 
 /** The object database, plus objects made in memory so that a commit can be judged before anything is written. */
 export class Objects {
@@ -45,7 +45,7 @@ export class Objects {
   add(type: "blob" | "tree" | "commit", content: Buffer | string): string {
     const body = Buffer.from(content);
     const oid = hashHex(this.format, Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]));
-    this.unwritten.set(oid, { oid, type, size: body.length, body });
+    if (!this.unwritten.has(oid)) this.unwritten.set(oid, { oid, type, size: body.length, body });
     return oid;
   }
 

@@ -1,4 +1,4 @@
-import type { Delta, Entry } from "../workflow/manifest.ts";
+import { type Delta, type Entry, isRegularFile, oidOf } from "../workflow/manifest.ts";
 import type { Repository } from "./repository.ts";
 import { withScratchGit } from "./scratch.ts";
 import { editTree } from "./trees.ts";
@@ -6,11 +6,15 @@ import { packObjects } from "./write.ts";
 
 /** Diffs a manifest with no attribute or setting in play: either could hide a change from the person who signs. */
 async function diffManifest(repo: Repository, manifest: readonly Delta[], flags: string[]): Promise<string> {
+  // The last covered content can be a blob that a squash has lost. The whole file then shows as new.
+  const held = async (entry: Entry) =>
+    !isRegularFile(entry) || (await repo.objects.read(oidOf(entry), 0)) ? entry : null;
+  const shown = await Promise.all(manifest.map(async (delta) => ({ ...delta, old: await held(delta.old) })));
   const side = (pick: (delta: Delta) => Entry) =>
     editTree(
       repo.objects,
       undefined,
-      manifest.map((delta) => [delta.path, pick(delta)]),
+      shown.map((delta) => [delta.path, pick(delta)]),
     );
   const trees = await Promise.all([side((delta) => delta.old), side((delta) => delta.new)]);
   return withScratchGit(repo, async (git) => {

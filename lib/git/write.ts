@@ -1,12 +1,13 @@
 import { Undecided } from "../errors.ts";
 import { hashHex } from "../workflow/digest.ts";
+import type { GitObject } from "./cat-file.ts";
 import type { Objects } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 
 const PACK_TYPES: Record<string, number> = { commit: 1, tree: 2, blob: 3 };
 
 /** The objects made in memory, as a pack without deltas, so that one git process can store them all. */
-export async function packObjects({ unwritten, format }: Objects): Promise<Buffer> {
+export async function packObjects({ unwritten, format }: Pick<Objects, "unwritten" | "format">): Promise<Buffer> {
   const { deflateSync } = await import("node:zlib");
   const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0");
   header.writeUInt32BE(unwritten.size, 8);
@@ -24,8 +25,14 @@ export async function packObjects({ unwritten, format }: Objects): Promise<Buffe
   return Buffer.concat([pack, Buffer.from(hashHex(format, pack), "hex")]);
 }
 
+const stored = new WeakSet<GitObject>();
+
 export async function writeObjects(repo: Repository): Promise<void> {
-  await repo.run(["unpack-objects", "-q"], { input: await packObjects(repo.objects) });
+  const { unwritten, format } = repo.objects;
+  const fresh = [...unwritten].filter(([, object]) => !stored.has(object));
+  if (fresh.length === 0) return;
+  await repo.run(["unpack-objects", "-q"], { input: await packObjects({ unwritten: new Map(fresh), format }) });
+  for (const [, object] of fresh) stored.add(object);
 }
 
 export interface Identity {

@@ -1,11 +1,12 @@
 import { type Revision, readRevision } from "../git/history.ts";
 import { diffTrees, editTree, fileAt } from "../git/trees.ts";
-import { formatCommit, type Identity, readIdentity } from "../git/write.ts";
+import { formatCommit } from "../git/write.ts";
 import { publish } from "../store/publish.ts";
 import type { Reader, View } from "../store/reader.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { type Delta, type Entry, plainFile } from "../workflow/manifest.ts";
 import { judgeLocalCommits } from "./judge-local.ts";
+import { identityOf } from "./session.ts";
 
 /** Commits being built in memory on top of HEAD. Nothing shows until `land`, which judges them and moves the branch once. */
 export class Draft {
@@ -27,11 +28,6 @@ export class Draft {
 
   view(): Promise<View> {
     return this.reader.view(this.tree);
-  }
-
-  /** Read once, so that building the same draft again gives the same commits. */
-  identity(): Promise<Identity> {
-    return this.reader.memo.forGood("identity", () => readIdentity(this.reader.repo));
   }
 
   async put(edits: [string, Entry][]): Promise<void> {
@@ -67,7 +63,7 @@ export class Draft {
     const parents = this.tip ? [this.tip] : [];
     const [revision, identity] = await Promise.all([
       readRevision(this.reader.repo, this.tree, parents),
-      this.identity(),
+      identityOf(this.reader),
     ]);
     if (revision.diffs[0]?.length) {
       this.tip = this.reader.objects.add("commit", formatCommit(this.tree, this.tip, identity, message));

@@ -23,7 +23,7 @@ import { obtainKey, signerEntry } from "./own-key.ts";
 import type { Person } from "./person.ts";
 import { differences, draftPolicy, type PolicyEdits } from "./policy-draft.ts";
 import { type ClonePrepared, prepareClone } from "./prepare-clone.ts";
-import { exclusively, withReader } from "./session.ts";
+import { exclusively, identityOf, withReader } from "./session.ts";
 import { type Signable, signAndLand } from "./sign-statement.ts";
 import { unreachable } from "./signer.ts";
 import { newId } from "./start.ts";
@@ -104,7 +104,7 @@ async function createRoot(
     });
   if (!person.canDecide) return { refused, findings: [unreachable(repo, person)] };
 
-  const email = emailOf(await new Draft(reader, undefined).identity());
+  const email = emailOf(await identityOf(reader));
   const keepsPolicy = onDisk(POLICY_FILE);
   const own = await obtainKey(repo, request.key, request.allowUnattendedKey ?? false, person);
   if (Array.isArray(own)) return { refused, findings: own };

@@ -16,12 +16,17 @@ import { isNamed } from "./choose-change.ts";
 import { keepHandEdits } from "./hand-commits.ts";
 import { underAgent } from "./judge-local.ts";
 import { prepareRevert, type Restored } from "./revert.ts";
-import { writing } from "./session.ts";
+import { type Session, transact, withReader } from "./session.ts";
 import { Work } from "./work.ts";
+
+/** The content to go back to can be a replay that exists only in memory, which no cache holds. */
+function restoring<T>(cwd: string, work: (session: Session) => Promise<T>): Promise<T> {
+  return withReader(cwd, "fresh", (reader) => transact(reader, work));
+}
 
 export function abandon(cwd: string, request: { change?: string; reason?: string }): Promise<Restored | Refusal> {
   const refused = "cannot abandon";
-  return writing(cwd, async (session) => {
+  return restoring(cwd, async (session) => {
     const work = await Work.choose(session, { name: request.change, refused }, { committedOnly: true });
     if (isRefusal(work)) return work;
     const { folder } = work.change;
@@ -34,7 +39,7 @@ export function abandon(cwd: string, request: { change?: string; reason?: string
 
 export function rollback(cwd: string, request: { change?: string; baseline?: boolean }): Promise<Restored | Refusal> {
   const refused = "cannot roll back";
-  return writing(cwd, async (session) => {
+  return restoring(cwd, async (session) => {
     const { change: name } = request;
     const open = await session.reader.openRecords(session.view, session.trust);
     if (name !== undefined && !open.some((record) => isNamed(record, name))) return prepareRevert(session, name);
@@ -122,6 +127,9 @@ async function restore(
   alsoClearing?: string,
 ): Promise<Restored> {
   const { session, draft } = work;
+  // Content that a squash has lost cannot be restored, and a commit must not name it.
+  for (const [path, entry] of entries)
+    if (isRegularFile(entry) && !(await session.reader.objects.read(oidOf(entry), 0))) entries.delete(path);
   const kept = underAgent() ? await keepHandEdits(work, entries) : [];
   const { saved, dirty } = await saveIfDirty(
     session.repo,

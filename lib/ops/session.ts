@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Undecided } from "../errors.ts";
 import { Repository } from "../git/repository.ts";
+import type { Identity } from "../git/write.ts";
 import { withLock } from "../store/lock.ts";
 import { Memo } from "../store/memo.ts";
 import { finishUnfinished, hasUnfinished } from "../store/publish.ts";
@@ -67,9 +68,16 @@ export function exclusively<T>(repo: Repository, work: () => Promise<T>): Promis
   });
 }
 
+/** Read once, so that building the same draft again gives the same commits. */
+export function identityOf({ memo, repo }: Reader): Promise<Identity> {
+  return memo.forGood("identity", async () => (await import("../git/write.ts")).readIdentity(repo));
+}
+
 export async function openForWriting(reader: Reader): Promise<Session> {
   const { repo } = reader;
   if (!existsSync(join(repo.top, ".git"))) throw new Undecided("Run this in a work tree.");
+  // Asked now, git answers while the facts are read. A failure shows when a commit needs the answer.
+  identityOf(reader).catch(() => {});
   const [session, operation] = await Promise.all([
     openSession(reader),
     repo.operationInProgress(),

@@ -9,7 +9,7 @@ import type { Trust } from "../workflow/trust.ts";
 import type { Reader, View } from "./reader.ts";
 
 /** Commits read at once. Their requests to git travel together. */
-const BATCH = 60;
+const BATCH = 30;
 
 /** Judges each commit on its own. Commits from before the root are nobody's business. */
 export async function readVerdicts(reader: Reader, revisions: readonly Revision[]): Promise<Verdict[]> {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, w
 import { Recent } from "../git/recent.ts";
 import { buildStamp } from "../package.ts";
 
-const MOST_IN_MEMORY = 1000;
+const MOST_IN_MEMORY = 300;
 const MOST_ON_DISK = 600;
 
 /**
