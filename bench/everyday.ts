@@ -46,7 +46,8 @@ function casesFor(shell: Shell, top: string) {
   return {
     node: { run: () => shell.run(top, [process.execPath, "-e", "0"]) },
     signer: { run: () => shell.run(top, ["ssh-keygen", "-Y", "sign", "-n", "git", "-f", shell.key], { input: "x" }) },
-    commit: commit(...hooksFrom()),
+    // With any pre-commit hook at all, git reads the index a second time.
+    commit: commit(...hooksFrom(dirname(shell.write("idle-hooks/pre-commit", "#!/bin/sh\n")))),
     index: { run: () => shell.git(top, "update-index", "--force-write-index") },
     status: { run: () => shell.git(top, "--no-optional-locks", "status", "--porcelain") },
     emptyHook: commit(...hooksFrom(emptyHooks)),

@@ -1,4 +1,3 @@
-import { UsageError } from "../errors.ts";
 import type { Reader } from "../store/reader.ts";
 import { type Grant, sameGrant } from "../workflow/approval.ts";
 import { checkDetails } from "../workflow/artifacts.ts";
@@ -15,6 +14,7 @@ import { type Next, nextFor } from "./next.ts";
 import { trustNotices } from "./notices.ts";
 import { grantOf, type PendingGate, pendingGates } from "./pending-gates.ts";
 import type { Decision, Person, ProposedGate } from "./person.ts";
+import { selectGates } from "./select-gates.ts";
 import { exclusively, openForWriting, withReader } from "./session.ts";
 import { changedMeanwhile, type Signable, signAndLand } from "./sign-statement.ts";
 import { readySigner } from "./signer.ts";
@@ -44,7 +44,7 @@ export function approve(cwd: string, request: ApproveRequest, person: Person): P
     const now = new Date().toISOString();
     const work = await exclusively(repo, () => openAtGate(reader, request.change, now));
     if (isRefusal(work)) return work;
-    const due = selectGates(work, request.gates);
+    const due = selectGates(work, request.gates, refused);
     if (isRefusal(due)) return due;
 
     const { trust } = work.session;
@@ -114,42 +114,6 @@ async function openAtGate(reader: Reader, name: string | undefined, now: string)
   const work = await Work.choose(session, { name, fits, refused }, { now });
   if (!isRefusal(work)) await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
   return work;
-}
-
-function selectGates(work: Work, named: Decision[]): PendingGate[] | Refusal {
-  const pending = pendingGates(work);
-  const { stage, blockers } = work.standing;
-  const notNow = (message: string): Refusal => ({
-    refused,
-    findings: [
-      ...impossible(refused, message, work.aimed({ actor: "agent", command: "git-skill next" })).findings,
-      ...blockers.filter(({ rule }) => rule !== "gate-approved"),
-    ],
-  });
-  if (named.length === 0) {
-    const due = pending.filter((gate) => gate.due);
-    return due.length > 0 ? due : notNow(`No gate of ${work.name} can be opened yet; it is in ${stage.id}.`);
-  }
-
-  for (const { gate, choice } of named) {
-    const known = Object.keys(work.change.gates);
-    if (!known.includes(gate)) throw new UsageError(`${work.name} has no gate "${gate}". It has: ${known.join(", ")}.`);
-    const found = pending.find(({ id }) => id === gate);
-    if (!found) return notNow(`Gate ${gate} is not waiting for approval; ${work.name} is in ${stage.id}.`);
-    if (choice !== undefined && !found.choices?.includes(choice)) {
-      throw new UsageError(
-        `Gate ${gate} takes ${found.choices ? `one of: ${found.choices.join(", ")}` : "no choice"}.`,
-      );
-    }
-    const skipped = pending.find(
-      ({ id, rank }) => rank < found.rank && found.rank < Infinity && !named.some((other) => other.gate === id),
-    );
-    if (skipped) return notNow(`Gate ${gate} builds on ${skipped.id}, which comes first.`);
-  }
-  return pending.flatMap((gate) => {
-    const wanted = named.find((one) => one.gate === gate.id);
-    return wanted ? [{ ...gate, choice: wanted.choice ?? gate.choice }] : [];
-  });
 }
 
 /** An agent can write evidence by hand, so the approved checks run again before the key is unlocked. */
