@@ -17,7 +17,9 @@ import { dirname, join, relative, resolve } from "node:path";
 import { isSeq, parseDocument } from "yaml";
 import { errorMessage, Undecided } from "../errors.ts";
 import { ignoredAmong } from "../git/ignored.ts";
+import { Repository } from "../git/repository.ts";
 import { runGit } from "../git/run.ts";
+import { unstagedAmong } from "../git/work-tree.ts";
 import { launcherPath, packageVersion } from "../package.ts";
 import { isUnder, KIT, POLICY_FILE } from "../workflow/paths.ts";
 import { isForeign, withContent, withoutContent } from "./contents.ts";
@@ -155,7 +157,7 @@ export async function planProject(top: string, { action, agents }: Request, newP
   if (action === "install" && local.length > 0) {
     const names = local.map(({ path }) => path).join(", ");
     notes.push(
-      `Not committed, because git ignores or does not track them: ${names}. To share one, git add it and install again.`,
+      `Not committed, because git ignores them or lacks what they hold: ${names}. To share one, git add it and install again.`,
     );
   }
   if (action === "uninstall" && changes.length > local.length)
@@ -173,11 +175,16 @@ function installNotes(agents: Runtime[]): string[] {
   ]);
 }
 
-/** Ignored files, and untracked ones that exist. They may hold secrets, so we never commit them. */
+/** Ignored files, and those with content that git does not have. They may hold secrets, so we never commit them. */
 async function keptOutOfGit(top: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const { stdout } = await runGit(["ls-files", "-z", "--others", "--", ...paths], { cwd: top });
-  return [...stdout.toString().split("\0"), ...(await ignoredAmong(top, paths))];
+  const repo = await Repository.open(top);
+  try {
+    const [uncommitted, ignored] = await Promise.all([unstagedAmong(repo, paths), ignoredAmong(top, paths)]);
+    return [...uncommitted, ...ignored];
+  } finally {
+    repo.close();
+  }
 }
 
 const without = (contents: Content[], kept: Content[]) =>

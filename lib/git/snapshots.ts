@@ -41,12 +41,13 @@ async function saveUncommitted(repo: Repository, head: string, paths: readonly s
   return ref;
 }
 
-/** Saves all uncommitted work if any of it is about to be overwritten. */
-export async function saveIfDirty(repo: Repository, head: string, overwritten: (path: string) => boolean) {
-  const [uncommitted, ignored] = await Promise.all([dirtyPaths(repo, "all"), ignoredFiles(repo)]);
+/** Saves all uncommitted work if any of it lies at or under a path that is about to be overwritten. */
+export async function saveIfDirty(repo: Repository, head: string, overwritten: readonly string[]) {
+  const [uncommitted, ignored] = await Promise.all([dirtyPaths(repo, "all"), ignoredFiles(repo, overwritten)]);
+  const doomed = new Set(overwritten);
   // A file that is restored also takes the place of a folder of its name.
-  const endangered = (path: string) => [path, ...foldersAbove(path)].some(overwritten);
-  const all = [...uncommitted.filter((path) => !path.endsWith("/")), ...ignored.filter(endangered)];
+  const endangered = (path: string) => [path, ...foldersAbove(path)].some((one) => doomed.has(one));
+  const all = [...uncommitted.filter((path) => !path.endsWith("/")), ...ignored];
   const dirty = all.filter(endangered);
   return { dirty, saved: dirty.length > 0 ? await saveUncommitted(repo, head, all) : null };
 }

@@ -4,6 +4,9 @@ import { type Delta, type Entry, oidOf } from "../workflow/manifest.ts";
 import { foldersAbove } from "../workflow/paths.ts";
 import type { Repository } from "./repository.ts";
 
+/** ls-files takes paths only as arguments. */
+const PATHS_PER_CALL = 500;
+
 export const nulTerminated = (items: readonly string[]) => items.map((item) => `${item}\0`).join("");
 
 async function records(repo: Repository, command: string, flags: string[]): Promise<string[]> {
@@ -12,19 +15,26 @@ async function records(repo: Repository, command: string, flags: string[]): Prom
 
 /** Paths that differ from HEAD in the index or on disk. An untracked folder ends with a slash. */
 export async function dirtyPaths(repo: Repository, untracked: "no" | "normal" | "all"): Promise<string[]> {
-  const [lines, hidden] = await Promise.all([status(repo, untracked), hiddenEdits(repo)]);
+  const flags = ["--porcelain", "--no-renames", "--ignore-submodules=untracked", `--untracked-files=${untracked}`];
+  const [lines, hidden] = await Promise.all([records(repo, "status", flags), hiddenEdits(repo)]);
   return [...new Set([...lines.map((line) => line.slice(3)), ...hidden])];
 }
 
-/** The ignored files outside ignored folders. */
-export async function ignoredFiles(repo: Repository): Promise<string[]> {
-  const lines = await status(repo, "all", "--ignored=matching");
-  return lines.filter((line) => line.startsWith("!!") && !line.endsWith("/")).map((line) => line.slice(3));
-}
-
-function status(repo: Repository, untracked: string, ...more: string[]): Promise<string[]> {
-  const flags = ["--porcelain", "--no-renames", "--ignore-submodules=untracked", `--untracked-files=${untracked}`];
-  return records(repo, "status", [...flags, ...more]);
+/** The ignored files at or under these paths, also inside an ignored folder. */
+export async function ignoredFiles(repo: Repository, paths: readonly string[]): Promise<string[]> {
+  const found: string[] = [];
+  for (let at = 0; at < paths.length; at += PATHS_PER_CALL) {
+    found.push(
+      ...(await records(repo, "ls-files", [
+        "-o",
+        "-i",
+        "--exclude-standard",
+        "--",
+        ...paths.slice(at, at + PATHS_PER_CALL),
+      ])),
+    );
+  }
+  return found.filter((path) => !path.endsWith("/"));
 }
 
 /** git status takes a file that is marked assume-unchanged (h) or skip-worktree (S, s) on trust. */
@@ -35,9 +45,14 @@ async function hiddenEdits(repo: Repository): Promise<string[]> {
   const deleted = marked.flatMap((line) =>
     line[0] === "h" && !kindOf(join(repo.top, line.slice(2))) ? line.slice(2) : [],
   );
-  if (present.length === 0) return deleted;
+  return present.length === 0 ? deleted : [...deleted, ...(await unstagedAmong(repo, present))];
+}
+
+/** The files among these whose content on disk is not what the index has, whatever marks it puts on them. */
+export async function unstagedAmong(repo: Repository, paths: readonly string[]): Promise<string[]> {
+  const present = paths.filter((path) => isFile(join(repo.top, path)));
   const [staged, hashes] = await Promise.all([indexEntries(repo), hashFiles(repo, present, false)]);
-  return [...deleted, ...present.filter((path, at) => oidOf(staged.get(path) ?? "") !== hashes[at])];
+  return present.filter((path, at) => oidOf(staged.get(path) ?? "") !== hashes[at]);
 }
 
 export async function indexEntries(repo: Repository): Promise<Map<string, string>> {

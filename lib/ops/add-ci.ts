@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { UsageError } from "../errors.ts";
+import { unstagedAmong } from "../git/work-tree.ts";
 import {
   CI_FOLDER,
   type Forge,
@@ -41,7 +43,15 @@ export async function addCi(
   request: CiRequest,
   person: Person,
 ): Promise<(PolicyApproved & { jobs: string[] }) | Refusal> {
-  const jobs = await reading(cwd, async (session) => Object.keys(jobsFor(session, request.forge)));
+  const jobs = await reading(cwd, async (session) => {
+    const joins = request.forge === "gitlab" && !isPolicyPath(session.trust.current.settings, GITLAB_CONFIG);
+    if (joins && (await unstagedAmong(session.repo, [GITLAB_CONFIG])).length > 0) {
+      throw new UsageError(
+        `${GITLAB_CONFIG} has edits that git lacks, and they would be committed. Stage or stash them first.`,
+      );
+    }
+    return Object.keys(jobsFor(session, request.forge));
+  });
   person.tell?.("Pinning the verifier and its dependencies with npm.");
   const verifier = await pinVerifier(request.source);
   const edits = (session: Session) => ciEdits(session, request, verifier);

@@ -1,18 +1,16 @@
 import type { Reader } from "../store/reader.ts";
 import { type Grant, sameGrant } from "../workflow/approval.ts";
 import { checkDetails } from "../workflow/artifacts.ts";
-import type { Change } from "../workflow/change.ts";
 import { RESULT } from "../workflow/definition.ts";
 import { type Finding, impossible, isRefusal, type Refusal } from "../workflow/finding.ts";
 import { gateRule } from "../workflow/policy.ts";
-import { standingOf } from "../workflow/standing.ts";
 import { failedRuns, runOnCommittedCode } from "./committed-code.ts";
 import { describeGrant } from "./describe-gate.ts";
 import { subject } from "./draft.ts";
 import { moveForward } from "./move-forward.ts";
 import { type Next, nextFor } from "./next.ts";
 import { trustNotices } from "./notices.ts";
-import { grantOf, type PendingGate, pendingGates } from "./pending-gates.ts";
+import { grantOf, hasGateWaiting, type PendingGate, pendingGates } from "./pending-gates.ts";
 import type { Decision, Person, ProposedGate } from "./person.ts";
 import { selectGates } from "./select-gates.ts";
 import { exclusively, openForWriting, withReader } from "./session.ts";
@@ -107,11 +105,7 @@ export function approve(cwd: string, request: ApproveRequest, person: Person): P
 /** The change with its artifacts as they are on disk, moved as far as it goes without a signature. */
 async function openAtGate(reader: Reader, name: string | undefined, now: string): Promise<Work | Refusal> {
   const session = await openForWriting(reader);
-  const { trust } = session;
-  const fits = (change: Change) =>
-    Object.keys(change.requests).length > 0 ||
-    standingOf({ change, trust, policy: trust.current }).stage.gates !== undefined;
-  const work = await Work.choose(session, { name, fits, refused }, { now });
+  const work = await Work.choose(session, { name, fits: hasGateWaiting(session.trust), refused }, { now });
   if (!isRefusal(work)) await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
   return work;
 }

@@ -1,6 +1,7 @@
 import { UsageError } from "../errors.ts";
 import { folderId } from "../git/trees.ts";
 import { staleManifests } from "../judge/coverage.ts";
+import type { SignedManifest } from "../judge/signed-manifests.ts";
 import { readUnlanded } from "../store/target.ts";
 import { type Change, isChange, type Signed } from "../workflow/change.ts";
 import { type Finding, impossible, type Refusal } from "../workflow/finding.ts";
@@ -12,6 +13,8 @@ export interface Choice {
   name?: string | undefined;
   /** Picks among several changes when none is named. */
   fits?(change: Change): boolean;
+  /** The command means to undo a sound result, so it may take a finished change that has not landed. */
+  evenFinished?: boolean;
   /** What stops, should there be no change to act on. */
   refused: string;
 }
@@ -27,20 +30,25 @@ export async function activeRecords(session: Session): Promise<Signed[]> {
   return [...open, ...records.filter((record) => record !== undefined)];
 }
 
-export async function chooseChange(session: Session, { name, fits, refused }: Choice): Promise<Change | Refusal> {
-  const { reader, view, trust, head } = session;
+export async function chooseChange(
+  session: Session,
+  { name, fits, refused, evenFinished }: Choice,
+): Promise<Change | Refusal> {
+  const { reader, view, trust } = session;
   const open = await reader.openRecords(view, trust);
   const named = (records: Signed[]) => records.filter((record) => name === undefined || isNamed(record, name));
   let candidates = named(open);
   // Approving the newest stale change again covers those that it was stacked on.
   if (candidates.length === 0) candidates = named(await activeRecords(session)).slice(-1);
   if (candidates.length === 0 && name !== undefined) {
-    const { manifests } = await readUnlanded(reader, head, trust);
-    const finished = manifests.findLast(
-      (signed) => signed.name !== undefined && [signed.name, signed.id].includes(name.normalize()),
-    );
+    const finished = await finishedChange(session, name);
     const record = finished && (await reader.record(view, finished.folder, trust));
     if (!record) throw new UsageError(`No open change is named "${name}". See git-skill status.`);
+    if (!evenFinished)
+      return impossible(refused, `${name} is approved and archived, and needs nothing more.`, {
+        actor: "agent",
+        command: "git-skill next",
+      });
     candidates = [record];
   }
 
@@ -54,6 +62,17 @@ export async function chooseChange(session: Session, { name, fits, refused }: Ch
   }
   if (!chosen) return impossible(refused, "No change is open.", { actor: "agent", command: "git-skill start <name>" });
   return isChange(chosen) ? chosen : { refused, findings: unreadable(chosen) };
+}
+
+/** The newest change of this name that is finished and has not landed. */
+export async function finishedChange(
+  { reader, head, trust }: Session,
+  name: string,
+): Promise<SignedManifest | undefined> {
+  const { manifests } = await readUnlanded(reader, head, trust);
+  return manifests.findLast(
+    (signed) => signed.name !== undefined && [signed.name, signed.id].includes(name.normalize()),
+  );
 }
 
 export function unreadable(record: Signed): Finding[] {

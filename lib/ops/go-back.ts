@@ -5,7 +5,7 @@ import type { JournalEntry } from "../workflow/journal.ts";
 import type { Moved } from "./advance.ts";
 import { moveForward } from "./move-forward.ts";
 import { nextFor } from "./next.ts";
-import { pendingGates } from "./pending-gates.ts";
+import { hasGateWaiting, pendingGates } from "./pending-gates.ts";
 import { writing } from "./session.ts";
 import { Work } from "./work.ts";
 
@@ -15,7 +15,12 @@ export function reject(
 ): Promise<Moved | Refusal> {
   const refused = "cannot reject";
   return writing(cwd, async (session) => {
-    const work = await Work.choose(session, { name: request.change, refused });
+    const work = await Work.choose(session, {
+      name: request.change,
+      refused,
+      fits: hasGateWaiting(session.trust),
+      evenFinished: true,
+    });
     if (isRefusal(work)) return work;
     // As approve does, so that both speak of the same gates.
     if (!request.gate || !work.change.requests[request.gate])
@@ -63,7 +68,7 @@ export function reopen(
 ): Promise<Moved | Refusal> {
   const refused = `cannot reopen ${request.stage}`;
   return writing(cwd, async (session) => {
-    const work = await Work.choose(session, { name: request.change, refused });
+    const work = await Work.choose(session, { name: request.change, refused, evenFinished: true });
     if (isRefusal(work)) return work;
     const { workflow } = work.change;
     const index = stageIndex(workflow, request.stage);

@@ -108,6 +108,10 @@ export async function guardBranches(cwd: string, gitPid: number, updates: Branch
         if (command === "branch" && !old) return NOTHING;
         const revisions = await readHistory(repo, ["--ignore-missing", tip, "--not", ...existing]);
         const judgement = await judgeLocalCommits(reader, revisions, operation === "cherry-pick" || operation === "am");
+        if (judgement.findings.length === 0 && isManual(repo) && !underAgent() && operation !== "rebase") {
+          const { noteHandCommit } = await import("./hand-commits.ts");
+          for (const revision of revisions) await noteHandCommit(reader, revision);
+        }
         if (judgement.findings.length === 0 || !old) return judgement;
         return { ...judgement, findings: await withoutInherited(reader, judgement.findings, old, revisions) };
       }),

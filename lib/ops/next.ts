@@ -1,7 +1,7 @@
 import { ARTIFACT_SCHEMAS } from "../store/read-artifact.ts";
 import { readUnlanded } from "../store/target.ts";
 import { isBlocking, openQuestions, type Question } from "../workflow/artifacts.ts";
-import { artifactOfKind, artifactValue } from "../workflow/change.ts";
+import { artifactOfKind, artifactValue, isChange } from "../workflow/change.ts";
 import type { Stage } from "../workflow/definition.ts";
 import { taskProgress } from "../workflow/evidence.ts";
 import { type Finding, isRefusal, type NextStep, type Refusal, shellWord } from "../workflow/finding.ts";
@@ -11,7 +11,7 @@ import { isMultiAgent } from "../workflow/proofs/plan-valid.ts";
 import { ADVANCE } from "../workflow/proofs/proof.ts";
 import { pendingRequests, requestedScope } from "../workflow/scope.ts";
 import { standingOf } from "../workflow/standing.ts";
-import { activeRecords } from "./choose-change.ts";
+import { activeRecords, finishedChange, isNamed } from "./choose-change.ts";
 import { pendingGates } from "./pending-gates.ts";
 import { reading, type Session } from "./session.ts";
 import { Work } from "./work.ts";
@@ -59,6 +59,12 @@ export function next(cwd: string, name?: string): Promise<Next | Refusal> {
     const { trust, view } = session;
     if (name === undefined && view.changes.size === 0 && (await activeRecords(session)).length === 0)
       return nothingOpen(session);
+    const finished =
+      name !== undefined &&
+      !(await activeRecords(session)).some((record) => isNamed(record, name)) &&
+      (await finishedChange(session, name));
+    const record = finished && (await session.reader.record(view, finished.folder, trust));
+    if (record && isChange(record)) return completed(record.state.name, record.workflow.stages.at(-1) as Stage);
     const work = await Work.choose(
       session,
       {
@@ -93,6 +99,10 @@ async function nothingOpen({ reader, head, trust }: Session): Promise<Next> {
     : NOTHING_OPEN;
 }
 
+function completed(change: string, { id, summary = "The change is complete." }: Stage): Next {
+  return { change, stage: id, actor: "human", summary, blockers: [], read: [], write: [], command: "git-skill verify" };
+}
+
 /** True only once the agent has done its part. */
 const waitsForPerson = (blockers: Finding[]) =>
   blockers.length > 0 && blockers.every(({ next }) => next.actor === "human");
@@ -101,10 +111,7 @@ export function nextFor(work: Work): Next {
   const { change, code, session } = work;
   const { stage, blockers: all } = work.standing;
   const base = { change: work.name, stage: stage.id };
-  if (stage.end) {
-    const summary = stage.summary ?? "The change is complete.";
-    return { ...base, actor: "human", summary, blockers: [], read: [], write: [], command: "git-skill verify" };
-  }
+  if (stage.end) return completed(work.name, stage);
 
   const [question] = stage.artifacts?.some(({ kind }) => kind === "spec")
     ? openQuestions(artifactValue(change, "spec"))

@@ -1,10 +1,11 @@
 import { type Grant, grantFor, supersededIn } from "../workflow/approval.ts";
-import { artifactOfKind, artifactValue, isChange } from "../workflow/change.ts";
+import { artifactOfKind, artifactValue, type Change, isChange } from "../workflow/change.ts";
 import { artifactsOf, type Gate, RESULT } from "../workflow/definition.ts";
 import { gateState, lastApproval } from "../workflow/gates.ts";
 import { pathsOf } from "../workflow/manifest.ts";
 import { approvedChecks, pendingRequests, setsScope, statedScope } from "../workflow/scope.ts";
-import { blockersAt } from "../workflow/standing.ts";
+import { blockersAt, standingOf } from "../workflow/standing.ts";
+import type { Trust } from "../workflow/trust.ts";
 import type { Work } from "./work.ts";
 
 export interface PendingGate extends Gate {
@@ -15,6 +16,13 @@ export interface PendingGate extends Gate {
   /** Those who have already signed it. */
   people: string[];
   choice?: string;
+}
+
+/** Picks, among several changes, those that a person has something to decide about. */
+export function hasGateWaiting(trust: Trust): (change: Change) => boolean {
+  return (change) =>
+    pendingRequests(change, trust).length > 0 ||
+    standingOf({ change, trust, policy: trust.current }).stage.gates !== undefined;
 }
 
 /** The gates that one signature could open now, in order. */

@@ -1,16 +1,15 @@
 import { saveIfDirty } from "../git/snapshots.ts";
 import { fileAt } from "../git/trees.ts";
+import { staleManifests } from "../judge/coverage.ts";
 import { replay } from "../judge/replay.ts";
 import { localContents } from "../store/contents.ts";
-import { spanDeltas } from "../store/span.ts";
-import { archiveFoldersIn } from "../store/steps.ts";
+import { readUnlanded } from "../store/target.ts";
 import { type Change, isChange } from "../workflow/change.ts";
 import { ABANDONED } from "../workflow/definition.ts";
 import { codeOf, lastValid } from "../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../workflow/finding.ts";
 import { baselineOf } from "../workflow/journal.ts";
-import { type Entry, isRegularFile, type Manifest, oidOf, pathsOf } from "../workflow/manifest.ts";
-import { isUnder } from "../workflow/paths.ts";
+import { type Entry, isRegularFile, type Manifest, oidOf } from "../workflow/manifest.ts";
 import { presentScope, statedScope } from "../workflow/scope.ts";
 import { isNamed } from "./choose-change.ts";
 import { keepHandEdits } from "./hand-commits.ts";
@@ -27,10 +26,14 @@ function restoring<T>(cwd: string, work: (session: Session) => Promise<T>): Prom
 export function abandon(cwd: string, request: { change?: string; reason?: string }): Promise<Restored | Refusal> {
   const refused = "cannot abandon";
   return restoring(cwd, async (session) => {
-    const work = await Work.choose(session, { name: request.change, refused }, { committedOnly: true });
+    const work = await Work.choose(
+      session,
+      { name: request.change, refused, evenFinished: true },
+      { committedOnly: true },
+    );
     if (isRefusal(work)) return work;
     const { folder } = work.change;
-    const restored = await restore(work, await baselineEntries(work), "baseline", folder);
+    const restored = await restore(work, await baselineEntries(work), "baseline", [folder]);
     await work.record({ event: "abandon", stage: ABANDONED, reason: request.reason });
     const findings = await work.land("abandon");
     return findings.length > 0 ? { refused, findings } : restored;
@@ -68,36 +71,52 @@ export function rollback(cwd: string, request: { change?: string; baseline?: boo
   });
 }
 
-/** Its manifest, less what another open change may have written. A change with a scope has the better claim. */
-async function ownCode({ change, code, session }: Work): Promise<Manifest> {
+/**
+ * Its manifest, less what another change may have written: a finished one that has gone stale, or an open one.
+ * Among open changes, one with a scope has the better claim.
+ */
+async function ownCode({ change, code, session, unlanded }: Work): Promise<Manifest> {
   const { reader, view, trust } = session;
   const hasScope = (one: Change) => statedScope(one).scope.length > 0;
   const rivals = (await reader.openRecords(view, trust))
     .filter(isChange)
     .filter((other) => other.id !== change.id && baselineOf(other.state) && (hasScope(other) || !hasScope(change)))
     .map((other) => presentScope(other, trust));
-  return codeOf(change, code?.manifest ?? []).filter(({ path }) => !rivals.some((claims) => claims(path)));
+  const stale = new Set(unlanded ? staleManifests(unlanded).flatMap(({ paths }) => paths) : []);
+  return codeOf(change, code?.manifest ?? []).filter(
+    ({ path }) => !stale.has(path) && !rivals.some((claims) => claims(path)),
+  );
 }
 
-/** The code before the change wrote. After a rebase or a merge, that is the last covered content. */
+/** The last covered content, with the uncovered edits that were there before the change wrote. Those are not its to undo. */
 async function baselineEntries(work: Work): Promise<Map<string, Entry>> {
-  const { change, unlanded, session } = work;
-  const { repo, reader, head } = session;
-  const baseline = baselineOf(change.state);
-  // Hand edits from before the baseline are not the change's to undo.
-  const usable =
-    baseline &&
-    (await repo.isAncestor(baseline, head)) &&
-    (!unlanded?.start || (await repo.isAncestor(unlanded.start, baseline)));
-  const arrived = usable ? archiveFoldersIn(await spanDeltas(reader, baseline, head)) : [];
-  const signedSince = new Set(
-    unlanded?.manifests.flatMap(({ folder, grant }) => (arrived.includes(folder) ? pathsOf(grant.manifest ?? []) : [])),
-  );
-  const entries = (await ownCode(work)).map(
-    async ({ path, old }) =>
-      [path, usable && !signedSince.has(path) ? await fileAt(repo.objects, baseline, path) : old] as const,
-  );
-  return new Map(await Promise.all(entries));
+  const { reader, trust } = work.session;
+  const own = await ownCode(work);
+  const baseline = own.length > 0 ? await presentBaseline(work) : undefined;
+  const inherited =
+    baseline && (await reader.view(baseline)).trust ? (await readUnlanded(reader, baseline, trust)).uncovered : [];
+  const before = new Map(inherited.map((delta) => [delta.path, delta]));
+  const entries = new Map<string, Entry>();
+  for (const { path, old } of own) {
+    const edit = before.get(path);
+    const entry = edit ? await replay(edit, old, () => [], localContents(reader)) : old;
+    if (entry !== undefined) entries.set(path, entry);
+  }
+  return entries;
+}
+
+/** The baseline or, after a rebase, the commit that has taken its place. */
+async function presentBaseline({ change, unlanded, session }: Work): Promise<string | undefined> {
+  const { repo, reader, head, trust } = session;
+  const recorded = baselineOf(change.state);
+  if (!recorded || (await repo.isAncestor(recorded, head))) return recorded;
+  const range = unlanded?.start ? [head, `^${unlanded.start}`] : [head];
+  for (const commit of await repo.lines(["rev-list", "--reverse", ...range, "--", `${change.folder}/state.json`])) {
+    const record = await reader.record(await reader.view(commit), change.folder, trust);
+    if (record?.id === change.id && record.state && baselineOf(record.state))
+      return reader.objects.commitId(`${commit}^`);
+  }
+  return undefined;
 }
 
 /** The last valid version on today's base, or why there is none. */
@@ -124,18 +143,14 @@ async function restore(
   work: Work,
   entries: Map<string, Entry>,
   to: Restored["to"],
-  alsoClearing?: string,
+  alsoClearing: string[] = [],
 ): Promise<Restored> {
   const { session, draft } = work;
   // Content that a squash has lost cannot be restored, and a commit must not name it.
   for (const [path, entry] of entries)
     if (isRegularFile(entry) && !(await session.reader.objects.read(oidOf(entry), 0))) entries.delete(path);
   const kept = underAgent() ? await keepHandEdits(work, entries) : [];
-  const { saved, dirty } = await saveIfDirty(
-    session.repo,
-    session.head,
-    (path) => entries.has(path) || (alsoClearing !== undefined && isUnder(path, alsoClearing)),
-  );
+  const { saved, dirty } = await saveIfDirty(session.repo, session.head, [...entries.keys(), ...alsoClearing]);
   const present = await Promise.all(
     [...entries.keys()].map((path) => fileAt(session.reader.objects, session.head, path)),
   );

@@ -63,7 +63,7 @@ export async function prepareRevert(session: Session, name: string): Promise<Res
   }
 
   const paths = pathsOf(reverts);
-  const { saved } = await saveIfDirty(repo, head, (path) => paths.includes(path));
+  const { saved } = await saveIfDirty(repo, head, paths);
   await writeObjects(repo);
   await updateIndex(
     repo,

@@ -1,7 +1,7 @@
 import { UsageError } from "../errors.ts";
 import { uncoveredFindings } from "../judge/landing.ts";
 import { readCoverage, spanFromRoot } from "../store/span.ts";
-import { readUnlanded } from "../store/target.ts";
+import { readUnlanded, targetTips } from "../store/target.ts";
 import { artifactOfKind, type Change, isChange } from "../workflow/change.ts";
 import { currentEvidence, lastValid, type TaskProgress, taskProgress } from "../workflow/evidence.ts";
 import { type Finding, listSome, type NextStep } from "../workflow/finding.ts";
@@ -68,6 +68,7 @@ export function status(cwd: string, name?: string): Promise<Status> {
     if (name !== undefined && !records.some((record) => isNamed(record, name)))
       throw new UsageError(`No open change is named "${name}".`);
     const all = await Promise.all(records.filter(isChange).map((change) => changeStatus(session, change)));
+    const { target } = trust.current.settings;
     const owned = new Set(all.flatMap(({ files }) => files));
     const coverage = await uncoveredCode(session);
     const loose = { ...coverage, uncovered: coverage.uncovered.filter(({ path }) => !owned.has(path)) };
@@ -80,6 +81,11 @@ export function status(cwd: string, name?: string): Promise<Status> {
       uncovered: pathsOf(loose.uncovered),
       notices: [
         ...(reader.pin ? [] : ["This clone has no hooks and no pinned root yet. Run git-skill init."]),
+        ...(branch === target || (await targetTips(repo, target)).length > 0
+          ? []
+          : [
+              `The target, ${target}, exists neither here nor on a remote, so no push is held to it. If it was renamed, correct .skill/policy.yaml and run git-skill policy approve.`,
+            ]),
         ...trustNotices(trust),
         ...uncoveredFindings(loose, []).map(({ message }) => `${message} It lands only with git-skill vouch.`),
         ...(coverage.strayPolicies.length > 0

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { ignoredAmong } from "../git/ignored.ts";
 import { folderAt, listFiles } from "../git/trees.ts";
 import { filesUnder, hashFiles, isFile } from "../git/work-tree.ts";
 import { LIMITS } from "../store/limits.ts";
@@ -26,9 +27,15 @@ export async function takeArtifacts(draft: Draft, change: Change, store: boolean
       if (names.some((name) => isUnder(file, name)) && !/(^|\/)\./.test(file))
         committed.set(`${change.folder}/${file}`, entry);
     }
-    for (const path of names.map((name) => `${change.folder}/${name}`)) {
-      present.push(...(isFile(join(repo.top, path)) ? [path] : filesUnder(join(repo.top, path), `${path}/`)));
-    }
+    const paths = names.map((name) => `${change.folder}/${name}`);
+    const inFolders = paths.flatMap((path) => filesUnder(join(repo.top, path), `${path}/`));
+    // What git ignores may be private, so it stays out unless someone has committed it.
+    const fresh = inFolders.filter((path) => !committed.has(path));
+    const ignored = fresh.length > 0 ? await ignoredAmong(repo.top, fresh) : [];
+    present.push(
+      ...paths.filter((path) => isFile(join(repo.top, path))),
+      ...inFolders.filter((path) => !ignored.includes(path)),
+    );
   }
   const folders = externalOnDisk(repo.top, change);
   if (change.externalFolder && folders.length > 0) {

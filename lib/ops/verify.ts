@@ -4,9 +4,11 @@ import { shallowClone } from "../git/history.ts";
 import { diffTrees } from "../git/trees.ts";
 import type { Reader } from "../store/reader.ts";
 import { noteLanded } from "../store/target.ts";
+import { isChange } from "../workflow/change.ts";
 import type { Run } from "../workflow/evidence.ts";
 import type { Finding } from "../workflow/finding.ts";
-import { applicableChecks } from "../workflow/scope.ts";
+import { baselineOf } from "../workflow/journal.ts";
+import { applicableChecks, openGrants } from "../workflow/scope.ts";
 import { audit } from "./audit.ts";
 import { judgeMove, type MoveJudgement } from "./judge-move.ts";
 import { trustNotices } from "./notices.ts";
@@ -117,16 +119,20 @@ export function rootMissing(root: string): Finding {
 }
 
 /** The target's checks, and those that the new results were approved with. Older results' checks may be long obsolete. */
-async function rerunChecks({ repo, objects }: Reader, { span, coverage }: MoveJudgement, listener?: CheckListener) {
+async function rerunChecks(reader: Reader, { span, coverage, trust }: MoveJudgement, listener?: CheckListener) {
+  const { repo, objects } = reader;
   const checkedOut = await objects.commitId("HEAD");
   if ((await diffTrees(objects, checkedOut, span.head)).length > 0)
     throw new Undecided(`--rerun needs ${span.head} checked out.`);
   const results = coverage.manifests
     .filter(({ problem, name }) => !problem && name !== undefined)
     .slice(span.target ? 0 : -1);
+  const open = await reader.openRecords(await reader.withPin(trust.root).view(span.head), trust);
+  const unfinished = open.filter(isChange).filter(({ state }) => coverage.uncovered.length > 0 && baselineOf(state));
+  const grants = [...results.map(({ grant }) => grant), ...unfinished.flatMap((change) => openGrants(change, trust))];
   const { settings } = coverage.policy;
   const checks = applicableChecks(
-    [...settings.checks, ...results.flatMap(({ grant }) => grant.checks ?? [])],
+    [...settings.checks, ...grants.flatMap(({ checks = [] }) => checks)],
     await diffTrees(objects, span.start, span.head),
   );
   const { failedRuns, runOnCommittedCode } = await import("./committed-code.ts");

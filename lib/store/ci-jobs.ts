@@ -24,8 +24,9 @@ skill() { node "$here/node_modules/git-skill/bin/git-skill.js" "$@"; }
 
 report=$(skill review "$range" --format markdown) || echo "The report is incomplete." >&2
 status=0
-if [ $# -gt 0 ]; then sh -e "$here/setup.sh" || status=$?; fi
-if [ $status = 0 ]; then skill verify "$range" "$@" || status=$?; fi
+# The verdict comes before any of the branch's code runs, since that code could alter the verifier.
+skill verify "$range" || status=$?
+if [ $status = 0 ] && [ $# -gt 0 ]; then { sh -e "$here/setup.sh" && skill verify "$range" "$@"; } || status=$?; fi
 printf '%s\\n' "$report" >>"$summary"
 exit $status
 `;

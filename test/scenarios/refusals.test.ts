@@ -332,3 +332,19 @@ test("a refusal says what stopped, why, and who acts next", () => {
   repo.human.must("approve", "todo_plan", "--yes");
   expect(repo.stage()).toBe("strategy_waiting_confirmation");
 });
+
+test("verify --draft --rerun runs an open change's approved checks", () => {
+  const { runs } = repoAt("checked").agent.json("verify", "--draft", "--rerun");
+  expect(runs.map(({ run }) => run)).toEqual([CHECK, "test -d src"]);
+});
+
+test("settings with edits that git lacks are never committed in passing", () => {
+  const repo = repoAt("initialised");
+  repo.write({ ".claude/settings.json": {}, ".gitlab-ci.yml": "stages: [test]\n" });
+  repo.git("add", "-A");
+  repo.human.must("vouch", "-m", "Settings", "--yes");
+  repo.write({ ".claude/settings.json": { env: { TOKEN: "sk-private" } }, ".gitlab-ci.yml": "# sk-private\n" });
+  repo.human.must("agents", "install", "claude", "--yes");
+  expect(repo.human.run("ci", "gitlab", "--yes", "--package", "npm:example@1.0.0").stderr).toContain("Stage or stash");
+  expect(repo.human.git("grep", "sk-private", "HEAD").stdout).toBe("");
+});

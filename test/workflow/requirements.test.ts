@@ -81,6 +81,15 @@ test("previews are listed and bound: to their category, or else to all", () => {
   expect(statuses(repo)).toMatchObject({ goal: "stale", boundaries: "stale" });
 });
 
+test("a preview that git ignores is not committed", () => {
+  const repo = repoAt("requirements_waiting_confirmation");
+  repo.write({ ".git/info/exclude": "*.env\n" });
+  repo.artifact("previews/prod.env", "TOKEN=1\n");
+  repo.artifact("previews/page.html", "<p>Hello</p>\n");
+  repo.agent.run("advance");
+  expect(repo.git("ls-files", ".skill/changes/csv/previews")).toBe(".skill/changes/csv/previews/page.html");
+});
+
 test("a decision outside the categories cannot be added unseen", () => {
   const repo = repoAt("todo_plan_generating");
   repo.artifact("design-spec.json", {

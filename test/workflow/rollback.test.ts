@@ -150,3 +150,45 @@ test("code that slipped in during review is no fault once the change is abandone
   repo.agent.must("abandon");
   expect(repo.agent.json("verify").findings).toEqual([]);
 });
+
+test("abandon saves a file that it must replace inside an ignored folder", () => {
+  const repo = repoAt("initialised");
+  repo.agent.must("start", "untrack", "--workflow", "quick");
+  repo.git("rm", "-q", "--cached", "src/orders.js");
+  repo.commit({ ".gitignore": "src/\n" });
+  repo.write({ "src/orders.js": "hours of work\n" });
+  expect(repo.git("show", `${repo.agent.json("abandon").saved}:src/orders.js`)).toBe("hours of work");
+});
+
+test("after a rebase, abandon still keeps hand commits from before the change and from --no-verify", () => {
+  const repo = repoAt("initialised");
+  repo.git("branch", "work");
+  repo.quickChange("other", { "src/orders.js": numbered({ 30: "main" }) });
+  repo.git("switch", "-q", "work");
+  repo.human.must("manual", "on");
+  const byHand = (files) => {
+    repo.write(files);
+    repo.git("add", "-A");
+    repo.git("commit", "-qnm", "By hand");
+  };
+  byHand({ "src/orders.js": numbered({ 1: "mine" }) });
+  repo.agent.must("start", "fix", "--workflow", "quick");
+  repo.commit({ "src/orders.js": numbered({ 1: "mine", 15: "agent" }) });
+  byHand({ "notes.md": "Mine\n" });
+  repo.git("rebase", "-q", "main");
+  repo.agent.must("abandon");
+  expect([repo.read("src/orders.js"), repo.exists("notes.md")]).toEqual([numbered({ 1: "mine", 30: "main" }), true]);
+});
+
+test("abandon keeps the code of a finished change that has gone stale", () => {
+  const repo = repoAt("initialised");
+  repo.git("branch", "work");
+  repo.quickChange("other", { "src/orders.js": numbered({ 5: "main" }) });
+  repo.git("switch", "-q", "work");
+  repo.quickChange("first", { "src/orders.js": numbered({ 5: "first" }) });
+  repo.agent.must("start", "second", "--workflow", "quick");
+  repo.commit({ "src/second.js": "2\n" });
+  repo.agent.git("merge", "main");
+  repo.commit({ "src/orders.js": numbered({ 5: "both" }) });
+  expect(repo.agent.json("abandon", "--change", "second").paths).toEqual(["src/second.js"]);
+});

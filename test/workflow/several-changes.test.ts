@@ -58,3 +58,24 @@ test("overlapping scopes are pointed out, also across branches", () => {
     "The scope of two overlaps that of one on one, so they may conflict.",
   ]);
 });
+
+test("naming a finished change undoes nothing, unless the command is to go back", () => {
+  const repo = repoAt("complete");
+  const head = repo.head();
+  expect(repo.agent.json("next", "--change", "csv").stage).toBe("complete");
+  for (const command of ["advance", "check"]) expect(repo.agent.run(command, "--change", "csv").exitCode).toBe(1);
+  expect(repo.head()).toBe(head);
+  expect(repo.agent.json("reopen", "implementation", "--change", "csv").stage).toBe("implementation");
+});
+
+test("reject picks the one change that waits at a gate", () => {
+  const repo = repoAt("requirements_waiting_confirmation");
+  repo.agent.must("start", "pdf");
+  expect(repo.human.json("reject", "-m", "No").change).toBe("csv");
+});
+
+test("status says when the target no longer exists", () => {
+  const repo = repoAt("initialised");
+  repo.git("branch", "-m", "trunk");
+  expect(repo.agent.json("status").notices).toEqual([expect.stringContaining("The target, main, exists neither")]);
+});
