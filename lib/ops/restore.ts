@@ -1,6 +1,5 @@
 import { saveIfDirty } from "../git/snapshots.ts";
 import { fileAt } from "../git/trees.ts";
-import { staleManifests } from "../judge/coverage.ts";
 import { replay } from "../judge/replay.ts";
 import { localContents } from "../store/contents.ts";
 import { readUnlanded } from "../store/target.ts";
@@ -72,7 +71,7 @@ export function rollback(cwd: string, request: { change?: string; baseline?: boo
 }
 
 /**
- * Its manifest, less what another change may have written: a finished one that has gone stale, or an open one.
+ * Its manifest, less what another change may have written: a finished one that has met a conflict, or an open one.
  * Among open changes, one with a scope has the better claim.
  */
 async function ownCode({ change, code, session, unlanded }: Work): Promise<Manifest> {
@@ -82,7 +81,7 @@ async function ownCode({ change, code, session, unlanded }: Work): Promise<Manif
     .filter(isChange)
     .filter((other) => other.id !== change.id && baselineOf(other.state) && (hasScope(other) || !hasScope(change)))
     .map((other) => presentScope(other, trust));
-  const stale = new Set(unlanded ? staleManifests(unlanded).flatMap(({ paths }) => paths) : []);
+  const stale = new Set(Object.keys(unlanded?.conflicts ?? {}));
   return codeOf(change, code?.manifest ?? []).filter(
     ({ path }) => !stale.has(path) && !rivals.some((claims) => claims(path)),
   );

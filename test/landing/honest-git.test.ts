@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
-import { numbered, REVIEW, repoAt, SPEC } from "../support/repo.ts";
+import { copyOf, numbered, REVIEW, repoAt, SPEC } from "../support/repo.ts";
 
 /** The change at some point on `feature`, and a main that has moved on. */
 function onFeature(point, mainFiles = { "README.md": "Moved on\n" }) {
-  const repo = repoAt(point);
-  repo.git("branch", "-m", "feature");
-  repo.git("switch", "-qc", "main", repoAt("initialised").head());
-  repo.quickChange("other", mainFiles);
-  repo.git("switch", "-q", "feature");
-  return repo;
+  return copyOf(`feature-at-${point}-${Object.values(mainFiles).join().length}`, (draft) => {
+    const repo = repoAt(point, draft);
+    repo.git("branch", "-m", "feature");
+    repo.git("switch", "-qc", "main", repoAt("initialised").head());
+    repo.quickChange("other", mainFiles);
+    repo.git("switch", "-q", "feature");
+  });
 }
 
 const verifies = (repo, ...args) => expect(repo.agent.json("verify", ...args).findings).toEqual([]);

@@ -2,7 +2,7 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { keyOf, signerLine } from "../support/people.ts";
-import { cloneOf, NO_HOOKS, numbered, repoAt } from "../support/repo.ts";
+import { cloneOf, copyOf, NO_HOOKS, numbered, repoAt } from "../support/repo.ts";
 
 const ORDERS = "src/orders.js";
 
@@ -49,10 +49,44 @@ function expectRefused(repo, base, rule = "code-covered") {
 
 /** A finished `feature`, and a main that has since edited the same file elsewhere. */
 function diverged(mainEdit = { 30: "main" }) {
-  const repo = repoAt("initialised");
-  onBranch(repo, "feature", () => repo.quickChange("csv", { [ORDERS]: numbered({ 5: "feature" }) }));
-  repo.quickChange("other", { [ORDERS]: numbered(mainEdit) });
+  const repo = copyOf(`diverged-${Object.keys(mainEdit)}`, (draft) => {
+    const repo = repoAt("initialised", draft);
+    onBranch(repo, "feature", () => repo.quickChange("csv", { [ORDERS]: numbered({ 5: "feature" }) }));
+    repo.quickChange("other", { [ORDERS]: numbered(mainEdit) });
+  });
   return { repo, base: repo.head() };
+}
+
+const gitlink = (repo, digit) => repo.git("update-index", "--add", "--cacheinfo", `160000,${digit.repeat(40)},vendor`);
+
+function everyKindOfFile(draft) {
+  const repo = repoAt("initialised", draft);
+  repo.quickChange("seed", {
+    "old.txt": "old name\n",
+    "gone.txt": "gone\n",
+    "logo.bin": Buffer.from([0, 1]),
+    dir: "a file\n",
+  });
+  onBranch(repo, "feature", () => {
+    repo.agent.must("start", "csv", "--workflow", "quick");
+    chmodSync(join(repo.top, ORDERS), 0o755);
+    symlinkSync("README.md", join(repo.top, "link"));
+    repo.write({
+      "old.txt": null,
+      "new.txt": "old name\n",
+      "gone.txt": null,
+      "logo.bin": Buffer.from([0, 2]),
+      dir: null,
+      "dir/file": "now a folder\n",
+    });
+    repo.git("add", "-A");
+    gitlink(repo, "1");
+    repo.git("commit", "-qm", "Work");
+    repo.git("reset", "-q", "--hard");
+    repo.agent.must("check");
+    repo.human.must("approve", "--yes");
+  });
+  repo.quickChange("other", { [ORDERS]: numbered({ 30: "main" }) });
 }
 
 describe.each(Object.entries(STYLES))("by %s", (_, land) => {
@@ -65,34 +99,7 @@ describe.each(Object.entries(STYLES))("by %s", (_, land) => {
   });
 
   test("modes, symlinks, submodules, binaries, renames and deletions land, and each later edit is refused", () => {
-    const repo = repoAt("initialised");
-    repo.quickChange("seed", {
-      "old.txt": "old name\n",
-      "gone.txt": "gone\n",
-      "logo.bin": Buffer.from([0, 1]),
-      dir: "a file\n",
-    });
-    const gitlink = (digit) => repo.git("update-index", "--add", "--cacheinfo", `160000,${digit.repeat(40)},vendor`);
-    onBranch(repo, "feature", () => {
-      repo.agent.must("start", "csv", "--workflow", "quick");
-      chmodSync(join(repo.top, ORDERS), 0o755);
-      symlinkSync("README.md", join(repo.top, "link"));
-      repo.write({
-        "old.txt": null,
-        "new.txt": "old name\n",
-        "gone.txt": null,
-        "logo.bin": Buffer.from([0, 2]),
-        dir: null,
-        "dir/file": "now a folder\n",
-      });
-      repo.git("add", "-A");
-      gitlink("1");
-      repo.git("commit", "-qm", "Work");
-      repo.git("reset", "-q", "--hard");
-      repo.agent.must("check");
-      repo.human.must("approve", "--yes");
-    });
-    repo.quickChange("other", { [ORDERS]: numbered({ 30: "main" }) });
+    const repo = copyOf("every-kind", everyKindOfFile);
     const base = repo.head();
     land(repo);
     expectLands(repo, base);
@@ -101,7 +108,7 @@ describe.each(Object.entries(STYLES))("by %s", (_, land) => {
     symlinkSync("/etc/passwd", join(repo.top, "link"));
     chmodSync(join(repo.top, ORDERS), 0o644);
     repo.git("add", "-A");
-    gitlink("2");
+    gitlink(repo, "2");
     repo.git(...NO_HOOKS, "commit", "-q", "--amend", "--no-edit");
     const { findings } = repo.agent.json("verify", `${base}..HEAD`);
     const paths = findings.filter(({ rule }) => rule === "code-covered").flatMap((finding) => finding.paths);

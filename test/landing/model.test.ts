@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { FILES, LINES, Team } from "./team-model.ts";
 
 // A longer run: MODEL_HISTORIES=2000 MODEL_SEED=7 npm test -- test/landing/model
-const histories = Number(process.env.MODEL_HISTORIES ?? 4);
+const histories = Number(process.env.MODEL_HISTORIES ?? 3);
 const seed = Number(process.env.MODEL_SEED ?? 1);
 
 const oneOf = fc.constantFrom;

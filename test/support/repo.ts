@@ -223,11 +223,13 @@ const STEPS = {
 /** A private copy of a repository whose change `csv` has reached a stage, on main. See STEPS for the names. */
 export function repoAt(point, top = scratchFolder()) {
   const points = Object.keys(STEPS);
-  const template = sharedFolder(`repo-${point}`, (draft) => {
-    const before = points[points.indexOf(point) - 1];
-    STEPS[point](before ? repoAt(before, draft) : plainRepo(draft));
-  });
-  cpSync(template, top, { recursive: true });
+  const before = points[points.indexOf(point) - 1];
+  return copyOf(`repo-${point}`, (draft) => STEPS[point](before ? repoAt(before, draft) : plainRepo(draft)), top);
+}
+
+/** A private copy of a repository that `build` makes once for the whole run. */
+export function copyOf(name, build, top = scratchFolder()) {
+  cpSync(sharedFolder(name, build), top, { recursive: true });
   const repo = new Repo(top);
   repo.git("update-index", "-q", "--refresh");
   return repo;
