@@ -1,4 +1,5 @@
 // npm run bench -- [--seed N] [--small] [--no-peers] [--keep FOLDER] [everyday|verifying|ranges|extremes|watching]...
+import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -18,6 +19,7 @@ const { values, positionals } = parseArgs({
     small: { type: "boolean" },
     "no-peers": { type: "boolean" },
     keep: { type: "string" },
+    part: { type: "boolean" },
   },
 });
 if (values.keep) mkdirSync(values.keep, { recursive: true });
@@ -28,6 +30,9 @@ const medium = () => generate(shell, { files: 2000, changes: 1000 }, seed);
 const large = async () => (values.small ? undefined : generate(shell, { files: 100_000, changes: 10_000 }, seed));
 
 const parts: Record<string, () => Promise<void>> = {
+  async generate() {
+    for (const repository of [small, medium, large]) await repository();
+  },
   everyday: async () =>
     benchEveryday(shell, await small(), await large(), values["no-peers"] ? [] : installPeers(shell)),
   verifying: async () => benchVerifying(shell, await medium(), await large()),
@@ -39,12 +44,30 @@ const parts: Record<string, () => Promise<void>> = {
   watching: async () => benchWatching(shell, await small()),
 };
 
-try {
+const [only] = positionals;
+if (values.part && only) await parts[only]?.();
+else {
   console.info(
     `Node ${process.version}, ${shell.git(shell.home, "--version")}, ${cpus().length} × ${cpus()[0]?.model}, seed ${seed}`,
   );
-  for (const [name, run] of Object.entries(parts))
-    if (positionals.length === 0 || positionals.includes(name)) await run();
-} finally {
-  if (!values.keep) rmSync(shell.home, { recursive: true });
+  // Each part gets a process of its own. A large parent is slow to fork, and its children inherit its peak memory.
+  const flags = (["small", "no-peers"] as const).filter((flag) => values[flag]).map((flag) => `--${flag}`);
+  const script = [
+    ...process.execArgv,
+    import.meta.filename,
+    ...flags,
+    "--part",
+    "--seed",
+    values.seed,
+    "--keep",
+    shell.home,
+  ];
+  try {
+    for (const name of Object.keys(parts)) {
+      if (name === "generate" || !only || positionals.includes(name))
+        execFileSync(process.execPath, [...script, name], { stdio: "inherit" });
+    }
+  } finally {
+    if (!values.keep) rmSync(shell.home, { recursive: true });
+  }
 }

@@ -18,6 +18,13 @@ export async function benchVerifying(shell: Shell, medium: string, large: string
     good = shell.git(medium, "log", "--format=%G?", "generated").split("G").length - 1;
   });
   const { ours } = timeCases(5, { ours: { run: () => verify(medium) } });
+  const peak = shell.write("peak", "");
+  const probe = shell.write(
+    "peak.cjs",
+    `process.on("exit", () => require("fs").writeFileSync(${JSON.stringify(peak)}, String(process.resourceUsage().maxRSS)));`,
+  );
+  const long = large && timeOnce(() => verify(large, { NODE_OPTIONS: `--require ${probe}` }));
+  // Last, because it makes this process large.
   const [each, gitEach] = [(await timeSignatures()) / SIGNATURES, gitLog / good];
   const rows = [
     [
@@ -36,13 +43,7 @@ export async function benchVerifying(shell: Shell, medium: string, large: string
     ],
   ];
 
-  if (large) {
-    const peak = join(shell.home, "peak");
-    const probe = shell.write(
-      "peak.cjs",
-      `process.on("exit", () => require("fs").writeFileSync(${JSON.stringify(peak)}, String(process.resourceUsage().maxRSS)));`,
-    );
-    const long = timeOnce(() => verify(large, { NODE_OPTIONS: `--require ${probe}` }));
+  if (long) {
     const megabytes = Math.round(Number(readFileSync(peak, "utf8")) / 1024);
     rows.push(
       ["`verify`, ten times the history", ms(long), "the first row", times(long / ours), atMost(long / ours, 12)],
