@@ -70,22 +70,19 @@ export function rollback(cwd: string, request: { change?: string; baseline?: boo
   });
 }
 
-/**
- * Its manifest, less what another change may have written: a finished one that has met a conflict, or an open one.
- * Among open changes, one with a scope has the better claim.
- */
-async function ownCode({ change, code, session, unlanded }: Work): Promise<Manifest> {
+/** Its manifest, less what another open change may have written. A change with a scope has the better claim. */
+async function ownCode({ change, code, session }: Work): Promise<Manifest> {
   const { reader, view, trust } = session;
   const hasScope = (one: Change) => statedScope(one).scope.length > 0;
   const rivals = (await reader.openRecords(view, trust))
     .filter(isChange)
     .filter((other) => other.id !== change.id && baselineOf(other.state) && (hasScope(other) || !hasScope(change)))
     .map((other) => presentScope(other, trust));
-  const stale = new Set(Object.keys(unlanded?.conflicts ?? {}));
-  return codeOf(change, code?.manifest ?? []).filter(
-    ({ path }) => !stale.has(path) && !rivals.some((claims) => claims(path)),
-  );
+  return codeOf(change, code?.manifest ?? []).filter(({ path }) => !rivals.some((claims) => claims(path)));
 }
+
+/** A finished change has met a conflict here, so the last covered content lacks its work. */
+const isConflicted = ({ unlanded }: Work, path: string) => Object.hasOwn(unlanded?.conflicts ?? {}, path);
 
 /** The last covered content, with the uncovered edits that were there before the change wrote. Those are not its to undo. */
 async function baselineEntries(work: Work): Promise<Map<string, Entry>> {
@@ -98,6 +95,7 @@ async function baselineEntries(work: Work): Promise<Map<string, Entry>> {
   const entries = new Map<string, Entry>();
   for (const { path, old } of own) {
     const edit = before.get(path);
+    if (!edit && isConflicted(work, path)) continue;
     const entry = edit ? await replay(edit, old, () => [], localContents(reader)) : old;
     if (entry !== undefined) entries.set(path, entry);
   }
@@ -123,7 +121,9 @@ async function lastValidEntries(work: Work): Promise<Map<string, Entry> | string
   const { change, code, session } = work;
   const valid = lastValid(change);
   if (!valid) return "No version of this change has passed all its checks.";
-  const entries = new Map((await ownCode(work)).map(({ path, old }) => [path, old]));
+  const entries = new Map(
+    (await ownCode(work)).filter(({ path }) => !isConflicted(work, path)).map(({ path, old }) => [path, old]),
+  );
   const covered = new Map(code?.manifest.map(({ path, old }) => [path, old]));
   const contents = localContents(session.reader);
   const lost: string[] = [];

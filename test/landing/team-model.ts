@@ -186,7 +186,7 @@ export class Team {
     // Putting back what the target or the signed work already has is no attack.
     const harmless = trick === "restore old content" && [content(tip), content(honest)].includes(content(""));
     if (!harmless) {
-      repo.git(...NO_HOOKS, "commit", "-q", "-m", "Tidy", ...(fold ? ["--amend", "--allow-empty"] : []));
+      repo.git(...NO_HOOKS, "commit", "-q", "-m", "Tidy", "--allow-empty", ...(fold ? ["--amend"] : []));
       const { exitCode, stderr } = this.push(member, "--force");
       expect([exitCode, this.target()], stderr).toEqual([1, before.target]);
       expect(stderr).toContain("Refused");
