@@ -63,6 +63,7 @@ export class Team {
   /** `ending` is "result", "vouch", "abandon", "open" or "policy". */
   work(member, { ending, ...place }) {
     const { repo } = member;
+    member.workedAfterSync ||= member.synced;
     if (ending === "policy") return repo.signPolicy({ [`.skill/notes/${++this.edits}.md`]: "A note\n" });
     if (ending === "vouch" && !member.open) {
       repo.write(this.withLine(repo, place, "vouched"));
@@ -112,11 +113,15 @@ export class Team {
   }
 
   sync(member, { style, keep }) {
+    member.synced ||= member.repo.git("diff", "--name-only", "origin/main...HEAD", "--", ".skill/archive") !== "";
     member.repo.git("fetch", "-q");
     this.integrate(member, style, style === "merge" ? ["--no-edit", "origin/main"] : ["origin/main"], keep);
   }
 
-  squashOwnWork({ repo }) {
+  squashOwnWork(member) {
+    const { repo } = member;
+    // Squashing signed work, a sync and later work together can lose every blob that a replay could start from.
+    member.mayResign ||= member.workedAfterSync;
     const fork = repo.git("merge-base", "origin/main", "HEAD");
     if (fork === repo.head()) return;
     repo.git("reset", "-q", "--soft", fork);
@@ -139,10 +144,11 @@ export class Team {
     return repo.human.git("push", "--no-verify", ...flags, "origin", "HEAD:main");
   }
 
-  /** Honest work lands. It may need a new signature only after a conflict or a rival policy edit, and then the tool's advice is enough. */
+  /** Honest work lands. It may need a new signature only after a conflict, a rival policy edit or such a squash, and then the tool's advice is enough. */
   land(member, how) {
     const { repo } = member;
     this.prepareLanding(member, how);
+    member.mayResign ||= how.style === "squash" && member.workedAfterSync;
     for (let repairs = 0; ; repairs++) {
       const pushed = this.push(member);
       if (pushed.exitCode === 0) break;
@@ -158,7 +164,7 @@ export class Team {
     }
     expect(this.target()).toBe(repo.head());
     repo.git("switch", "-qC", "work");
-    member.mayResign = false;
+    Object.assign(member, { mayResign: false, synced: false, workedAfterSync: false });
     this.seen.push(`landed by ${how.style}`);
   }
 
