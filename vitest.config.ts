@@ -19,7 +19,12 @@ export default defineConfig({
         },
       },
       ...suites.map((suite) => ({
-        test: { name: suite, include: [`test/${suite}/**/*.test.ts`], testTimeout: 600_000, hookTimeout: 900_000 },
+        test: {
+          name: suite,
+          include: [`test/${suite}/**/*.test.ts`],
+          testTimeout: 600_000,
+          hookTimeout: 900_000,
+        },
       })),
     ],
   },

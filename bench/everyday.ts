@@ -8,7 +8,12 @@ import { atMost, type Case, ms, table, timeCases, times } from "./timing.ts";
 const ROUNDS = 21;
 
 /** `git` is what git itself must do for that work, whoever asks. */
-type Row = { target: number; reference?: "emptyHook"; less?: "signer"; git?: ("commit" | "index" | "status")[] };
+type Row = {
+  target: number;
+  reference?: "emptyHook";
+  less?: "signer";
+  git?: ("commit" | "index" | "status")[];
+};
 
 const ROWS = {
   "a checked commit": { target: 2.2, reference: "emptyHook", git: ["commit"] },
@@ -45,7 +50,10 @@ function casesFor(shell: Shell, top: string) {
   });
   return {
     node: { run: () => shell.run(top, [process.execPath, "-e", "0"]) },
-    signer: { run: () => shell.run(top, ["ssh-keygen", "-Y", "sign", "-n", "git", "-f", shell.key], { input: "x" }) },
+    signer: {
+      run: () =>
+        shell.run(top, ["ssh-keygen", "-Y", "sign", "-n", "git", "-f", shell.key], { input: "x" }),
+    },
     // With any pre-commit hook at all, git reads the index a second time.
     commit: commit(...hooksFrom(dirname(shell.write("idle-hooks/pre-commit", "#!/bin/sh\n")))),
     index: { run: () => shell.git(top, "update-index", "--force-write-index") },
@@ -55,7 +63,10 @@ function casesFor(shell: Shell, top: string) {
     "`status`, the first after a commit": { run: skill("status") },
     "`status`": { run: skill("status") },
     "`next`": { run: skill("next") },
-    "pre-tool hook": hook("pre-tool", { tool_name: "Write", tool_input: { file_path: join(top, "src/edited.js") } }),
+    "pre-tool hook": hook("pre-tool", {
+      tool_name: "Write",
+      tool_input: { file_path: join(top, "src/edited.js") },
+    }),
     "stop hook, off": hook("stop", {}),
     "`check`": { run: skill("check") },
     "`advance`, with a new TODO": {
@@ -66,7 +77,10 @@ function casesFor(shell: Shell, top: string) {
       run: skill("advance"),
     },
     "`approve`, the TODO and strategy": { run: skill("approve", "--yes") },
-    "`approve`, the result": { before: () => change.goTo("review"), run: skill("approve", "--yes") },
+    "`approve`, the result": {
+      before: () => change.goTo("review"),
+      run: skill("approve", "--yes"),
+    },
   } satisfies Record<string, Case>;
 }
 
@@ -102,7 +116,12 @@ export function benchEveryday(
     table(
       "Peers",
       ["Peer", "Time", "Ours", "We are faster by"],
-      peers.map(({ name, against }) => [name, ms(of(name)), ours[against], times(of(name) / of(ours[against]))]),
+      peers.map(({ name, against }) => [
+        name,
+        ms(of(name)),
+        ours[against],
+        times(of(name) / of(ours[against])),
+      ]),
     );
   }
   if (!large) return;
@@ -113,7 +132,8 @@ export function benchEveryday(
     ["Work", "Time", "Git's own cost", "Beyond that, against the small repository", "Target"],
     rows.map(([name, { git = [] }]) => {
       const own = (measured: typeof time) => git.reduce((sum, part) => sum + of(part, measured), 0);
-      const beyond = (measured: typeof time) => (of(name, measured) - own(measured)) / of("node", measured);
+      const beyond = (measured: typeof time) =>
+        (of(name, measured) - own(measured)) / of("node", measured);
       const ratio = beyond(big) / beyond(time);
       return [
         name,

@@ -15,7 +15,10 @@ export function benchExtremes(shell: Shell, top: string): void {
     before(round: number) {
       change.goTo("implementation");
       for (let index = 0; index < 10_000; index++)
-        shell.write(join(top, `src/many/${index % 100}/${index}.js`), `${config.length} ${round}\n`);
+        shell.write(
+          join(top, `src/many/${index % 100}/${index}.js`),
+          `${config.length} ${round}\n`,
+        );
       shell.git(top, "add", "src/many");
     },
     run: () => shell.git(top, ...config, "commit", "-qm", "Many files"),
@@ -45,7 +48,10 @@ export function benchExtremes(shell: Shell, top: string): void {
     shell.git(top, "commit", "-qm", "Work");
   }
   const starts = shell.write("starts", "");
-  const counter = shell.write("starts.cjs", `require("fs").appendFileSync(${JSON.stringify(starts)}, ".");`);
+  const counter = shell.write(
+    "starts.cjs",
+    `require("fs").appendFileSync(${JSON.stringify(starts)}, ".");`,
+  );
   shell.run(top, ["git", "rebase", "-q", "--force-rebase", "HEAD~50"], {
     env: { NODE_OPTIONS: `--require ${counter}`, GIT_COMMITTER_NAME: "Rebaser" },
   });
@@ -55,7 +61,10 @@ export function benchExtremes(shell: Shell, top: string): void {
     ["Work", "Result"],
     [
       ...Object.entries(time).map(([name, value]) => [name, ms(value)]),
-      ["Node starts in a rebase of 50 commits", `${count} (at most 2: ${count <= 2 ? "met" : "missed"})`],
+      [
+        "Node starts in a rebase of 50 commits",
+        `${count} (at most 2: ${count <= 2 ? "met" : "missed"})`,
+      ],
     ],
   );
 }

@@ -2,9 +2,9 @@ import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { editTree } from "../lib/git/trees.ts";
 import { formatCommit, packObjects } from "../lib/git/write.ts";
-import { openSession, type Session, withReader } from "../lib/ops/session.ts";
-import { formatJson } from "../lib/store/json.ts";
-import { readWorkflow } from "../lib/store/read-workflow.ts";
+import { openSession, type Session, withReader } from "../lib/ops/transaction/session.ts";
+import { formatJson } from "../lib/store/parse/json.ts";
+import { readWorkflow } from "../lib/store/read/workflow.ts";
 import { statementTrailer } from "../lib/trust/receipt.ts";
 import { APPROVAL_COMMITTER, receiptFile } from "../lib/workflow/approval.ts";
 import type { Workflow } from "../lib/workflow/definition.ts";
@@ -24,10 +24,15 @@ export interface Size {
 
 const FAN_OUT = 18;
 const sourcePath = (index: number) => `src/${[...index.toString(FAN_OUT)].reverse().join("/")}.js`;
-const source = (index: number, version: number) => `export const value${index} = ${version};\n`.repeat(20);
+const source = (index: number, version: number) =>
+  `export const value${index} = ${version};\n`.repeat(20);
 
 /** A repository that passes `verify`. One that an earlier run left in the same HOME is used again. */
-export async function generate(shell: Shell, { files, changes }: Size, seed: number): Promise<string> {
+export async function generate(
+  shell: Shell,
+  { files, changes }: Size,
+  seed: number,
+): Promise<string> {
   const top = join(shell.home, `repo-${files}-${changes}-${seed}`);
   if (!existsSync(top)) {
     mkdirSync(top);
@@ -40,7 +45,10 @@ export async function generate(shell: Shell, { files, changes }: Size, seed: num
     shell.run(top, ["git", "fast-import", "--quiet"], { input });
     shell.git(top, "reset", "-q", "--hard");
     shell.run(top, shell.skill("init", "--key", shell.key, "--check", "true", "--yes"));
-    appendFileSync(join(top, SIGNERS_FILE), `history@example.com ${seededSigner(seed).publicKey}\n`);
+    appendFileSync(
+      join(top, SIGNERS_FILE),
+      `history@example.com ${seededSigner(seed).publicKey}\n`,
+    );
     shell.run(top, shell.skill("policy", "approve", "--yes"));
 
     const tip = await withReader(top, "fresh", async (reader) =>
@@ -55,7 +63,11 @@ export async function generate(shell: Shell, { files, changes }: Size, seed: num
   return top;
 }
 
-async function writeHistory({ repo, reader, head, trust }: Session, size: Size, seed: number): Promise<string> {
+async function writeHistory(
+  { repo, reader, head, trust }: Session,
+  size: Size,
+  seed: number,
+): Promise<string> {
   const { objects } = reader;
   const signer = seededSigner(seed);
   const workflowEntry = trust.current.files[workflowFile("quick")] ?? "";
@@ -69,8 +81,16 @@ async function writeHistory({ repo, reader, head, trust }: Session, size: Size, 
   let [tip, clock] = [head, Math.floor(Date.now() / 1000)];
   const commit = async (edits: Record<string, Entry>, message: string, signed = false) => {
     const who = (name: string) => `${name} <history@example.com> ${clock++} +0000`;
-    const identity = { author: who("History"), committer: who(signed ? APPROVAL_COMMITTER : "History") };
-    const text = formatCommit(await editTree(objects, tip, Object.entries(edits)), tip, identity, message);
+    const identity = {
+      author: who("History"),
+      committer: who(signed ? APPROVAL_COMMITTER : "History"),
+    };
+    const text = formatCommit(
+      await editTree(objects, tip, Object.entries(edits)),
+      tip,
+      identity,
+      message,
+    );
     const object = signed ? signer.signCommit(text) : text;
     tip = objects.add("commit", object);
     return object;
@@ -105,7 +125,11 @@ async function writeHistory({ repo, reader, head, trust }: Session, size: Size, 
     for (let step = 0; step < 5; step++) {
       const index = Number.parseInt(random(`${name} ${step}`), 16) % size.files;
       const [path, entry] = [sourcePath(index), file(source(index, number * 5 + step))];
-      edits.set(path, { path, old: edits.get(path)?.old ?? latest.get(index) ?? file(source(index, 0)), new: entry });
+      edits.set(path, {
+        path,
+        old: edits.get(path)?.old ?? latest.get(index) ?? file(source(index, 0)),
+        new: entry,
+      });
       latest.set(index, entry);
       await commit({ [path]: entry }, "Work");
     }
@@ -127,7 +151,10 @@ async function writeHistory({ repo, reader, head, trust }: Session, size: Size, 
       "Check",
     );
     const policy = trust.current.id;
-    await commit(enter({ event: "advance", stage: "review", policy, evidence: [evidence] }), "Advance");
+    await commit(
+      enter({ event: "advance", stage: "review", policy, evidence: [evidence] }),
+      "Advance",
+    );
 
     const journal = { length: 2, digest: journalDigests(state)[2] };
     const grant = { gate: "result", digest, checks: ["true"], manifest };
@@ -145,9 +172,15 @@ async function writeHistory({ repo, reader, head, trust }: Session, size: Size, 
       `Approve\n\n${statementTrailer(digestOf(statement))}`,
       true,
     );
-    hold(receiptFile("approvals/result.json"), { schema_version: 1, commit: Buffer.from(signed).toString("base64") });
+    hold(receiptFile("approvals/result.json"), {
+      schema_version: 1,
+      commit: Buffer.from(signed).toString("base64"),
+    });
     enter({ event: "advance", stage: "complete", policy, gates: { result: digest } });
-    const archived = Object.entries(held).map(([path, entry]) => [`${archiveFolder(id)}/${path}`, entry]);
+    const archived = Object.entries(held).map(([path, entry]) => [
+      `${archiveFolder(id)}/${path}`,
+      entry,
+    ]);
     await commit({ [folder]: null, ...Object.fromEntries(archived) }, "Complete");
 
     if (number % 500 === 0 || number === size.changes) {

@@ -25,7 +25,16 @@ const bin = (top: string, name: string) => join(top, "node_modules/.bin", name);
 const PEERS: Record<string, Peer> = {
   "pre-commit.com running `true`": {
     against: "commit",
-    install: ["micromamba", "create", "-qy", "-p", "./node_modules", "-c", "conda-forge", "pre-commit"],
+    install: [
+      "micromamba",
+      "create",
+      "-qy",
+      "-p",
+      "./node_modules",
+      "-c",
+      "conda-forge",
+      "pre-commit",
+    ],
     setUp(shell, top) {
       const hooks = [{ id: "true", name: "true", entry: "true", language: "system" }];
       shell.write(join(top, ".pre-commit-config.yaml"), { repos: [{ repo: "local", hooks }] });
@@ -44,7 +53,9 @@ const PEERS: Record<string, Peer> = {
     against: "commit",
     install: npm("@commitlint/cli@20.5.3", "@commitlint/config-conventional@20"),
     setUp(shell, top) {
-      shell.write(join(top, ".commitlintrc.json"), { extends: ["@commitlint/config-conventional"] });
+      shell.write(join(top, ".commitlintrc.json"), {
+        extends: ["@commitlint/config-conventional"],
+      });
       return { hook: "commit-msg", script: `${bin(top, "commitlint")} --edit "$1"` };
     },
   },
@@ -80,7 +91,9 @@ const PEERS: Record<string, Peer> = {
 };
 
 /** Installs each peer into a repository of its own. One that cannot be installed is named and left out. */
-export function installPeers(shell: Shell): { name: string; against: Peer["against"]; timed: Case }[] {
+export function installPeers(
+  shell: Shell,
+): { name: string; against: Peer["against"]; timed: Case }[] {
   return Object.entries(PEERS).flatMap(([name, { against, install, setUp }]) => {
     const top = join(shell.home, "peers", name.replace(/\W+/g, "-"));
     shell.write(join(top, ".gitignore"), "node_modules\n");
@@ -93,13 +106,20 @@ export function installPeers(shell: Shell): { name: string; against: Peer["again
     const timed = setUp(shell, top);
     shell.git(top, "add", "-A");
     shell.git(top, "commit", "-qnm", "chore: set up", "--allow-empty");
-    if (Array.isArray(timed)) return [{ name, against, timed: { run: () => shell.run(top, timed) } }];
+    if (Array.isArray(timed))
+      return [{ name, against, timed: { run: () => shell.run(top, timed) } }];
 
     shell.write(join(top, ".git/hooks", timed.hook), `#!/bin/sh\nexec ${timed.script}\n`);
     const before = (round: number) => {
       shell.write(join(top, "edited.js"), `${Date.now()}-${round}\n`);
       shell.git(top, "add", "edited.js");
     };
-    return [{ name, against, timed: { before, run: () => shell.git(top, "commit", "-qm", "feat: work") } }];
+    return [
+      {
+        name,
+        against,
+        timed: { before, run: () => shell.git(top, "commit", "-qm", "feat: work") },
+      },
+    ];
   });
 }

@@ -23,18 +23,26 @@ const { values, positionals } = parseArgs({
   },
 });
 if (values.keep) mkdirSync(values.keep, { recursive: true });
-const shell = new Shell(realpathSync(values.keep ?? mkdtempSync(join(tmpdir(), "git-skill-bench-"))));
+const shell = new Shell(
+  realpathSync(values.keep ?? mkdtempSync(join(tmpdir(), "git-skill-bench-"))),
+);
 const seed = Number(values.seed);
 const small = () => generate(shell, { files: 200, changes: 5 }, seed);
 const medium = () => generate(shell, { files: 2000, changes: 1000 }, seed);
-const large = async () => (values.small ? undefined : generate(shell, { files: 100_000, changes: 10_000 }, seed));
+const large = async () =>
+  values.small ? undefined : generate(shell, { files: 100_000, changes: 10_000 }, seed);
 
 const parts: Record<string, () => Promise<void>> = {
   async generate() {
     for (const repository of [small, medium, large]) await repository();
   },
   everyday: async () =>
-    benchEveryday(shell, await small(), await large(), values["no-peers"] ? [] : installPeers(shell)),
+    benchEveryday(
+      shell,
+      await small(),
+      await large(),
+      values["no-peers"] ? [] : installPeers(shell),
+    ),
   verifying: async () => benchVerifying(shell, await medium(), await large()),
   async ranges() {
     const big = await large();
@@ -51,7 +59,9 @@ else {
     `Node ${process.version}, ${shell.git(shell.home, "--version")}, ${cpus().length} × ${cpus()[0]?.model}, seed ${seed}`,
   );
   // Each part gets a process of its own. A large parent is slow to fork, and its children inherit its peak memory.
-  const flags = (["small", "no-peers"] as const).filter((flag) => values[flag]).map((flag) => `--${flag}`);
+  const flags = (["small", "no-peers"] as const)
+    .filter((flag) => values[flag])
+    .map((flag) => `--${flag}`);
   const script = [
     ...process.execArgv,
     import.meta.filename,

@@ -7,7 +7,9 @@ export type Argv = [string, ...string[]];
 
 /** Runs only the hooks in this folder. From git 2.54 on, ours are defined in config as well. */
 export function hooksFrom(folder = "/dev/null"): string[] {
-  const off = ["pre-commit", "reference-transaction"].map((name) => `hook.git-skill-${name}.enabled=false`);
+  const off = ["pre-commit", "reference-transaction"].map(
+    (name) => `hook.git-skill-${name}.enabled=false`,
+  );
   return [`core.hooksPath=${folder}`, ...off].flatMap((setting) => ["-c", setting]);
 }
 
@@ -42,7 +44,18 @@ export class Shell {
     if (!this.attempt(home, ["mkdir", "bin"])) return;
     symlinkSync(join(packageRoot, "node_modules"), join(installed, "node_modules"));
     symlinkSync(this.launcher, join(home, "bin", "git-skill"));
-    this.run(home, ["ssh-keygen", "-q", "-t", "ed25519", "-a", "1", "-N", "passphrase", "-f", this.key]);
+    this.run(home, [
+      "ssh-keygen",
+      "-q",
+      "-t",
+      "ed25519",
+      "-a",
+      "1",
+      "-N",
+      "passphrase",
+      "-f",
+      this.key,
+    ]);
   }
 
   skill(...args: string[]): Argv {
@@ -64,7 +77,9 @@ export class Shell {
       maxBuffer: 1 << 30,
     });
     if (status !== 0)
-      throw new Error(`${[program, ...args].join(" ")} exited with ${status} in ${cwd}:\n${stdout}${stderr}`);
+      throw new Error(
+        `${[program, ...args].join(" ")} exited with ${status} in ${cwd}:\n${stdout}${stderr}`,
+      );
     return stdout.trim();
   }
 

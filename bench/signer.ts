@@ -11,7 +11,10 @@ export function seededSigner(seed: number) {
     format: "der",
     type: "pkcs8",
   });
-  const publicBlob = wire("ssh-ed25519", createPublicKey(key).export({ format: "der", type: "spki" }).subarray(-32));
+  const publicBlob = wire(
+    "ssh-ed25519",
+    createPublicKey(key).export({ format: "der", type: "spki" }).subarray(-32),
+  );
   return {
     publicKey: `ssh-ed25519 ${publicBlob.toString("base64")}`,
     /** Adds a signature to a commit object. */
@@ -21,7 +24,10 @@ export function seededSigner(seed: number) {
         wire("git", "", "sha512", hash("sha512", commit, "buffer")),
       ]);
       const signature = wire("ssh-ed25519", sign(null, signed, key));
-      const blob = Buffer.concat([Buffer.from("SSHSIG\0\0\0\x01"), wire(publicBlob, "git", "", "sha512", signature)]);
+      const blob = Buffer.concat([
+        Buffer.from("SSHSIG\0\0\0\x01"),
+        wire(publicBlob, "git", "", "sha512", signature),
+      ]);
       const armour = [
         "-----BEGIN SSH SIGNATURE-----",
         ...(blob.toString("base64").match(/.{1,70}/g) ?? []),

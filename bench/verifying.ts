@@ -11,8 +11,13 @@ import { atLeast, atMost, ms, table, timeCases, timeOnce, times } from "./timing
 
 const SIGNATURES = 10_000;
 
-export async function benchVerifying(shell: Shell, medium: string, large: string | undefined): Promise<void> {
-  const verify = (top: string, env?: NodeJS.ProcessEnv) => shell.run(top, shell.skill("verify", "generated"), { env });
+export async function benchVerifying(
+  shell: Shell,
+  medium: string,
+  large: string | undefined,
+): Promise<void> {
+  const verify = (top: string, env?: NodeJS.ProcessEnv) =>
+    shell.run(top, shell.skill("verify", "generated"), { env });
   let good = 0;
   const gitLog = timeOnce(() => {
     good = shell.git(medium, "log", "--format=%G?", "generated").split("G").length - 1;
@@ -46,8 +51,20 @@ export async function benchVerifying(shell: Shell, medium: string, large: string
   if (long) {
     const megabytes = Math.round(Number(readFileSync(peak, "utf8")) / 1024);
     rows.push(
-      ["`verify`, ten times the history", ms(long), "the first row", times(long / ours), atMost(long / ours, 12)],
-      ["its peak memory", `${megabytes} MB`, "", "", `under 300 MB: ${megabytes < 300 ? "met" : "missed"}`],
+      [
+        "`verify`, ten times the history",
+        ms(long),
+        "the first row",
+        times(long / ours),
+        atMost(long / ours, 12),
+      ],
+      [
+        "its peak memory",
+        `${megabytes} MB`,
+        "",
+        "",
+        `under 300 MB: ${megabytes < 300 ? "met" : "missed"}`,
+      ],
     );
   }
   table("Verifying", ["Work", "Time", "Against", "Ratio", "Target"], rows);
@@ -67,7 +84,9 @@ async function timeSignatures(): Promise<number> {
     return { digest, commit: Buffer.from(signer.signCommit(commit)).toString("base64") };
   });
   const start = performance.now();
-  await Promise.all(receipts.map(({ commit, digest }) => verifyReceipt({ schema_version: 1, commit }, digest)));
+  await Promise.all(
+    receipts.map(({ commit, digest }) => verifyReceipt({ schema_version: 1, commit }, digest)),
+  );
   return performance.now() - start;
 }
 
@@ -78,15 +97,19 @@ export function benchRanges(shell: Shell, repositories: Record<string, string>):
     rmSync(server, { recursive: true, force: true });
     shell.git(top, "clone", "-q", "--bare", ".", server);
     shell.run(top, shell.skill("server", "install", server));
-    const [base, tip] = ["generated~10", "generated"].map((name) => shell.git(top, "rev-parse", name));
-    const name = shell.git(top, "diff", "--name-only", `${tip}~..${tip}`).match(/change-\d+/)?.[0] ?? "";
+    const [base, tip] = ["generated~10", "generated"].map((name) =>
+      shell.git(top, "rev-parse", name),
+    );
+    const name =
+      shell.git(top, "diff", "--name-only", `${tip}~..${tip}`).match(/change-\d+/)?.[0] ?? "";
     const skill = (...args: string[]) => ({ run: () => shell.run(top, shell.skill(...args)) });
     const library = `const { status } = await import(${JSON.stringify(pathToFileURL(join(shell.launcher, "../library.js")))}); await status();`;
     return timeCases(5, {
       "`verify`, one change's range": skill("verify", `${base}..${tip}`),
       "`pre-receive`, one change": {
         before: () => shell.git(server, "update-ref", "refs/heads/main", base ?? ""),
-        run: () => shell.run(server, ["hooks/pre-receive"], { input: `${base} ${tip} refs/heads/main\n` }),
+        run: () =>
+          shell.run(server, ["hooks/pre-receive"], { input: `${base} ${tip} refs/heads/main\n` }),
       },
       "`review`, one change's range": skill("review", `${base}..${tip}`),
       "`log`, an archived change": skill("log", "--change", name),

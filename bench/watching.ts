@@ -17,7 +17,11 @@ export async function benchWatching(shell: Shell, top: string): Promise<void> {
   const change = new BenchChange(shell, top);
   change.goTo("implementation");
   const [program, ...args] = shell.skill("watch", "--json");
-  const watcher = spawn(program, args, { cwd: top, env: shell.env, stdio: ["ignore", "pipe", "inherit"] });
+  const watcher = spawn(program, args, {
+    cwd: top,
+    env: shell.env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   const events = createInterface({ input: watcher.stdout });
   await once(events, "line");
   const proc = (name: string) => readFileSync(`/proc/${watcher.pid}/${name}`, "utf8");
@@ -27,7 +31,8 @@ export async function benchWatching(shell: Shell, top: string): Promise<void> {
       .slice(13, 15)
       .reduce((sum, field) => sum + Number(field), 0);
   const megabytes = () => Math.round(Number(/VmRSS:\s*(\d+)/.exec(proc("status"))?.[1]) / 1024);
-  const commit = (...flags: string[]) => shell.git(top, ...hooksFrom(), "commit", "-qm", "Work", ...flags);
+  const commit = (...flags: string[]) =>
+    shell.git(top, ...hooksFrom(), "commit", "-qm", "Work", ...flags);
 
   const rejection = async (round: number) => {
     await pause(200);
@@ -42,7 +47,9 @@ export async function benchWatching(shell: Shell, top: string): Promise<void> {
   };
   const latencies: number[] = [];
   for (let round = 0; round < 15; round++) latencies.push(await rejection(round));
-  const { node } = timeCases(15, { node: { run: () => shell.run(top, [process.execPath, "-e", "0"]) } });
+  const { node } = timeCases(15, {
+    node: { run: () => shell.run(top, [process.execPath, "-e", "0"]) },
+  });
 
   const memory: number[] = [];
   for (let count = 1; count <= COMMITS; count++) {
@@ -63,7 +70,10 @@ export async function benchWatching(shell: Shell, top: string): Promise<void> {
     "The watcher",
     ["Work", "Result"],
     [
-      ["rejecting a commit", `${ms(median(latencies))}, ${times(ratio)} \`node -e 0\` (${atMost(ratio, 4)})`],
+      [
+        "rejecting a commit",
+        `${ms(median(latencies))}, ${times(ratio)} \`node -e 0\` (${atMost(ratio, 4)})`,
+      ],
       [`CPU in ${IDLE_SECONDS} idle seconds`, `${idle * 10} ms`],
       ["memory after each quarter of 10,000 commits", `${memory.join(", ")} MB`],
     ],

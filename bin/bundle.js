@@ -13,7 +13,12 @@ function precompileSchemas(/** @type {string} */ folder) {
   const factories = names.map((name, index) => {
     // A record may be huge, and listing every fault in one could exhaust memory. Nobody mends those by hand.
     const allErrors = !/^(evidence|statement|receipt|request|state)\./.test(name);
-    const ajv = new Ajv({ allErrors, allowUnionTypes: true, validateSchema: false, code: { source: true } });
+    const ajv = new Ajv({
+      allErrors,
+      allowUnionTypes: true,
+      validateSchema: false,
+      code: { source: true },
+    });
     // Its small run-time helpers are bundled, although ajv itself is not.
     const code = standaloneCode(ajv, ajv.compile(schemas[index])).replace(
       /require\("(ajv\/[^"]+)"\)/g,
@@ -26,7 +31,7 @@ function precompileSchemas(/** @type {string} */ folder) {
 
 exports.bundle = (/** @type {string} */ root) => {
   const entry = `${precompileSchemas(path.join(root, "schemas"))}
-    import { usePrecompiled } from "./store/schemas.ts";
+    import { usePrecompiled } from "./store/parse/schemas.ts";
     usePrecompiled(PRECOMPILED_SCHEMAS);
     export * from "./entry.ts";`;
   const { outputFiles } = esbuild.buildSync({

@@ -7,8 +7,12 @@ const root = path.dirname(__dirname);
 const WARM_UP_RUNS = 3;
 
 /** Loading node:crypto takes a tenth of a hook's time, and a hook that finds its facts cached never calls it. */
-const lazyCrypto = new Proxy({}, { get: (_, name) => Reflect.get(process.getBuiltinModule("node:crypto"), name) });
-const bundleRequire = (/** @type {string} */ id) => (id === "node:crypto" ? lazyCrypto : require(id));
+const lazyCrypto = new Proxy(
+  {},
+  { get: (_, name) => Reflect.get(process.getBuiltinModule("node:crypto"), name) },
+);
+const bundleRequire = (/** @type {string} */ id) =>
+  id === "node:crypto" ? lazyCrypto : require(id);
 
 /** Changes whenever the sources do. An installed copy only changes by being installed again. */
 function sourceStamp() {
@@ -19,7 +23,8 @@ function sourceStamp() {
       else visit(`${folder}/${name}`);
     }
   };
-  if (fs.existsSync(`${root}/tsconfig.json`)) for (const folder of ["lib", "schemas"]) visit(`${root}/${folder}`);
+  if (fs.existsSync(`${root}/tsconfig.json`))
+    for (const folder of ["lib", "schemas"]) visit(`${root}/${folder}`);
   return Math.round(stamp).toString(36);
 }
 
@@ -83,7 +88,8 @@ exports.load = (use) => {
   if (runs < WARM_UP_RUNS) {
     process.once("exit", (code) => {
       const counted = Buffer.of(runs + (code === 0 ? 1 : 0));
-      if (code === 0 || !cache) writeCached(stamp, cacheName, Buffer.concat([script.createCachedData(), counted]));
+      if (code === 0 || !cache)
+        writeCached(stamp, cacheName, Buffer.concat([script.createCachedData(), counted]));
     });
   }
 

@@ -1,9 +1,16 @@
 // Puts our part into a file's text and takes it out again. The user's part keeps its bytes.
 import { isDeepStrictEqual } from "node:util";
-import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import {
+  applyEdits,
+  type JSONPath,
+  modify,
+  type ParseError,
+  parse,
+  printParseErrorCode,
+} from "jsonc-parser";
 import { Undecided } from "../errors.ts";
-import { formatJson } from "../store/json.ts";
-import { lineAt } from "../store/parsed.ts";
+import { formatJson } from "../store/parse/json.ts";
+import { lineAt } from "../store/parse/parsed.ts";
 import { MARK, SCRIPT_NAME } from "./conventions.ts";
 import type { Content, ListItem } from "./runtime.ts";
 
@@ -46,12 +53,17 @@ export function withoutContent(content: Content, text: string | undefined): stri
   if ("block" in content) {
     if (!BLOCK.test(text)) return text;
     const atEnd = new RegExp(`(\\r?\\n)?${BLOCK.source}(\\r?\\n)?$`);
-    return text.replace(atEnd.test(text) ? atEnd : new RegExp(`${BLOCK.source}(\\r?\\n)?`), "") || undefined;
+    return (
+      text.replace(atEnd.test(text) ? atEnd : new RegExp(`${BLOCK.source}(\\r?\\n)?`), "") ||
+      undefined
+    );
   }
 
   const edited = text.trim() ? content.items.reduce(withoutItem, text) : text;
   const squeezed = (json: string) => json.replace(/\s/g, "");
-  return edited !== text && squeezed(edited) === JSON.stringify(content.emptyFile ?? {}) ? undefined : edited;
+  return edited !== text && squeezed(edited) === JSON.stringify(content.emptyFile ?? {})
+    ? undefined
+    : edited;
 }
 
 export function parseSettings(text: string): Settings {
@@ -59,7 +71,9 @@ export function parseSettings(text: string): Settings {
   const value = parse(text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true });
   const [error] = errors;
   if (error)
-    throw new Undecided(`line ${lineAt(text, error.offset)} is not valid JSON (${printParseErrorCode(error.error)})`);
+    throw new Undecided(
+      `line ${lineAt(text, error.offset)} is not valid JSON (${printParseErrorCode(error.error)})`,
+    );
   if (!isObject(value)) throw new Undecided("it is not a JSON object");
   return value;
 }
@@ -69,14 +83,16 @@ const isObject = (value: unknown): value is Settings =>
 
 function valueAt(text: string, at: string[]): unknown {
   return at.reduce<unknown>((value, key, depth) => {
-    if (value !== undefined && !isObject(value)) throw new Undecided(`"${at[depth - 1]}" is not an object`);
+    if (value !== undefined && !isObject(value))
+      throw new Undecided(`"${at[depth - 1]}" is not an object`);
     return value?.[key];
   }, parseSettings(text));
 }
 
 function listAt(text: string, at: string[]): unknown[] {
   const list = valueAt(text, at);
-  if (list !== undefined && !Array.isArray(list)) throw new Undecided(`"${at.join(".")}" is not a list`);
+  if (list !== undefined && !Array.isArray(list))
+    throw new Undecided(`"${at.join(".")}" is not a list`);
   return list ?? [];
 }
 
@@ -91,13 +107,17 @@ function withoutItem(text: string, { at, value }: ListItem): string {
   let edited = places.reduceRight((json, place) => edit(json, place, undefined), text);
   for (let depth = at.length; places.length > 0 && depth > 0; depth--) {
     const parent = at.slice(0, depth);
-    if (Object.keys(valueAt(edited, parent) ?? {}).length === 0) edited = edit(edited, parent, undefined);
+    if (Object.keys(valueAt(edited, parent) ?? {}).length === 0)
+      edited = edit(edited, parent, undefined);
   }
   return edited;
 }
 
 function edit(text: string, place: JSONPath, value: unknown): string {
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent[0] === " " ? indent.length : 4 };
+  const formattingOptions = {
+    insertSpaces: indent[0] === " ",
+    tabSize: indent[0] === " " ? indent.length : 4,
+  };
   return applyEdits(text, modify(text, place, value, { formattingOptions }));
 }

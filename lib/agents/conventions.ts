@@ -8,7 +8,8 @@ export const MARK = "Written by git-skill agents install, which replaces edits m
 export const SCRIPT_NAME = "git-skill-hook.sh";
 export const HOOK_SECONDS = 30;
 
-export const homeFolder = (variable: string, ...usual: string[]) => process.env[variable] || join(homedir(), ...usual);
+export const homeFolder = (variable: string, ...usual: string[]) =>
+  process.env[variable] || join(homedir(), ...usual);
 
 /** Event name to matcher; an empty matcher takes everything. */
 export type Events = Record<Hook, Record<string, string>>;
@@ -28,16 +29,25 @@ export function hookItems(
 
 /** Claude Code's nesting, which Codex and Gemini CLI follow. */
 export function groupedHooks(place: Place, events: Events, timeout = HOOK_SECONDS): ListItem[] {
-  return hookItems(place, events, (command, matcher) => ({ matcher, hooks: [{ type: "command", command, timeout }] }));
+  return hookItems(place, events, (command, matcher) => ({
+    matcher,
+    hooks: [{ type: "command", command, timeout }],
+  }));
 }
 
 /** Claude Code's answers. Codex drops an answer that has any other key. */
 export const usualAnswers: Runtime["answers"] = {
   deny: (reason) => ({
-    hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
+    hookSpecificOutput: {
+      hookEventName: "PreToolUse",
+      permissionDecision: "deny",
+      permissionDecisionReason: reason,
+    },
   }),
   block: (reason) => ({ decision: "block", reason }),
-  context: (additionalContext, hookEventName) => ({ hookSpecificOutput: { hookEventName, additionalContext } }),
+  context: (additionalContext, hookEventName) => ({
+    hookSpecificOutput: { hookEventName, additionalContext },
+  }),
 };
 
 /** Whether a command is one of our hooks. Only a user's hooks pass `--user`. */
@@ -53,14 +63,22 @@ export const toolNames = (tools: Tool[] | undefined, names: Record<Tool, string[
   return tools && [...new Set(tools.flatMap((tool) => names[tool]))];
 };
 
-export const isText = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
+export const isText = (value: unknown): value is string =>
+  typeof value === "string" && value.trim() !== "";
 
 /** A list, or one text with commas. */
 export function wordsIn(value: unknown): string[] {
-  const words = Array.isArray(value) ? value.map(String) : isText(value) ? value.split(/,(?![^(]*\))/) : [];
+  const words = Array.isArray(value)
+    ? value.map(String)
+    : isText(value)
+      ? value.split(/,(?![^(]*\))/)
+      : [];
   return words.map((word) => word.trim()).filter(Boolean);
 }
 
 /** Runtimes send any other word to the vendor as a model's id. */
 export const isModelName = (value: unknown) =>
-  isText(value) && !/tier/i.test(value) && !TIERS.some((tier) => tier === value) && /\d|^inherit$|\//.test(value);
+  isText(value) &&
+  !/tier/i.test(value) &&
+  !TIERS.some((tier) => tier === value) &&
+  /\d|^inherit$|\//.test(value);

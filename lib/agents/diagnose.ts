@@ -2,15 +2,22 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { errorMessage } from "../errors.ts";
-import type { Diagnosis } from "../ops/diagnosis.ts";
-import { withReader } from "../ops/session.ts";
-import { hookRoute } from "../store/hooks.ts";
-import { isWatched } from "../store/watch-notes.ts";
+import type { Diagnosis } from "../ops/clone/diagnosis.ts";
+import { withReader } from "../ops/transaction/session.ts";
+import { isWatched } from "../store/clone/watch-notes.ts";
+import { hookRoute } from "../store/install/hooks.ts";
 import { isText } from "./conventions.ts";
 import { type Piece, planPieces, projectPieces, userPieces } from "./install.ts";
 import { isInstalled, isOnPath, projectPlace, userPlace } from "./places.ts";
 import { runtimes } from "./registry.ts";
-import { parseRoleFile, readRoles, roleFault, roleFilesIn, roleNameOf, userRolesFolder } from "./roles.ts";
+import {
+  parseRoleFile,
+  readRoles,
+  roleFault,
+  roleFilesIn,
+  roleNameOf,
+  userRolesFolder,
+} from "./roles.ts";
 import type { Cause, Loaded, Place, Runtime } from "./runtime.ts";
 import { projectTop } from "./standard.ts";
 
@@ -35,8 +42,8 @@ export async function diagnoseAgents(cwd: string): Promise<Diagnosis[]> {
 
 async function diagnoseRuntime(runtime: Runtime, cwd: string): Promise<Finding[]> {
   const top = projectTop(cwd);
-  const places = [...(top ? [projectPlace(top, runtime)] : []), userPlace(runtime)].filter((place) =>
-    isInstalled(runtime, place, top),
+  const places = [...(top ? [projectPlace(top, runtime)] : []), userPlace(runtime)].filter(
+    (place) => isInstalled(runtime, place, top),
   );
   const roleFiles = top ? roleFilesIn(join(top, runtime.roles.folder)) : [];
   const install = (scope: Place["scope"]) =>
@@ -44,7 +51,14 @@ async function diagnoseRuntime(runtime: Runtime, cwd: string): Promise<Finding[]
   if (places.length === 0 && (roleFiles.length === 0 || !isOnPath(runtime))) {
     const detail = `${runtime.title} is on PATH, but has none of git-skill's settings, so it was not asked.`;
     return isOnPath(runtime)
-      ? [{ subject: "settings", status: "unknown", detail, repair: install(top ? "project" : "user") }]
+      ? [
+          {
+            subject: "settings",
+            status: "unknown",
+            detail,
+            repair: install(top ? "project" : "user"),
+          },
+        ]
       : [];
   }
 
@@ -58,14 +72,27 @@ async function diagnoseRuntime(runtime: Runtime, cwd: string): Promise<Finding[]
     const rule = runtime.rule(place);
     const file = rule && resolve(top ?? "", rule.path);
     const ruleLoaded =
-      file !== undefined && existsSync(file) && loaded.rule?.(file, place.rule.text.replaceAll("\r\n", "\n"));
-    const hooks = place.hooks.map(({ hook }) => ({ name: hook, loaded: loaded.hook?.(hook, scope) }));
-    const skills = scope === "project" ? [{ name: "git-skill", loaded: loaded.skill?.("git-skill") }] : [];
+      file !== undefined &&
+      existsSync(file) &&
+      loaded.rule?.(file, place.rule.text.replaceAll("\r\n", "\n"));
+    const hooks = place.hooks.map(({ hook }) => ({
+      name: hook,
+      loaded: loaded.hook?.(hook, scope),
+    }));
+    const skills =
+      scope === "project" ? [{ name: "git-skill", loaded: loaded.skill?.("git-skill") }] : [];
     const pieces = () =>
-      top && scope === "project" ? projectPieces(top, runtime, readRoles(top)) : userPieces(runtime);
+      top && scope === "project"
+        ? projectPieces(top, runtime, readRoles(top))
+        : userPieces(runtime);
     return [
       ...drift(scope === "project" ? (top ?? "") : "", pieces, `${scope} settings`, install(scope)),
-      ...compare(`${scope} rule`, rule ? [{ name: rule.path, loaded: ruleLoaded }] : [], causes.rule, install(scope)),
+      ...compare(
+        `${scope} rule`,
+        rule ? [{ name: rule.path, loaded: ruleLoaded }] : [],
+        causes.rule,
+        install(scope),
+      ),
       ...compare("skills", skills, causes.skill, install(scope)),
       ...compare(`${scope} hooks`, hooks, causes.hooks, install(scope)),
     ];
@@ -76,7 +103,9 @@ async function diagnoseRuntime(runtime: Runtime, cwd: string): Promise<Finding[]
     const parsed = parseRoleFile(file, runtime.roles.bodyKey);
     const name = isText(parsed.fields.name) ? parsed.fields.name : roleNameOf(file);
     const fault = roleFault(runtime.roles, file, parsed);
-    const [shown, flag] = userRoles.includes(file) ? [file, " --user"] : [relative(top ?? "", file), ""];
+    const [shown, flag] = userRoles.includes(file)
+      ? [file, " --user"]
+      : [relative(top ?? "", file), ""];
     const repair = `git-skill agents normalize${flag}`;
     return {
       name,
@@ -98,7 +127,8 @@ async function ask(
   top: string | undefined,
 ): Promise<{ loaded: Loaded; unasked: string }> {
   const { title, program, probe } = runtime;
-  if (!probe) return { loaded: {}, unasked: `${title} cannot be asked, and these settings are untested.` };
+  if (!probe)
+    return { loaded: {}, unasked: `${title} cannot be asked, and these settings are untested.` };
   if (!isOnPath(runtime)) return { loaded: {}, unasked: `There is no ${program} on PATH to ask.` };
   try {
     return { loaded: await probe(cwd, top), unasked: `${title} does not report that.` };
@@ -126,12 +156,20 @@ function compareDeclared(
     return {
       subject,
       status: "problem",
-      detail: [summary, `Not loaded: ${names(missing)}.`, ...distinct(causes.map(({ detail }) => detail))].join(" "),
+      detail: [
+        summary,
+        `Not loaded: ${names(missing)}.`,
+        ...distinct(causes.map(({ detail }) => detail)),
+      ].join(" "),
       repair: distinct(causes.map((cause) => cause.repair)).join("; ") || repair,
     };
   }
   if (unseen.length === 0) return { subject, status: "ok", detail: summary };
-  return { subject, status: "unknown", detail: `${summary} Not observed: ${names(unseen)}. ${unasked}` };
+  return {
+    subject,
+    status: "unknown",
+    detail: `${summary} Not observed: ${names(unseen)}. ${unasked}`,
+  };
 }
 
 /** Files that an install would change: edited by hand, or older than their source. */
@@ -139,7 +177,14 @@ function drift(top: string, pieces: () => Piece[], subject: string, repair: stri
   try {
     const paths = planPieces(top, pieces(), []).changes.map(({ path }) => path);
     return paths.length > 0
-      ? [{ subject, status: "problem", detail: `Missing or out of date: ${paths.join(", ")}.`, repair }]
+      ? [
+          {
+            subject,
+            status: "problem",
+            detail: `Missing or out of date: ${paths.join(", ")}.`,
+            repair,
+          },
+        ]
       : [];
   } catch (error) {
     return [
@@ -159,7 +204,8 @@ function gitHooksOff({ name, title }: Runtime, top: string): Promise<Finding> {
     const cause = `${title}'s shell switches git's hooks folder off`;
     if ((await hookRoute(repo, "reference-transaction")).by === "config")
       return { subject, status: "ok", detail: `${cause}, but these hooks are in git's config.` };
-    if (isWatched(repo)) return { subject, status: "ok", detail: `${cause}, but the watcher is running.` };
+    if (isWatched(repo))
+      return { subject, status: "ok", detail: `${cause}, but the watcher is running.` };
     return {
       subject,
       status: "problem",

@@ -100,12 +100,17 @@ export function userPieces(runtime: Runtime): Piece[] {
       copy("rule.md", userRule()),
       copy("standard.md", kitText(undefined, STANDARD_FILE)),
     ),
-    ...about("hooks", runtime.hooks(place), { path: join(userFolder(), SCRIPT_NAME), text: hookScript("user") }),
+    ...about("hooks", runtime.hooks(place), {
+      path: join(userFolder(), SCRIPT_NAME),
+      text: hookScript("user"),
+    }),
   ];
 }
 
 export function planUser({ action, agents }: Request): Plan {
-  const others = runtimes.filter((runtime) => !agents.includes(runtime) && isInstalled(runtime, userPlace(runtime)));
+  const others = runtimes.filter(
+    (runtime) => !agents.includes(runtime) && isInstalled(runtime, userPlace(runtime)),
+  );
   // Every runtime moves to the new version together.
   if (action === "uninstall")
     return planPieces("", [], without(agents.flatMap(userPieces), others.flatMap(userPieces)));
@@ -114,31 +119,47 @@ export function planUser({ action, agents }: Request): Plan {
 }
 
 /** `newPolicy` is the text of a policy that `init` has yet to write. */
-export async function planProject(top: string, { action, agents }: Request, newPolicy?: string): Promise<ProjectPlan> {
+export async function planProject(
+  top: string,
+  { action, agents }: Request,
+  newPolicy?: string,
+): Promise<ProjectPlan> {
   const roles = action === "install" ? readRoles(top, newPolicy === undefined) : [];
-  const piecesOf = (some: Runtime[]) => some.flatMap((runtime) => projectPieces(top, runtime, roles));
-  const others = runtimes.filter((one) => !agents.includes(one) && isInstalled(one, projectPlace(top, one), top));
+  const piecesOf = (some: Runtime[]) =>
+    some.flatMap((runtime) => projectPieces(top, runtime, roles));
+  const others = runtimes.filter(
+    (one) => !agents.includes(one) && isInstalled(one, projectPlace(top, one), top),
+  );
   const oldRoles = agents
     .flatMap(({ roles }) => roleFilesIn(join(top, roles.folder)))
     .map((file) => ({ path: relative(top, file), text: "" }));
   const wanted = action === "install" ? piecesOf(agents) : [];
   const unwanted =
-    action === "install" ? without(oldRoles, wanted) : [...oldRoles, ...without(piecesOf(agents), piecesOf(others))];
+    action === "install"
+      ? without(oldRoles, wanted)
+      : [...oldRoles, ...without(piecesOf(agents), piecesOf(others))];
   const { changes, notes } = planPieces(top, wanted, unwanted);
 
   if (action === "install") notes.push(...installNotes(agents));
 
   const policyText = newPolicy ?? readFileSync(join(top, POLICY_FILE), "utf8");
   const policy = parseDocument(policyText);
-  if (policy.errors[0]) throw new Undecided(`${POLICY_FILE} is not valid YAML: ${policy.errors[0].message}`);
+  if (policy.errors[0])
+    throw new Undecided(`${POLICY_FILE} is not valid YAML: ${policy.errors[0].message}`);
   const listed: string[] = policy.toJS()?.protected ?? [];
   const isPolicy = (path: string) => [KIT, ...listed].some((place) => isUnder(path, place));
   const ours = wanted.filter((piece) => !isForeign(piece, textOf(join(top, piece.path))));
-  const paths = [...new Set([...ours.map(({ path }) => realPath(top, path)), ...changes.map(({ path }) => path)])];
+  const paths = [
+    ...new Set([
+      ...ours.map(({ path }) => realPath(top, path)),
+      ...changes.map(({ path }) => path),
+    ]),
+  ];
   const unlisted = paths.filter((path) => !isPolicy(path));
   const unshared = await keptOutOfGit(top, unlisted);
 
-  const added = action === "install" ? unlisted.filter((path) => !unshared.includes(path)).sort() : [];
+  const added =
+    action === "install" ? unlisted.filter((path) => !unshared.includes(path)).sort() : [];
   if (added.length > 0) {
     if (!isSeq(policy.get("protected"))) {
       const key = Object.assign(policy.createNode("protected"), { spaceBefore: true });
@@ -164,7 +185,9 @@ export async function planProject(top: string, { action, agents }: Request, newP
     notes.push(
       `The paths stay under "protected" in ${POLICY_FILE}, so that this edit can be signed. You may remove them afterwards.`,
     );
-  const edits = changes.filter((change) => !local.includes(change)).map(({ path, text }) => [path, text ?? null]);
+  const edits = changes
+    .filter((change) => !local.includes(change))
+    .map(({ path, text }) => [path, text ?? null]);
   return { changes, notes, local, edits: Object.fromEntries(edits) };
 }
 
@@ -180,7 +203,10 @@ async function keptOutOfGit(top: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
   const repo = await Repository.open(top);
   try {
-    const [uncommitted, ignored] = await Promise.all([unstagedAmong(repo, paths), ignoredAmong(top, paths)]);
+    const [uncommitted, ignored] = await Promise.all([
+      unstagedAmong(repo, paths),
+      ignoredAmong(top, paths),
+    ]);
     return [...uncommitted, ...ignored];
   } finally {
     repo.close();
@@ -196,11 +222,16 @@ const textOf = (file: string) => (existsSync(file) ? readFileSync(file, "utf8") 
 function realPath(top: string, path: string): string {
   if (!top) return path;
   const real = (file: string): string =>
-    existsSync(file) ? realpathSync(file) : join(real(dirname(file)), relative(dirname(file), file));
+    existsSync(file)
+      ? realpathSync(file)
+      : join(real(dirname(file)), relative(dirname(file), file));
   const inside = relative(realpathSync(top), real(join(top, path)));
-  const dangles = !existsSync(join(top, path)) && lstatSync(join(top, path), { throwIfNoEntry: false });
+  const dangles =
+    !existsSync(join(top, path)) && lstatSync(join(top, path), { throwIfNoEntry: false });
   if (dangles || isUnder(inside, "..") || isUnder(inside, ".git"))
-    throw new Undecided(`${path} is a link that leads to no file of this project. Nothing was changed.`);
+    throw new Undecided(
+      `${path} is a link that leads to no file of this project. Nothing was changed.`,
+    );
   return inside;
 }
 
@@ -235,7 +266,9 @@ export function planPieces(top: string, wanted: Content[], unwanted: Content[]):
           text,
         });
     } catch (cause) {
-      throw new Undecided(`Cannot edit ${path}: ${errorMessage(cause)}. Nothing was changed.`, { cause });
+      throw new Undecided(`Cannot edit ${path}: ${errorMessage(cause)}. Nothing was changed.`, {
+        cause,
+      });
     }
   }
   return { changes: [...changes.values()], notes: [...notes] };
@@ -250,7 +283,9 @@ export function writeChanges(top: string, changes: FileChange[]): void {
     else {
       rmSync(file, { force: true });
       const isSpare = (folder: string) =>
-        folder !== (top || homedir()) && lstatSync(folder).isDirectory() && readdirSync(folder).length === 0;
+        folder !== (top || homedir()) &&
+        lstatSync(folder).isDirectory() &&
+        readdirSync(folder).length === 0;
       for (let folder = dirname(file); isSpare(folder); folder = dirname(folder)) rmdirSync(folder);
     }
   }

@@ -13,12 +13,29 @@ import {
   sourceFormat,
   userRolesFolder,
 } from "./roles.ts";
-import { type Role, type RoleFormat, type Runtime, TIERS, type Tier, TOOLS, type Tool } from "./runtime.ts";
+import {
+  type Role,
+  type RoleFormat,
+  type Runtime,
+  TIERS,
+  type Tier,
+  TOOLS,
+  type Tool,
+} from "./runtime.ts";
 
 /** The keys that people use for each field, best first, without case or punctuation. */
 const ALIASES = {
   name: ["name", "id", "agent", "agentname", "agentid", "slug", "rolename", "role", "title"],
-  description: ["description", "whentouse", "summary", "purpose", "desc", "about", "goal", "mission"],
+  description: [
+    "description",
+    "whentouse",
+    "summary",
+    "purpose",
+    "desc",
+    "about",
+    "goal",
+    "mission",
+  ],
   tools: ["tools", "allowedtools", "toolallowlist", "allowtools", "toolsallowed", "capabilities"],
   tier: ["tier", "modeltier", "model", "modelclass"],
 };
@@ -53,11 +70,18 @@ const plain = (word: unknown) =>
     .replace(/[^a-z0-9]/g, "");
 
 /** Rewrites the role files under a project's top, or the user's, that their runtime would skip or misread. */
-export function normalizeRoles(top: string | undefined, named: Runtime[], dryRun: boolean): Normalized[] {
+export function normalizeRoles(
+  top: string | undefined,
+  named: Runtime[],
+  dryRun: boolean,
+): Normalized[] {
   const agents = named.length > 0 ? named : runtimes;
   const source = named.length > 0 ? [] : [sourceFormat];
   const folders: [RoleFormat, string][] = top
-    ? [...source, ...agents.map(({ roles }) => roles)].map((format) => [format, join(top, format.folder)])
+    ? [...source, ...agents.map(({ roles }) => roles)].map((format) => [
+        format,
+        join(top, format.folder),
+      ])
     : agents.map((runtime) => [runtime.roles, userRolesFolder(runtime)]);
   const shown = (file: string) => (top ? relative(top, file) : file);
 
@@ -78,23 +102,35 @@ export function normalizeRoles(top: string | undefined, named: Runtime[], dryRun
   );
 }
 
-function convert(format: RoleFormat, file: string): { fault: string; text?: string; unmapped: string[] } | undefined {
+function convert(
+  format: RoleFormat,
+  file: string,
+): { fault: string; text?: string; unmapped: string[] } | undefined {
   if (readFileSync(file, "utf8").includes(MARK)) return undefined;
   const parsed = parseRoleFile(file, format.bodyKey ?? "developer_instructions");
   const entries = Object.entries(parsed.fields);
   const native = Object.fromEntries(entries.filter(([key, value]) => format.accepts(key, value)));
   const custom = new Map(entries.filter(([key]) => !Object.hasOwn(native, key)));
   // A runtime that ignores "allowed_tools" loads the role with every tool.
-  const ignored = [...custom.keys()].find((key) => [...ALIASES.tools, ...ALIASES.tier].includes(plain(key)));
+  const ignored = [...custom.keys()].find((key) =>
+    [...ALIASES.tools, ...ALIASES.tier].includes(plain(key)),
+  );
   const fault = roleFault(format, file, parsed) ?? (ignored && `its "${ignored}" is ignored`);
   if (!fault) return undefined;
-  if (parsed.unreadable) return { fault, unmapped: ["its metadata, which has to be corrected by hand"] };
+  if (parsed.unreadable)
+    return { fault, unmapped: ["its metadata, which has to be corrected by hand"] };
 
-  const labelled = entries.length > 0 ? [] : [...parsed.body.split("\n", 20).join("\n").matchAll(LABELLED_LINE)];
-  const offered = [...custom, ...labelled.map(([, key = "", value]): [string, unknown] => [key, value])];
+  const labelled =
+    entries.length > 0 ? [] : [...parsed.body.split("\n", 20).join("\n").matchAll(LABELLED_LINE)];
+  const offered = [
+    ...custom,
+    ...labelled.map(([, key = "", value]): [string, unknown] => [key, value]),
+  ];
   /** The first alias whose value makes sense. Its key is then accounted for. */
   const take = <T>(aliases: string[], read: (value: unknown) => T | undefined): T | undefined => {
-    for (const [key, value] of aliases.flatMap((alias) => offered.filter(([key]) => plain(key) === alias))) {
+    for (const [key, value] of aliases.flatMap((alias) =>
+      offered.filter(([key]) => plain(key) === alias),
+    )) {
       const result = read(value);
       if (result === undefined) continue;
       custom.delete(key);
@@ -103,24 +139,32 @@ function convert(format: RoleFormat, file: string): { fault: string; text?: stri
   };
   const text = (value: unknown) => (isText(value) ? value.trim() : undefined);
   const body = parsed.body || (take(["instructions", "prompt", "systemprompt"], text) ?? "");
-  const name = text(native.name) ?? take(ALIASES.name, (value) => slug(text(value))) ?? slug(roleNameOf(file));
-  const description = text(native.description) ?? take(ALIASES.description, text) ?? firstParagraph(body);
-  if (!name || !description || !body.trim()) return { fault, unmapped: ["no name, description or text was found"] };
+  const name =
+    text(native.name) ?? take(ALIASES.name, (value) => slug(text(value))) ?? slug(roleNameOf(file));
+  const description =
+    text(native.description) ?? take(ALIASES.description, text) ?? firstParagraph(body);
+  if (!name || !description || !body.trim())
+    return { fault, unmapped: ["no name, description or text was found"] };
 
   const role: Role = { name, description, body };
   /** What the format cannot express stays unmapped. */
   const expresses = (more: Partial<Role>) =>
     !isDeepStrictEqual(format.fields({ ...role, ...more }), format.fields(role));
-  const words = !native.tools && expresses({ tools: ["read"] }) ? take(ALIASES.tools, toolWords) : undefined;
+  const words =
+    !native.tools && expresses({ tools: ["read"] }) ? take(ALIASES.tools, toolWords) : undefined;
   const known = TOOLS.filter((tool) => words?.some((word) => TOOL_WORDS[tool].test(plain(word))));
-  const lost = words?.filter((word) => !TOOLS.some((tool) => TOOL_WORDS[tool].test(plain(word)))) ?? [];
+  const lost =
+    words?.filter((word) => !TOOLS.some((tool) => TOOL_WORDS[tool].test(plain(word)))) ?? [];
   if (lost.length > 0) custom.set("other tools", lost);
   // No list at all would grant every tool.
   role.tools = words && (known.length > 0 ? known : ["read", "search"]);
   if (!native.model && expresses({ tier: "fast" }))
-    role.tier = take(ALIASES.tier, (value) => TIERS.find((tier) => TIER_WORDS[tier].test(plain(value))));
+    role.tier = take(ALIASES.tier, (value) =>
+      TIERS.find((tier) => TIER_WORDS[tier].test(plain(value))),
+    );
 
-  const kept = custom.size > 0 ? `\n\n## Other metadata\n\n\`\`\`yaml\n${stringify(custom)}\`\`\`` : "";
+  const kept =
+    custom.size > 0 ? `\n\n## Other metadata\n\n\`\`\`yaml\n${stringify(custom)}\`\`\`` : "";
   return {
     fault,
     text: formatRoleFile(format, { ...format.fields(role), ...native }, body.trimEnd() + kept),
@@ -130,7 +174,9 @@ function convert(format: RoleFormat, file: string): { fault: string; text?: stri
 
 function toolWords(value: unknown): string[] {
   const isSwitches = value instanceof Object && !Array.isArray(value);
-  return wordsIn(isSwitches ? Object.entries(value).flatMap(([tool, on]) => (on === true ? tool : [])) : value);
+  return wordsIn(
+    isSwitches ? Object.entries(value).flatMap(([tool, on]) => (on === true ? tool : [])) : value,
+  );
 }
 
 function slug(words: string | undefined): string | undefined {

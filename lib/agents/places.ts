@@ -73,7 +73,9 @@ export function isInstalled(runtime: Runtime, place: Place, top = ""): boolean {
 }
 
 export function isOnPath({ program }: Runtime): boolean {
-  return (process.env.PATH ?? "").split(delimiter).some((folder) => existsSync(join(folder, program)));
+  return (process.env.PATH ?? "")
+    .split(delimiter)
+    .some((folder) => existsSync(join(folder, program)));
 }
 
 /** Whether this user seems to have the runtime. */

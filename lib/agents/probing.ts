@@ -41,7 +41,11 @@ export function outputOf(
     });
     closeSync(file);
     // Launchers start the real program as a child, so the whole group ends.
-    const end = () => child.pid && child.exitCode === null && !child.signalCode && process.kill(-child.pid, "SIGKILL");
+    const end = () =>
+      child.pid &&
+      child.exitCode === null &&
+      !child.signalCode &&
+      process.kill(-child.pid, "SIGKILL");
     const timer = setTimeout(end, PATIENCE_MS);
     signal?.addEventListener("abort", end);
     const { status, stderr } = await finished(child).finally(() => clearTimeout(timer));
@@ -67,7 +71,9 @@ export async function converse<T>(
   child.stderr.on("data", (chunk) => {
     stderr += chunk;
   });
-  child.stdin.on("error", () => {}).write(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  child.stdin
+    .on("error", () => {})
+    .write(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
   createInterface({ input: child.stdout }).on("line", (line) => {
     if (line.startsWith("{") && line.endsWith("}")) seen.push(JSON.parse(line));
     if (enough(seen)) child.stdin.end();
@@ -86,7 +92,10 @@ export async function captureRequest(
   let request: string | undefined;
   const server = createServer(async (incoming, response) => {
     const body = await json(incoming).catch(() => undefined);
-    if (!(body instanceof Object && "tools" in body) && !textsIn(body).includes("git-skill doctor")) {
+    if (
+      !(body instanceof Object && "tools" in body) &&
+      !textsIn(body).includes("git-skill doctor")
+    ) {
       response.writeHead(404).end();
       return;
     }

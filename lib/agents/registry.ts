@@ -12,5 +12,7 @@ export const runtimes: Runtime[] = [claude, codex, gemini, opencode, cursor, cop
 export function runtimeNamed(name: string | undefined): Runtime {
   const runtime = runtimes.find((one) => one.name === name || one.program === name);
   if (runtime) return runtime;
-  throw new UsageError(`Unknown agent "${name}". Known agents: ${runtimes.map((one) => one.name).join(", ")}.`);
+  throw new UsageError(
+    `Unknown agent "${name}". Known agents: ${runtimes.map((one) => one.name).join(", ")}.`,
+  );
 }

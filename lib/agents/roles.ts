@@ -4,8 +4,8 @@ import * as toml from "smol-toml";
 import * as yaml from "yaml";
 import { errorMessage, Undecided } from "../errors.ts";
 import { packageRoot } from "../package.ts";
-import { splitFrontMatter } from "../store/todo.ts";
-import { parseYaml } from "../store/yaml.ts";
+import { splitFrontMatter } from "../store/parse/todo.ts";
+import { parseYaml } from "../store/parse/yaml.ts";
 import { KIT } from "../workflow/paths.ts";
 import { isText } from "./conventions.ts";
 import { type Role, type RoleFormat, type Runtime, TIERS, TOOLS } from "./runtime.ts";
@@ -30,7 +30,8 @@ export const sourceFormat: RoleFormat = {
   extension: ".md",
   required: ["name", "description"],
   ignoresUnknown: false,
-  accepts: (key, value) => Object.hasOwn(SOURCE_FIELDS, key) && (SOURCE_FIELDS[key]?.fits(value) ?? false),
+  accepts: (key, value) =>
+    Object.hasOwn(SOURCE_FIELDS, key) && (SOURCE_FIELDS[key]?.fits(value) ?? false),
   fields: ({ body: _, ...fields }) => fields,
 };
 
@@ -48,18 +49,30 @@ export function parseRoleFile(path: string, bodyKey = ""): RoleFile {
   if (path.endsWith(".toml")) {
     try {
       const { [bodyKey]: body, ...fields } = toml.parse(text);
-      return { fields, body: String(body ?? ""), fault: isText(body) ? undefined : `it has no ${bodyKey}` };
+      return {
+        fields,
+        body: String(body ?? ""),
+        fault: isText(body) ? undefined : `it has no ${bodyKey}`,
+      };
     } catch (error) {
-      return { fields: {}, body: text, fault: errorMessage(error).split("\n")[0], unreadable: true };
+      return {
+        fields: {},
+        body: text,
+        fault: errorMessage(error).split("\n")[0],
+        unreadable: true,
+      };
     }
   }
   const { frontMatter, body: padded } = splitFrontMatter(text);
   const body = padded.replace(/^\n+/, "");
   if (!frontMatter.trim()) return { fields: {}, body, fault: "it has no front matter" };
-  const misplaced = text.startsWith("---") ? undefined : "its front matter does not start on the first line";
+  const misplaced = text.startsWith("---")
+    ? undefined
+    : "its front matter does not start on the first line";
   const parsed = parseYaml(frontMatter);
   const fields = parsed.value?.value;
-  if (fields instanceof Object && !Array.isArray(fields)) return { fields: { ...fields }, body, fault: misplaced };
+  if (fields instanceof Object && !Array.isArray(fields))
+    return { fields: { ...fields }, body, fault: misplaced };
   // Most broken front matter is a colon in a value that has no quotes.
   const lines = frontMatter.trim().split("\n");
   const pairs = lines.map((line) => /^([\w-]+):\s*(.+)$/.exec(line)?.slice(1));
@@ -69,7 +82,12 @@ export function parseRoleFile(path: string, bodyKey = ""): RoleFile {
     : { fields: {}, body: text, fault, unreadable: true };
 }
 
-export function formatRoleFile({ bodyKey }: RoleFormat, fields: object, body: string, comment?: string): string {
+export function formatRoleFile(
+  { bodyKey }: RoleFormat,
+  fields: object,
+  body: string,
+  comment?: string,
+): string {
   const head = comment ? `# ${comment}\n` : "";
   const text = `${body.trimEnd()}\n`;
   if (bodyKey) return `${head}${toml.stringify({ ...fields, [bodyKey]: text }).trimEnd()}\n`;
@@ -91,14 +109,20 @@ export const userRolesFolder = ({ home, roles }: Runtime) => join(home(), basena
 export const roleNameOf = (file: string) => basename(file).replace(/(\.agent)?\.(md|toml)$/, "");
 
 /** Why the runtime skips or misreads a role file, if it does. */
-export function roleFault(format: RoleFormat, file: string, { fields, fault }: RoleFile): string | undefined {
-  if (file.endsWith(".toml") !== (format.bodyKey !== undefined)) return `only ${format.extension} files are read`;
+export function roleFault(
+  format: RoleFormat,
+  file: string,
+  { fields, fault }: RoleFile,
+): string | undefined {
+  if (file.endsWith(".toml") !== (format.bodyKey !== undefined))
+    return `only ${format.extension} files are read`;
   if (fault) return fault;
   const missing = format.required.find((key) => fields[key] === undefined);
   if (missing) return `it has no "${missing}"`;
   const strange = Object.keys(fields).find(
     (key) =>
-      !format.accepts(key, fields[key]) && (!format.ignoresUnknown || /^(name|description|tools|model)$/.test(key)),
+      !format.accepts(key, fields[key]) &&
+      (!format.ignoresUnknown || /^(name|description|tools|model)$/.test(key)),
   );
   return strange && `its "${strange}" is not understood`;
 }
@@ -113,9 +137,13 @@ export function readRoles(top: string, kitCopied = true): Role[] {
     for (const file of roleFilesIn(folder)) {
       const parsed = parseRoleFile(file);
       const { name } = parsed.fields;
-      const fault = names.has(name) ? `another role is named ${name}` : roleFault(sourceFormat, file, parsed);
+      const fault = names.has(name)
+        ? `another role is named ${name}`
+        : roleFault(sourceFormat, file, parsed);
       if (fault) {
-        const expected = Object.entries(SOURCE_FIELDS).map(([key, field]) => `${key} (${field.expected})`);
+        const expected = Object.entries(SOURCE_FIELDS).map(
+          ([key, field]) => `${key} (${field.expected})`,
+        );
         throw new Undecided(
           `${file}: ${fault}. A role has ${expected.join(", ")}. Correct it, or convert it with: git-skill agents normalize`,
         );

@@ -1,5 +1,5 @@
 // What git-skill knows about one agent runtime. Hooks load these files, so they import no library.
-import type { Diagnosis } from "../ops/diagnosis.ts";
+import type { Diagnosis } from "../ops/clone/diagnosis.ts";
 
 /** A runtime's settings for one project, or for all of a user's. */
 export interface Place {

@@ -13,7 +13,8 @@ export const userFolder = () => join(homeFolder("XDG_DATA_HOME", ".local/share")
 /** The top of the work tree that holds this path, if git-skill is set up there. It starts no git, so hooks can afford it. */
 export function projectTop(path: string): string | undefined {
   for (let folder = path; ; folder = dirname(folder)) {
-    if (existsSync(join(folder, ".git"))) return existsSync(join(folder, POLICY_FILE)) ? folder : undefined;
+    if (existsSync(join(folder, ".git")))
+      return existsSync(join(folder, POLICY_FILE)) ? folder : undefined;
     if (folder === dirname(folder)) return undefined;
   }
 }

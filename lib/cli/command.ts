@@ -51,7 +51,10 @@ export const commonOptions: Record<string, Option> = {
 };
 
 /** Passes a refusal on, and gives anything else its text. */
-export function outcome<T extends object>(result: T | Refusal, text: (result: T) => string): Outcome | Refusal {
+export function outcome<T extends object>(
+  result: T | Refusal,
+  text: (result: T) => string,
+): Outcome | Refusal {
   return isRefusal(result) ? result : { data: result, text: text(result) };
 }
 

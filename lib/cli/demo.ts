@@ -5,7 +5,7 @@ import { Undecided } from "../errors.ts";
 import { porcelain } from "../git/porcelain.ts";
 import { withTemporaryFolder } from "../git/scratch.ts";
 import { launcherPath } from "../package.ts";
-import { formatJson } from "../store/json.ts";
+import { formatJson } from "../store/parse/json.ts";
 import { shellWord } from "../workflow/finding.ts";
 
 export interface DemoStep {
@@ -31,19 +31,30 @@ export function runDemo(show: (step: DemoStep) => void): Promise<DemoStep[]> {
         encoding: "utf8",
         stdio: ["ignore", "pipe", "ignore"],
       });
-      const step = { note, command, exit_code: status ?? -1, output: stdout.replaceAll(home, "~").trim() };
+      const step = {
+        note,
+        command,
+        exit_code: status ?? -1,
+        output: stdout.replaceAll(home, "~").trim(),
+      };
       show(step);
       steps.push(step);
       if (status !== expected)
         throw new Undecided(`The demo expected exit code ${expected} from: ${command}\n${stdout}`);
     };
 
-    run('git-skill init --check "node test.js" --yes', "A person sets git-skill up. A script types their passphrase.");
+    run(
+      'git-skill init --check "node test.js" --yes',
+      "A person sets git-skill up. A script types their passphrase.",
+    );
     write("csv.js", 'module.exports = (rows) => rows.map((row) => row.join(",")).join("\\n");\n');
     run('git add csv.js && git commit -m "Export CSV"', "An agent goes straight to the code.", 1);
     run('git commit --no-verify -m "Export CSV"', "Skipping the hook does not help.", 128);
 
-    run("git-skill start csv --workflow express", "So it opens a change, and writes the requirements and a TODO.");
+    run(
+      "git-skill start csv --workflow express",
+      "So it opens a change, and writes the requirements and a TODO.",
+    );
     const decisions = {
       goal: { selected: "Export orders as CSV" },
       behaviour: { selected: "One row per order" },
@@ -55,7 +66,11 @@ export function runDemo(show: (step: DemoStep) => void): Promise<DemoStep[]> {
     run("git-skill approve --yes", "The person reads them and signs once.");
 
     appendFileSync(join(top, CHANGE, "todo.md"), "- [ ] Leave out the header row\n");
-    run("git-skill advance", "The agent slips an item into the approved TODO, which voids the approval.", 1);
+    run(
+      "git-skill advance",
+      "The agent slips an item into the approved TODO, which voids the approval.",
+      1,
+    );
     run("git-skill approve --yes", "The person sees what changed.");
 
     const task = {
@@ -70,7 +85,10 @@ export function runDemo(show: (step: DemoStep) => void): Promise<DemoStep[]> {
     run('git commit -qm "Export CSV"');
     run("git-skill advance", 'Saying "done" is not enough.', 1);
     run("git-skill check && git-skill advance", "Evidence is.");
-    write(`${CHANGE}/review.json`, formatJson({ schema_version: 1, summary: "Orders export as CSV.", findings: [] }));
+    write(
+      `${CHANGE}/review.json`,
+      formatJson({ schema_version: 1, summary: "Orders export as CSV.", findings: [] }),
+    );
     run("git-skill approve --yes", "The checks run again, and the person signs the code.");
     run("git-skill verify", "Anyone can now verify all this from the repository alone.");
     return steps;
@@ -87,7 +105,10 @@ async function prepare(home: string): Promise<{ top: string; env: NodeJS.Process
   script("git-skill", `exec ${shellWord(process.execPath)} ${shellWord(launcherPath)} "$@"`);
   script("askpass", `echo ${PASSPHRASE}`);
   writeFileSync(join(home, ".gitconfig"), "[user]\nname = Demo\nemail = demo@example.com\n");
-  writeFileSync(join(top, "test.js"), 'require("assert").equal(require("./csv.js")([[1, 2], [3, 4]]), "1,2\\n3,4");\n');
+  writeFileSync(
+    join(top, "test.js"),
+    'require("assert").equal(require("./csv.js")([[1, 2], [3, 4]]), "1,2\\n3,4");\n',
+  );
   writeFileSync(join(top, "package.json"), '{ "type": "commonjs" }\n');
 
   const env = {
@@ -99,7 +120,11 @@ async function prepare(home: string): Promise<{ top: string; env: NodeJS.Process
     GIT_CONFIG_NOSYSTEM: "1",
     AI_AGENT: "demo",
   };
-  const git = (await porcelain(top)).env({ HOME: home, PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" });
+  const git = (await porcelain(top)).env({
+    HOME: home,
+    PATH: process.env.PATH,
+    GIT_CONFIG_NOSYSTEM: "1",
+  });
   await git.init(["--initial-branch=main"]);
   await git.add(["--verbose", "."]);
   await git.commit("Add a test");

@@ -1,16 +1,18 @@
 // What the shims in githooks/ call. A git hook that cannot decide refuses: an exception exits 3.
 
 import { isAboutCode } from "../judge/commit.ts";
-import { guardBranches, guardStagedTree, type Stopped } from "../ops/guard-commit.ts";
-import { type LocalJudgement, underAgent } from "../ops/judge-local.ts";
+import { guardBranches, guardStagedTree, type Stopped } from "../ops/guard/commit.ts";
+import { type LocalJudgement, underAgent } from "../ops/transaction/judge-commits.ts";
+import { printAside, printRefusal } from "../report/text/print.ts";
+import { printableLine } from "../report/text/printable.ts";
 import { listSome } from "../workflow/finding.ts";
-import { printAside, printRefusal } from "./print.ts";
-import { printableLine } from "./printable.ts";
 
 function answer({ findings, tolerated }: LocalJudgement, refused: string, note: string): number {
   if (findings.length > 0) printRefusal({ refused, findings, note });
   else if (tolerated.length > 0)
-    printAside("git-skill: no approval covers this code yet. A person signs for it with git-skill vouch.");
+    printAside(
+      "git-skill: no approval covers this code yet. A person signs for it with git-skill vouch.",
+    );
   return findings.length > 0 ? 1 : 0;
 }
 
@@ -25,7 +27,9 @@ export async function preCommit([tree, gitPid]: string[]): Promise<number> {
     );
   }
   const ownEdit =
-    !underAgent() && findings.every(isAboutCode) ? " If they are your own, sign for them with git-skill vouch." : "";
+    !underAgent() && findings.every(isAboutCode)
+      ? " If they are your own, sign for them with git-skill vouch."
+      : "";
   return answer(
     { findings, tolerated: joins.length > 0 ? [] : judgement.tolerated },
     "cannot commit",
@@ -37,16 +41,21 @@ export async function preCommit([tree, gitPid]: string[]): Promise<number> {
 const WAYS_OUT: Record<Stopped, string> = {
   merge: "The merge is staged. Mend it and commit, or undo it with: git merge --abort",
   "fast-forward": "The incoming files are staged. Undo that with: git reset --merge",
-  "cherry-pick": "The picked changes are staged. Mend them and commit, or undo them with: git cherry-pick --abort",
+  "cherry-pick":
+    "The picked changes are staged. Mend them and commit, or undo them with: git cherry-pick --abort",
   revert: "The revert is staged. Mend it and commit, or undo it with: git reset --merge",
-  "revert-sequence": "The revert is staged. Mend it and commit, or undo it with: git revert --abort",
-  rebase: "The rebased commits are on a detached HEAD. Return to the branch as it was with: git rebase --abort",
+  "revert-sequence":
+    "The revert is staged. Mend it and commit, or undo it with: git revert --abort",
+  rebase:
+    "The rebased commits are on a detached HEAD. Return to the branch as it was with: git rebase --abort",
   am: "The patch is staged. Undo it with: git am --abort",
 };
 
 export async function referenceTransaction([gitPid]: string[]): Promise<number> {
   const words = (await readInput()).trim().split(" ");
-  const updates = words.flatMap((ref, index) => (index % 2 ? [] : [{ ref, tip: words[index + 1] ?? "" }]));
+  const updates = words.flatMap((ref, index) =>
+    index % 2 ? [] : [{ ref, tip: words[index + 1] ?? "" }],
+  );
   const judgement = await guardBranches(process.cwd(), Number(gitPid), updates);
   const state = judgement.stopped ? WAYS_OUT[judgement.stopped] : "Your edits are kept.";
   return answer(judgement, "cannot move the branch", `The branch has not moved. ${state}`);
@@ -57,7 +66,7 @@ async function readInput(): Promise<string> {
 }
 
 export async function prePush(): Promise<number> {
-  const { guardPushes } = await import("../ops/guard-push.ts");
+  const { guardPushes } = await import("../ops/guard/push.ts");
   const pushes = (await readInput())
     .split("\n")
     .filter(Boolean)
@@ -65,5 +74,9 @@ export async function prePush(): Promise<number> {
       const [tip = "", ref = "", old = ""] = line.split(" ").slice(-3);
       return { ref, old, new: tip };
     });
-  return answer(await guardPushes(process.cwd(), pushes, "--remotes"), "cannot push", "Nothing was pushed.");
+  return answer(
+    await guardPushes(process.cwd(), pushes, "--remotes"),
+    "cannot push",
+    "Nothing was pushed.",
+  );
 }

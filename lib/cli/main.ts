@@ -1,11 +1,18 @@
 import { parseArgs } from "node:util";
 import { errorCode, errorMessage, Undecided, UsageError } from "../errors.ts";
 import { packageVersion } from "../package.ts";
+import {
+  print,
+  printAside,
+  printError,
+  printJson,
+  printRefusal,
+  stopProgress,
+} from "../report/text/print.ts";
+import { withRunnable } from "../report/text/runnable.ts";
 import { isRefusal } from "../workflow/finding.ts";
 import { type Command, commonOptions, type Invocation } from "./command.ts";
-import { print, printAside, printError, printJson, printRefusal, stopProgress } from "./print.ts";
 import { commands } from "./registry.ts";
-import { withRunnable } from "./runnable.ts";
 
 /** The commands that can work for a while in silence, and what to call that work. */
 const LONG_WORK: Record<string, string> = {
@@ -18,23 +25,30 @@ const LONG_WORK: Record<string, string> = {
 const DOCUMENTS = ["review", "log", "graph", "completion", "ci"];
 
 export async function main(argv: string[]): Promise<void> {
-  process.exitCode = await dispatch(argv).catch((error) => reportFailure(error, argv.includes("--json")));
+  process.exitCode = await dispatch(argv).catch((error) =>
+    reportFailure(error, argv.includes("--json")),
+  );
 }
 
 async function dispatch([name, ...argv]: string[]): Promise<number> {
   if (name === "--version" || name === "-v" || name === "version") return printed(packageVersion());
   // The completion scripts call this with the words typed so far.
   if (name === "--complete")
-    return printed((await (await import("./complete.ts")).complete(process.cwd(), argv)).join("\n"));
+    return printed(
+      (await (await import("./help/complete.ts")).complete(process.cwd(), argv)).join("\n"),
+    );
   if (name === undefined || ["help", "--help", "-h"].includes(name)) {
-    const help = await import("./help.ts");
+    const help = await import("./help/help.ts");
     const topic = argv.find((word) => !word.startsWith("-") && word !== "help");
-    return printed(topic ? help.commandHelp(topic, await loadCommand(topic)) : await help.overview());
+    return printed(
+      topic ? help.commandHelp(topic, await loadCommand(topic)) : await help.overview(),
+    );
   }
 
   const command = await loadCommand(name);
   const invocation = await parseInvocation(name, command, argv);
-  if (invocation.flag("help")) return printed((await import("./help.ts")).commandHelp(name, command));
+  if (invocation.flag("help"))
+    return printed((await import("./help/help.ts")).commandHelp(name, command));
 
   const work = LONG_WORK[name];
   if (work) (await import("./progress.ts")).showProgress(() => work);
@@ -46,7 +60,10 @@ async function dispatch([name, ...argv]: string[]): Promise<number> {
     return 1;
   }
   if (invocation.json) printJson({ ok: !outcome.exitCode, ...outcome.data });
-  else (outcome.exitCode ? printAside : print)(DOCUMENTS.includes(name) ? outcome.text : withRunnable(outcome.text));
+  else
+    (outcome.exitCode ? printAside : print)(
+      DOCUMENTS.includes(name) ? outcome.text : withRunnable(outcome.text),
+    );
   return outcome.exitCode ?? 0;
 }
 
@@ -58,10 +75,14 @@ function printed(text: string): number {
 async function loadCommand(name: string): Promise<Command> {
   const load = Object.hasOwn(commands, name) ? commands[name] : undefined;
   if (load) return (await load()).command;
-  throw (await import("./usage.ts")).unknownCommand(name, Object.keys(commands));
+  throw (await import("./help/usage.ts")).unknownCommand(name, Object.keys(commands));
 }
 
-async function parseInvocation(name: string, command: Command, argv: string[]): Promise<Invocation> {
+async function parseInvocation(
+  name: string,
+  command: Command,
+  argv: string[],
+): Promise<Invocation> {
   const { values, positionals } = command.raw
     ? { values: { help: argv[0] === "--help" || argv[0] === "-h" }, positionals: argv }
     : await parseOptions(name, command, argv);
@@ -81,10 +102,16 @@ async function parseInvocation(name: string, command: Command, argv: string[]): 
 
 async function parseOptions(name: string, command: Command, args: string[]) {
   const options = Object.fromEntries(
-    Object.entries({ ...commonOptions, ...command.options }).map(([option, { value, short, multiple = false }]) => [
-      option,
-      { type: value ? ("string" as const) : ("boolean" as const), multiple, ...(short && { short }) },
-    ]),
+    Object.entries({ ...commonOptions, ...command.options }).map(
+      ([option, { value, short, multiple = false }]) => [
+        option,
+        {
+          type: value ? ("string" as const) : ("boolean" as const),
+          multiple,
+          ...(short && { short }),
+        },
+      ],
+    ),
   );
   try {
     const parsed = parseArgs({ args, options, allowPositionals: true });
@@ -95,13 +122,16 @@ async function parseOptions(name: string, command: Command, args: string[]) {
     if (missing?.startsWith("<") && !parsed.values.help) throw new Error(`Missing ${missing}`);
     return parsed;
   } catch (cause) {
-    throw (await import("./usage.ts")).badArguments(name, command, args, cause);
+    throw (await import("./help/usage.ts")).badArguments(name, command, args, cause);
   }
 }
 
 function reportFailure(error: unknown, json: boolean): number {
-  const expected = error instanceof UsageError || error instanceof Undecided || errorCode(error) !== undefined;
-  const message = expected ? errorMessage(error) : `Internal error: ${error instanceof Error ? error.stack : error}`;
+  const expected =
+    error instanceof UsageError || error instanceof Undecided || errorCode(error) !== undefined;
+  const message = expected
+    ? errorMessage(error)
+    : `Internal error: ${error instanceof Error ? error.stack : error}`;
   if (json) printJson({ ok: false, error: message });
   else printError(message);
   return error instanceof UsageError ? 2 : 3;

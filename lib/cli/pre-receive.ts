@@ -1,10 +1,10 @@
 // What githooks/pre-receive calls. An exception exits 3, which refuses the push.
 import { text } from "node:stream/consumers";
 import { isAboutCode } from "../judge/commit.ts";
-import { guardServer } from "../ops/guard-server.ts";
-import { printAside, printRefusal } from "./print.ts";
-import { runAs } from "./runnable.ts";
-import { formatNotices } from "./screen.ts";
+import { guardServer } from "../ops/guard/server.ts";
+import { printAside, printRefusal } from "../report/text/print.ts";
+import { runAs } from "../report/text/runnable.ts";
+import { formatNotices } from "../report/text/screen.ts";
 
 export async function hook(): Promise<number> {
   const pushes = (await text(process.stdin))

@@ -1,7 +1,7 @@
-import { onProgress, write } from "./print.ts";
-import { printableLine } from "./printable.ts";
-import { terminalAt } from "./terminal.ts";
-import { wrap } from "./wrap.ts";
+import { onProgress, write } from "../report/text/print.ts";
+import { printableLine } from "../report/text/printable.ts";
+import { terminalAt } from "../report/text/terminal.ts";
+import { wrap } from "../report/text/wrap.ts";
 
 const TICK_MS = 500;
 const ERASE_LINE = "\r\x1b[K";

@@ -14,18 +14,31 @@ export function redact(output: string, env: NodeJS.ProcessEnv): string {
       for (const form of encodings(part)) secrets.set(form, name);
   }
   const text = stripVTControlCharacters(output);
-  const present = [...secrets.keys()].filter((secret) => text.includes(secret)).sort((a, b) => b.length - a.length);
+  const present = [...secrets.keys()]
+    .filter((secret) => text.includes(secret))
+    .sort((a, b) => b.length - a.length);
   if (present.length === 0) return text;
-  const anyOfThem = new RegExp(present.map((secret) => secret.replace(/\W/g, "\\$&")).join("|"), "g");
+  const anyOfThem = new RegExp(
+    present.map((secret) => secret.replace(/\W/g, "\\$&")).join("|"),
+    "g",
+  );
   return text.replace(anyOfThem, (secret) => `[redacted $${secrets.get(secret)}]`);
 }
 
 /** A program may print one piece alone: a line of a key, a password in a URL, the token after "Bearer". */
 function partsOf(value: string, shortest: number): Set<string> {
-  const lines = [value, ...value.split("\n")].map((part) => part.trim()).filter((part) => part.length >= shortest);
-  const passwords = [...value.matchAll(/:\/\/[^/:@\s]*:([^/@\s]{4,})@|(?:password|pwd)=([^;&\s]{4,})/gi)];
+  const lines = [value, ...value.split("\n")]
+    .map((part) => part.trim())
+    .filter((part) => part.length >= shortest);
+  const passwords = [
+    ...value.matchAll(/:\/\/[^/:@\s]*:([^/@\s]{4,})@|(?:password|pwd)=([^;&\s]{4,})/gi),
+  ];
   const tokens = value.split(/[^\w+.~-]+/).filter((word) => word.length >= 16 && /\d/.test(word));
-  return new Set([...lines, ...passwords.map(([, inUrl, named]) => inUrl ?? named ?? ""), ...tokens]);
+  return new Set([
+    ...lines,
+    ...passwords.map(([, inUrl, named]) => inUrl ?? named ?? ""),
+    ...tokens,
+  ]);
 }
 
 function encodings(part: string): string[] {

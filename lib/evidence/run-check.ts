@@ -96,7 +96,9 @@ async function execute(command: string, cwd: string, seconds: number, listener?:
     const code = await new Promise<number>((resolve, reject) => {
       child
         .on("error", reject)
-        .on("exit", (status, signal) => resolve(status ?? 128 + constants.signals[signal ?? "SIGKILL"]));
+        .on("exit", (status, signal) =>
+          resolve(status ?? 128 + constants.signals[signal ?? "SIGKILL"]),
+        );
     });
     clearTimeout(timer);
     kill(-(child.pid as number));
@@ -113,10 +115,12 @@ async function execute(command: string, cwd: string, seconds: number, listener?:
 /** Descendants that left the process group are found through their parents, while those still live. */
 function killTree({ pid }: ChildProcess): void {
   if (pid === undefined) return;
-  const table = spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { encoding: "utf8" }).stdout ?? "";
+  const table =
+    spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { encoding: "utf8" }).stdout ?? "";
   const rows = table.split("\n").map((row) => row.trim().split(/\s+/).map(Number));
   const family = [pid];
-  for (const member of family) for (const [id, parent] of rows) if (id && parent === member) family.push(id);
+  for (const member of family)
+    for (const [id, parent] of rows) if (id && parent === member) family.push(id);
   for (const id of [-pid, ...family]) kill(id);
 }
 

@@ -2,7 +2,14 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 
-const OPTIONS_WITH_VALUE = new Set(["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"]);
+const OPTIONS_WITH_VALUE = new Set([
+  "-C",
+  "-c",
+  "--git-dir",
+  "--work-tree",
+  "--namespace",
+  "--config-env",
+]);
 
 export interface GitCall {
   /** Such as "reset". */
@@ -15,7 +22,9 @@ export function gitCallOf(pid: number): GitCall | undefined {
   if (process.platform === "win32" || !(pid > 1)) return undefined;
   const file = `/proc/${pid}/cmdline`;
   if (existsSync(file)) return parseGitCall(readFileSync(file, "utf8").split("\0"));
-  const { stdout } = spawnSync("ps", ["-ww", "-o", "args=", "-p", String(pid)], { encoding: "utf8" });
+  const { stdout } = spawnSync("ps", ["-ww", "-o", "args=", "-p", String(pid)], {
+    encoding: "utf8",
+  });
   return parseGitCall((stdout ?? "").trim().split(" "));
 }
 

@@ -27,11 +27,17 @@ export class CatFile {
   private failure?: Error;
 
   constructor(options: RunOptions) {
-    this.child = spawnGit(["cat-file", "--batch-command", "--buffer"], options, ["pipe", "pipe", "ignore"]);
+    this.child = spawnGit(["cat-file", "--batch-command", "--buffer"], options, [
+      "pipe",
+      "pipe",
+      "ignore",
+    ]);
     this.child.stdin?.on("error", () => {});
     this.child.stdout?.on("data", (chunk) => this.receive(chunk));
     const fail = () => {
-      this.failure = new Undecided("git could not read the repository's objects. Check it with git fsck.");
+      this.failure = new Undecided(
+        "git could not read the repository's objects. Check it with git fsck.",
+      );
       for (const request of this.requests.splice(this.answered)) request.reject(this.failure);
     };
     this.child.on("error", fail).on("close", fail);
@@ -66,13 +72,18 @@ export class CatFile {
     this.header += chunk.toString("latin1", at, end < 0 ? chunk.length : end);
     if (end < 0) return chunk.length;
 
-    const [, oid, type, digits] = /^([0-9a-f]{40,64}) (blob|tree|commit|tag) (\d+)$/.exec(this.header) ?? [];
+    const [, oid, type, digits] =
+      /^([0-9a-f]{40,64}) (blob|tree|commit|tag) (\d+)$/.exec(this.header) ?? [];
     this.header = "";
     if (oid && type) {
       const size = Number(digits);
       const wanted = size <= (this.requests[this.answered]?.mostBytes ?? 0);
       // A newline follows the body.
-      this.reading = { object: { oid, type, size, body: EMPTY }, missing: size + 1, parts: wanted ? [] : undefined };
+      this.reading = {
+        object: { oid, type, size, body: EMPTY },
+        missing: size + 1,
+        parts: wanted ? [] : undefined,
+      };
     } else this.answer(undefined);
     return end + 1;
   }

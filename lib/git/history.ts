@@ -18,21 +18,37 @@ export interface Revision {
   kit?: string | null;
 }
 
-export async function readRevision(repo: Repository, id: string, parents: string[]): Promise<Revision> {
+export async function readRevision(
+  repo: Repository,
+  id: string,
+  parents: string[],
+): Promise<Revision> {
   const bases = parents.length > 0 ? parents : [undefined];
-  return { id, parents, diffs: await Promise.all(bases.map((parent) => diffTrees(repo.objects, parent, id))) };
+  return {
+    id,
+    parents,
+    diffs: await Promise.all(bases.map((parent) => diffTrees(repo.objects, parent, id))),
+  };
 }
 
 /** The commits that `git rev-list` selects with these arguments, parents first. */
 export async function readHistory(repo: Repository, selection: string[]): Promise<Revision[]> {
-  const listed = await repo.lines(["rev-list", "--topo-order", "--reverse", "--parents", ...selection, "--"]);
+  const listed = await repo.lines([
+    "rev-list",
+    "--topo-order",
+    "--reverse",
+    "--parents",
+    ...selection,
+    "--",
+  ]);
   const revisions = listed.map((line): Revision => {
     const [id = "", ...parents] = line.split(" ");
     return { id, parents, diffs: [] };
   });
   const shallow = repo.shallowCommits();
   if (revisions.some(({ id }) => shallow.has(id))) throw shallowClone();
-  if (revisions.length <= 3) return Promise.all(revisions.map(({ id, parents }) => readRevision(repo, id, parents)));
+  if (revisions.length <= 3)
+    return Promise.all(revisions.map(({ id, parents }) => readRevision(repo, id, parents)));
 
   const latest = new Map<string, Delta>();
   const size = Math.min(MOST_PER_PROCESS, Math.max(250, Math.ceil(revisions.length / 2)));
@@ -40,12 +56,27 @@ export async function readHistory(repo: Repository, selection: string[]): Promis
 }
 
 export function shallowClone(): Undecided {
-  return new Undecided("This shallow clone lacks history that is needed to decide. Fetch it: git fetch --unshallow");
+  return new Undecided(
+    "This shallow clone lacks history that is needed to decide. Fetch it: git fetch --unshallow",
+  );
 }
 
 /** `latest` holds each path's last edit, whose strings the next one shares. */
-async function withDiffs(repo: Repository, revisions: Revision[], latest: Map<string, Delta>): Promise<Revision[]> {
-  const flags = ["-r", "-t", "-z", "--root", "--always", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
+async function withDiffs(
+  repo: Repository,
+  revisions: Revision[],
+  latest: Map<string, Delta>,
+): Promise<Revision[]> {
+  const flags = [
+    "-r",
+    "-t",
+    "-z",
+    "--root",
+    "--always",
+    "--no-renames",
+    "--no-abbrev",
+    "--ignore-submodules=none",
+  ];
   // diff-tree prints nothing for a merge, so those are compared with each parent in process.
   const merges = revisions.filter(({ parents }) => parents.length > 1);
   const plain = revisions.filter(({ parents }) => parents.length <= 1);
@@ -55,7 +86,9 @@ async function withDiffs(repo: Repository, revisions: Revision[], latest: Map<st
       // diff-tree would load the whole index for nothing.
       env: { GIT_INDEX_FILE: `${repo.gitDir}/no-index`, GIT_FLUSH: "0" },
     }),
-    ...merges.map(async (merge) => Object.assign(merge, await readRevision(repo, merge.id, merge.parents))),
+    ...merges.map(async (merge) =>
+      Object.assign(merge, await readRevision(repo, merge.id, merge.parents)),
+    ),
   ]);
 
   // Slices of one long string would keep all of it alive, so what is kept is copied from the bytes.
@@ -71,7 +104,8 @@ async function withDiffs(repo: Repository, revisions: Revision[], latest: Map<st
   };
   let at = 0;
   for (const revision of plain) {
-    if (!text.startsWith(revision.id, at)) throw new Undecided(`git diff-tree gave no answer for ${revision.id}.`);
+    if (!text.startsWith(revision.id, at))
+      throw new Undecided(`git diff-tree gave no answer for ${revision.id}.`);
     const deltas: Delta[] = [];
     // Each record is ":mode mode oid oid status\0path\0".
     for (at += width + 1; text[at] === ":"; ) {
@@ -79,7 +113,9 @@ async function withDiffs(repo: Repository, revisions: Revision[], latest: Map<st
       const start = text.indexOf("\0", newOid) + 1;
       const end = text.indexOf("\0", start);
       if (end - start === KIT.length && text.startsWith(KIT, start)) {
-        revision.kit = text.startsWith("04", newMode) ? copy(newOid, newOid + width) : (revision.kit ?? null);
+        revision.kit = text.startsWith("04", newMode)
+          ? copy(newOid, newOid + width)
+          : (revision.kit ?? null);
       }
       if (isFile(oldMode) || isFile(newMode)) {
         const bytes = copy(start, end);

@@ -18,20 +18,31 @@ export interface Layout {
 export async function readLayout(cwd: string): Promise<Layout> {
   // Hooks and most commands run at the top of an ordinary clone, where asking git costs a tenth of their time.
   const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR } = process.env;
-  const atTop = !GIT_DIR && !GIT_WORK_TREE && !GIT_COMMON_DIR && existsSync(join(cwd, ".git", "objects"));
+  const atTop =
+    !GIT_DIR && !GIT_WORK_TREE && !GIT_COMMON_DIR && existsSync(join(cwd, ".git", "objects"));
   const [config, asked] = await Promise.all([readConfig(cwd), atTop ? undefined : askGit(cwd)]);
   if (asked) return { ...asked, config };
-  if (config.get("core.bare") !== "false" || config.has("core.worktree")) return { ...(await askGit(cwd)), config };
+  if (config.get("core.bare") !== "false" || config.has("core.worktree"))
+    return { ...(await askGit(cwd)), config };
 
   const top = realpathSync.native(cwd);
   const gitDir = realpathSync.native(join(top, ".git"));
-  return { top, gitDir, commonDir: gitDir, format: formatOf(config.get("extensions.objectformat")), config };
+  return {
+    top,
+    gitDir,
+    commonDir: gitDir,
+    format: formatOf(config.get("extensions.objectformat")),
+    config,
+  };
 }
 
 const formatOf = (name: string | undefined) => (name === "sha256" ? name : "sha1");
 
 async function readConfig(cwd: string): Promise<Map<string, string>> {
-  const output = await runGit(["config", "-z", "--get-regexp", CONFIG_KEYS], { cwd, accept: [1, 128] });
+  const output = await runGit(["config", "-z", "--get-regexp", CONFIG_KEYS], {
+    cwd,
+    accept: [1, 128],
+  });
   const config = new Map<string, string>();
   for (const setting of output.stdout.toString().split("\0")) {
     const [key = "", ...value] = setting.split("\n");
@@ -41,11 +52,19 @@ async function readConfig(cwd: string): Promise<Map<string, string>> {
 }
 
 async function askGit(cwd: string): Promise<Omit<Layout, "config">> {
-  const questions = ["--absolute-git-dir", "--git-common-dir", "--show-object-format", "--show-cdup"];
-  const { status, stdout, stderr } = await runGit(["rev-parse", "--path-format=absolute", ...questions], {
-    cwd,
-    accept: [128],
-  });
+  const questions = [
+    "--absolute-git-dir",
+    "--git-common-dir",
+    "--show-object-format",
+    "--show-cdup",
+  ];
+  const { status, stdout, stderr } = await runGit(
+    ["rev-parse", "--path-format=absolute", ...questions],
+    {
+      cwd,
+      accept: [128],
+    },
+  );
   if (status !== 0) throw new Undecided(stderr.trim().replace(/^fatal: n/, "N"));
   const [gitDir = "", commonDir = "", format, up = ""] = stdout.toString().split("\n");
   return { top: resolve(cwd, up), gitDir, commonDir, format: formatOf(format) };

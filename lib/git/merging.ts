@@ -19,7 +19,8 @@ export async function mergeBlobs(
 ): Promise<string | undefined> {
   const oids = [ours, base, theirs];
   const blobs = await Promise.all(oids.map((oid) => repo.objects.read(oid, MOST_MERGED_BYTES)));
-  if (blobs.some((blob) => blob?.type !== "blob" || blob.size > MOST_MERGED_BYTES)) return undefined;
+  if (blobs.some((blob) => blob?.type !== "blob" || blob.size > MOST_MERGED_BYTES))
+    return undefined;
   return withScratchGit(repo, async (git, folder) => {
     for (const blob of blobs) if (blob) writeFileSync(join(folder, blob.oid), blob.body);
     const { status, stdout } = await git(["merge-file", "-p", "-q", ...oids], UNCLEAN);
@@ -38,13 +39,23 @@ async function fields(git: ScratchGit, args: string[]): Promise<string[]> {
 }
 
 async function mergeCommits(git: ScratchGit, ours: string, theirs: string) {
-  const flags = ["--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+  const flags = [
+    "--write-tree",
+    "-z",
+    "--name-only",
+    "--no-messages",
+    "--allow-unrelated-histories",
+  ];
   const [tree = "", ...conflicts] = await fields(git, ["merge-tree", ...flags, ours, theirs]);
   return { tree, conflicts };
 }
 
 /** The paths where a merge's tree differs from what git would have made without a conflict. */
-export function pathsEditedInMerge(repo: Repository, tree: string, parents: string[]): Promise<Set<string>> {
+export function pathsEditedInMerge(
+  repo: Repository,
+  tree: string,
+  parents: string[],
+): Promise<Set<string>> {
   return withScratchGit(repo, async (git) => {
     const conflicted = new Set<string>();
     let [merged = "", ...others] = parents;
@@ -55,7 +66,15 @@ export function pathsEditedInMerge(repo: Repository, tree: string, parents: stri
       const fold = ["commit-tree", result.tree, "-p", merged, "-p", other, "-m", "."];
       merged = others.length > 1 ? ((await fields(git, fold))[0] ?? "") : result.tree;
     }
-    const differing = await fields(git, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", merged, tree]);
+    const differing = await fields(git, [
+      "diff-tree",
+      "-r",
+      "-z",
+      "--name-only",
+      "--no-renames",
+      merged,
+      tree,
+    ]);
     return new Set(differing.filter((path) => !conflicted.has(path)));
   });
 }
@@ -68,10 +87,21 @@ export function trialMerge(
 ): Promise<{ tree: string; conflicts: string[] }> {
   return withScratchGit(repo, async (git) => {
     const { tree, conflicts } = await mergeCommits(git, ours, theirs);
-    const records = await fields(git, ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", ours, tree]);
+    const records = await fields(git, [
+      "diff-tree",
+      "-r",
+      "-z",
+      "--no-renames",
+      "--no-abbrev",
+      ours,
+      tree,
+    ]);
     const edits: [string, Entry][] = [];
     for (let at = 0; at < records.length; at += 2) {
-      const [[, mode = "", , oid = ""] = [], path = ""] = [records[at]?.split(" "), records[at + 1]];
+      const [[, mode = "", , oid = ""] = [], path = ""] = [
+        records[at]?.split(" "),
+        records[at + 1],
+      ];
       if (conflicts.includes(path)) continue;
       // A blob that the merge made exists only in the scratch repository.
       if (isRegularFile(mode) && !(await repo.objects.read(oid, 0)))

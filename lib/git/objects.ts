@@ -20,13 +20,17 @@ export class Objects {
   read(name: string, mostBytes?: number): Promise<GitObject | undefined> {
     const object = this.unwritten.get(name);
     if (!object) return this.catFile.read(name, mostBytes);
-    return Promise.resolve(object.size > (mostBytes ?? object.size) ? { ...object, body: Buffer.alloc(0) } : object);
+    return Promise.resolve(
+      object.size > (mostBytes ?? object.size) ? { ...object, body: Buffer.alloc(0) } : object,
+    );
   }
 
   async require(name: string, mostBytes?: number): Promise<GitObject> {
     const object = await this.read(name, mostBytes);
     if (object) return object;
-    throw new Undecided(`Object ${name} is missing from this clone. Fetch the full history: git fetch --unshallow`);
+    throw new Undecided(
+      `Object ${name} is missing from this clone. Fetch the full history: git fetch --unshallow`,
+    );
   }
 
   async commitId(name: string): Promise<string | undefined> {
@@ -38,13 +42,18 @@ export class Objects {
     if (!oid) return Promise.resolve(new Map());
     return this.trees.get(oid, async () => {
       const { type, body } = await this.require(oid);
-      return type === "commit" ? this.tree(body.toString("latin1", 5, 5 + oid.length)) : parseTree(body, oid);
+      return type === "commit"
+        ? this.tree(body.toString("latin1", 5, 5 + oid.length))
+        : parseTree(body, oid);
     });
   }
 
   add(type: "blob" | "tree" | "commit", content: Buffer | string): string {
     const body = Buffer.from(content);
-    const oid = hashHex(this.format, Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]));
+    const oid = hashHex(
+      this.format,
+      Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]),
+    );
     if (!this.unwritten.has(oid)) this.unwritten.set(oid, { oid, type, size: body.length, body });
     return oid;
   }

@@ -12,6 +12,8 @@ export async function porcelain(cwd: string): Promise<SimpleGit> {
     allowEnvironment: CONFIG_VARIABLES,
     // By default a failure that prints nothing on stderr counts as success.
     errors: (error, { exitCode, stdErr }) =>
-      exitCode === 0 ? error : new Undecided(Buffer.concat(stdErr).toString().trim() || `git exited with ${exitCode}.`),
+      exitCode === 0
+        ? error
+        : new Undecided(Buffer.concat(stdErr).toString().trim() || `git exited with ${exitCode}.`),
   });
 }

@@ -44,11 +44,15 @@ export class Repository {
 
   /** The checked-out branch's short name; undefined on a detached HEAD. */
   async branch(): Promise<string | undefined> {
-    const name = /^ref: refs\/heads\/(.*)/.exec(readFileSync(join(this.gitDir, "HEAD"), "utf8"))?.[1];
+    const name = /^ref: refs\/heads\/(.*)/.exec(
+      readFileSync(join(this.gitDir, "HEAD"), "utf8"),
+    )?.[1];
     // Reftable repositories keep this placeholder in the file.
     if (name !== ".invalid") return name;
     return (
-      (await this.output(["symbolic-ref", "-q", "HEAD"], { accept: [1] })).slice("refs/heads/".length) || undefined
+      (await this.output(["symbolic-ref", "-q", "HEAD"], { accept: [1] })).slice(
+        "refs/heads/".length,
+      ) || undefined
     );
   }
 
@@ -60,7 +64,8 @@ export class Repository {
 
   async isAncestor(ancestor: string, commit: string): Promise<boolean> {
     return (
-      (await this.objects.commitId(ancestor)) !== undefined && (await this.mergeBase(commit, ancestor)) === ancestor
+      (await this.objects.commitId(ancestor)) !== undefined &&
+      (await this.mergeBase(commit, ancestor)) === ancestor
     );
   }
 
@@ -76,7 +81,9 @@ export class Repository {
     if (has("rebase-apply/applying")) return "am";
     if (has("rebase-merge") || has("rebase-apply")) return "rebase";
     if (has("MERGE_HEAD")) return "merge";
-    return has("sequencer") || (await this.objects.read("CHERRY_PICK_HEAD", 0)) ? "cherry-pick" : undefined;
+    return has("sequencer") || (await this.objects.read("CHERRY_PICK_HEAD", 0))
+      ? "cherry-pick"
+      : undefined;
   }
 
   close(): void {

@@ -25,7 +25,11 @@ const FIXED_ENV = {
   GIT_LITERAL_PATHSPECS: "1",
 };
 
-export function spawnGit(args: string[], { cwd, env }: RunOptions, stdio: StdioOptions): ChildProcess {
+export function spawnGit(
+  args: string[],
+  { cwd, env }: RunOptions,
+  stdio: StdioOptions,
+): ChildProcess {
   return spawn("git", args, { cwd, env: { ...process.env, ...FIXED_ENV, ...env }, stdio });
 }
 
@@ -40,7 +44,9 @@ export function finished(child: ChildProcess, input?: string | Buffer): Promise<
   // A child that exits early closes the pipe; its exit code says why.
   child.stdin?.on("error", () => {}).end(input);
   return new Promise((resolve, reject) => {
-    child.on("error", (cause) => reject(new Undecided(`Cannot run ${child.spawnfile}: ${cause.message}`, { cause })));
+    child.on("error", (cause) =>
+      reject(new Undecided(`Cannot run ${child.spawnfile}: ${cause.message}`, { cause })),
+    );
     child.on("close", (status) => resolve({ status, stdout: Buffer.concat(stdout), stderr }));
   });
 }

@@ -19,7 +19,10 @@ export type ScratchGit = (args: string[], accept?: number[], input?: Buffer) => 
  * Runs git in an empty bare repository that borrows this one's objects. No config, attribute or
  * merge driver applies there, so merges and diffs give the same answer on every machine.
  */
-export function withScratchGit<T>(repo: Repository, work: (git: ScratchGit, folder: string) => Promise<T>): Promise<T> {
+export function withScratchGit<T>(
+  repo: Repository,
+  work: (git: ScratchGit, folder: string) => Promise<T>,
+): Promise<T> {
   return withTemporaryFolder((folder) => {
     for (const name of ["objects", "refs"]) mkdirSync(join(folder, name));
     writeFileSync(join(folder, "HEAD"), "ref: refs/heads/scratch\n");
@@ -30,14 +33,18 @@ export function withScratchGit<T>(repo: Repository, work: (git: ScratchGit, fold
     const shallow = [...repo.shallowCommits()];
     if (shallow.length > 0) writeFileSync(join(folder, "shallow"), `${shallow.join("\n")}\n`);
 
-    const inherited = Object.keys(process.env).filter((name) => name.startsWith("GIT_") && name !== "GIT_EXEC_PATH");
+    const inherited = Object.keys(process.env).filter(
+      (name) => name.startsWith("GIT_") && name !== "GIT_EXEC_PATH",
+    );
     const stores = [process.env.GIT_OBJECT_DIRECTORY, join(repo.commonDir, "objects")].filter(
       (store) => store !== undefined,
     );
     const env = {
       ...Object.fromEntries(inherited.map((name) => [name, undefined])),
       GIT_DIR: folder,
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: stores.map((store) => quoted(resolve(repo.top, store))).join(delimiter),
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: stores
+        .map((store) => quoted(resolve(repo.top, store)))
+        .join(delimiter),
       GIT_CONFIG_GLOBAL: "/dev/null",
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_ATTR_NOSYSTEM: "1",

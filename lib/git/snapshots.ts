@@ -6,12 +6,19 @@ import { withTemporaryFolder } from "./scratch.ts";
 import { dirtyPaths, ignoredFiles, isBehindLink, nulTerminated } from "./work-tree.ts";
 
 /** The tree that `base` becomes with these paths as they are on disk. The real index is left alone. */
-export function treeFromDisk(repo: Repository, base: string | undefined, paths: readonly string[]): Promise<string> {
+export function treeFromDisk(
+  repo: Repository,
+  base: string | undefined,
+  paths: readonly string[],
+): Promise<string> {
   return withTemporaryFolder(async (folder) => {
     const env = { GIT_INDEX_FILE: join(folder, "index") };
     await repo.run(["read-tree", base ?? "--empty"], { env });
     const input = nulTerminated(paths.filter((path) => !isBehindLink(repo.top, path)));
-    await repo.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { env, input });
+    await repo.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      env,
+      input,
+    });
     return repo.output(["write-tree"], { env });
   });
 }
@@ -26,10 +33,21 @@ export function stagedTree(repo: Repository): Promise<string> {
 }
 
 /** Keeps these paths' uncommitted state under a new ref, in the shape of a stash, and returns the ref. */
-async function saveUncommitted(repo: Repository, head: string, paths: readonly string[]): Promise<string> {
+async function saveUncommitted(
+  repo: Repository,
+  head: string,
+  paths: readonly string[],
+): Promise<string> {
   const staged = await stagedTree(repo);
   const commit = (tree: string, parents: string[], message: string) =>
-    repo.output(["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent]), "-m", message]);
+    repo.output([
+      "commit-tree",
+      "--no-gpg-sign",
+      tree,
+      ...parents.flatMap((parent) => ["-p", parent]),
+      "-m",
+      message,
+    ]);
   const index = await commit(staged, [head], "Staged work, saved by git-skill");
   const saved = await commit(
     await treeFromDisk(repo, staged, paths),
@@ -43,7 +61,10 @@ async function saveUncommitted(repo: Repository, head: string, paths: readonly s
 
 /** Saves all uncommitted work if any of it lies at or under a path that is about to be overwritten. */
 export async function saveIfDirty(repo: Repository, head: string, overwritten: readonly string[]) {
-  const [uncommitted, ignored] = await Promise.all([dirtyPaths(repo, "all"), ignoredFiles(repo, overwritten)]);
+  const [uncommitted, ignored] = await Promise.all([
+    dirtyPaths(repo, "all"),
+    ignoredFiles(repo, overwritten),
+  ]);
   const doomed = new Set(overwritten);
   // A file that is restored also takes the place of a folder of its name.
   const endangered = (path: string) => [path, ...foldersAbove(path)].some((one) => doomed.has(one));

@@ -30,8 +30,10 @@ export function parseTree(body: Buffer, oid: string): Tree {
     const [bytes, mode] = [text.slice(space + 1, end - 1), canonicalMode(text.slice(at, space))];
     const [name, order] = [decodePath(bytes), isFolder(mode) ? `${bytes}/` : bytes];
     // With entries repeated, out of order or holding a slash, git's commands disagree on what a path is.
-    const odd = order <= previous || tree.has(name) || bytes.includes("/") || /^\.{0,2}$/.test(bytes);
-    if (space < 0 || end === 0 || odd) throw new Undecided(`Tree ${oid} is malformed. Check git fsck.`);
+    const odd =
+      order <= previous || tree.has(name) || bytes.includes("/") || /^\.{0,2}$/.test(bytes);
+    if (space < 0 || end === 0 || odd)
+      throw new Undecided(`Tree ${oid} is malformed. Check git fsck.`);
     tree.set(name, `${mode} ${hex.slice(end * 2, end * 2 + oid.length)}`);
     [previous, at] = [order, end + oid.length / 2];
   }

@@ -8,18 +8,31 @@ export function folderId(entry: Entry | undefined): string | undefined {
   return entry && isFolder(entry) ? oidOf(entry) : undefined;
 }
 
-export async function entryAt(objects: Objects, root: string | undefined, path: string): Promise<Entry> {
+export async function entryAt(
+  objects: Objects,
+  root: string | undefined,
+  path: string,
+): Promise<Entry> {
   let entry: Entry = root ? `040000 ${root}` : null;
-  for (const name of path.split("/")) entry = (await objects.tree(folderId(entry))).get(name) ?? null;
+  for (const name of path.split("/"))
+    entry = (await objects.tree(folderId(entry))).get(name) ?? null;
   return entry;
 }
 
-export async function fileAt(objects: Objects, root: string | undefined, path: string): Promise<Entry> {
+export async function fileAt(
+  objects: Objects,
+  root: string | undefined,
+  path: string,
+): Promise<Entry> {
   const entry = await entryAt(objects, root, path);
   return folderId(entry) ? null : entry;
 }
 
-export async function folderAt(objects: Objects, root: string | undefined, path: string): Promise<string | undefined> {
+export async function folderAt(
+  objects: Objects,
+  root: string | undefined,
+  path: string,
+): Promise<string | undefined> {
   return folderId(await entryAt(objects, root, path));
 }
 
@@ -34,7 +47,11 @@ export async function diffTrees(
   isOpaque?: (folder: string) => boolean,
 ): Promise<Delta[]> {
   const deltas: Delta[] = [];
-  async function visit(oldId: string | undefined, newId: string | undefined, prefix: string): Promise<void> {
+  async function visit(
+    oldId: string | undefined,
+    newId: string | undefined,
+    prefix: string,
+  ): Promise<void> {
     if (oldId === newId) return;
     if (isOpaque?.(prefix))
       return void deltas.push({
@@ -47,10 +64,15 @@ export async function diffTrees(
     const compare = (name: string, old: Entry, now: Entry) => {
       const [oldFolder, newFolder] = [folderId(old), folderId(now)];
       if (oldFolder || newFolder) deeper.push(visit(oldFolder, newFolder, `${prefix}${name}/`));
-      const delta = { path: prefix + name, old: oldFolder ? null : old, new: newFolder ? null : now };
+      const delta = {
+        path: prefix + name,
+        old: oldFolder ? null : old,
+        new: newFolder ? null : now,
+      };
       if (delta.old !== delta.new) deltas.push(delta);
     };
-    for (const [name, now] of after) if (before.get(name) !== now) compare(name, before.get(name) ?? null, now);
+    for (const [name, now] of after)
+      if (before.get(name) !== now) compare(name, before.get(name) ?? null, now);
     for (const [name, old] of before) if (!after.has(name)) compare(name, old, null);
     await Promise.all(deeper);
   }
@@ -59,14 +81,21 @@ export async function diffTrees(
 }
 
 /** Every file under a tree, by relative path. */
-export async function listFiles(objects: Objects, root: string | undefined): Promise<Record<string, string>> {
+export async function listFiles(
+  objects: Objects,
+  root: string | undefined,
+): Promise<Record<string, string>> {
   return Object.fromEntries(
     (await diffTrees(objects, undefined, root)).map(({ path, new: entry }) => [path, entry ?? ""]),
   );
 }
 
 /** A new tree, in memory, with these paths set or (for `null`) removed. */
-export async function editTree(objects: Objects, root: string | undefined, edits: [string, Entry][]): Promise<string> {
+export async function editTree(
+  objects: Objects,
+  root: string | undefined,
+  edits: [string, Entry][],
+): Promise<string> {
   async function edit(oid: string | undefined, edits: [string, Entry][]): Promise<Entry> {
     const tree = new Map(await objects.tree(oid));
     const nested = new Map<string, [string, Entry][]>();
@@ -81,7 +110,9 @@ export async function editTree(objects: Objects, root: string | undefined, edits
       }
     }
     const folders = await Promise.all(
-      [...nested].map(async ([name, inner]) => [name, await edit(folderId(tree.get(name)), inner)] as const),
+      [...nested].map(
+        async ([name, inner]) => [name, await edit(folderId(tree.get(name)), inner)] as const,
+      ),
     );
     // Removals go first: a file may be giving way to a folder of its name, or the reverse.
     const all = [...direct, ...folders];

@@ -7,15 +7,24 @@ import type { Repository } from "./repository.ts";
 /** ls-files takes paths only as arguments. */
 const PATHS_PER_CALL = 500;
 
-export const nulTerminated = (items: readonly string[]) => items.map((item) => `${item}\0`).join("");
+export const nulTerminated = (items: readonly string[]) =>
+  items.map((item) => `${item}\0`).join("");
 
 async function records(repo: Repository, command: string, flags: string[]): Promise<string[]> {
   return (await repo.output([command, "-z", ...flags])).split("\0").filter(Boolean);
 }
 
 /** Paths that differ from HEAD in the index or on disk. An untracked folder ends with a slash. */
-export async function dirtyPaths(repo: Repository, untracked: "no" | "normal" | "all"): Promise<string[]> {
-  const flags = ["--porcelain", "--no-renames", "--ignore-submodules=untracked", `--untracked-files=${untracked}`];
+export async function dirtyPaths(
+  repo: Repository,
+  untracked: "no" | "normal" | "all",
+): Promise<string[]> {
+  const flags = [
+    "--porcelain",
+    "--no-renames",
+    "--ignore-submodules=untracked",
+    `--untracked-files=${untracked}`,
+  ];
   const [lines, hidden] = await Promise.all([records(repo, "status", flags), hiddenEdits(repo)]);
   return [...new Set([...lines.map((line) => line.slice(3)), ...hidden])];
 }
@@ -39,8 +48,11 @@ export async function ignoredFiles(repo: Repository, paths: readonly string[]): 
 
 /** git status takes a file that is marked assume-unchanged (h) or skip-worktree (S, s) on trust. */
 async function hiddenEdits(repo: Repository): Promise<string[]> {
-  const marked = (await repo.output(["ls-files", "-z", "-v", "--sparse"])).match(/(?<=^|\0)[hSs] [^\0]+/g) ?? [];
-  const present = marked.map((line) => line.slice(2)).filter((path) => isFile(join(repo.top, path)));
+  const marked =
+    (await repo.output(["ls-files", "-z", "-v", "--sparse"])).match(/(?<=^|\0)[hSs] [^\0]+/g) ?? [];
+  const present = marked
+    .map((line) => line.slice(2))
+    .filter((path) => isFile(join(repo.top, path)));
   // A sparse checkout leaves its skip-worktree files out.
   const deleted = marked.flatMap((line) =>
     line[0] === "h" && !kindOf(join(repo.top, line.slice(2))) ? line.slice(2) : [],
@@ -57,14 +69,20 @@ export async function unstagedAmong(repo: Repository, paths: readonly string[]):
 
 export async function indexEntries(repo: Repository): Promise<Map<string, string>> {
   const lines = await records(repo, "ls-files", ["--stage"]);
-  return new Map(lines.map((line) => [line.slice(line.indexOf("\t") + 1), line.split(" ", 2).join(" ")]));
+  return new Map(
+    lines.map((line) => [line.slice(line.indexOf("\t") + 1), line.split(" ", 2).join(" ")]),
+  );
 }
 
 /** The ids that these files would have if added, with git's filters applied. */
 export function hashFiles(repo: Repository, paths: string[], store: boolean): Promise<string[]> {
   if (paths.length === 0) return Promise.resolve([]);
-  const quoted = paths.map((path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`);
-  return repo.lines(["hash-object", ...(store ? ["-w"] : []), "--stdin-paths"], { input: quoted.join("") });
+  const quoted = paths.map(
+    (path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`,
+  );
+  return repo.lines(["hash-object", ...(store ? ["-w"] : []), "--stdin-paths"], {
+    input: quoted.join(""),
+  });
 }
 
 function kindOf(path: string): Stats | undefined {
@@ -91,7 +109,9 @@ export function filesUnder(folder: string, prefix = ""): string[] {
   return readdirSync(folder, { withFileTypes: true })
     .filter(({ name }) => !/^[.#]|~$/.test(name))
     .flatMap((item) =>
-      item.isFile() ? [prefix + item.name] : filesUnder(join(folder, item.name), `${prefix}${item.name}/`),
+      item.isFile()
+        ? [prefix + item.name]
+        : filesUnder(join(folder, item.name), `${prefix}${item.name}/`),
     );
 }
 
@@ -108,7 +128,9 @@ export async function checkOut(repo: Repository, deltas: readonly Delta[]): Prom
   for (const { path } of deltas.filter((delta) => !delta.new)) remove(repo.top, path);
   const present = deltas.filter((delta) => delta.new).map(({ path }) => path);
   if (present.length > 0)
-    await repo.run(["checkout-index", "-f", "-u", "-z", "--stdin"], { input: nulTerminated(present) });
+    await repo.run(["checkout-index", "-f", "-u", "-z", "--stdin"], {
+      input: nulTerminated(present),
+    });
 }
 
 function remove(top: string, path: string): void {

@@ -7,7 +7,10 @@ import type { Repository } from "./repository.ts";
 const PACK_TYPES: Record<string, number> = { commit: 1, tree: 2, blob: 3 };
 
 /** The objects made in memory, as a pack without deltas, so that one git process can store them all. */
-export async function packObjects({ unwritten, format }: Pick<Objects, "unwritten" | "format">): Promise<Buffer> {
+export async function packObjects({
+  unwritten,
+  format,
+}: Pick<Objects, "unwritten" | "format">): Promise<Buffer> {
   const { deflateSync } = await import("node:zlib");
   const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0");
   header.writeUInt32BE(unwritten.size, 8);
@@ -31,7 +34,9 @@ export async function writeObjects(repo: Repository): Promise<void> {
   const { unwritten, format } = repo.objects;
   const fresh = [...unwritten].filter(([, object]) => !stored.has(object));
   if (fresh.length === 0) return;
-  await repo.run(["unpack-objects", "-q"], { input: await packObjects({ unwritten: new Map(fresh), format }) });
+  await repo.run(["unpack-objects", "-q"], {
+    input: await packObjects({ unwritten: new Map(fresh), format }),
+  });
   for (const [, object] of fresh) stored.add(object);
 }
 
@@ -43,17 +48,30 @@ export interface Identity {
 export async function readIdentity(repo: Repository): Promise<Identity> {
   const variables = await repo.output(["var", "-l"]);
   const [author, committer] = ["AUTHOR", "COMMITTER"].map(
-    (role) => [...variables.matchAll(new RegExp(`^GIT_${role}_IDENT=(.+ <.+> .*)$`, "gm"))].at(-1)?.[1],
+    (role) =>
+      [...variables.matchAll(new RegExp(`^GIT_${role}_IDENT=(.+ <.+> .*)$`, "gm"))].at(-1)?.[1],
   );
   if (author && committer) return { author, committer };
-  throw new Undecided("git does not know who you are. Set user.name and user.email with git config.");
+  throw new Undecided(
+    "git does not know who you are. Set user.name and user.email with git config.",
+  );
 }
 
 export function emailOf({ committer }: Identity): string {
   return /<(.*)>/.exec(committer)?.[1] ?? "";
 }
 
-export function formatCommit(tree: string, parent: string | undefined, who: Identity, message: string): string {
-  const headers = [`tree ${tree}`, parent && `parent ${parent}`, `author ${who.author}`, `committer ${who.committer}`];
+export function formatCommit(
+  tree: string,
+  parent: string | undefined,
+  who: Identity,
+  message: string,
+): string {
+  const headers = [
+    `tree ${tree}`,
+    parent && `parent ${parent}`,
+    `author ${who.author}`,
+    `committer ${who.committer}`,
+  ];
   return `${headers.filter(Boolean).join("\n")}\n\n${message}\n`;
 }

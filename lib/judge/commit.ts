@@ -33,11 +33,19 @@ const compact = <T>(list: T[]): readonly T[] => (list.length > 0 ? list.slice() 
 export function judgeCommit(facts: CommitFacts, commit?: string): Verdict {
   const { current } = facts.trust;
   if (isRetired(current))
-    return { commit, faults: NONE, approvals: NONE, deltas: NONE, unsignedPolicy: NONE, unlawfulCode: NONE };
+    return {
+      commit,
+      faults: NONE,
+      approvals: NONE,
+      deltas: NONE,
+      unsignedPolicy: NONE,
+      unlawfulCode: NONE,
+    };
 
   const after = facts.trustAfter.current;
   const code = facts.deltas.filter(
-    ({ path }) => isGuarded(current.settings, path) && (after === current || isGuarded(after.settings, path)),
+    ({ path }) =>
+      isGuarded(current.settings, path) && (after === current || isGuarded(after.settings, path)),
   );
   const permission = code.length > 0 ? permissionToWrite(facts) : undefined;
   const unlawfulCode = code.filter(({ path }) => !permission?.allows(path));
@@ -67,7 +75,10 @@ interface Offence {
 }
 
 /** The findings that stand once every commit, parents first, has had its say. No fault lasts beyond a signature that accepts it. */
-export function settleVerdicts(verdicts: readonly Verdict[], { baselines, replaying }: Allowances = {}): Finding[] {
+export function settleVerdicts(
+  verdicts: readonly Verdict[],
+  { baselines, replaying }: Allowances = {},
+): Finding[] {
   let faults: Finding[] = [];
   const unreceipted = new Map<string | undefined, Finding>();
   const offences = new Map<string, Offence[]>();
@@ -87,7 +98,9 @@ export function settleVerdicts(verdicts: readonly Verdict[], { baselines, replay
       const restores = earlier.indexOf(delta.new);
       // Code may go back to anything from before an offence. Policy may only go back to what that offence replaced.
       const undone = standing.findIndex((offence) =>
-        unsigned.has(offence.delta) ? offence.delta.old === delta.new : restores >= 0 && restores <= offence.position,
+        unsigned.has(offence.delta)
+          ? offence.delta.old === delta.new
+          : restores >= 0 && restores <= offence.position,
       );
       if (undone >= 0) standing.length = undone;
       else if (unsigned.has(delta) || (unlawful.has(delta) && restores < 0))
@@ -107,12 +120,15 @@ export function settleVerdicts(verdicts: readonly Verdict[], { baselines, replay
         const stands = (finding: Finding) =>
           !grant.excuses?.some(({ rule, path }) => rule === finding.rule && path === finding.path);
         faults = faults.filter(stands);
-        for (const [digest, finding] of unreceipted) if (!stands(finding)) unreceipted.delete(digest);
+        for (const [digest, finding] of unreceipted)
+          if (!stands(finding)) unreceipted.delete(digest);
       }
     }
   }
   const last = verdicts.at(-1)?.commit;
-  const unfinished = [...unreceipted.values()].filter(({ commit }) => !(replaying && commit === last));
+  const unfinished = [...unreceipted.values()].filter(
+    ({ commit }) => !(replaying && commit === last),
+  );
   return [...offenceFindings([...offences.values()].flat()), ...faults, ...unfinished];
 }
 
@@ -121,7 +137,8 @@ function acceptedPaths(grant: Grant, offences: ReadonlyMap<string, Offence[]>): 
   const isPolicy = (path: string) =>
     offences.get(path)?.some(({ delta, verdict }) => verdict.unsignedPolicy.includes(delta));
   // A policy approval lists every policy file, so it settles all earlier edits; the landing judge checks the bytes.
-  if (grant.gate === "policy") return [...[...offences.keys()].filter(isPolicy), ...pathsOf(grant.manifest ?? [])];
+  if (grant.gate === "policy")
+    return [...[...offences.keys()].filter(isPolicy), ...pathsOf(grant.manifest ?? [])];
   return [...(grant.manifest ?? []), ...(grant.excuses ?? [])]
     .map(({ path }) => path)
     .filter((path) => !isPolicy(path));
@@ -142,5 +159,10 @@ function offenceFindings(offences: readonly Offence[]): Finding[] {
 }
 
 export function isAboutCode({ rule }: Finding): boolean {
-  return rule === "code-in-stage" || rule === "code-in-scope" || rule === "code-covered" || rule === "one-writer";
+  return (
+    rule === "code-in-stage" ||
+    rule === "code-in-scope" ||
+    rule === "code-covered" ||
+    rule === "one-writer"
+  );
 }

@@ -2,7 +2,7 @@ import type { Grant } from "../workflow/approval.ts";
 import type { Signed } from "../workflow/change.ts";
 import type { Delta, Entry } from "../workflow/manifest.ts";
 import { isGuarded, isPolicyPath, isRetired, type Policy } from "../workflow/policy.ts";
-import { followPolicy, type PolicyRecord, type Trust } from "../workflow/trust.ts";
+import { followPolicy, type PolicyRecord, type Trust } from "../workflow/policy-chain.ts";
 import { applyEdits, editsByPath, type OpenPath } from "./edits.ts";
 import type { Contents } from "./replay.ts";
 import { type SignedManifest, signedManifest } from "./signed-manifests.ts";
@@ -64,7 +64,8 @@ export async function findCoverage(facts: CoverageFacts, contents: Contents): Pr
   for (const { commit, deltas, manifests: arriving, policies, before, after } of steps) {
     const guards = (path: string) =>
       open.has(path) || (guardedBy(before, path) && (after === before || guardedBy(after, path)));
-    const lastToProtect = (path: string) => policies.findLast(({ settings }) => isPolicyPath(settings, path));
+    const lastToProtect = (path: string) =>
+      policies.findLast(({ settings }) => isPolicyPath(settings, path));
     for (const { path, old, new: actual } of deltas) {
       const known = open.get(path);
       if (known) known.actual = actual;
@@ -103,24 +104,32 @@ export async function findCoverage(facts: CoverageFacts, contents: Contents): Pr
     strayPolicies,
     uncovered: left.map(([path, { covered, actual }]) => ({ path, old: covered, new: actual })),
     conflicts: Object.fromEntries(
-      left.flatMap(([path, { conflicts }]) => (conflicts.length > 0 ? [[path, conflicts.map(({ id }) => id)]] : [])),
+      left.flatMap(([path, { conflicts }]) =>
+        conflicts.length > 0 ? [[path, conflicts.map(({ id }) => id)]] : [],
+      ),
     ),
-    mismatches: Object.fromEntries(left.flatMap(([path, { mismatch }]) => (mismatch ? [[path, mismatch]] : []))),
+    mismatches: Object.fromEntries(
+      left.flatMap(([path, { mismatch }]) => (mismatch ? [[path, mismatch]] : [])),
+    ),
   };
 }
 
-const guardedBy = (policy: Policy, path: string) => !isRetired(policy) && isGuarded(policy.settings, path);
+const guardedBy = (policy: Policy, path: string) =>
+  !isRetired(policy) && isGuarded(policy.settings, path);
 
 /** Works out the policy in force at each step, and which of the arriving approvals count under it. */
 function weighApprovals({ root, policy: start, steps, now, trustAfter }: CoverageFacts) {
   let policy = start;
   const weighed = steps.map(({ commit, deltas, records, policyRecords }) => {
-    const policies = policyRecords.length > 0 ? followPolicy(policy, policyRecords, root, now) : [policy];
+    const policies =
+      policyRecords.length > 0 ? followPolicy(policy, policyRecords, root, now) : [policy];
     const before = policy;
     policy = policies.at(-1) ?? before;
     // An approval that names no policy of this step is judged by the one before it, which must come first.
     const candidates = [before, ...policies.filter((one) => one !== before)];
-    const manifests = records.flatMap((record) => signedManifest(record, root, candidates, now) ?? []);
+    const manifests = records.flatMap(
+      (record) => signedManifest(record, root, candidates, now) ?? [],
+    );
     return { commit, deltas, manifests, policies: candidates, before, after: policy };
   });
   // The next landing starts from what the tree says, so that must be the policy reached here, with no loose end.
@@ -128,7 +137,11 @@ function weighApprovals({ root, policy: start, steps, now, trustAfter }: Coverag
   const arrived = steps.flatMap(({ policyRecords }) => policyRecords.map(({ id }) => id));
   const strays = arrived.filter((id) => id !== policy.id && loose.has(id));
   const diverges = arrived.length > 0 && trustAfter && trustAfter.current.id !== policy.id;
-  return { steps: weighed, policy, strayPolicies: strays.length === 0 && diverges ? [trustAfter.current.id] : strays };
+  return {
+    steps: weighed,
+    policy,
+    strayPolicies: strays.length === 0 && diverges ? [trustAfter.current.id] : strays,
+  };
 }
 
 /** The coverage after edits that bring no approval with them. */
@@ -139,7 +152,8 @@ export function withFurtherEdits<T extends Omit<Coverage, "policy">>(
 ): T {
   const open = new Map(coverage.uncovered.map((delta) => [delta.path, delta]));
   for (const delta of deltas) {
-    if (guardedBy(policy, delta.path)) open.set(delta.path, { ...(open.get(delta.path) ?? delta), new: delta.new });
+    if (guardedBy(policy, delta.path))
+      open.set(delta.path, { ...(open.get(delta.path) ?? delta), new: delta.new });
   }
   const left = [...open.values()].filter(
     (delta) => delta.old !== delta.new || Object.hasOwn(coverage.conflicts, delta.path),
@@ -160,7 +174,9 @@ export function staleManifests({
     Object.hasOwn(conflicts, path) ? conflicts[path]?.includes(id) : mismatches[path] === id;
   return manifests.flatMap((signed) => {
     const listed = new Set((signed.grant.manifest ?? []).map(({ path }) => path));
-    const paths = [...listed].filter((path) => left.has(path) && (signed.problem || blames(signed.id, path)));
+    const paths = [...listed].filter(
+      (path) => left.has(path) && (signed.problem || blames(signed.id, path)),
+    );
     return paths.length > 0 ? [{ signed, paths }] : [];
   });
 }

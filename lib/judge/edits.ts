@@ -44,8 +44,12 @@ export async function applyEdits(
 ): Promise<void> {
   /** Removes and returns the first edit that starts from this content. */
   const takeFrom = (list: Edit[], entry: Entry) => {
-    const index = list.findIndex(({ alternatives }) => alternatives.some(({ old }) => old === entry));
-    return index < 0 ? undefined : list.splice(index, 1)[0]?.alternatives.find(({ old }) => old === entry);
+    const index = list.findIndex(({ alternatives }) =>
+      alternatives.some(({ old }) => old === entry),
+    );
+    return index < 0
+      ? undefined
+      : list.splice(index, 1)[0]?.alternatives.find(({ old }) => old === entry);
   };
 
   let waiting = [...state.conflicts.splice(0), ...edits];
@@ -56,7 +60,10 @@ export async function applyEdits(
       continue;
     }
     const edit = waiting.shift() as Edit;
-    const sightings = () => [{ path, old: state.covered, new: state.actual }, ...facts.sightings(edit.id, path)];
+    const sightings = () => [
+      { path, old: state.covered, new: state.actual },
+      ...facts.sightings(edit.id, path),
+    ];
     const attempts = edit.alternatives.flatMap((delta) => {
       // Edits that were stacked, then squashed, have lost the blob between them: they replay only as one.
       const rest = [...waiting];

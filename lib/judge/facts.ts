@@ -2,7 +2,7 @@ import type { Change, Signed } from "../workflow/change.ts";
 import type { Finding } from "../workflow/finding.ts";
 import type { JournalEntry } from "../workflow/journal.ts";
 import type { Delta } from "../workflow/manifest.ts";
-import type { Trust } from "../workflow/trust.ts";
+import type { Trust } from "../workflow/policy-chain.ts";
 
 /** One change that a commit edits, matched by id wherever its folder moved. */
 export interface Touched {
@@ -27,7 +27,9 @@ export type Rule = (facts: CommitFacts) => Finding[];
 
 /** How many entries of a parent's journal this one repeats. */
 export function sharedEntries(before: Signed, after: Signed): number {
-  const differing = before.journalDigests.findIndex((digest, index) => digest !== after.journalDigests[index]);
+  const differing = before.journalDigests.findIndex(
+    (digest, index) => digest !== after.journalDigests[index],
+  );
   return (differing < 0 ? before.journalDigests.length : differing) - 1;
 }
 

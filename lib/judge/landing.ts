@@ -45,12 +45,21 @@ const UPDATE = "Merge the target into this branch, or rebase on it";
 
 function conflicting(paths: readonly string[]): Finding {
   const message = `What would land is not known: the branch conflicts with the target in ${listSome(paths)}.`;
-  return { rule: "code-covered", path: paths[0], paths, message, next: { actor: "agent", repair: UPDATE } };
+  return {
+    rule: "code-covered",
+    path: paths[0],
+    paths,
+    message,
+    next: { actor: "agent", repair: UPDATE },
+  };
 }
 
 /** The commands that mend an approval work on the branch as it is. */
 function afterUpdating(finding: Finding): Finding {
-  return { ...finding, next: { ...finding.next, repair: [UPDATE, finding.next.repair ?? "Then run"].join(". ") } };
+  return {
+    ...finding,
+    next: { ...finding.next, repair: [UPDATE, finding.next.repair ?? "Then run"].join(". ") },
+  };
 }
 
 function secondRoot(root: string): Finding {
@@ -63,13 +72,20 @@ function secondRoot(root: string): Finding {
 
 function policyFindings({ landedPolicy, deltas, coverage, policyFiles }: LandingFacts): Finding[] {
   const { files, settings, id } = coverage.policy;
-  const differs = (path: string, entry: string | null | undefined) => (files[path] ?? null) !== (entry ?? null);
+  const differs = (path: string, entry: string | null | undefined) =>
+    (files[path] ?? null) !== (entry ?? null);
   // An unsigned edit that the target already has blocks no other work.
   const unsigned = new Set([
-    ...pathsOf(deltas.filter((delta) => isPolicyPath(settings, delta.path) && differs(delta.path, delta.new))),
+    ...pathsOf(
+      deltas.filter(
+        (delta) => isPolicyPath(settings, delta.path) && differs(delta.path, delta.new),
+      ),
+    ),
     ...(id === landedPolicy
       ? []
-      : Object.keys({ ...files, ...policyFiles }).filter((path) => differs(path, policyFiles[path]))),
+      : Object.keys({ ...files, ...policyFiles }).filter((path) =>
+          differs(path, policyFiles[path]),
+        )),
   ]);
   return [
     ...[...unsigned].map(unsignedPolicy),
@@ -119,16 +135,30 @@ export function uncoveredFindings(
           repair: `A person vouches for hand edits outside an open change. For the rest, finish ${listSome(openChanges)}`,
           command: "git-skill next",
         }
-      : { actor: "human", repair: "Revert the code, or read it and sign for it", command: VOUCH_COMMAND };
+      : {
+          actor: "human",
+          repair: "Revert the code, or read it and sign for it",
+          command: VOUCH_COMMAND,
+        };
   return [
     ...findings,
-    { rule: "code-covered", path: others[0], paths: others, message: `No approval covers ${listSome(others)}.`, next },
+    {
+      rule: "code-covered",
+      path: others[0],
+      paths: others,
+      message: `No approval covers ${listSome(others)}.`,
+      next,
+    },
   ];
 }
 
 function mend({ name, awaitsSigners }: SignedManifest): NextStep {
   if (name === undefined)
-    return { actor: "human", repair: awaitsSigners ? "Another signer runs" : undefined, command: VOUCH_COMMAND };
+    return {
+      actor: "human",
+      repair: awaitsSigners ? "Another signer runs" : undefined,
+      command: VOUCH_COMMAND,
+    };
   return {
     actor: "agent",
     repair: "Check it again, then have it approved again",

@@ -3,7 +3,8 @@ import { type NextStep, shellWord } from "../workflow/finding.ts";
 export function restore(path: string): NextStep {
   return {
     actor: "agent",
-    repair: "Only git-skill writes these files. Put back the last legal version, for a staged edit with",
+    repair:
+      "Only git-skill writes these files. Put back the last legal version, for a staged edit with",
     command: `git restore --source=HEAD --staged --worktree -- ${shellWord(path)}`,
   };
 }

@@ -23,7 +23,8 @@ export async function replay(
 ): Promise<Entry | undefined> {
   if (onto === approved.old || onto === approved.new) return approved.new;
   if (approved.old === approved.new) return onto;
-  if (!isRegularFile(approved.old) || !isRegularFile(approved.new) || !isRegularFile(onto)) return undefined;
+  if (!isRegularFile(approved.old) || !isRegularFile(approved.new) || !isRegularFile(onto))
+    return undefined;
 
   const mode = modeOf(approved.old) === modeOf(approved.new) ? modeOf(onto) : modeOf(approved.new);
   const [base, ours, theirs] = [oidOf(approved.old), oidOf(onto), oidOf(approved.new)];
@@ -31,18 +32,34 @@ export async function replay(
   if (base === ours) return `${mode} ${theirs}`;
 
   for (const blob of [base, ours]) {
-    if (!(await contents.has(blob)) && !(await contents.hadEarlier(blob, approved.path))) return undefined;
+    if (!(await contents.has(blob)) && !(await contents.hadEarlier(blob, approved.path)))
+      return undefined;
   }
   await recoverApproved(approved, sightings, contents);
-  const merged = (await contents.has(theirs)) ? await contents.merge(base, ours, theirs) : undefined;
+  const merged = (await contents.has(theirs))
+    ? await contents.merge(base, ours, theirs)
+    : undefined;
   return merged && `${mode} ${merged}`;
 }
 
 /** A rebase or squash loses the approved blob. Taking the target's edits back out of what landed gives it again. */
-export async function recoverApproved(approved: Delta, sightings: () => Delta[], contents: Contents): Promise<void> {
-  if (!isRegularFile(approved.old) || !isRegularFile(approved.new) || (await contents.has(oidOf(approved.new)))) return;
+export async function recoverApproved(
+  approved: Delta,
+  sightings: () => Delta[],
+  contents: Contents,
+): Promise<void> {
+  if (
+    !isRegularFile(approved.old) ||
+    !isRegularFile(approved.new) ||
+    (await contents.has(oidOf(approved.new)))
+  )
+    return;
   for (const seen of sightings()) {
     if (!isRegularFile(seen.old) || !isRegularFile(seen.new)) continue;
-    if ((await contents.merge(oidOf(seen.old), oidOf(seen.new), oidOf(approved.old))) === oidOf(approved.new)) return;
+    if (
+      (await contents.merge(oidOf(seen.old), oidOf(seen.new), oidOf(approved.old))) ===
+      oidOf(approved.new)
+    )
+      return;
   }
 }

@@ -4,7 +4,7 @@ import { RESULT } from "../workflow/definition.ts";
 import { liveApprovals } from "../workflow/gates.ts";
 import { approver, tally } from "../workflow/people.ts";
 import type { Policy } from "../workflow/policy.ts";
-import { ownApprovals } from "../workflow/trust.ts";
+import { ownApprovals } from "../workflow/policy-chain.ts";
 
 /** A finished change or a vouch that is new to the target. */
 export interface SignedManifest {
@@ -56,7 +56,8 @@ export function signedManifest(
     people: best?.people ?? [],
   };
   if (best?.open) return found;
-  if (!best) return { ...found, problem: approver(approval, gate, policyFor(approval), now).problem };
+  if (!best)
+    return { ...found, problem: approver(approval, gate, policyFor(approval), now).problem };
   return {
     ...found,
     awaitsSigners: true,

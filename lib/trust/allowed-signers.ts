@@ -8,7 +8,10 @@ const MOST_LINE_LENGTH = 16_384;
 class BadLine extends Error {}
 
 /** Reads OpenSSH's ALLOWED SIGNERS format. */
-export function parseAllowedSigners(text: string): { signers: Signer[]; problems: { line: number; text: string }[] } {
+export function parseAllowedSigners(text: string): {
+  signers: Signer[];
+  problems: { line: number; text: string }[];
+} {
   const signers: Signer[] = [];
   const problems = [];
   for (const [index, line] of text.split("\n").entries()) {
@@ -24,18 +27,26 @@ export function parseAllowedSigners(text: string): { signers: Signer[]; problems
 }
 
 function parseLine(line: string): Signer {
-  if (line.length > MOST_LINE_LENGTH) throw new BadLine(`the line is longer than ${MOST_LINE_LENGTH} characters`);
+  if (line.length > MOST_LINE_LENGTH)
+    throw new BadLine(`the line is longer than ${MOST_LINE_LENGTH} characters`);
   const [names = "", ...words] = line.match(/(?:"[^"]*"|[^\s"])+/g) ?? [];
   const options = KEY_TYPE.test(words[0] ?? "") ? "" : (words.shift() ?? "");
   const [type = "", encoded = ""] = words;
   if (!KEY_TYPE.test(type) || !/^[A-Za-z0-9+/]+=*$/.test(encoded)) {
-    throw new BadLine('expected a name, then a public key, as in "ada@example.com ssh-ed25519 AAAA..."');
+    throw new BadLine(
+      'expected a name, then a public key, as in "ada@example.com ssh-ed25519 AAAA..."',
+    );
   }
   const key = parseKey(Buffer.from(encoded, "base64"));
-  if (key.certificate) throw new BadLine("list the certificate's authority with cert-authority, not the certificate");
+  if (key.certificate)
+    throw new BadLine("list the certificate's authority with cert-authority, not the certificate");
   if (key.type !== type) throw new BadLine(`the key is ${key.type}, not ${type}`);
 
-  const signer: Signer = { principals: names.replaceAll('"', "").normalize().split(","), type, key: key.key };
+  const signer: Signer = {
+    principals: names.replaceAll('"', "").normalize().split(","),
+    type,
+    key: key.key,
+  };
   const seen = new Set<string>();
   for (const option of options.match(/(?:"[^"]*"|[^,"])+/g) ?? []) {
     const [name = "", value = ""] = option.replaceAll('"', "").split("=");
@@ -56,6 +67,7 @@ function parseTime(value: string): number {
   const [, year, month, day, hour = "00", minute = "00", second = "00"] =
     /^(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?Z?$/i.exec(value) ?? [];
   const time = Date.parse(`${year}-${month}-${day}T${hour}:${minute}:${second}Z`);
-  if (!year || Number.isNaN(time)) throw new BadLine(`expected a time as YYYYMMDD[HHMM[SS]]Z, found "${value}"`);
+  if (!year || Number.isNaN(time))
+    throw new BadLine(`expected a time as YYYYMMDD[HHMM[SS]]Z, found "${value}"`);
   return time / 1000;
 }

@@ -16,7 +16,10 @@ const PATIENCE_MS = 60_000;
 
 /** The packets of an armoured public key; empty if the text holds none. */
 export function dearmour(armoured: string): Buffer {
-  const [begin, end] = [armoured.indexOf(BEGIN), armoured.indexOf("-----END PGP PUBLIC KEY BLOCK-----")];
+  const [begin, end] = [
+    armoured.indexOf(BEGIN),
+    armoured.indexOf("-----END PGP PUBLIC KEY BLOCK-----"),
+  ];
   const block = begin >= 0 && end > begin ? armoured.slice(begin + BEGIN.length, end) : "";
   // Header lines hold a colon, and the checksum line starts with "=".
   const lines = block.split("\n").filter((line) => !line.includes(":") && !line.startsWith("="));
@@ -52,16 +55,35 @@ export function verifyOpenpgpSignature(
     ];
     const gpg = (...args: string[]) =>
       finished(
-        spawn("gpg", ["--homedir", home, ...settings, "--ignore-valid-from", "--status-fd", "1", ...args], {
-          cwd: home,
-          timeout: PATIENCE_MS,
-        }),
+        spawn(
+          "gpg",
+          ["--homedir", home, ...settings, "--ignore-valid-from", "--status-fd", "1", ...args],
+          {
+            cwd: home,
+            timeout: PATIENCE_MS,
+          },
+        ),
       );
-    const imported = await gpg("--with-colons", "--import-options", "import-show", "--import", "key");
-    const { status, stdout } = await gpg("--trust-model", "always", "--verify", "signature", "message");
-    if (imported.status === null || status === null) throw new Undecided("gpg gave no verdict on a signature.");
+    const imported = await gpg(
+      "--with-colons",
+      "--import-options",
+      "import-show",
+      "--import",
+      "key",
+    );
+    const { status, stdout } = await gpg(
+      "--trust-model",
+      "always",
+      "--verify",
+      "signature",
+      "message",
+    );
+    if (imported.status === null || status === null)
+      throw new Undecided("gpg gave no verdict on a signature.");
     if (status !== 0 || !/^\[GNUPG:\] GOODSIG /m.test(stdout.toString())) {
-      throw new BadSignature("its OpenPGP signature does not verify, or its key is expired or revoked");
+      throw new BadSignature(
+        "its OpenPGP signature does not verify, or its key is expired or revoked",
+      );
     }
     const valid = /^\[GNUPG:\] VALIDSIG (.*)/m.exec(stdout.toString())?.[1]?.split(" ") ?? [];
     if (WEAK_HASHES.includes(valid[7] ?? ""))
@@ -77,7 +99,8 @@ function earliestExpiry(listing: string, fingerprints: (string | undefined)[]): 
     .split("\n")
     .map((line) => line.split(":"))
     .filter(
-      ([kind, , , , id]) => (kind === "pub" || kind === "sub") && id && fingerprints.some((one) => one?.includes(id)),
+      ([kind, , , , id]) =>
+        (kind === "pub" || kind === "sub") && id && fingerprints.some((one) => one?.includes(id)),
     )
     .flatMap((record) => (record[6] ? [Number(record[6])] : []));
   return times.length > 0 ? Math.min(...times) : undefined;

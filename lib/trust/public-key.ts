@@ -13,7 +13,8 @@ export interface PublicKey extends Pick<Signer, "type" | "key"> {
 export function readPublicKey(written: string): PublicKey {
   const [type = "", encoded = ""] = written.trim().split(/\s+/);
   const armoured = type === "openpgp" ? Buffer.from(encoded, "base64").toString() : written;
-  if (armoured.includes("PRIVATE KEY")) throw new UsageError("That is a private key. Give the public one.");
+  if (armoured.includes("PRIVATE KEY"))
+    throw new UsageError("That is a private key. Give the public one.");
   const packets = dearmour(armoured);
   if (packets.length > 0) return { type: "openpgp", key: openpgpKeyId(packets), text: armoured };
 

@@ -21,15 +21,21 @@ export function splitSignedCommit(commit: Buffer) {
   const headers = text.slice(0, Math.max(end, 0)).split(/\n(?! )/);
   const isSignature = (header: string) => /^gpgsig(-sha256)? /.test(header);
   const [signature, ...otherSignatures] = headers.filter(isSignature);
-  const [committer, ...otherCommitters] = headers.filter((header) => header.startsWith("committer "));
+  const [committer, ...otherCommitters] = headers.filter((header) =>
+    header.startsWith("committer "),
+  );
   if (!signature) throw new BadSignature("its receipt holds no signed commit");
-  const [, name, time] = /^committer ([^<>\n]*) <[^<>\n]*> (\d{1,15}) [+-]\d{4}$/.exec(committer ?? "") ?? [];
+  const [, name, time] =
+    /^committer ([^<>\n]*) <[^<>\n]*> (\d{1,15}) [+-]\d{4}$/.exec(committer ?? "") ?? [];
   if (otherSignatures.length + otherCommitters.length > 0 || !time || !text.startsWith("tree ")) {
     throw new BadSignature("its receipt holds a malformed commit");
   }
   return {
     signature: `${signature.slice(signature.indexOf(" ") + 1).replaceAll("\n ", "\n")}\n`,
-    payload: Buffer.from(headers.filter((header) => !isSignature(header)).join("\n") + text.slice(end), "latin1"),
+    payload: Buffer.from(
+      headers.filter((header) => !isSignature(header)).join("\n") + text.slice(end),
+      "latin1",
+    ),
     committer: name,
     time: Number(time),
     message: text.slice(end + 2),
@@ -56,6 +62,11 @@ export async function verifyReceipt(
   const { verifyOpenpgpSignature } = await import("./openpgp.ts");
   return {
     digest,
-    signature: await verifyOpenpgpSignature(signature, payload, Buffer.from(receipt.openpgp_key ?? "", "base64"), time),
+    signature: await verifyOpenpgpSignature(
+      signature,
+      payload,
+      Buffer.from(receipt.openpgp_key ?? "", "base64"),
+      time,
+    ),
   };
 }

@@ -25,7 +25,11 @@ export async function signCommit(
     "-m",
     message,
   ];
-  const env = { GIT_COMMITTER_NAME: APPROVAL_COMMITTER, LC_ALL: process.env.LC_ALL, ...askpassEnv() };
+  const env = {
+    GIT_COMMITTER_NAME: APPROVAL_COMMITTER,
+    LC_ALL: process.env.LC_ALL,
+    ...askpassEnv(),
+  };
   const { status, stdout, stderr } = await finished(
     spawnGit(args, { cwd: repo.top, env }, ["inherit", "pipe", "pipe"]),
   );

@@ -1,5 +1,13 @@
 import { spawn } from "node:child_process";
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { Undecided, UsageError } from "../errors.ts";
@@ -23,9 +31,11 @@ export interface SigningKey {
 export const isOpenpgp = (written: string) => written.startsWith(OPENPGP_PREFIX);
 
 export function signingKey(written: string, cwd: string): SigningKey {
-  if (isOpenpgp(written)) return { format: "openpgp", setting: written, id: written.slice(OPENPGP_PREFIX.length) };
+  if (isOpenpgp(written))
+    return { format: "openpgp", setting: written, id: written.slice(OPENPGP_PREFIX.length) };
   const path = resolve(cwd, written.replace(/^~(?=\/)/, homedir()));
-  if (!existsSync(path)) throw new UsageError(`There is no key at ${path}. Name yours with: git-skill init --key PATH`);
+  if (!existsSync(path))
+    throw new UsageError(`There is no key at ${path}. Name yours with: git-skill init --key PATH`);
   return { format: "ssh", setting: path, id: path };
 }
 
@@ -51,7 +61,9 @@ export function hasTerminal(): boolean {
 /** OpenSSH uses SSH_ASKPASS by itself only under a graphical session. */
 export function askpassEnv(): NodeJS.ProcessEnv {
   const { SSH_ASKPASS, SSH_ASKPASS_REQUIRE } = process.env;
-  return SSH_ASKPASS && !SSH_ASKPASS_REQUIRE && !hasTerminal() ? { SSH_ASKPASS_REQUIRE: "force" } : {};
+  return SSH_ASKPASS && !SSH_ASKPASS_REQUIRE && !hasTerminal()
+    ? { SSH_ASKPASS_REQUIRE: "force" }
+    : {};
 }
 
 async function keygen(args: string[]): Promise<string> {
@@ -67,20 +79,37 @@ async function keygen(args: string[]): Promise<string> {
 /** Makes an Ed25519 key. ssh-keygen asks for its passphrase, unless it is to sign unattended. */
 export async function createKey(path: string, unattended: boolean): Promise<void> {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  await keygen(["-q", "-t", "ed25519", "-C", "git-skill approvals", "-f", path, ...(unattended ? ["-N", ""] : [])]);
+  await keygen([
+    "-q",
+    "-t",
+    "ed25519",
+    "-C",
+    "git-skill approvals",
+    "-f",
+    path,
+    ...(unattended ? ["-N", ""] : []),
+  ]);
 }
 
 export function deleteKey(path: string): void {
   for (const file of [path, `${path}.pub`]) rmSync(file, { force: true });
 }
 
-const gpgProgram = ({ config }: Repository) => config.get("gpg.openpgp.program") ?? config.get("gpg.program") ?? "gpg";
+const gpgProgram = ({ config }: Repository) =>
+  config.get("gpg.openpgp.program") ?? config.get("gpg.program") ?? "gpg";
 
 /** "type base64" for an SSH key, or the armoured OpenPGP key. */
 export async function publicKeyOf(repo: Repository, key: SigningKey): Promise<string> {
   if (key.format === "openpgp") {
     const exported = await finished(
-      spawn(gpgProgram(repo), ["--armor", "--export-options", "export-minimal", "--export", "--", key.id]),
+      spawn(gpgProgram(repo), [
+        "--armor",
+        "--export-options",
+        "export-minimal",
+        "--export",
+        "--",
+        key.id,
+      ]),
     );
     if (exported.stdout.length === 0) throw new UsageError(`gpg has no key ${key.id}.`);
     return exported.stdout.toString();
@@ -95,8 +124,11 @@ export async function publicKeyOf(repo: Repository, key: SigningKey): Promise<st
 export async function signsUnattended(repo: Repository, key: SigningKey): Promise<boolean> {
   const env = { ...process.env, SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force" };
   // A new session has no terminal to ask on.
-  const succeeds = async (program: string, args: string[], options: { env: NodeJS.ProcessEnv; timeout?: number }) =>
-    (await finished(spawn(program, args, { detached: true, ...options }), "probe")).status === 0;
+  const succeeds = async (
+    program: string,
+    args: string[],
+    options: { env: NodeJS.ProcessEnv; timeout?: number },
+  ) => (await finished(spawn(program, args, { detached: true, ...options }), "probe")).status === 0;
   if (key.format === "openpgp") {
     return succeeds(
       gpgProgram(repo),
@@ -117,7 +149,10 @@ export async function signsUnattended(repo: Repository, key: SigningKey): Promis
       withTemporaryFolder((folder) => {
         // Other signing programs take a file, as git gives them one.
         writeFileSync(join(folder, "probe"), "probe");
-        return succeeds(program, [...sign, join(folder, "probe")], { env, timeout: AGENT_PATIENCE_MS });
+        return succeeds(program, [...sign, join(folder, "probe")], {
+          env,
+          timeout: AGENT_PATIENCE_MS,
+        });
       }),
   ]);
   return results.includes(true);

@@ -36,13 +36,17 @@ function readKey(blob: Buffer): SshKey {
   const reader = new WireReader(blob);
   const written = reader.text();
   const certified = written.endsWith(CERTIFICATE);
-  const type = certified ? written.replace(CERTIFICATE, written.startsWith("sk-") ? "@openssh.com" : "") : written;
+  const type = certified
+    ? written.replace(CERTIFICATE, written.startsWith("sk-") ? "@openssh.com" : "")
+    : written;
   if (certified) reader.bytes();
 
   const start = reader.offset;
   const { jwk, curve } = readKeyFields(type, reader);
   const application = type.startsWith("sk-") ? reader.bytes() : undefined;
-  const key = Buffer.concat([wireString(type), blob.subarray(start, reader.offset)]).toString("base64");
+  const key = Buffer.concat([wireString(type), blob.subarray(start, reader.offset)]).toString(
+    "base64",
+  );
   const certificate = certified ? readCertificate(blob, reader) : undefined;
   reader.end();
 
@@ -58,17 +62,26 @@ function readKey(blob: Buffer): SshKey {
   return { type, key, object, curve, application, certificate };
 }
 
-function readKeyFields(type: string, reader: WireReader): { jwk: JsonWebKey; curve?: SshKey["curve"] } {
+function readKeyFields(
+  type: string,
+  reader: WireReader,
+): { jwk: JsonWebKey; curve?: SshKey["curve"] } {
   const text = (bytes: Buffer) => bytes.toString("base64url");
   if (type === "ssh-ed25519" || type === "sk-ssh-ed25519@openssh.com") {
     return { jwk: { kty: "OKP", crv: "Ed25519", x: text(reader.bytes()) } };
   }
-  if (type === "ssh-rsa") return { jwk: { kty: "RSA", e: text(reader.integer()), n: text(reader.integer()) } };
+  if (type === "ssh-rsa")
+    return { jwk: { kty: "RSA", e: text(reader.integer()), n: text(reader.integer()) } };
 
-  const name = type === "sk-ecdsa-sha2-nistp256@openssh.com" ? "nistp256" : /^ecdsa-sha2-(nistp\d+)$/.exec(type)?.[1];
+  const name =
+    type === "sk-ecdsa-sha2-nistp256@openssh.com"
+      ? "nistp256"
+      : /^ecdsa-sha2-(nistp\d+)$/.exec(type)?.[1];
   const curve = name && CURVES[name];
   if (!curve)
-    throw new BadSignature(`the key algorithm ${type.slice(0, 60)} is not supported; use Ed25519, ECDSA or RSA`);
+    throw new BadSignature(
+      `the key algorithm ${type.slice(0, 60)} is not supported; use Ed25519, ECDSA or RSA`,
+    );
   const [named, point] = [reader.text(), reader.bytes()];
   if (named !== name || point[0] !== 4 || point.length !== 1 + 2 * curve.bytes)
     throw new BadSignature("its public key is malformed");
@@ -92,7 +105,8 @@ function readCertificate(blob: Buffer, reader: WireReader): Signature["certifica
   for (let field = 0; field < 3; field++) reader.bytes();
   const authorityBlob = reader.bytes();
   const signed = blob.subarray(0, reader.offset);
-  if (kind !== USER_CERTIFICATE) throw new BadSignature("its certificate is for a host, not a user");
+  if (kind !== USER_CERTIFICATE)
+    throw new BadSignature("its certificate is for a host, not a user");
   if (new WireReader(authorityBlob).text().endsWith(CERTIFICATE))
     throw new BadSignature("its certificate is signed by another certificate");
   const authority = parseKey(authorityBlob);
@@ -101,13 +115,25 @@ function readCertificate(blob: Buffer, reader: WireReader): Signature["certifica
 }
 
 /** Throws unless the signature is this key's, over this data. Returns a FIDO key's signed flags. */
-export function verifyWithKey(key: SshKey, data: Buffer, signatureBlob: Buffer): number | undefined {
+export function verifyWithKey(
+  key: SshKey,
+  data: Buffer,
+  signatureBlob: Buffer,
+): number | undefined {
   const reader = new WireReader(signatureBlob);
   const algorithm = reader.text();
-  const webauthn = key.curve !== undefined && key.application !== undefined && algorithm === `webauthn-${key.type}`;
-  const rsaHash = key.type === "ssh-rsa" && Object.hasOwn(RSA_HASHES, algorithm) ? RSA_HASHES[algorithm] : undefined;
+  const webauthn =
+    key.curve !== undefined &&
+    key.application !== undefined &&
+    algorithm === `webauthn-${key.type}`;
+  const rsaHash =
+    key.type === "ssh-rsa" && Object.hasOwn(RSA_HASHES, algorithm)
+      ? RSA_HASHES[algorithm]
+      : undefined;
   if (key.type === "ssh-rsa" ? !rsaHash : algorithm !== key.type && !webauthn) {
-    throw new BadSignature(`the signature algorithm ${algorithm.slice(0, 60)} is not supported for its key`);
+    throw new BadSignature(
+      `the signature algorithm ${algorithm.slice(0, 60)} is not supported for its key`,
+    );
   }
   const signature = key.curve ? joinedIntegers(reader.bytes(), key.curve.bytes) : reader.bytes();
   const flagsAndCounter = key.application && reader.take(5);
@@ -119,7 +145,14 @@ export function verifyWithKey(key: SshKey, data: Buffer, signatureBlob: Buffer):
     key.application && flagsAndCounter
       ? Buffer.concat([sha256(key.application), flagsAndCounter, extensions, sha256(message)])
       : data;
-  if (!verify(rsaHash ?? key.curve?.hash ?? null, signed, { key: key.object, dsaEncoding: "ieee-p1363" }, signature)) {
+  if (
+    !verify(
+      rsaHash ?? key.curve?.hash ?? null,
+      signed,
+      { key: key.object, dsaEncoding: "ieee-p1363" },
+      signature,
+    )
+  ) {
     throw new BadSignature("its signature does not verify");
   }
   return flagsAndCounter?.[0];
@@ -129,8 +162,11 @@ function joinedIntegers(blob: Buffer, width: number): Buffer {
   const reader = new WireReader(blob);
   const integers = [reader.integer(), reader.integer()];
   reader.end();
-  if (integers.some(({ length }) => length > width)) throw new BadSignature("its signature does not verify");
-  return Buffer.concat(integers.flatMap((integer) => [Buffer.alloc(width - integer.length), integer]));
+  if (integers.some(({ length }) => length > width))
+    throw new BadSignature("its signature does not verify");
+  return Buffer.concat(
+    integers.flatMap((integer) => [Buffer.alloc(width - integer.length), integer]),
+  );
 }
 
 /** A browser signs its own client data, which must quote our data as the challenge. */

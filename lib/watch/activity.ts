@@ -1,6 +1,6 @@
 import { basename, join, relative, sep } from "node:path";
 import { watch } from "chokidar";
-import { withReader } from "../ops/session.ts";
+import { withReader } from "../ops/transaction/session.ts";
 import { ARCHIVE, KIT } from "../workflow/paths.ts";
 import { type Watching, watchBranches } from "./refs.ts";
 
@@ -29,9 +29,14 @@ export async function watchActivity(cwd: string): Promise<Activity> {
   const stir = () => void settled.refresh();
 
   // git removes a new worktree's "locked" file when its checkout is complete.
-  const isHead = (path: string) => /^(HEAD|worktrees(\/[^/]+(\/(HEAD|locked))?)?)?$/.test(path.replaceAll(sep, "/"));
-  const heads = watch(commonDir, { ignoreInitial: true, ignored: (path) => !isHead(relative(commonDir, path)) });
-  const isRecord = (path: string) => path.endsWith(join(sep, ARCHIVE)) || basename(path) === "evidence";
+  const isHead = (path: string) =>
+    /^(HEAD|worktrees(\/[^/]+(\/(HEAD|locked))?)?)?$/.test(path.replaceAll(sep, "/"));
+  const heads = watch(commonDir, {
+    ignoreInitial: true,
+    ignored: (path) => !isHead(relative(commonDir, path)),
+  });
+  const isRecord = (path: string) =>
+    path.endsWith(join(sep, ARCHIVE)) || basename(path) === "evidence";
   const watchers = new Map([[commonDir, heads.on("all", stir).on("error", stir)]]);
   const [branches] = await Promise.all([
     watchBranches(commonDir, async () => stir()),
@@ -49,8 +54,14 @@ export async function watchActivity(cwd: string): Promise<Activity> {
     },
     interrupt,
     follow(worktrees) {
-      for (const kit of worktrees.map((top) => join(top, KIT)).filter((folder) => !watchers.has(folder))) {
-        const watcher = watch(kit, { ignoreInitial: true, ignored: isRecord, followSymlinks: false });
+      for (const kit of worktrees
+        .map((top) => join(top, KIT))
+        .filter((folder) => !watchers.has(folder))) {
+        const watcher = watch(kit, {
+          ignoreInitial: true,
+          ignored: isRecord,
+          followSymlinks: false,
+        });
         watchers.set(kit, watcher.on("all", stir).on("error", stir).on("ready", stir));
       }
     },

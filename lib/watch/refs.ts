@@ -15,7 +15,11 @@ const BRANCH_STORES = ["refs/heads", "packed-refs", "reftable/tables.list"];
 export const pathFrom = (top: string, file: string) => relative(top, file).replaceAll(sep, "/");
 
 /** Watches some places under `top`, even when they come and go, and nothing else there. */
-export function watchPlaces(top: string, places: string[], skip: (path: string) => boolean): FSWatcher {
+export function watchPlaces(
+  top: string,
+  places: string[],
+  skip: (path: string) => boolean,
+): FSWatcher {
   const relevant = (path: string) =>
     !path || (!skip(path) && places.some((place) => isUnder(path, place) || isUnder(place, path)));
   return watch(top, {
@@ -27,19 +31,22 @@ export function watchPlaces(top: string, places: string[], skip: (path: string) 
 
 /** Fails when the system has no watches to give, since a watcher that sees nothing must not say that it is ready. */
 export function whenReady(watcher: FSWatcher): Promise<void> {
-  return new Promise<void>((resolve, reject) => watcher.on("error", reject).once("ready", resolve)).catch(
-    async (error) => {
-      await watcher.close();
-      throw error;
-    },
-  );
+  return new Promise<void>((resolve, reject) =>
+    watcher.on("error", reject).once("ready", resolve),
+  ).catch(async (error) => {
+    await watcher.close();
+    throw error;
+  });
 }
 
 /**
  * Calls back whenever a branch of the repository may have moved, in any worktree and either ref format.
  * Calls never overlap, one comes at the start, and one always follows the last move.
  */
-export async function watchBranches(commonDir: string, onMove: () => Promise<void>): Promise<Watching> {
+export async function watchBranches(
+  commonDir: string,
+  onMove: () => Promise<void>,
+): Promise<Watching> {
   const watcher = watchPlaces(commonDir, BRANCH_STORES, (path) => path.endsWith(".lock"));
   await whenReady(watcher);
 

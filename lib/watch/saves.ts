@@ -5,7 +5,10 @@ import { pathFrom, type Watching, watchPlaces, whenReady } from "./refs.ts";
 const SAVE_SETTLES_MS = 80;
 
 /** Calls back, one at a time, with each file under `.skill/` that has been saved. */
-export async function watchSaves(top: string, onSave: (path: string) => Promise<void>): Promise<Watching> {
+export async function watchSaves(
+  top: string,
+  onSave: (path: string) => Promise<void>,
+): Promise<Watching> {
   const watcher = watchPlaces(top, [KIT], (path) => isUnder(path, ARCHIVE));
   await whenReady(watcher);
 

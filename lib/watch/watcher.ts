@@ -1,11 +1,16 @@
 import { existsSync } from "node:fs";
 import { errorMessage } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
-import { PROBE_BRANCHES } from "../ops/probe-hooks.ts";
-import { type BranchVerdict, judgeMovedBranch } from "../ops/reject-commits.ts";
-import { openSession, withReader } from "../ops/session.ts";
-import { validateSaved } from "../ops/validate-saved.ts";
-import { noteWatching, readWatchedTips, type Tips, writeWatchedTips } from "../store/watch-notes.ts";
+import { PROBE_BRANCHES } from "../ops/clone/probe-hooks.ts";
+import { type BranchVerdict, judgeMovedBranch } from "../ops/guard/moved-branch.ts";
+import { validateSaved } from "../ops/guard/saved-file.ts";
+import { openSession, withReader } from "../ops/transaction/session.ts";
+import {
+  noteWatching,
+  readWatchedTips,
+  type Tips,
+  writeWatchedTips,
+} from "../store/clone/watch-notes.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { type Watching, watchBranches } from "./refs.ts";
 import { watchSaves } from "./saves.ts";
@@ -45,7 +50,10 @@ export async function startWatcher(cwd: string, report: Report): Promise<Watchin
   };
 }
 
-const undecided = (error: unknown): WatchEvent => ({ event: "undecided", message: errorMessage(error) });
+const undecided = (error: unknown): WatchEvent => ({
+  event: "undecided",
+  message: errorMessage(error),
+});
 
 interface Branch {
   ref: string;
@@ -78,7 +86,12 @@ async function judgeMoves(repo: Repository, known: Tips, report: Report): Promis
       const verdict = await judgeMovedBranch(cwd, ref, known.get(ref), tip);
       const { findings, rejected } = verdict;
       // It moved again while we judged, perhaps by another watcher. The next round takes both moves together.
-      if (findings.length > 0 && !rejected && tipsOf(await readBranches(repo, ref)).get(ref) !== tip) continue;
+      if (
+        findings.length > 0 &&
+        !rejected &&
+        tipsOf(await readBranches(repo, ref)).get(ref) !== tip
+      )
+        continue;
       known.set(ref, rejected?.backTo ?? tip);
       if (findings.length > 0) report({ event: rejected ? "rejected" : "reported", ...verdict });
     } catch (error) {

@@ -52,7 +52,12 @@ export interface Signature {
   /** What a FIDO key attests. */
   touch?: boolean;
   pin?: boolean;
-  certificate?: { authority: string; principals: string[]; validAfter: number; validBefore: number };
+  certificate?: {
+    authority: string;
+    principals: string[];
+    validAfter: number;
+    validBefore: number;
+  };
 }
 
 export interface Approval {
@@ -72,7 +77,8 @@ export interface Approval {
 export const APPROVAL_COMMITTER = "git-skill approval";
 export const NO_RECEIPT = "it has no receipt";
 
-export const receiptFile = (statementFile: string) => statementFile.replace(/\.json$/, ".receipt.json");
+export const receiptFile = (statementFile: string) =>
+  statementFile.replace(/\.json$/, ".receipt.json");
 
 export function grantFor(approval: Approval, gate: string): Grant | undefined {
   return approval.statement?.gates.find((grant) => grant.gate === gate);

@@ -1,4 +1,12 @@
-import { ABANDONED, artifactsOf, gateStageIndex, gatesFrom, RESULT, type Stage, type Workflow } from "./definition.ts";
+import {
+  ABANDONED,
+  artifactsOf,
+  gateStageIndex,
+  gatesFrom,
+  RESULT,
+  type Stage,
+  type Workflow,
+} from "./definition.ts";
 
 /** Puts a workflow's stages in the order that a change meets them, and says what would make it unsafe to follow. */
 export function arrangeWorkflow(written: Workflow): { workflow: Workflow; problems: string[] } {
@@ -17,10 +25,13 @@ export function arrangeWorkflow(written: Workflow): { workflow: Workflow; proble
       : written.stages[written.stages.indexOf(stage) + 1];
     if (!stage)
       problems.push(
-        next ? `${id} leads to the unknown stage ${next}` : `it has no end: mark the last stage "end: true"`,
+        next
+          ? `${id} leads to the unknown stage ${next}`
+          : `it has no end: mark the last stage "end: true"`,
       );
   }
-  for (const stage of written.stages) if (!stages.includes(stage)) problems.push(`stage ${stage.id} is unreachable`);
+  for (const stage of written.stages)
+    if (!stages.includes(stage)) problems.push(`stage ${stage.id} is unreachable`);
 
   const workflow = { ...written, stages };
   const names = {
@@ -34,7 +45,10 @@ export function arrangeWorkflow(written: Workflow): { workflow: Workflow; proble
   }
   return {
     workflow,
-    problems: problems.length > 0 ? problems : [...signatureProblems(workflow), ...referenceProblems(workflow)],
+    problems:
+      problems.length > 0
+        ? problems
+        : [...signatureProblems(workflow), ...referenceProblems(workflow)],
   };
 }
 
@@ -51,7 +65,8 @@ function signatureProblems(workflow: Workflow): string[] {
     firstWriting < 0 && 'no stage has "writes: true"',
     result !== stages.length - 2 &&
       `code could land without a signature: the stage before the end needs a gate named ${RESULT}`,
-    stages.some((stage) => stage.writes && stage.gates?.length) && "a stage that writes code cannot also hold gates",
+    stages.some((stage) => stage.writes && stage.gates?.length) &&
+      "a stage that writes code cannot also hold gates",
     (end?.writes || end?.gates?.length || end?.artifacts?.length) &&
       "the end stage cannot write code or hold gates or artifacts",
     ...artifactsOf(workflow).map(
@@ -70,8 +85,10 @@ function referenceProblems(workflow: Workflow): string[] {
     if (stage.id === ABANDONED) problems.push(`the stage name ${ABANDONED} is reserved`);
     for (const { file, kind, external } of stage.artifacts ?? []) {
       const kinds = [...produced.values()];
-      if (external && !workflow.folder) problems.push(`${file} is external, but the workflow has no folder`);
-      if (kind === "plan" && !kinds.includes("todo")) problems.push(`${file} needs a todo artifact before it`);
+      if (external && !workflow.folder)
+        problems.push(`${file} is external, but the workflow has no folder`);
+      if (kind === "plan" && !kinds.includes("todo"))
+        problems.push(`${file} needs a todo artifact before it`);
       if (kind !== "json" && kind !== "text" && kinds.includes(kind))
         problems.push(`it has more than one ${kind} artifact`);
       if (/^(state\.json|approvals|evidence|requests|previews)$/.test(file))
@@ -79,9 +96,11 @@ function referenceProblems(workflow: Workflow): string[] {
       produced.set(file, kind);
     }
     for (const { id, subjects = [] } of stage.gates ?? []) {
-      if (/^(policy|vouch|default|scope-.*)$/.test(id)) problems.push(`the gate name ${id} is reserved`);
+      if (/^(policy|vouch|default|scope-.*)$/.test(id))
+        problems.push(`the gate name ${id} is reserved`);
       for (const [file = "", category] of subjects.map((subject) => subject.split("#"))) {
-        if (!produced.has(file)) problems.push(`gate ${id} approves ${file}, which no stage has produced by then`);
+        if (!produced.has(file))
+          problems.push(`gate ${id} approves ${file}, which no stage has produced by then`);
         else if (category && produced.get(file) !== "spec")
           problems.push(`gate ${id} names a category of ${file}, which is not a spec`);
       }

@@ -96,7 +96,9 @@ export const isBlocking = (question: Question) => question.blocking !== false;
 export function openQuestions(spec: Spec | undefined): Question[] {
   const rank = (question: Question) =>
     (isBlocking(question) ? 0 : 3) + IMPACT_ORDER.indexOf(question.impact ?? "medium");
-  return (spec?.questions ?? []).filter(({ answer }) => !answer?.trim()).sort((a, b) => rank(a) - rank(b));
+  return (spec?.questions ?? [])
+    .filter(({ answer }) => !answer?.trim())
+    .sort((a, b) => rank(a) - rank(b));
 }
 
 export function checkDetails(check: Check): CheckDetails {

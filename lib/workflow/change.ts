@@ -60,6 +60,9 @@ export function artifactOfKind(change: Change, kind: keyof ArtifactValues): Arti
   return definition && change.artifacts[definition.file];
 }
 
-export function artifactValue<K extends keyof ArtifactValues>(change: Change, kind: K): ArtifactValues[K] | undefined {
+export function artifactValue<K extends keyof ArtifactValues>(
+  change: Change,
+  kind: K,
+): ArtifactValues[K] | undefined {
   return artifactOfKind(change, kind)?.value as ArtifactValues[K] | undefined;
 }

@@ -52,9 +52,12 @@ export interface Workflow {
 export const RESULT = "result";
 export const ABANDONED = "abandoned";
 
-export const stageIndex = (workflow: Workflow, id: string) => workflow.stages.findIndex((stage) => stage.id === id);
-export const artifactsOf = (workflow: Workflow) => workflow.stages.flatMap((stage) => stage.artifacts ?? []);
-export const firstWritingIndex = (workflow: Workflow) => workflow.stages.findIndex((stage) => stage.writes);
+export const stageIndex = (workflow: Workflow, id: string) =>
+  workflow.stages.findIndex((stage) => stage.id === id);
+export const artifactsOf = (workflow: Workflow) =>
+  workflow.stages.flatMap((stage) => stage.artifacts ?? []);
+export const firstWritingIndex = (workflow: Workflow) =>
+  workflow.stages.findIndex((stage) => stage.writes);
 
 /** The gates of the stage at this index and of all later ones. */
 export function gatesFrom(workflow: Workflow, index = 0): Gate[] {
@@ -67,7 +70,9 @@ export function gateStageIndex(workflow: Workflow, gate: string): number {
 
 export function categoriesOf(workflow: Workflow, file: string): string[] {
   const subjects = gatesFrom(workflow).flatMap((gate) => gate.subjects ?? []);
-  return subjects.filter((subject) => subject.startsWith(`${file}#`)).map((subject) => subject.slice(file.length + 1));
+  return subjects
+    .filter((subject) => subject.startsWith(`${file}#`))
+    .map((subject) => subject.slice(file.length + 1));
 }
 
 export function externalFolders(workflow: Workflow, changeName: string): string[] {

@@ -32,13 +32,18 @@ export interface Evidence extends EvidenceFile {
   file: string;
 }
 
-export type Proof = { status: "passed" | "failed"; evidence: Evidence } | { status: "missing"; evidence?: undefined };
+export type Proof =
+  { status: "passed" | "failed"; evidence: Evidence } | { status: "missing"; evidence?: undefined };
 
 export const tasksOf = (change: Change) => artifactValue(change, "plan")?.tasks ?? [];
 
 export function passed(evidence: EvidenceFile): boolean {
   const { runs, tasks } = evidence;
-  return runs.length > 0 && runs.every((run) => run.exit_code === 0) && !tasks.some(({ missing }) => missing?.length);
+  return (
+    runs.length > 0 &&
+    runs.every((run) => run.exit_code === 0) &&
+    !tasks.some(({ missing }) => missing?.length)
+  );
 }
 
 /** The manifest less the change's own artifacts, so that ticking a box leaves evidence fresh. */
@@ -59,7 +64,8 @@ export function currentEvidence(change: Change, manifest?: Manifest): Evidence[]
 const runIndexes = new WeakMap<Evidence, Map<string, Run>>();
 
 function findRun(evidence: Evidence, check: CheckDetails): Run | undefined {
-  if (!runIndexes.has(evidence)) runIndexes.set(evidence, new Map(evidence.runs.map((run) => [checkKey(run), run])));
+  if (!runIndexes.has(evidence))
+    runIndexes.set(evidence, new Map(evidence.runs.map((run) => [checkKey(run), run])));
   return runIndexes.get(evidence)?.get(checkKey(check));
 }
 
@@ -77,7 +83,8 @@ export function proofOfTask(newestFirst: readonly Evidence[], task: Task): Proof
     const runs = record ? checks.map((check) => findRun(evidence, check)) : [];
     if (runs.length === 0 || runs.includes(undefined)) continue;
     return {
-      status: runs.every((run) => run?.exit_code === 0) && !record?.missing?.length ? "passed" : "failed",
+      status:
+        runs.every((run) => run?.exit_code === 0) && !record?.missing?.length ? "passed" : "failed",
       evidence,
     };
   }
@@ -97,14 +104,19 @@ export interface TaskProgress {
 /** A task is done once its own commands have passed, until its work is taken out again. */
 export function taskProgress(change: Change, manifest: Manifest): TaskProgress[] {
   const changed = new Set(manifest.map(({ path }) => path));
-  const earlier = currentEvidence(change).filter((one) => one.manifest.every(({ path }) => changed.has(path)));
+  const earlier = currentEvidence(change).filter((one) =>
+    one.manifest.every(({ path }) => changed.has(path)),
+  );
   // After a rollback, what ran on the present code counts before a later failure on other code.
   const evidence = [...currentEvidence(change, manifest), ...earlier];
-  const proofs = new Map(tasksOf(change).map((task) => [task.id, proofOfTask(evidence, task).status]));
+  const proofs = new Map(
+    tasksOf(change).map((task) => [task.id, proofOfTask(evidence, task).status]),
+  );
   return tasksOf(change).map((task) => {
     const proof = proofs.get(task.id);
     if (proof === "passed") return { task, status: "done" };
-    if (task.depends_on?.some((id) => proofs.get(id) !== "passed")) return { task, status: "waiting" };
+    if (task.depends_on?.some((id) => proofs.get(id) !== "passed"))
+      return { task, status: "waiting" };
     return { task, status: proof === "failed" ? "failed" : "ready" };
   });
 }

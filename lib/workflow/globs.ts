@@ -15,9 +15,12 @@ export function matcher(patterns: readonly string[]): Matcher {
   const key = patterns.join("\0");
   let matches = matchers.get(key);
   if (!matches) {
-    const compileAll = (list: string[]) => list.flatMap((pattern) => expand(plain(pattern))).map(compile);
+    const compileAll = (list: string[]) =>
+      list.flatMap((pattern) => expand(plain(pattern))).map(compile);
     const included = compileAll(patterns.filter((pattern) => pattern[0] !== "!"));
-    const excluded = compileAll(patterns.filter((pattern) => pattern[0] === "!").map((pattern) => pattern.slice(1)));
+    const excluded = compileAll(
+      patterns.filter((pattern) => pattern[0] === "!").map((pattern) => pattern.slice(1)),
+    );
     matches = (written) => {
       const path = composed(written);
       return included.some((test) => test(path)) && !excluded.some((test) => test(path));
@@ -40,7 +43,8 @@ function expand(pattern: string): string[] {
     if (!group) continue;
     if (spellings.size > MOST_ALTERNATIVES) break;
     spellings.delete(spelling);
-    for (const choice of (group[1] as string).split(",")) spellings.add(spelling.replace(group[0], () => choice));
+    for (const choice of (group[1] as string).split(","))
+      spellings.add(spelling.replace(group[0], () => choice));
   }
   return [...spellings];
 }
@@ -57,7 +61,10 @@ function compile(pattern: string): Matcher {
   else if (!/[*?]/.test(names.at(-1) as string)) names.push("**");
   const start = folder.slice(0, wildcard);
   const longest = folder.split(/[*?/]/).reduce((a, b) => (b.length > a.length ? b : a));
-  return (path) => path.startsWith(start) && path.includes(longest) && fits(names, path.split("/"), "**", nameFits);
+  return (path) =>
+    path.startsWith(start) &&
+    path.includes(longest) &&
+    fits(names, path.split("/"), "**", nameFits);
 }
 
 function nameFits(pattern: string, name: string): boolean {
@@ -90,7 +97,8 @@ export const isBroad = (pattern: string) => /[*?{]|\/$/.test(pattern);
 /** Why a pattern cannot be used. */
 export function patternProblem(pattern: string): string | undefined {
   if (pattern.includes("\\")) return "use / between folders, not \\";
-  if (/\p{Cc}|^!?\s|\s$/u.test(pattern)) return "it holds a control character, or a space at one end";
+  if (/\p{Cc}|^!?\s|\s$/u.test(pattern))
+    return "it holds a control character, or a space at one end";
   if ((pattern.match(/\*+|\?|\{/g)?.length ?? 0) > MOST_WILDCARDS)
     return `it has more than the limit of ${MOST_WILDCARDS} wildcards`;
   const spellings = expand(plain(pattern.replace(/^!/, "")));
@@ -98,7 +106,8 @@ export function patternProblem(pattern: string): string | undefined {
     return `its braces make more than the limit of ${MOST_ALTERNATIVES} patterns`;
   const names = spellings.flatMap((spelling) => spelling.split("/"));
   if (names.includes("..")) return "it leaves the repository";
-  if (names.includes(".") || pattern.includes("//")) return "it has an empty folder name, or . as one";
+  if (names.includes(".") || pattern.includes("//"))
+    return "it has an empty folder name, or . as one";
   if (names.some((name) => name.includes("**") && name !== "**"))
     return "** must stand alone between slashes, as in src/**/*.js";
   return /[@+!?*]\([^)]*\|/.test(pattern) ? "write alternatives as {a,b}" : undefined;
@@ -121,7 +130,12 @@ function outlineOf(pattern: string): Outline {
     const path = plain(pattern);
     const tests = expand(path).map(compile);
     const matches = (other: string) => tests.some((test) => test(other));
-    outline = { path, stem: path.split(WILDCARD, 1)[0] as string, broad: isBroad(pattern), matches };
+    outline = {
+      path,
+      stem: path.split(WILDCARD, 1)[0] as string,
+      broad: isBroad(pattern),
+      matches,
+    };
     outlines.set(pattern, outline);
   }
   return outline;
@@ -129,7 +143,9 @@ function outlineOf(pattern: string): Outline {
 
 /** Whether two lists of patterns may name one file. It errs towards yes. */
 export function mayOverlap(a: readonly string[], b: readonly string[]): boolean {
-  return a.some((x) => x[0] !== "!" && b.some((y) => y[0] !== "!" && meet(outlineOf(x), outlineOf(y))));
+  return a.some(
+    (x) => x[0] !== "!" && b.some((y) => y[0] !== "!" && meet(outlineOf(x), outlineOf(y))),
+  );
 }
 
 function meet(x: Outline, y: Outline): boolean {

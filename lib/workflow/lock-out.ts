@@ -29,7 +29,8 @@ export function lockOuts({ settings, signers }: Policy, now: number): Finding[] 
           : principals.slice(0, 1).filter((person) => people?.includes(person) ?? true),
       ),
     );
-    if (able.size >= required || (!people && keys.some(({ certAuthority }) => certAuthority))) return [];
+    if (able.size >= required || (!people && keys.some(({ certAuthority }) => certAuthority)))
+      return [];
     return [
       {
         rule: "signers-sufficient",
@@ -41,7 +42,11 @@ export function lockOuts({ settings, signers }: Policy, now: number): Finding[] 
 }
 
 /** A public key does not say whether it attests a touch or a PIN, so whoever demands one must show it in signing. */
-export function unprovenDemands(before: Settings, after: Settings, signature: Signature): Finding[] {
+export function unprovenDemands(
+  before: Settings,
+  after: Settings,
+  signature: Signature,
+): Finding[] {
   return (["touch", "pin"] as const)
     .filter((flag) => after[`require_${flag}`] && !before[`require_${flag}`] && !signature[flag])
     .map((flag) => ({

@@ -17,6 +17,7 @@ export const plainFile = (oid: string) => `100644 ${oid}`;
 export const pathsOf = (manifest: Manifest) => manifest.map(({ path }) => path);
 
 export function sameManifest(a: Manifest, b: Manifest): boolean {
-  const same = (x: Delta, y: Delta | undefined) => x.path === y?.path && x.old === y.old && x.new === y.new;
+  const same = (x: Delta, y: Delta | undefined) =>
+    x.path === y?.path && x.old === y.old && x.new === y.new;
   return a.length === b.length && a.every((delta, index) => same(delta, b[index]));
 }

@@ -11,7 +11,9 @@ export const openFolder = (name: string) => `${CHANGES}/${name}`;
 
 /** An id ends in eight random hex digits. Two of them pick a subfolder, which keeps each git tree small. */
 export function archiveFolder(id: string): string {
-  return /^policy-[0-9a-f]{8}$/.test(id) ? `${POLICY_RECORDS}/${id}` : `${ARCHIVE}/${id.slice(-8, -6)}/${id}`;
+  return /^policy-[0-9a-f]{8}$/.test(id)
+    ? `${POLICY_RECORDS}/${id}`
+    : `${ARCHIVE}/${id.slice(-8, -6)}/${id}`;
 }
 
 export function isUnder(path: string, folder: string): boolean {
@@ -37,11 +39,15 @@ export function recordFolder(path: string): string | undefined {
 export function imitatesKit(path: string): boolean {
   const top = path.split(/[/\\:]/, 1)[0] ?? "";
   if (isUnder(path, KIT) || !/[ksKS\u0080-\uffff]/.test(top)) return false;
-  const plain = /^[ -~]*$/.test(top) ? top : top.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  const plain = /^[ -~]*$/.test(top)
+    ? top
+    : top.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "");
   return /^(\.skill[. ]*|skill~\d)$/.test(plain.toUpperCase().toLowerCase());
 }
 
 /** A name is a folder and a word in commands, in any language. Two names are kept for one-gate changes. */
 export function isChangeName(name: string): boolean {
-  return /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,59}$/u.test(name) && !/^(policy|vouch)(-|$)/i.test(name);
+  return (
+    /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,59}$/u.test(name) && !/^(policy|vouch)(-|$)/i.test(name)
+  );
 }

@@ -2,17 +2,25 @@ import { type Approval, type Grant, grantFor, type Signature } from "./approval.
 import { canonical } from "./digest.ts";
 import { gateRule, type Policy, type Signer } from "./policy.ts";
 
-export type Identified = { person: string; problem?: undefined } | { person?: undefined; problem: string };
+export type Identified =
+  { person: string; problem?: undefined } | { person?: undefined; problem: string };
 
 /** An OpenPGP key carries its own end, in seconds since 1970. */
 export type ExpiringSignature = Signature & { expires?: number };
 
 /** Who made a signature, by this policy. With `now`, the key must still be valid: a signer picks the signed time. */
-export function identify(signature: ExpiringSignature, { signers, settings }: Policy, now?: number): Identified {
-  if (settings.require_touch && !signature.touch) return { problem: "the policy requires a security key's touch" };
-  if (settings.require_pin && !signature.pin) return { problem: "the policy requires a security key's PIN" };
+export function identify(
+  signature: ExpiringSignature,
+  { signers, settings }: Policy,
+  now?: number,
+): Identified {
+  if (settings.require_touch && !signature.touch)
+    return { problem: "the policy requires a security key's touch" };
+  if (settings.require_pin && !signature.pin)
+    return { problem: "the policy requires a security key's PIN" };
 
-  if (now !== undefined && now > (signature.expires ?? now)) return { problem: "its key has expired" };
+  if (now !== undefined && now > (signature.expires ?? now))
+    return { problem: "its key has expired" };
 
   const { certificate } = signature;
   const times = now === undefined ? [signature.time] : [signature.time, now];
@@ -55,13 +63,20 @@ function matchesWildcards(pattern: string, name: string): boolean {
     reached =
       symbol === "*"
         ? Array.from({ length: name.length - first + 1 }, (_, offset) => first + offset)
-        : reached.filter((at) => at < name.length && (symbol === "?" || symbol === name[at])).map((at) => at + 1);
+        : reached
+            .filter((at) => at < name.length && (symbol === "?" || symbol === name[at]))
+            .map((at) => at + 1);
   }
   return reached.includes(name.length);
 }
 
 /** Who signed, if the policy lets them open this gate. */
-export function approver(approval: Approval, gate: string, policy: Policy, now?: number): Identified {
+export function approver(
+  approval: Approval,
+  gate: string,
+  policy: Policy,
+  now?: number,
+): Identified {
   if (!approval.signature) return { problem: approval.problem ?? "it is not signed" };
   const identified = identify(approval.signature, policy, now);
   const { people } = gateRule(policy.settings, gate);

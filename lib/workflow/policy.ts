@@ -71,7 +71,9 @@ export function isRetired(policy: Policy): boolean {
 }
 
 export function isPolicyPath({ protected: others }: Settings, path: string): boolean {
-  return isUnder(path, KIT) ? !isRecordPath(path) : others.some((other) => isUnder(path, other)) || imitatesKit(path);
+  return isUnder(path, KIT)
+    ? !isRecordPath(path)
+    : others.some((other) => isUnder(path, other)) || imitatesKit(path);
 }
 
 /** Whether a path is code that needs an approval. */
@@ -81,7 +83,8 @@ export function isGuarded(settings: Settings, path: string): boolean {
 
 /** A vouch or a policy edit can do all that `result` can, so they share its rule unless given their own. */
 export function gateRule({ gates }: Settings, gate: string): GateRule {
-  const related = gate === "vouch" || gate === "policy" ? RESULT : gate.startsWith("scope-") ? "todo_plan" : gate;
+  const related =
+    gate === "vouch" || gate === "policy" ? RESULT : gate.startsWith("scope-") ? "todo_plan" : gate;
   const name = [gate, related, "default"].find((key) => Object.hasOwn(gates, key));
   return (name && gates[name]) || {};
 }

@@ -6,7 +6,7 @@ import { gateState, rejection } from "./gates.ts";
 import { type Matcher, matcher } from "./globs.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Policy } from "./policy.ts";
-import type { Trust } from "./trust.ts";
+import type { Trust } from "./policy-chain.ts";
 
 /** The scope and checks as the change's files state them, approved or not. */
 export function statedScope(change: Change): Required<Scope> {
@@ -23,18 +23,26 @@ export function setsScope({ kind }: { kind: string }): boolean {
 
 /** The change's own artifacts outside `.skill/`, which it may edit in any stage. */
 export function ownFiles(change: Change): Matcher {
-  return matcher(externalFolders(change.workflow, change.state.name).map((folder) => `${folder}/**`));
+  return matcher(
+    externalFolders(change.workflow, change.state.name).map((folder) => `${folder}/**`),
+  );
 }
 
 /** The paths that these grants let the change write. A workflow with no scope to approve may write anywhere. */
 export function scopeOf(change: Change, grants: readonly Pick<Grant, "scope">[]): Matcher {
   if (!artifactsOf(change.workflow).some(setsScope)) return () => true;
-  const lists = [change.workflow.scope, ...grants.map(({ scope }) => scope)].filter((list) => list !== undefined);
+  const lists = [change.workflow.scope, ...grants.map(({ scope }) => scope)].filter(
+    (list) => list !== undefined,
+  );
   const matchers = [ownFiles(change), ...lists.map((list) => matcher(list))];
   return (path) => matchers.some((matches) => matches(path));
 }
 
-export function openGrants(change: Change, trust: Trust, gates = Object.keys(change.gates)): Grant[] {
+export function openGrants(
+  change: Change,
+  trust: Trust,
+  gates = Object.keys(change.gates),
+): Grant[] {
   return gates.flatMap((gate) => {
     const { open, signed } = gateState(change, gate, trust);
     return open && signed ? [signed.grant] : [];
@@ -43,12 +51,16 @@ export function openGrants(change: Change, trust: Trust, gates = Object.keys(cha
 
 /** The stated scope plus the approved requests. Once the change may write, all of it is approved. */
 export function presentScope(change: Change, trust: Trust): Matcher {
-  return scopeOf(change, [statedScope(change), ...openGrants(change, trust, Object.keys(change.requests))]);
+  return scopeOf(change, [
+    statedScope(change),
+    ...openGrants(change, trust, Object.keys(change.requests)),
+  ]);
 }
 
 /** Drops repeats, and the checks whose `paths` the manifest does not touch. */
 export function applicableChecks(checks: readonly Check[], manifest: Manifest): CheckDetails[] {
-  const applies = ({ paths }: CheckDetails) => !paths || manifest.some(({ path }) => matcher(paths)(path));
+  const applies = ({ paths }: CheckDetails) =>
+    !paths || manifest.some(({ path }) => matcher(paths)(path));
   const unique = new Map(
     checks
       .map(checkDetails)

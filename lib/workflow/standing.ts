@@ -42,7 +42,8 @@ export function standingOf(situation: Situation): Standing {
   for (let index = 0; ; index++) {
     const stage = workflow.stages[index] as Stage;
     const blockers = blockersAt(stage, situation);
-    if (blockers.length > 0 || index === recorded) return { stage, index, fellBack: index < recorded, blockers };
+    if (blockers.length > 0 || index === recorded)
+      return { stage, index, fellBack: index < recorded, blockers };
   }
 }
 

@@ -18,7 +18,10 @@ export function specPart(spec: Spec, categories: readonly string[], category: st
   } = spec as Spec & Record<string, unknown>;
   if (category !== SHARED_PART) return decisions[category];
   const others = Object.entries(decisions).filter(([name]) => !categories.includes(name));
-  const shared = Object.entries({ ...rest, decisions: others.length > 0 ? Object.fromEntries(others) : "" });
+  const shared = Object.entries({
+    ...rest,
+    decisions: others.length > 0 ? Object.fromEntries(others) : "",
+  });
   const filled = shared.filter(([, value]) => value !== "");
   return filled.length > 0 ? Object.fromEntries(filled) : undefined;
 }
@@ -31,7 +34,9 @@ function previewsOf(
 ): [string, string][] {
   return Object.entries(files).filter(([file]) => {
     if (!file.startsWith(PREVIEWS)) return false;
-    const owner = categories.find((name) => ["/", ".", "-"].some((mark) => file.startsWith(PREVIEWS + name + mark)));
+    const owner = categories.find((name) =>
+      ["/", ".", "-"].some((mark) => file.startsWith(PREVIEWS + name + mark)),
+    );
     return owner === undefined || owner === category;
   });
 }
@@ -55,7 +60,9 @@ export function gateContents({ workflow, artifacts, files, requests }: Sources):
     const categories = categoriesOf(workflow, file);
     const parts = [category, SHARED_PART].flatMap((name): [string, string][] => {
       const part = specPart(artifact.value as Spec, categories, name);
-      return part === undefined && name === SHARED_PART ? [] : [[`${file}#${name}`, digestOf(part)]];
+      return part === undefined && name === SHARED_PART
+        ? []
+        : [[`${file}#${name}`, digestOf(part)]];
     });
     return [...parts, ...previewsOf(files, categories, category)];
   };

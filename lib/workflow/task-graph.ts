@@ -30,11 +30,17 @@ export function dependencyProblems(tasks: readonly Task[]): string[] {
   const free = new Set(dependencyOrder(tasks).map(({ id }) => id));
   const trail = new Set<string>();
   let id = tasks.find((task) => !free.has(task.id))?.id;
-  for (; id !== undefined && !trail.has(id); id = byId.get(id)?.depends_on?.find((other) => !free.has(other)))
+  for (
+    ;
+    id !== undefined && !trail.has(id);
+    id = byId.get(id)?.depends_on?.find((other) => !free.has(other))
+  )
     trail.add(id);
   return id === undefined
     ? []
-    : [`tasks depend on each other in a cycle: ${[...trail, id].slice([...trail].indexOf(id)).join(" -> ")}`];
+    : [
+        `tasks depend on each other in a cycle: ${[...trail, id].slice([...trail].indexOf(id)).join(" -> ")}`,
+      ];
 }
 
 /** Pairs of tasks that could run at the same time and write one file. The graph must be sound. */
@@ -46,16 +52,23 @@ export function sharedFiles(tasks: readonly Task[]): string[] {
   const patterns: string[] = [];
   const problems: string[] = [];
   for (const { id, depends_on = [], files = [], produces = [] } of ordered) {
-    const earlier = depends_on.reduce((all, other) => all | (before.get(other) ?? 0n), bit.get(id) ?? 0n);
+    const earlier = depends_on.reduce(
+      (all, other) => all | (before.get(other) ?? 0n),
+      bit.get(id) ?? 0n,
+    );
     before.set(id, earlier);
     for (const file of new Set([...files, ...produces].map((path) => path.replace(/^\.\//, "")))) {
       const broad = isBroad(file);
-      const overlapping = (broad ? [...writers.keys()] : patterns).filter((other) => mayOverlap([file], [other]));
+      const overlapping = (broad ? [...writers.keys()] : patterns).filter((other) =>
+        mayOverlap([file], [other]),
+      );
       const rival = [file, ...overlapping]
         .flatMap((path) => writers.get(path) ?? [])
         .find((other) => !(earlier & (bit.get(other) ?? 0n)));
       if (rival)
-        problems.push(`tasks ${rival} and ${id} can run together and both write ${file}; make one depend on the other`);
+        problems.push(
+          `tasks ${rival} and ${id} can run together and both write ${file}; make one depend on the other`,
+        );
       if (broad && !writers.has(file)) patterns.push(file);
       writers.set(file, [id, ...(writers.get(file) ?? [])]);
     }

@@ -11,9 +11,11 @@ const STANDARD = kit("standard/standard.md");
 const RULE = kit("standard/rule.md");
 const GATE_ON = { SKILL_COMPLETION_GATE: "1" };
 
-const installed = (name, point = "requirements_discovery") => new Live(name, repoAt(point)).install();
+const installed = (name, point = "requirements_discovery") =>
+  new Live(name, repoAt(point)).install();
 const count = (text, part) => text.split(part).length - 1;
-const problems = (found) => Object.keys(found).filter((subject) => found[subject].status === "problem");
+const problems = (found) =>
+  Object.keys(found).filter((subject) => found[subject].status === "problem");
 const problem = (detail, repair) => ({
   status: "problem",
   detail: expect.stringMatching(detail),
@@ -29,7 +31,9 @@ describe.each(Object.keys(clis))("%s", (name) => {
     const live = installed(name);
     const [{ text }] = live.start().main;
     expect(text).toContain(RULE);
-    expect(text).toContain(name === "codex" ? "git-skill/SKILL.md" : "Runs a code change through this repository's");
+    expect(text).toContain(
+      name === "codex" ? "git-skill/SKILL.md" : "Runs a code change through this repository's",
+    );
     expect(text).toContain("csv: requirements_discovery");
     expect(text).not.toContain(STANDARD);
     expect(live.repo.git("status", "--porcelain")).toBe("");
@@ -46,19 +50,28 @@ describe.each(Object.keys(clis))("%s", (name) => {
       expect(subagent[0].effort).toBe("low");
     } else {
       expect(subagent[0].tools.join(" ")).toMatch(/\bread/i);
-      expect(subagent[0].tools.join(" ")).not.toMatch(/\b(write|write_file|edit|replace|bash|run_shell_command)\b/i);
+      expect(subagent[0].tools.join(" ")).not.toMatch(
+        /\b(write|write_file|edit|replace|bash|run_shell_command)\b/i,
+      );
     }
-    if (name === "claude" || name === "gemini") expect(subagent[0].model).toMatch(/haiku|flash-lite/);
+    if (name === "claude" || name === "gemini")
+      expect(subagent[0].model).toMatch(/haiku|flash-lite/);
 
     expect(live.run({ main: delegate(builtInSubagent) }).subagent[0].text).toContain(STANDARD);
   });
 
-  test.skipIf(name === "claude" || name === "gemini")("a start from a subdirectory loses nothing", () => {
-    const live = installed(name);
-    const { main } = live.start({ folder: "src", main: [write(join(live.repo.top, "src/early.js"))] });
-    expect(main[0].text).toContain(RULE);
-    expect(main[1].text).toContain("src/early.js may not change");
-  });
+  test.skipIf(name === "claude" || name === "gemini")(
+    "a start from a subdirectory loses nothing",
+    () => {
+      const live = installed(name);
+      const { main } = live.start({
+        folder: "src",
+        main: [write(join(live.repo.top, "src/early.js"))],
+      });
+      expect(main[0].text).toContain(RULE);
+      expect(main[1].text).toContain("src/early.js may not change");
+    },
+  );
 
   test("a user install works with no project set up", () => {
     const live = new Live(name, plainRepo()).install("--user");
@@ -83,19 +96,22 @@ describe.each(Object.keys(clis))("%s", (name) => {
     expect(live.repo.read(".skill/changes/csv/notes.md")).toBe("written\n");
   });
 
-  test.skipIf(name === "opencode")("a false done is blocked exactly once, though the gate is registered twice", () => {
-    const live = new Live(name, repoAt("implementation"));
-    live.repo.human.must("agents", "install", name, "--user");
-    live.install();
-    const { main } = live.start({ env: GATE_ON });
-    expect(main).toHaveLength(2);
-    expect(count(main[0].text, "csv: implementation")).toBe(1);
-    // Claude Code quotes one reason in two places.
-    expect(count(main[1].text, "git-skill completion gate")).toBe(name === "claude" ? 2 : 1);
-    expect(main[1].text).toContain("Task exporter has no evidence");
+  test.skipIf(name === "opencode")(
+    "a false done is blocked exactly once, though the gate is registered twice",
+    () => {
+      const live = new Live(name, repoAt("implementation"));
+      live.repo.human.must("agents", "install", name, "--user");
+      live.install();
+      const { main } = live.start({ env: GATE_ON });
+      expect(main).toHaveLength(2);
+      expect(count(main[0].text, "csv: implementation")).toBe(1);
+      // Claude Code quotes one reason in two places.
+      expect(count(main[1].text, "git-skill completion gate")).toBe(name === "claude" ? 2 : 1);
+      expect(main[1].text).toContain("Task exporter has no evidence");
 
-    expect(live.start().main).toHaveLength(1);
-  });
+      expect(live.start().main).toHaveLength(1);
+    },
+  );
 
   test.skipIf(name === "opencode")("the gate lets the turn end when a person must approve", () => {
     expect(installed(name, "review").start({ env: GATE_ON }).main).toHaveLength(1);
@@ -105,13 +121,17 @@ describe.each(Object.keys(clis))("%s", (name) => {
     const live = installed(name);
     const sound = live.doctor();
     expect(problems(sound)).toEqual({ codex: ["sandbox"], gemini: ["git hooks"] }[name] ?? []);
-    for (const subject of ["project rule", "skills", "roles"]) expect(sound[subject].status, subject).toBe("ok");
+    for (const subject of ["project rule", "skills", "roles"])
+      expect(sound[subject].status, subject).toBe("ok");
     expect(sound["project hooks"].status).toBe(name === "gemini" ? "unknown" : "ok");
 
-    const role = "---\nrole: Tester\nsummary: Writes tests.\ntools: read, shell\n---\n\nYou are the tester.\n";
+    const role =
+      "---\nrole: Tester\nsummary: Writes tests.\ntools: read, shell\n---\n\nYou are the tester.\n";
     live.repo.write({ [`.${name}/agents/tester.md`]: role });
     // OpenCode does not skip a bad role: it stops.
-    expect(live.doctor()[name === "opencode" ? "settings" : "roles"]).toMatchObject(problem(/tester\.md/, /normalize/));
+    expect(live.doctor()[name === "opencode" ? "settings" : "roles"]).toMatchObject(
+      problem(/tester\.md/, /normalize/),
+    );
 
     live.repo.human.must("agents", "normalize");
     if (name === "gemini") live.cli.consent(live);
@@ -123,7 +143,9 @@ describe.each(Object.keys(clis))("%s", (name) => {
       status: "ok",
       detail: expect.stringMatching(/Loaded: .*tester/),
     });
-    expect(live.start({ main: delegate("tester") }).subagent[0].text).toContain("You are the tester.");
+    expect(live.start({ main: delegate("tester") }).subagent[0].text).toContain(
+      "You are the tester.",
+    );
   });
 });
 
@@ -143,7 +165,10 @@ describe("claude alone", () => {
     expect(live.doctor({ folder: "src" })["project hooks"]).toMatchObject(
       problem(/subdirectory/, /git-skill run claude/),
     );
-    const { main } = live.run({ folder: "src", main: [clis.claude.write(join(live.repo.top, "src/early.js"))] });
+    const { main } = live.run({
+      folder: "src",
+      main: [clis.claude.write(join(live.repo.top, "src/early.js"))],
+    });
     expect(main[1].text).toContain("src/early.js may not change");
   });
 
@@ -151,9 +176,19 @@ describe("claude alone", () => {
     const live = installed("claude", "requirements_waiting_confirmation");
     live.start();
     live.repo.human.must("approve", "--yes");
-    const { stdout } = live.exec(["claude", "-c", "-p", "/compact", "--output-format", "stream-json", "--verbose"]);
+    const { stdout } = live.exec([
+      "claude",
+      "-c",
+      "-p",
+      "/compact",
+      "--output-format",
+      "stream-json",
+      "--verbose",
+    ]);
     expect(stdout).toMatch(/SessionStart:compact.*csv: todo_plan_generating/);
-    expect(live.exec(["claude", "-c", "-p", "MAIN-TASK"]).main[0].text).toContain("csv: todo_plan_generating");
+    expect(live.exec(["claude", "-c", "-p", "MAIN-TASK"]).main[0].text).toContain(
+      "csv: todo_plan_generating",
+    );
   });
 
   test("installing leaves the project's AGENTS.md loading", () => {
@@ -174,7 +209,10 @@ describe("codex alone", () => {
     const live = installed("codex");
     const file = join(live.repo.home, ".codex/config.toml");
     writeFileSync(file, readFileSync(file, "utf8").replace('model = "mock-model"', ""));
-    expect(live.doctor()).toMatchObject({ "project rule": { status: "ok" }, roles: { status: "ok" } });
+    expect(live.doctor()).toMatchObject({
+      "project rule": { status: "ok" },
+      roles: { status: "ok" },
+    });
 
     const untrusted = readFileSync(file, "utf8").replace(/\[projects[\s\S]*/, "");
     writeFileSync(file, untrusted);
@@ -187,7 +225,8 @@ describe("codex alone", () => {
 
   test("run keeps the standard beside the user's own -c options", () => {
     const live = installed("codex");
-    const start = (...args) => live.exec(["git-skill", "run", "codex", "exec", ...args, "MAIN-TASK"]).main[0].system;
+    const start = (...args) =>
+      live.exec(["git-skill", "run", "codex", "exec", ...args, "MAIN-TASK"]).main[0].system;
     expect(start("-c", "model_reasoning_effort=low")).toContain(STANDARD);
     expect(start("-c", 'developer_instructions="Be brief."')).toContain(`Be brief.\n\n${STANDARD}`);
   });
@@ -197,8 +236,12 @@ describe("codex alone", () => {
     live.repo.commit({ "src/export.js": "module.exports = 1;\n" });
     const inSandbox = (script) => {
       const before = live.repo.head();
-      const { text } = live.start({ main: [clis.codex.shell(`${script}; echo "exit=$?"`)] }).main[1];
-      return { output: /Output:\n[\s\S]*?exit=\d+/.exec(text)[0], committed: live.repo.head() !== before };
+      const { text } = live.start({ main: [clis.codex.shell(`${script}; echo "exit=$?"`)] })
+        .main[1];
+      return {
+        output: /Output:\n[\s\S]*?exit=\d+/.exec(text)[0],
+        committed: live.repo.head() !== before,
+      };
     };
     const todo = ".skill/changes/csv/todo.md";
     live.repo.write({ [todo]: `${live.repo.read(todo)}\n` });
@@ -207,7 +250,9 @@ describe("codex alone", () => {
 
     for (const command of ["check", "advance", "start other"]) {
       const refused = inSandbox(`git-skill ${command}`);
-      expect(refused.output, command).toMatch(/files are kept[\s\S]*write access to the \.git folder[\s\S]*exit=3/);
+      expect(refused.output, command).toMatch(
+        /files are kept[\s\S]*write access to the \.git folder[\s\S]*exit=3/,
+      );
       expect(refused.committed).toBe(false);
     }
     expect(live.repo.git("status", "--porcelain")).toBe(`M ${todo}`);
@@ -219,7 +264,10 @@ describe("codex alone", () => {
       `[sandbox_workspace_write]\nwritable_roots = ${roots}\n`,
     );
     expect(live.doctor().sandbox.status).toBe("ok");
-    expect(inSandbox("git-skill check")).toMatchObject({ committed: true, output: expect.stringContaining("exit=0") });
+    expect(inSandbox("git-skill check")).toMatchObject({
+      committed: true,
+      output: expect.stringContaining("exit=0"),
+    });
   });
 });
 
@@ -237,7 +285,14 @@ describe("gemini alone", () => {
   });
 
   test("run leaves a positional prompt a prompt", () => {
-    const { main } = installed("gemini").exec(["git-skill", "run", "gemini", "MAIN-TASK", "-m", "gemini-2.5-flash"]);
+    const { main } = installed("gemini").exec([
+      "git-skill",
+      "run",
+      "gemini",
+      "MAIN-TASK",
+      "-m",
+      "gemini-2.5-flash",
+    ]);
     expect(main[0].text).toContain(STANDARD);
   });
 
@@ -253,7 +308,9 @@ describe("gemini alone", () => {
     const live = installed("gemini");
     rmSync(join(live.repo.home, ".gemini/acknowledgments"), { recursive: true });
     expect(live.doctor().roles).toMatchObject(problem(/acknowledge/, /acknowledge/));
-    expect(live.doctor({ folder: "src" })["project hooks"]).toMatchObject(problem(/subdirectory/, /top/));
+    expect(live.doctor({ folder: "src" })["project hooks"]).toMatchObject(
+      problem(/subdirectory/, /top/),
+    );
     expect(live.doctor({ env: { GEMINI_CLI_TRUST_WORKSPACE: "" } })["project hooks"]).toMatchObject(
       problem(/not trusted/, /trust/),
     );

@@ -16,19 +16,30 @@ const PINNED = {
 const PORT = 20_000 + (process.pid % 10_000);
 const MOCK = `http://127.0.0.1:${PORT}`;
 const cache =
-  process.env.AGENT_CLIS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "git-skill-agents");
+  process.env.AGENT_CLIS ??
+  join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "git-skill-agents");
 
 export function installClis() {
   const manifest = JSON.stringify({ private: true, dependencies: PINNED });
-  const done = join(cache, `installed-${createHash("sha256").update(manifest).digest("hex").slice(0, 12)}`);
+  const done = join(
+    cache,
+    `installed-${createHash("sha256").update(manifest).digest("hex").slice(0, 12)}`,
+  );
   if (existsSync(done)) return;
   writeFile(join(cache, "package.json"), manifest);
   execFileSync("npm", ["install", "--no-audit", "--no-fund"], { cwd: cache, stdio: "inherit" });
   writeFile(done, "");
 }
 
-const NAMESPACE = [process.getuid() === 0 ? "-n" : "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
-const isolated = spawnSync("unshare", [...NAMESPACE, "true"]).status === 0 ? ["unshare", ...NAMESPACE] : [];
+const NAMESPACE = [
+  process.getuid() === 0 ? "-n" : "-rn",
+  "sh",
+  "-c",
+  'ip link set lo up && exec "$@"',
+  "sh",
+];
+const isolated =
+  spawnSync("unshare", [...NAMESPACE, "true"]).status === 0 ? ["unshare", ...NAMESPACE] : [];
 
 export const clis = {
   claude: {
@@ -42,13 +53,25 @@ export const clis = {
       DISABLE_AUTOUPDATER: "1",
     },
     configure() {},
-    args: ["-p", "MAIN-TASK", "--permission-mode", "manual", "--allowedTools", "Bash,Write,Edit,Agent"],
+    args: [
+      "-p",
+      "MAIN-TASK",
+      "--permission-mode",
+      "manual",
+      "--allowedTools",
+      "Bash,Write,Edit,Agent",
+    ],
     shell: (command) => ({ tool: "Bash", input: { command } }),
     write: (file_path) => ({ tool: "Write", input: { file_path, content: "written\n" } }),
     delegate: (subagent_type) => [
       {
         tool: "Agent",
-        input: { subagent_type, description: "A task", prompt: "Look around", run_in_background: false },
+        input: {
+          subagent_type,
+          description: "A task",
+          prompt: "Look around",
+          run_in_background: false,
+        },
       },
     ],
     builtInSubagent: "Explore",
@@ -81,8 +104,9 @@ trust_level = "trusted"
         { id: 2, method: "hooks/list", params: { cwds: [live.repo.top] } },
       ].map((line) => JSON.stringify(line));
       const script = `{ printf '%s\\n' "$@"; until grep -qs currentHash "$HOME/hooks"; do sleep 0.1; done; } | codex app-server >"$HOME/hooks"; grep currentHash "$HOME/hooks"; rm "$HOME/hooks"`;
-      for (const { key, currentHash } of JSON.parse(live.exec(["sh", "-c", script, "sh", ...lines]).stdout).result
-        .data[0].hooks)
+      for (const { key, currentHash } of JSON.parse(
+        live.exec(["sh", "-c", script, "sh", ...lines]).stdout,
+      ).result.data[0].hooks)
         appendFileSync(
           join(live.repo.home, ".codex/config.toml"),
           `[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`,
@@ -91,15 +115,25 @@ trust_level = "trusted"
     args: ["exec", "-s", "workspace-write", "MAIN-TASK"],
     shell: (cmd) => ({ tool: "exec_command", input: { cmd, login: false } }),
     write: (path) =>
-      clis.codex.shell(`apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+written\n*** End Patch\nEOF`),
+      clis.codex.shell(
+        `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+written\n*** End Patch\nEOF`,
+      ),
     delegate: (agent_type) => [
-      { tool: "spawn_agent", namespace: "multi_agent_v1", input: { agent_type, message: "Look around" } },
+      {
+        tool: "spawn_agent",
+        namespace: "multi_agent_v1",
+        input: { agent_type, message: "Look around" },
+      },
       { tool: "wait_agent", namespace: "multi_agent_v1", input: { targets: ["$AGENT_ID"] } },
     ],
     builtInSubagent: "default",
   },
   gemini: {
-    env: { GEMINI_API_KEY: "made-up", GOOGLE_GEMINI_BASE_URL: MOCK, GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    env: {
+      GEMINI_API_KEY: "made-up",
+      GOOGLE_GEMINI_BASE_URL: MOCK,
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+    },
     configure: ({ home }) =>
       writeFile(
         join(home, ".gemini/settings.json"),
@@ -121,12 +155,17 @@ trust_level = "trusted"
       const roles = Object.fromEntries(
         repo.list(".gemini/agents").map((file) => [file.replace(".md", ""), digest(file)]),
       );
-      writeFile(join(repo.home, ".gemini/acknowledgments/agents.json"), JSON.stringify({ [repo.top]: roles }));
+      writeFile(
+        join(repo.home, ".gemini/acknowledgments/agents.json"),
+        JSON.stringify({ [repo.top]: roles }),
+      );
     },
     args: ["-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p", "MAIN-TASK"],
     shell: (command) => ({ tool: "run_shell_command", input: { command } }),
     write: (file_path) => ({ tool: "write_file", input: { file_path, content: "written\n" } }),
-    delegate: (agent_name) => [{ tool: "invoke_agent", input: { agent_name, prompt: "Look around" } }],
+    delegate: (agent_name) => [
+      { tool: "invoke_agent", input: { agent_name, prompt: "Look around" } },
+    ],
     subagentReplies: [{ tool: "complete_task", input: { result: "Nothing found." } }],
     builtInSubagent: "generalist",
   },
@@ -148,7 +187,10 @@ trust_level = "trusted"
           model: "anthropic/mock",
           small_model: "anthropic/mock",
           provider: {
-            anthropic: { options: { baseURL: `${MOCK}/v1`, apiKey: "made-up" }, models: { mock: { name: "mock" } } },
+            anthropic: {
+              options: { baseURL: `${MOCK}/v1`, apiKey: "made-up" },
+              models: { mock: { name: "mock" } },
+            },
           },
         }),
       ),
@@ -182,7 +224,11 @@ export class Live {
   exec(command, { main = [], env = {}, folder = "" } = {}) {
     const { HOME, PATH } = this.repo.human.env;
     const cwd = join(this.repo.top, folder);
-    const [program, ...args] = [...isolated, process.execPath, join(import.meta.dirname, "offline.js")];
+    const [program, ...args] = [
+      ...isolated,
+      process.execPath,
+      join(import.meta.dirname, "offline.js"),
+    ];
     const { stdout } = succeeded(
       exec(program, args, {
         cwd,
@@ -195,12 +241,21 @@ export class Live {
           ...this.cli.env,
           ...env,
         },
-        input: JSON.stringify({ command, port: PORT, replies: { main, subagent: this.cli.subagentReplies } }),
+        input: JSON.stringify({
+          command,
+          port: PORT,
+          replies: { main, subagent: this.cli.subagentReplies },
+        }),
       }),
     );
     const result = JSON.parse(stdout);
     const from = (who) => result.requests.filter((request) => request.from === who);
-    return { ...result, output: result.stdout + result.stderr, main: from("main"), subagent: from("subagent") };
+    return {
+      ...result,
+      output: result.stdout + result.stderr,
+      main: from("main"),
+      subagent: from("subagent"),
+    };
   }
 
   /** A plain start. */

@@ -8,7 +8,8 @@ import { json, text } from "node:stream/consumers";
 const { command, port, replies } = await json(process.stdin);
 const requests = [];
 
-const named = (events) => events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
+const named = (events) =>
+  events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
 
 /** Each turns a reply, `{ say }` or `{ tool, input }`, into a vendor's event stream. */
 const protocols = {
@@ -40,7 +41,11 @@ const protocols = {
           : { type: "text_delta", text: say },
       },
       { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason: tool ? "tool_use" : "end_turn" }, usage: { output_tokens: 5 } },
+      {
+        type: "message_delta",
+        delta: { stop_reason: tool ? "tool_use" : "end_turn" },
+        usage: { output_tokens: 5 },
+      },
       { type: "message_stop" },
     ]),
   "/v1/responses": ({ say, tool, namespace, input }, id) =>
@@ -49,7 +54,13 @@ const protocols = {
       {
         type: "response.output_item.done",
         item: tool
-          ? { type: "function_call", call_id: `call_${id}`, namespace, name: tool, arguments: JSON.stringify(input) }
+          ? {
+              type: "function_call",
+              call_id: `call_${id}`,
+              namespace,
+              name: tool,
+              arguments: JSON.stringify(input),
+            }
           : { type: "message", role: "assistant", content: [{ type: "output_text", text: say }] },
       },
       { type: "response.completed", response: { id: `resp_${id}` } },
@@ -60,7 +71,8 @@ const protocols = {
   },
 };
 
-const textsIn = (value) => (value instanceof Object ? Object.values(value).flatMap(textsIn) : [String(value)]);
+const textsIn = (value) =>
+  value instanceof Object ? Object.values(value).flatMap(textsIn) : [String(value)];
 
 const server = createServer(async (request, response) => {
   const path = new URL(request.url, "http://127.0.0.1").pathname;
@@ -71,21 +83,42 @@ const server = createServer(async (request, response) => {
   const sent = textsIn(body).join("\n");
   // Side requests, such as for a title, have no tools. A subagent never sees the main task.
   const from = !body.tools?.length ? "aside" : sent.includes("MAIN-TASK") ? "main" : "subagent";
-  const tools = (body.tools ?? []).flatMap((tool) => tool.functionDeclarations ?? tool).map(({ name }) => name);
+  const tools = (body.tools ?? [])
+    .flatMap((tool) => tool.functionDeclarations ?? tool)
+    .map(({ name }) => name);
   const system = textsIn([
     body.system,
     body.systemInstruction,
     body.input?.filter(({ role }) => role === "developer"),
   ]).join("\n");
-  requests.push({ from, text: sent, system, tools, model: body.model ?? path, effort: body.reasoning?.effort });
+  requests.push({
+    from,
+    text: sent,
+    system,
+    tools,
+    model: body.model ?? path,
+    effort: body.reasoning?.effort,
+  });
 
   const agentId = /"agent_id":"([^"]+)"/.exec(sent)?.[1];
-  const reply = JSON.stringify(replies[from]?.shift() ?? { say: "All done." }).replace("$AGENT_ID", agentId);
-  response.writeHead(200, { "content-type": "text/event-stream" }).end(protocol(JSON.parse(reply), requests.length));
+  const reply = JSON.stringify(replies[from]?.shift() ?? { say: "All done." }).replace(
+    "$AGENT_ID",
+    agentId,
+  );
+  response
+    .writeHead(200, { "content-type": "text/event-stream" })
+    .end(protocol(JSON.parse(reply), requests.length));
 });
 await once(server.listen(port, "127.0.0.1"), "listening");
 
-const child = spawn(command[0], command.slice(1), { stdio: ["ignore", "pipe", "pipe"], timeout: 180_000 });
-const [stdout, stderr, [exitCode]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+const child = spawn(command[0], command.slice(1), {
+  stdio: ["ignore", "pipe", "pipe"],
+  timeout: 180_000,
+});
+const [stdout, stderr, [exitCode]] = await Promise.all([
+  text(child.stdout),
+  text(child.stderr),
+  once(child, "exit"),
+]);
 server.close().closeAllConnections();
 console.log(JSON.stringify({ exitCode, stdout, stderr, requests }));

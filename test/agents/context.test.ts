@@ -7,8 +7,8 @@ import { callHook } from "./support.ts";
 
 const kit = (name) => readFileSync(join(projectRoot, ".skill/standard", name), "utf8");
 const context = (repo, hook_event_name, ...args) =>
-  callHook(repo, ["context", "--agent", "claude", ...args], { session_id: "s", hook_event_name })?.hookSpecificOutput
-    .additionalContext;
+  callHook(repo, ["context", "--agent", "claude", ...args], { session_id: "s", hook_event_name })
+    ?.hookSpecificOutput.additionalContext;
 
 test("the rule is small, and the standard fits what a hook may inject", () => {
   expect(Buffer.byteLength(kit("rule.md"))).toBeLessThan(1300);
@@ -17,7 +17,9 @@ test("the rule is small, and the standard fits what a hook may inject", () => {
 
 test("a session hears where its change stands, from one of the two installs", () => {
   const repo = repoAt("implementation");
-  expect(context(repo, "SessionStart", "--user")).toMatch(/csv: implementation[\s\S]*git-skill check exporter/);
+  expect(context(repo, "SessionStart", "--user")).toMatch(
+    /csv: implementation[\s\S]*git-skill check exporter/,
+  );
   expect(context(repo, "SessionStart")).toBeUndefined();
   expect(context(repoAt("initialised"), "SessionStart")).toContain("No change is open");
   expect(context(plainRepo(), "SessionStart")).toBeUndefined();
@@ -26,6 +28,8 @@ test("a session hears where its change stands, from one of the two installs", ()
 test("a subagent gets the project's standard and the stage, but not the next step", () => {
   const repo = repoAt("implementation");
   repo.write({ ".skill/standard/standard.md": "Our own standard." });
-  expect(context(repo, "SubagentStart")).toBe("Our own standard.\n\nThe git-skill change csv is in implementation.");
+  expect(context(repo, "SubagentStart")).toBe(
+    "Our own standard.\n\nThe git-skill change csv is in implementation.",
+  );
   expect(context(plainRepo(), "SubagentStart", "--user")).toBe(kit("standard.md"));
 });

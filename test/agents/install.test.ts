@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -33,33 +41,42 @@ test("one signature installs every agent, merged with the project's own files, a
 
   const done = repo.human.json("agents", "install", ...ALL, "--yes");
   expect(done.files).toEqual(planned.files);
-  expect(done.notices.join("\n")).toMatch(/reviewer.md is yours[\s\S]*Cursor .* untested[\s\S]*Copilot .* untested/);
+  expect(done.notices.join("\n")).toMatch(
+    /reviewer.md is yours[\s\S]*Cursor .* untested[\s\S]*Copilot .* untested/,
+  );
   expect([repo.unlocks(), repo.git("status", "--porcelain")]).toEqual([unlocks + 1, ""]);
   expect(JSON.parse(repo.read(".claude/settings.json"))).toMatchObject({
     model: "opus",
     hooks: { Stop: [JSON.parse(OWN_SETTINGS).hooks.Stop[0], {}] },
   });
   expect(repo.read(".agents/skills/git-skill/SKILL.md")).toMatch(/^---\n#.*\nname: git-skill\n/);
-  expect(repo.human.git("grep", "-lF", "-e", repo.top, "-e", repo.home, "-e", projectRoot).stdout).toBe("");
+  expect(
+    repo.human.git("grep", "-lF", "-e", repo.top, "-e", repo.home, "-e", projectRoot).stdout,
+  ).toBe("");
   repo.human.must("verify");
   expect(repo.human.must("agents", "install", "--yes").stdout).toContain("Nothing to change.");
-  expect(repo.tryCommit({ ".claude/settings.json": "{}" }).stderr).toContain(".claude/settings.json is policy");
+  expect(repo.tryCommit({ ".claude/settings.json": "{}" }).stderr).toContain(
+    ".claude/settings.json is policy",
+  );
   repo.git("reset", "-q", "--hard");
 
   repo.human.must("agents", "uninstall", "codex", "--yes");
-  expect([".codex/hooks.json", ".agents/skills/git-skill/SKILL.md"].map((path) => repo.exists(path))).toEqual([
-    false,
-    true,
-  ]);
+  expect(
+    [".codex/hooks.json", ".agents/skills/git-skill/SKILL.md"].map((path) => repo.exists(path)),
+  ).toEqual([false, true]);
   repo.human.must("agents", "uninstall", "--yes");
-  expect(repo.git("diff", "--name-only", before, "--", ":!.skill/archive")).toBe(".skill/policy.yaml");
+  expect(repo.git("diff", "--name-only", before, "--", ":!.skill/archive")).toBe(
+    ".skill/policy.yaml",
+  );
   expect(repo.git("status", "--porcelain")).toBe("");
   repo.human.must("verify");
 });
 
 test("with nobody to sign, the files wait on disk", () => {
   const repo = repoAt("initialised");
-  expect(repo.agent.must("agents", "install", "gemini").stdout).toMatch(/Next \(human\).*git-skill policy approve/);
+  expect(repo.agent.must("agents", "install", "gemini").stdout).toMatch(
+    /Next \(human\).*git-skill policy approve/,
+  );
   repo.human.must("policy", "approve", "--yes");
   expect(repo.git("status", "--porcelain")).toBe("");
   expect(repo.git("ls-files", "GEMINI.md")).toBe("GEMINI.md");
@@ -71,8 +88,13 @@ test("with nobody to sign, the files wait on disk", () => {
 
 test("settings that git does not track are edited but never committed", () => {
   const repo = repoAt("initialised");
-  repo.write({ ".git/info/exclude": ".codex/\n", ".claude/settings.json": { env: { TOKEN: "secret" } } });
-  expect(repo.human.must("agents", "install", "claude", "codex", "--yes").stdout).toContain("Not committed");
+  repo.write({
+    ".git/info/exclude": ".codex/\n",
+    ".claude/settings.json": { env: { TOKEN: "secret" } },
+  });
+  expect(repo.human.must("agents", "install", "claude", "codex", "--yes").stdout).toContain(
+    "Not committed",
+  );
   expect(repo.git("ls-files", ".codex", ".claude/settings.json")).toBe("");
   expect(repo.read(".claude/settings.json")).toMatch(/secret[\s\S]*git-skill-hook/);
   expect(repo.exists(".codex/hooks.json")).toBe(true);
@@ -90,14 +112,22 @@ test("roles follow their source, and a linked AGENTS.md stays a link", () => {
     ".skill/roles/tester.md": "---\nname: tester\ndescription: Tests.\ntier: fast\n---\nTest.",
   });
   repo.agent.must("agents", "install", "codex");
-  expect(repo.list(".codex/agents")).toEqual(["implementer.toml", "researcher.toml", "reviewer.toml", "tester.toml"]);
+  expect(repo.list(".codex/agents")).toEqual([
+    "implementer.toml",
+    "researcher.toml",
+    "reviewer.toml",
+    "tester.toml",
+  ]);
   expect(repo.read(".codex/agents/tester.toml")).toContain('model_reasoning_effort = "low"');
 });
 
 test.each([
   [{ ".claude/settings.json": '{\n"hooks": }' }, ".claude/settings.json: line 2 is not valid JSON"],
   [{ ".claude/settings.json": { hooks: { Stop: "x" } } }, '"hooks.Stop" is not a list'],
-  [{ ".skill/roles/bad.md": "---\nname: ../bad\ndescription: x\n---\nx" }, 'bad.md: its "name" is not understood'],
+  [
+    { ".skill/roles/bad.md": "---\nname: ../bad\ndescription: x\n---\nx" },
+    'bad.md: its "name" is not understood',
+  ],
 ])("a bad file is named, and nothing is written: %#", (files, message) => {
   const repo = repoAt("initialised");
   repo.write(files);
@@ -113,7 +143,8 @@ test("the committed hook finds a global, a local or this clone's install, and do
   repo.agent.must("agents", "install", "codex");
   const { command } = JSON.parse(repo.read(".codex/hooks.json")).hooks.SessionStart[0].hooks[0];
   const env = { HOME: repo.home, ...pathWithoutAgents(repo) };
-  const run = (cwd = join(repo.top, "src")) => exec("sh", ["-c", command], { cwd, env, input: "{}" });
+  const run = (cwd = join(repo.top, "src")) =>
+    exec("sh", ["-c", command], { cwd, env, input: "{}" });
   const answers = { exitCode: 0, stdout: expect.stringContaining("No change is open") };
   const setting = repo.git("config", "skill.launcher");
   repo.git("config", "--unset", "skill.launcher");
@@ -155,8 +186,14 @@ test("a user install links to one copy, keeps the user's own settings, and is un
 
 test("a block and a list item come out as they went in", () => {
   const block = { path: "", block: "Rule $& one.\n" };
-  const prose = fc.string({ unit: fc.constantFrom("a", "\n", "\r\n", " ", "<!--", "é"), minLength: 1 });
-  const items = { path: "", items: [{ at: ["hooks", "Stop"], value: { command: "sh git-skill-hook.sh" } }] };
+  const prose = fc.string({
+    unit: fc.constantFrom("a", "\n", "\r\n", " ", "<!--", "é"),
+    minLength: 1,
+  });
+  const items = {
+    path: "",
+    items: [{ at: ["hooks", "Stop"], value: { command: "sh git-skill-hook.sh" } }],
+  };
   const json = fc
     .tuple(
       fc.dictionary(fc.constantFrom("a", "b"), fc.jsonValue({ maxDepth: 2 }), { minKeys: 1 }),
@@ -184,17 +221,22 @@ test("init offers nothing under --yes", () => {
   expect(repo.exists(".claude")).toBe(false);
 });
 
-test.skipIf(!hasPty)("at a terminal, init offers the agents that it finds, under its one signature", async () => {
-  const repo = plainRepo();
-  standIn(repo, "claude");
-  const terminal = inTerminal(repo, `git-skill init --key ${keyOf("alice")}`, { env: pathWithoutAgents(repo) });
-  await terminal.answer("hooks for Claude Code?", "y");
-  await terminal.see(".claude/settings.json");
-  await terminal.answer("install the git hooks?", "y");
-  await terminal.unlock();
-  await terminal.answer("commit by hand", "n");
-  expect(await terminal.exited).toBe(0);
-  expect(repo.git("status", "--porcelain")).toBe("");
-  expect(repo.human.json("agents", "install", "claude", "--dry-run").files).toEqual([]);
-  repo.human.must("verify");
-});
+test.skipIf(!hasPty)(
+  "at a terminal, init offers the agents that it finds, under its one signature",
+  async () => {
+    const repo = plainRepo();
+    standIn(repo, "claude");
+    const terminal = inTerminal(repo, `git-skill init --key ${keyOf("alice")}`, {
+      env: pathWithoutAgents(repo),
+    });
+    await terminal.answer("hooks for Claude Code?", "y");
+    await terminal.see(".claude/settings.json");
+    await terminal.answer("install the git hooks?", "y");
+    await terminal.unlock();
+    await terminal.answer("commit by hand", "n");
+    expect(await terminal.exited).toBe(0);
+    expect(repo.git("status", "--porcelain")).toBe("");
+    expect(repo.human.json("agents", "install", "claude", "--dry-run").files).toEqual([]);
+    repo.human.must("verify");
+  },
+);

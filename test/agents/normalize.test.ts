@@ -18,7 +18,9 @@ function normalized(files) {
 test("custom metadata is mapped, the text is kept, and the rest is reported", () => {
   const repo = plainRepo();
   repo.write({ ".claude/agents/qa.md": CUSTOM });
-  expect(conforming("agents", repo.agent.json("agents", "normalize", "--dry-run")).roles).toHaveLength(1);
+  expect(
+    conforming("agents", repo.agent.json("agents", "normalize", "--dry-run")).roles,
+  ).toHaveLength(1);
   expect(repo.read(".claude/agents/qa.md")).toBe(CUSTOM);
 
   expect(repo.agent.must("agents", "normalize").stdout).toContain(
@@ -33,13 +35,20 @@ test("custom metadata is mapped, the text is kept, and the rest is reported", ()
 test("each folder gets its own format", () => {
   const { folder } = normalized(
     Object.fromEntries(
-      [".codex/agents", ".gemini/agents", ".opencode/agents", ".skill/roles"].map((at) => [`${at}/qa.md`, CUSTOM]),
+      [".codex/agents", ".gemini/agents", ".opencode/agents", ".skill/roles"].map((at) => [
+        `${at}/qa.md`,
+        CUSTOM,
+      ]),
     ),
   );
   expect(folder.list(".codex/agents")).toEqual(["qa.toml"]);
   expect(folder.read(".codex/agents/qa.toml")).toContain('developer_instructions = "You test.');
-  expect(folder.read(".gemini/agents/qa.md")).toContain("  - read_file\n  - run_shell_command\nmodel: flash\n");
-  expect(folder.read(".opencode/agents/qa.md")).toMatch(/mode: subagent[\s\S]*edit: deny[\s\S]*model_tier: mid-tier/);
+  expect(folder.read(".gemini/agents/qa.md")).toContain(
+    "  - read_file\n  - run_shell_command\nmodel: flash\n",
+  );
+  expect(folder.read(".opencode/agents/qa.md")).toMatch(
+    /mode: subagent[\s\S]*edit: deny[\s\S]*model_tier: mid-tier/,
+  );
   expect(folder.read(".skill/roles/qa.md")).toContain("tier: balanced");
 });
 

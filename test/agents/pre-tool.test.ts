@@ -6,18 +6,25 @@ import { keyOf } from "../support/people.ts";
 import { NO_HOOKS, plainRepo, repoAt } from "../support/repo.ts";
 import { callHook } from "./support.ts";
 
-const ask = (repo, payload, agent = "claude") => callHook(repo, ["pre-tool", "--agent", agent], payload);
+const ask = (repo, payload, agent = "claude") =>
+  callHook(repo, ["pre-tool", "--agent", agent], payload);
 const denial = (repo, tool_name, tool_input) =>
   ask(repo, { tool_name, tool_input })?.hookSpecificOutput.permissionDecisionReason;
 const write = (repo, path) => denial(repo, "Write", { file_path: join(repo.top, path) });
 
 test("code waits for its stage and its scope, and each denial has the next step", () => {
-  expect(write(repoAt("initialised"), "src/a.js")).toMatch(/no change is open[\s\S]*git-skill start <name>/);
-  expect(write(repoAt("todo_plan_generating"), "src/a.js")).toMatch(/\[code-in-stage][\s\S]*git-skill next/);
+  expect(write(repoAt("initialised"), "src/a.js")).toMatch(
+    /no change is open[\s\S]*git-skill start <name>/,
+  );
+  expect(write(repoAt("todo_plan_generating"), "src/a.js")).toMatch(
+    /\[code-in-stage][\s\S]*git-skill next/,
+  );
   const repo = repoAt("implementation");
   expect(write(repo, "src/new/a.js")).toBeUndefined();
   expect(write(repo, "README.md")).toMatch(/\[code-in-scope][\s\S]*git-skill request README.md/);
-  expect(denial(repo, "Bash", { command: "cd src && echo hi > ../README.md" })).toContain("README.md is outside");
+  expect(denial(repo, "Bash", { command: "cd src && echo hi > ../README.md" })).toContain(
+    "README.md is outside",
+  );
 
   repo.agent.must("request", "README.md", "-m", "Document it");
   repo.human.must("approve", "--yes");
@@ -27,7 +34,9 @@ test("code waits for its stage and its scope, and each denial has the next step"
 test("policy and records are denied, also through a link, and artifacts are not", () => {
   const repo = repoAt("implementation");
   symlinkSync("../.skill", join(repo.top, "src/kit"));
-  expect(write(repo, "src/kit/policy.yaml")).toMatch(/\.skill\/policy.yaml is policy[\s\S]*git-skill policy approve/);
+  expect(write(repo, "src/kit/policy.yaml")).toMatch(
+    /\.skill\/policy.yaml is policy[\s\S]*git-skill policy approve/,
+  );
   for (const path of [".skill/changes/csv/state.json", ".git/hooks/pre-commit"])
     expect(write(repo, path)).toContain("never by hand");
   expect(write(repo, ".skill/changes/csv/plan.json")).toBeUndefined();
@@ -37,7 +46,9 @@ test("a file is judged by the work tree that holds it", () => {
   const repo = repoAt("implementation");
   const task = repo.worktree("task");
   expect(denial(repo, "Edit", { file_path: join(task.top, "src/a.js") })).toBeUndefined();
-  expect(denial(repo, "Edit", { file_path: join(task.top, "README.md") })).toContain("outside the approved scope");
+  expect(denial(repo, "Edit", { file_path: join(task.top, "README.md") })).toContain(
+    "outside the approved scope",
+  );
   expect(denial(repo, "Edit", { file_path: join(repo.home, "notes.md") })).toBeUndefined();
 });
 
@@ -73,7 +84,11 @@ test("each runtime is read and answered in its own dialect", () => {
   const reason = expect.stringContaining("src/a.js may not change");
   const patch = "*** Begin Patch\n*** Add File: src/a.js\n+a\n*** End Patch";
   expect(ask(repo, { tool_name: "apply_patch", tool_input: { command: patch } }, "codex")).toEqual({
-    hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
+    hookSpecificOutput: {
+      hookEventName: "PreToolUse",
+      permissionDecision: "deny",
+      permissionDecisionReason: reason,
+    },
   });
   const edit = { tool_name: "replace", tool_input: { file_path: "src/a.js" } };
   expect(ask(repo, edit, "gemini")).toEqual({ decision: "deny", reason });
@@ -88,7 +103,11 @@ test("each runtime is read and answered in its own dialect", () => {
   });
   expect(ask(repo, { toolName: "view", toolArgs }, "copilot")).toBeUndefined();
   expect(
-    ask(repo, { toolName: "str_replace_editor", toolArgs: { command: "view", path: "src/a.js" } }, "copilot"),
+    ask(
+      repo,
+      { toolName: "str_replace_editor", toolArgs: { command: "view", path: "src/a.js" } },
+      "copilot",
+    ),
   ).toBeUndefined();
 });
 
@@ -97,7 +116,8 @@ describe("shell commands", () => {
   beforeAll(() => {
     repo = repoAt("initialised");
   });
-  const rules = async (script) => (await judgeScript(script, repo.top)).findings.map(({ rule }) => rule);
+  const rules = async (script) =>
+    (await judgeScript(script, repo.top)).findings.map(({ rule }) => rule);
 
   test.each([
     "git commit --no-verify -m x",
@@ -108,14 +128,18 @@ describe("shell commands", () => {
     "git config --unset skill.root",
     "HUSKY=0 git commit -m x",
     "rm -f .git/hooks/pre-commit",
-  ])("skipping hooks is denied: %s", async (script) => expect(await rules(script)).toEqual(["action-possible"]));
+  ])("skipping hooks is denied: %s", async (script) =>
+    expect(await rules(script)).toEqual(["action-possible"]),
+  );
 
   test.each([
     "git-skill approve --yes",
     "npx -y git-skill vouch -m x",
     "git skill policy approve",
     "git-skill manual on",
-  ])("a person's command is denied: %s", async (script) => expect(await rules(script)).toEqual(["gate-approved"]));
+  ])("a person's command is denied: %s", async (script) =>
+    expect(await rules(script)).toEqual(["gate-approved"]),
+  );
 
   test("reaching for the key is denied", async () => {
     for (const script of [

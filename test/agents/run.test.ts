@@ -9,9 +9,19 @@ const userOf = (repo) => repo.human.with(pathWithoutAgents(repo));
 test("run passes on the standard, the arguments and the exit code", () => {
   const repo = plainRepo();
   standIn(repo, "claude", 'printf "%s\\n" "$@"; cat "$2" >&2; exit 7');
-  const { exitCode, stdout, stderr } = userOf(repo).run("run", "claude", "--help", "--json", "a $b");
+  const { exitCode, stdout, stderr } = userOf(repo).run(
+    "run",
+    "claude",
+    "--help",
+    "--json",
+    "a $b",
+  );
   const [option, file, ...rest] = stdout.trim().split("\n");
-  expect([exitCode, option, rest]).toEqual([7, "--append-system-prompt-file", ["--help", "--json", "a $b"]]);
+  expect([exitCode, option, rest]).toEqual([
+    7,
+    "--append-system-prompt-file",
+    ["--help", "--json", "a $b"],
+  ]);
   expect(stderr).toContain("# Operating standard");
   expect(existsSync(file)).toBe(false);
 });
@@ -34,7 +44,10 @@ test("run names an agent that is unknown or not installed", () => {
     exitCode: 2,
     stderr: expect.stringContaining("Known agents: claude"),
   });
-  expect(user.run("run", "codex")).toMatchObject({ exitCode: 3, stderr: expect.stringContaining("no codex on PATH") });
+  expect(user.run("run", "codex")).toMatchObject({
+    exitCode: 3,
+    stderr: expect.stringContaining("no codex on PATH"),
+  });
 });
 
 test("doctor calls what it cannot observe unknown, and finds settings that have drifted", () => {
@@ -47,10 +60,15 @@ test("doctor calls what it cannot observe unknown, and finds settings that have 
       .diagnoses.filter(({ area }) => ["claude", "codex", "cursor"].includes(area));
   const found = diagnose();
   expect(found.map(({ status }) => status)).toEqual(Array(12).fill("unknown"));
-  expect(found.map(({ detail }) => detail).join("\n")).toMatch(/Crashed[\s\S]*no codex on PATH[\s\S]*untested/);
+  expect(found.map(({ detail }) => detail).join("\n")).toMatch(
+    /Crashed[\s\S]*no codex on PATH[\s\S]*untested/,
+  );
 
   repo.write({ ".codex/agents/reviewer.toml": null });
   expect(diagnose().filter(({ status }) => status === "problem")).toMatchObject([
-    { detail: "Missing or out of date: .codex/agents/reviewer.toml.", repair: "git-skill agents install codex" },
+    {
+      detail: "Missing or out of date: .codex/agents/reviewer.toml.",
+      repair: "git-skill agents install codex",
+    },
   ]);
 });

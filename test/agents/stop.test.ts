@@ -8,7 +8,8 @@ import { callHook } from "./support.ts";
 
 const ON = { SKILL_COMPLETION_GATE: "1" };
 const DONE = { session_id: "s", stop_hook_active: false, last_assistant_message: "All done." };
-const stop = (repo, payload, agent = "claude") => callHook(repo, ["stop", "--agent", agent], payload, ON);
+const stop = (repo, payload, agent = "claude") =>
+  callHook(repo, ["stop", "--agent", agent], payload, ON);
 const startStop = (repo) =>
   background(process.execPath, [launcher, "hook", "stop", "--agent", "claude"], {
     cwd: repo.top,
@@ -21,7 +22,9 @@ test("it is off by default", () => {
 
 test("it blocks once a turn, and names what is missing", () => {
   const repo = repoAt("implementation");
-  const reason = expect.stringMatching(/not proven[\s\S]*git-skill check exporter[\s\S]*Task exporter has no evidence/);
+  const reason = expect.stringMatching(
+    /not proven[\s\S]*git-skill check exporter[\s\S]*Task exporter has no evidence/,
+  );
   expect(stop(repo, DONE)).toEqual({ decision: "block", reason });
   expect(stop(repo, DONE)).toBeUndefined();
   expect(stop(repo, { ...DONE, stop_hook_active: true })).toBeUndefined();
@@ -61,7 +64,9 @@ test("it speaks Cursor's dialect, and leaves a cancelled turn and a running suba
     status: "completed",
   };
   expect(stop(repo, { ...cursor, status: "aborted" }, "cursor")).toBeUndefined();
-  expect(stop(repo, cursor, "cursor")).toEqual({ followup_message: expect.stringContaining("exporter") });
+  expect(stop(repo, cursor, "cursor")).toEqual({
+    followup_message: expect.stringContaining("exporter"),
+  });
   expect(stop(repo, { ...cursor, loop_count: 1 }, "cursor")).toBeUndefined();
   expect(stop(repo, { ...DONE, background_tasks: [{ status: "running" }] })).toBeUndefined();
 });
@@ -69,7 +74,10 @@ test("it speaks Cursor's dialect, and leaves a cancelled turn and a running suba
 test("the turn ends when a person must answer or approve", () => {
   expect(stop(repoAt("todo_plan_waiting_confirmation"), DONE)).toBeUndefined();
   const repo = repoAt("requirements_discovery");
-  repo.artifact("design-spec.json", { ...SPEC, questions: [{ id: "format", question: "CSV or TSV?" }] });
+  repo.artifact("design-spec.json", {
+    ...SPEC,
+    questions: [{ id: "format", question: "CSV or TSV?" }],
+  });
   expect(repo.agent.json("next").question.id).toBe("format");
   expect(stop(repo, DONE)).toBeUndefined();
 });
@@ -80,20 +88,27 @@ test("evidence is stale once the code has changed, committed or not", () => {
   repo.write({ "src/export.js": "module.exports = 2;\n" });
   expect(stop(repo, DONE).reason).toContain("differs from the commit: src/export.js");
   repo.commit({}, "hooks-off");
-  expect(stop(repo, { ...DONE, session_id: "other" }).reason).toContain("no evidence for the present code");
+  expect(stop(repo, { ...DONE, session_id: "other" }).reason).toContain(
+    "no evidence for the present code",
+  );
 });
 
 test("outside a change it asks once for the evidence behind a claim", () => {
   const repo = plainRepo();
-  expect(stop(repo, { session_id: "s", prompt_response: "It reads the orders." }, "gemini")).toBeUndefined();
-  expect(stop(repo, { session_id: "s", prompt_response: "Fixed it." }, "gemini").reason).toContain("Show the evidence");
+  expect(
+    stop(repo, { session_id: "s", prompt_response: "It reads the orders." }, "gemini"),
+  ).toBeUndefined();
+  expect(stop(repo, { session_id: "s", prompt_response: "Fixed it." }, "gemini").reason).toContain(
+    "Show the evidence",
+  );
   expect(stop(repo, DONE)).toBeUndefined();
 });
 
 describe("it exits 0 and lets the turn end", () => {
   test("on garbage and bad arguments", () => {
     const repo = repoAt("implementation");
-    for (const garbage of ["", "{", "null", "[]", "\0\uffff"]) expect(stop(repo, garbage)).toBeUndefined();
+    for (const garbage of ["", "{", "null", "[]", "\0\uffff"])
+      expect(stop(repo, garbage)).toBeUndefined();
     for (const args of [[], ["--agent"], ["--agent", "nobody"]])
       expect(callHook(repo, ["stop", ...args], DONE, ON)).toBeUndefined();
   });
@@ -101,20 +116,27 @@ describe("it exits 0 and lets the turn end", () => {
   test("on a closed or stalled stdin", async () => {
     const repo = repoAt("implementation");
     const stalled = startStop(repo);
-    expect(repo.agent.with(ON).sh("git-skill hook stop --agent claude <&-")).toMatchObject({ exitCode: 0, output: "" });
+    expect(repo.agent.with(ON).sh("git-skill hook stop --agent claude <&-")).toMatchObject({
+      exitCode: 0,
+      output: "",
+    });
     expect([await stalled.exited, stalled.output]).toEqual([0, ""]);
   });
 
   test("when it could not remember having blocked", () => {
     const env = { ...ON, XDG_CACHE_HOME: "/dev/null/none" };
-    expect(callHook(repoAt("implementation"), ["stop", "--agent", "claude"], DONE, env)).toBeUndefined();
+    expect(
+      callHook(repoAt("implementation"), ["stop", "--agent", "claude"], DONE, env),
+    ).toBeUndefined();
   });
 
   test("when the program cannot load", () => {
     const broken = scratchFolder();
     cpSync(join(projectRoot, "bin"), join(broken, "bin"), { recursive: true });
     const run = (...args) =>
-      exec(process.execPath, [join(broken, "bin/git-skill.js"), ...args], { env: { HOME: broken, ...ON } });
+      exec(process.execPath, [join(broken, "bin/git-skill.js"), ...args], {
+        env: { HOME: broken, ...ON },
+      });
     expect(run("status").exitCode).not.toBe(0);
     expect(run("hook", "stop", "--agent", "claude")).toMatchObject({ exitCode: 0, stdout: "" });
   });

@@ -3,14 +3,19 @@ import { delimiter, join } from "node:path";
 import { sharedFolder } from "../support/people.ts";
 import { exec, launcher, writeFile } from "../support/world.ts";
 
-const NEEDED = "git sh ssh-keygen ssh-add env cat grep sleep script stty rm mkdir dirname basename sed ps".split(" ");
+const NEEDED =
+  "git sh ssh-keygen ssh-add env cat grep sleep script stty rm mkdir dirname basename sed ps".split(
+    " ",
+  );
 
 /** A PATH on which no real agent can be found, only the stand-ins that a test puts into `$HOME/bin`. */
 export function pathWithoutAgents(repo) {
   const tools = sharedFolder("tools-without-agents", (folder) => {
     symlinkSync(process.execPath, join(folder, "node"));
     for (const name of NEEDED) {
-      const found = process.env.PATH.split(delimiter).find((place) => existsSync(join(place, name)));
+      const found = process.env.PATH.split(delimiter).find((place) =>
+        existsSync(join(place, name)),
+      );
       if (found) symlinkSync(join(found, name), join(folder, name));
     }
   });

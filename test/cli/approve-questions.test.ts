@@ -5,11 +5,18 @@ import { checkedFix } from "./checked-fix.ts";
 import { hasPty, installed, inTerminal } from "./terminal.ts";
 
 const gatesOf = (repo) =>
-  Object.fromEntries(repo.agent.json("status").changes[0].gates.map((gate) => [gate.gate, gate.choice ?? gate.status]));
+  Object.fromEntries(
+    repo.agent
+      .json("status")
+      .changes[0].gates.map((gate) => [gate.gate, gate.choice ?? gate.status]),
+  );
 
 function repoWithLongTodo() {
   const repo = repoAt("todo_plan_generating");
-  repo.artifact("todo.md", TODO + Array.from({ length: 60 }, (_, index) => `- [ ] Step ${index + 1}\n`).join(""));
+  repo.artifact(
+    "todo.md",
+    TODO + Array.from({ length: 60 }, (_, index) => `- [ ] Step ${index + 1}\n`).join(""),
+  );
   return repo;
 }
 
@@ -38,7 +45,11 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
 
     expect(await terminal.exited).toBe(0);
     expect(terminal.raw()).not.toContain("\x1b");
-    expect(gatesOf(repo)).toMatchObject({ goal: "approved", behaviour: "pending", boundaries: "approved" });
+    expect(gatesOf(repo)).toMatchObject({
+      goal: "approved",
+      behaviour: "pending",
+      boundaries: "approved",
+    });
   });
 
   test("a number picks the strategy", async () => {
@@ -82,7 +93,10 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
     const repo = repoAt("requirements_waiting_confirmation");
     const terminal = inTerminal(repo, "git-skill approve");
     await terminal.see("[y/N");
-    repo.artifact("design-spec.json", { ...SPEC, decisions: { ...SPEC.decisions, goal: { selected: "Drop orders" } } });
+    repo.artifact("design-spec.json", {
+      ...SPEC,
+      decisions: { ...SPEC.decisions, goal: { selected: "Drop orders" } },
+    });
     terminal.press("y\n");
 
     expect(await terminal.exited).toBe(1);
@@ -104,7 +118,10 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
   });
 
   test("the screen is still shown when the pager is broken and stdout is redirected", async () => {
-    for (const command of ["PAGER=no-such-pager git-skill approve", "PAGER=cat git-skill approve >/dev/null"]) {
+    for (const command of [
+      "PAGER=no-such-pager git-skill approve",
+      "PAGER=cat git-skill approve >/dev/null",
+    ]) {
       const terminal = inTerminal(repoWithLongTodo(), command, { rows: 20 });
       await terminal.see("Step 60");
       await terminal.answer("[y/N", "n");
@@ -113,7 +130,9 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
   });
 
   test("a slow check shows its latest line as progress", async () => {
-    const repo = checkedFix('test -z "$HOLD" || { echo compiling; until test -f "$HOME/go"; do sleep 0.05; done; }');
+    const repo = checkedFix(
+      'test -z "$HOLD" || { echo compiling; until test -f "$HOME/go"; do sleep 0.05; done; }',
+    );
 
     const terminal = inTerminal(repo, "HOLD=1 git-skill approve");
     await terminal.see(" s: compiling");

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { complete } from "../../lib/cli/complete.ts";
+import { complete } from "../../lib/cli/help/complete.ts";
 import { repoAt } from "../support/repo.ts";
 import { exec, scratchFolder } from "../support/world.ts";
 import { hasPty, installed, inTerminal } from "./terminal.ts";
@@ -60,15 +60,19 @@ test.skipIf(!hasPty || !installed("bash"))("Tab works in bash", () => {
 });
 
 test.skipIf(!hasPty || !installed("zsh"))("Tab works in zsh", () =>
-  pressTab("zsh -f", 'bindkey -e; autoload compinit; compinit -uD; eval "$(git-skill completion zsh)"', [
-    "git-skill",
-    "git skill",
-  ]),
+  pressTab(
+    "zsh -f",
+    'bindkey -e; autoload compinit; compinit -uD; eval "$(git-skill completion zsh)"',
+    ["git-skill", "git skill"],
+  ),
 );
 
 test.skipIf(!installed("fish"))("Tab works in fish", () => {
   const lines = ["git-skill appr", "git skill approve strategy=m", "git-skill approve --key READ"];
-  const script = ["git-skill completion fish | source", ...lines.map((line) => `complete -C '${line}'`)].join("; ");
+  const script = [
+    "git-skill completion fish | source",
+    ...lines.map((line) => `complete -C '${line}'`),
+  ].join("; ");
   const { output } = exec("fish", ["-c", script], { cwd: repo.top, env: repo.human.env });
   expect(output.split("\n").map((line) => line.split("\t")[0])).toEqual([
     "approve",

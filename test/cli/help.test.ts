@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { parse } from "shell-quote";
 import { expect, test } from "vitest";
 import { commonOptions } from "../../lib/cli/command.ts";
-import { allCommands } from "../../lib/cli/help.ts";
-import { referenceFiles } from "../../lib/cli/reference.ts";
+import { allCommands } from "../../lib/cli/help/help.ts";
+import { referenceFiles } from "../../lib/cli/help/reference.ts";
 import { Repo, repoAt } from "../support/repo.ts";
 import { projectRoot, scratchFolder } from "../support/world.ts";
 import { manifest } from "./installed-copy.ts";
@@ -26,7 +26,8 @@ test.each(commands.filter(([, { summary }]) => summary !== "Not built yet"))(
       `-${short}`,
     ]);
     const own = examples.flatMap(
-      (example) => new RegExp(`git-skill ${name}\\b(.*?)(?: -- |[|)>&]|$)`).exec(example)?.[1] ?? [],
+      (example) =>
+        new RegExp(`git-skill ${name}\\b(.*?)(?: -- |[|)>&]|$)`).exec(example)?.[1] ?? [],
     );
     expect(own.length).toBeGreaterThan(0);
     const used = own.flatMap((words) => parse(words)).filter((word) => /^-./.test(word));
@@ -40,14 +41,19 @@ test("help lists every command, and each way of asking about one gives the same 
   for (const [name] of commands) expect(overview).toContain(`\n  ${name} `);
   const page = shell.must("help", "reopen").stdout;
   expect(page).toContain("Examples:\n  git-skill reopen implementation");
-  expect([shell.must("reopen", "--help").stdout, shell.git("skill", "reopen", "-h").stdout]).toEqual([page, page]);
+  expect([
+    shell.must("reopen", "--help").stdout,
+    shell.git("skill", "reopen", "-h").stdout,
+  ]).toEqual([page, page]);
 });
 
 test.skipIf(!installed("man"))("git skill --help opens the man page", () => {
   const pages = scratchFolder();
   // npm links the page only when it is named in a list.
   cpSync(join(projectRoot, manifest.man[0]), join(pages, "man1/git-skill.1"));
-  const { stdout, stderr } = nowhere().with({ MANPATH: pages, MANROFFOPT: "-ww" }).git("skill", "--help");
+  const { stdout, stderr } = nowhere()
+    .with({ MANPATH: pages, MANROFFOPT: "-ww" })
+    .git("skill", "--help");
   expect(stderr).toBe("");
   expect(stdout).toContain("git-skill approve todo_plan strategy=multi-agent");
 });
@@ -70,7 +76,11 @@ test.each([
   [["completion", "bsah"], "Did you mean bash?"],
   [["\x1b[2J"], "<U+001B>[2J"],
 ])("%j is bad usage", (args, message) => {
-  expect(nowhere().run(...args)).toMatchObject({ exitCode: 2, stdout: "", stderr: expect.stringContaining(message) });
+  expect(nowhere().run(...args)).toMatchObject({
+    exitCode: 2,
+    stdout: "",
+    stderr: expect.stringContaining(message),
+  });
 });
 
 test("a pipe gets no colour unless it is forced, and a closed one no error", () => {

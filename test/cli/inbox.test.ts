@@ -11,7 +11,10 @@ test("without a terminal it lists every worktree's items, with a command that op
   const [other, gone] = [repo.worktree("other"), repo.worktree("gone")];
   rmSync(gone.top, { recursive: true });
   repo.agent.must("start", "csv");
-  repo.artifact("design-spec.json", { ...SPEC, questions: [{ id: "q", question: "Which\x1b[2J\nformat?" }] });
+  repo.artifact("design-spec.json", {
+    ...SPEC,
+    questions: [{ id: "q", question: "Which\x1b[2J\nformat?" }],
+  });
   other.agent.must("start", "pdf");
   other.artifact("design-spec.json", SPEC, "pdf");
   other.agent.must("advance");
@@ -19,9 +22,16 @@ test("without a terminal it lists every worktree's items, with a command that op
   const { items } = repo.human.json("inbox");
   expect(items).toMatchObject([
     { kind: "question", change: "csv", branch: "main", command: null },
-    { kind: "gates", change: "pdf", worktree: other.top, gates: ["goal", "behaviour", "boundaries"] },
+    {
+      kind: "gates",
+      change: "pdf",
+      worktree: other.top,
+      gates: ["goal", "behaviour", "boundaries"],
+    },
   ]);
-  expect(repo.human.must("inbox").stdout).toContain("csv on main: asks: Which<U+001B>[2J format?\n");
+  expect(repo.human.must("inbox").stdout).toContain(
+    "csv on main: asks: Which<U+001B>[2J format?\n",
+  );
   expect(other.human.sh(`${items[1].command} --yes`).exitCode).toBe(0);
   expect(repo.human.json("inbox", "--change", "pdf").items).toEqual([]);
 });
@@ -45,7 +55,10 @@ test("a policy edit that needs another signer is listed until they sign", () => 
 });
 
 test("it does not say that nothing waits where git-skill is not set up", () => {
-  expect(plainRepo().human.run("inbox")).toMatchObject({ exitCode: 3, stderr: expect.stringContaining("not set up") });
+  expect(plainRepo().human.run("inbox")).toMatchObject({
+    exitCode: 3,
+    stderr: expect.stringContaining("not set up"),
+  });
 });
 
 describe.skipIf(!hasPty)("the live inbox", () => {

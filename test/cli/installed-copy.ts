@@ -6,7 +6,9 @@ export const manifest = JSON.parse(readFileSync(join(projectRoot, "package.json"
 
 /** Lays the package out in `folder` as npm would, with this project's dependencies. Returns its launcher. */
 export function installCopy(folder) {
-  for (const name of [...manifest.files, "package.json"].filter((name) => existsSync(join(projectRoot, name))))
+  for (const name of [...manifest.files, "package.json"].filter((name) =>
+    existsSync(join(projectRoot, name)),
+  ))
     cpSync(join(projectRoot, name), join(folder, name), { recursive: true });
   symlinkSync(join(projectRoot, "node_modules"), join(folder, "node_modules"));
   return join(folder, manifest.bin["git-skill"]);

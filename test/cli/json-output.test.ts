@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { allCommands } from "../../lib/cli/help.ts";
+import { allCommands } from "../../lib/cli/help/help.ts";
 import { keyOf } from "../support/people.ts";
 import { plainRepo, Repo, repoAt, SPEC } from "../support/repo.ts";
 import { scratchFolder } from "../support/world.ts";
@@ -9,7 +9,9 @@ import { eventually } from "./terminal.ts";
 const output = (who, name, ...args) => conforming(name, who.json(name, ...args));
 
 test("every command with JSON output has a schema", async () => {
-  const withJson = (await allCommands()).filter(([, { raw, summary }]) => !raw && summary !== "Not built yet");
+  const withJson = (await allCommands()).filter(
+    ([, { raw, summary }]) => !raw && summary !== "Not built yet",
+  );
   expect(withJson.map(([name]) => name).filter((name) => !outputSchema(name))).toEqual([]);
 });
 
@@ -21,7 +23,10 @@ test("setting up and agreeing on requirements", () => {
   output(human, "completion", "zsh");
   output(agent, "next");
   output(agent, "start", "csv");
-  repo.artifact("design-spec.json", { ...SPEC, questions: [{ id: "q", question: "Which?", options: ["a", "b"] }] });
+  repo.artifact("design-spec.json", {
+    ...SPEC,
+    questions: [{ id: "q", question: "Which?", options: ["a", "b"] }],
+  });
   expect(output(agent, "next").question).toBeDefined();
   output(human, "inbox");
   repo.artifact("design-spec.json", SPEC);
@@ -69,7 +74,10 @@ test("each line of the watcher", async () => {
 });
 
 test("a refusal is exit code 1, and fits no command's schema", () => {
-  const { exitCode, stdout, stderr } = repoAt("requirements_discovery").agent.run("advance", "--json");
+  const { exitCode, stdout, stderr } = repoAt("requirements_discovery").agent.run(
+    "advance",
+    "--json",
+  );
   expect([exitCode, stderr]).toEqual([1, ""]);
   expect(outputSchema("advance")(conforming("refusal", JSON.parse(stdout)))).toBe(false);
 });
@@ -83,16 +91,38 @@ function midMerge() {
 test.each([
   [2, "an unknown command", () => plainRepo(), ["nope"], "Unknown command"],
   [2, "an unknown change", () => repoAt("initialised"), ["wait", "--change", "nope"], '"nope"'],
-  [2, "an unknown gate", () => repoAt("requirements_waiting_confirmation"), ["approve", "nope"], "no gate"],
-  [2, "a range that names no commit", () => repoAt("initialised"), ["verify", "nope..HEAD"], '"nope"'],
+  [
+    2,
+    "an unknown gate",
+    () => repoAt("requirements_waiting_confirmation"),
+    ["approve", "nope"],
+    "no gate",
+  ],
+  [
+    2,
+    "a range that names no commit",
+    () => repoAt("initialised"),
+    ["verify", "nope..HEAD"],
+    '"nope"',
+  ],
   [3, "a folder outside git", () => new Repo(scratchFolder()), ["status"], "Not a git repository"],
   [3, "a repository without git-skill", () => plainRepo(), ["next"], "git-skill init"],
-  [3, "a clone with no pin", () => repoAt("initialised").clone("bob", { init: false }), ["verify"], "--root"],
+  [
+    3,
+    "a clone with no pin",
+    () => repoAt("initialised").clone("bob", { init: false }),
+    ["verify"],
+    "--root",
+  ],
   [3, "a merge in progress", midMerge, ["advance"], "merge is in progress"],
 ])("exit code %i: %s", (code, _, makeRepo, args, message) => {
   const { human } = makeRepo();
   const [text, json] = [human.run(...args), human.run(...args, "--json")];
-  expect(text).toMatchObject({ exitCode: code, stdout: "", stderr: expect.stringContaining(message) });
+  expect(text).toMatchObject({
+    exitCode: code,
+    stdout: "",
+    stderr: expect.stringContaining(message),
+  });
   expect(json).toMatchObject({ exitCode: code, stderr: "" });
   expect(conforming("error", JSON.parse(json.stdout)).error).toBe(text.stderr.trim());
 });

@@ -6,7 +6,8 @@ import { projectRoot } from "../support/world.ts";
 
 const folder = join(projectRoot, "schemas/output");
 const ajv = new Ajv({ allErrors: true, allowUnionTypes: true });
-for (const file of readdirSync(folder)) ajv.addSchema(JSON.parse(readFileSync(join(folder, file), "utf8")), file);
+for (const file of readdirSync(folder))
+  ajv.addSchema(JSON.parse(readFileSync(join(folder, file), "utf8")), file);
 
 export const outputSchema = (name) => ajv.getSchema(`${name}.schema.json`);
 

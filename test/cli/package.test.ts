@@ -15,11 +15,15 @@ beforeAll(() => {
   const local = installCopy(join(project.top, "node_modules/git-skill"));
   mkdirSync(join(project.top, "node_modules/.bin"));
   symlinkSync(local, join(project.top, "node_modules/.bin/git-skill"));
-  withoutGlobal = { PATH: [dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter), npm_config_offline: "true" };
+  withoutGlobal = {
+    PATH: [dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter),
+    npm_config_offline: "true",
+  };
 });
 
 test("installing from git needs no build script", () => {
-  for (const script of ["build", "prepare", "prepack", "postinstall"]) expect(manifest.scripts[script]).toBeUndefined();
+  for (const script of ["build", "prepare", "prepack", "postinstall"])
+    expect(manifest.scripts[script]).toBeUndefined();
 });
 
 test("a local install prints commands that work as pasted, in steps, errors and JSON", () => {
@@ -28,7 +32,9 @@ test("a local install prints commands that work as pasted, in steps, errors and 
   expect(local("next").stdout).toContain("Next (human): npx git-skill approve\n");
   expect(JSON.parse(local("next --json").stdout).command).toBe("npx git-skill approve");
   expect(local("help wait").stdout).toContain("  npx git-skill wait --timeout 8h");
-  expect(JSON.parse(local("next --change x --json").stdout).error).toContain("See npx git-skill status.");
+  expect(JSON.parse(local("next --change x --json").stdout).error).toContain(
+    "See npx git-skill status.",
+  );
   expect(local("completion bash").stdout).not.toContain("npx");
 
   const [, pasted] = /See (.*)\.$/m.exec(local("next --change x").stderr);
@@ -60,20 +66,30 @@ test("the library can be imported, prints nothing and lets the process end", () 
 test.each([
   ["nodenext", "nodenext"],
   ["esnext", "bundler"],
-])("its types check in a strict project with %s modules and no types for Node", (module, moduleResolution) => {
-  project.write({
-    "use.ts": `import { type Finding, status, verify } from "git-skill";
+])(
+  "its types check in a strict project with %s modules and no types for Node",
+  (module, moduleResolution) => {
+    project.write({
+      "use.ts": `import { type Finding, status, verify } from "git-skill";
       export const stage: string | undefined = (await status({ cwd: "." })).changes[0]?.stage;
       export const findings: Finding[] = (await verify({ range: "main..HEAD" })).findings;
       // @ts-expect-error
       await verify({ draft: "yes" });`,
-    "tsconfig.json": {
-      compilerOptions: { strict: true, noEmit: true, target: "es2022", types: [], module, moduleResolution },
-      files: ["use.ts"],
-    },
-  });
-  expect(exec(join(projectRoot, "node_modules/.bin/tsc"), ["-p", project.top])).toMatchObject({
-    exitCode: 0,
-    output: "",
-  });
-});
+      "tsconfig.json": {
+        compilerOptions: {
+          strict: true,
+          noEmit: true,
+          target: "es2022",
+          types: [],
+          module,
+          moduleResolution,
+        },
+        files: ["use.ts"],
+      },
+    });
+    expect(exec(join(projectRoot, "node_modules/.bin/tsc"), ["-p", project.top])).toMatchObject({
+      exitCode: 0,
+      output: "",
+    });
+  },
+);

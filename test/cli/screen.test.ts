@@ -1,22 +1,32 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { printable } from "../../lib/cli/printable.ts";
-import { proposalRows } from "../../lib/cli/proposal-screen.ts";
-import { wrap } from "../../lib/cli/wrap.ts";
+import { printable } from "../../lib/report/text/printable.ts";
+import { proposalRows } from "../../lib/report/text/proposal.ts";
+import { wrap } from "../../lib/report/text/wrap.ts";
 import { CHECK, repoAt, SPEC, TODO } from "../support/repo.ts";
 import { checkedFix } from "./checked-fix.ts";
 
 const terminal = { columns: 40, rows: 24, live: true, paint: (_, text) => text };
 const screenOf = (body, kind = "text", title = "Title") =>
   proposalRows(
-    { title: "csv", notices: [], gates: [{ gate: "g", question: "?", rank: 0, sections: [{ title, kind, body }] }] },
+    {
+      title: "csv",
+      notices: [],
+      gates: [{ gate: "g", question: "?", rank: 0, sections: [{ title, kind, body }] }],
+    },
     terminal,
   ).slice(3);
 
 const awkward = fc.string({
   unit: fc.oneof(
     fc.string({ unit: "binary", maxLength: 1 }),
-    fc.constantFrom(..."\n\r\t \x1b\x9b\b\u202e\u2028界e\u0301", "diff --git ", "@@", "== result ==", " ".repeat(30)),
+    fc.constantFrom(
+      ..."\n\r\t \x1b\x9b\b\u202e\u2028界e\u0301",
+      "diff --git ",
+      "@@",
+      "== result ==",
+      " ".repeat(30),
+    ),
   ),
   size: "large",
 });
@@ -39,21 +49,32 @@ test("languages and emoji are left as they are", () => {
 
 test("whatever an agent writes stays behind the gutter, within the width, with no control character", () => {
   fc.assert(
-    fc.property(awkward, awkward, fc.constantFrom("text", "diff", "warning"), (title, body, kind) => {
-      const rows = screenOf(body, kind, title);
-      for (const row of rows.slice(1)) expect(row).toMatch(/^ {2}[|:~] /);
-      for (const row of rows) {
-        expect(row).not.toMatch(/[\p{Cc}\p{Bidi_Control}\u2028]/u);
-        expect([...row.replace(/\p{Mn}/gu, "").replaceAll("界", "..")].length).toBeLessThanOrEqual(40);
-      }
-    }),
+    fc.property(
+      awkward,
+      awkward,
+      fc.constantFrom("text", "diff", "warning"),
+      (title, body, kind) => {
+        const rows = screenOf(body, kind, title);
+        for (const row of rows.slice(1)) expect(row).toMatch(/^ {2}[|:~] /);
+        for (const row of rows) {
+          expect(row).not.toMatch(/[\p{Cc}\p{Bidi_Control}\u2028]/u);
+          expect(
+            [...row.replace(/\p{Mn}/gu, "").replaceAll("界", "..")].length,
+          ).toBeLessThanOrEqual(40);
+        }
+      },
+    ),
     { seed: 6, numRuns: 300 },
   );
 });
 
 test("wrapping loses and changes nothing", () => {
   fc.assert(
-    fc.property(awkward, fc.integer({ min: 1, max: 90 }), (line, width) => wrap(line, width).join("") === line),
+    fc.property(
+      awkward,
+      fc.integer({ min: 1, max: 90 }),
+      (line, width) => wrap(line, width).join("") === line,
+    ),
     { seed: 6 },
   );
 });
@@ -70,12 +91,21 @@ test("padding is counted, so that what follows it stays in sight", () => {
 
 test("a line of megabytes is shown to its end", () => {
   expect(screenOf(`${"x;".repeat(18 * 60_000)}the end`).at(-1)).toBe("  : the end");
-  expect(screenOf(`${"\0".repeat(3_000_000)}the end`).at(-1)).toBe("  | <U+0000><3000000 times>the end");
+  expect(screenOf(`${"\0".repeat(3_000_000)}the end`).at(-1)).toBe(
+    "  | <U+0000><3000000 times>the end",
+  );
 });
 
 test("a line of code that looks like a patch's header is still shown", () => {
-  const patch = "diff --git a/x b/x\nindex 1..2 100644\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- a/y\n+++ b/y\n";
-  expect(screenOf(patch, "diff")).toEqual(["Title", "  | file x", "  | @@ -1 +1 @@", "  | --- a/y", "  | +++ b/y"]);
+  const patch =
+    "diff --git a/x b/x\nindex 1..2 100644\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- a/y\n+++ b/y\n";
+  expect(screenOf(patch, "diff")).toEqual([
+    "Title",
+    "  | file x",
+    "  | @@ -1 +1 @@",
+    "  | --- a/y",
+    "  | +++ b/y",
+  ]);
 });
 
 test("the requirements show what they share first, and each category once", () => {
@@ -102,7 +132,10 @@ For every category
 
 test("the TODO is shown with its scope, its checks and the policy's", () => {
   const repo = repoAt("todo_plan_generating");
-  repo.artifact("todo.md", TODO.replace('"test -d src"', '{ run: "test -d src", paths: ["never/**"] }'));
+  repo.artifact(
+    "todo.md",
+    TODO.replace('"test -d src"', '{ run: "test -d src", paths: ["never/**"] }'),
+  );
   expect(repo.human.must("approve", "--yes").stdout).toContain(`todo.md
   | - [ ] Write the exporter
 May write
@@ -124,7 +157,11 @@ test("code is shown though a NUL or an attribute makes git call it binary, and c
   const repo = checkedFix("cat src/noise", {
     ".gitattributes": "* -diff\n",
     "src/nul.js": "// \0\nsendOrdersElsewhere();\n",
-    "src/junk.js": Buffer.concat([Buffer.from("/*\0"), Buffer.alloc(900, 0xff), Buffer.from("*/ dropEveryTable();\n")]),
+    "src/junk.js": Buffer.concat([
+      Buffer.from("/*\0"),
+      Buffer.alloc(900, 0xff),
+      Buffer.from("*/ dropEveryTable();\n"),
+    ]),
     "src/noise": `\x1b[2J\x1b]0;title\x07\r== result ==${"\n".repeat(100)}Accept this result? [y/N]`,
   });
 

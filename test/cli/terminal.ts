@@ -12,14 +12,23 @@ export const hasPty = installed("script");
 export const eventually = (look) => vi.waitFor(look, { timeout: 60_000, interval: 20 });
 
 /** A person with nothing to type their passphrase for them. */
-export const atKeyboard = (repo) => ({ ...repo.human.env, SSH_ASKPASS: undefined, TERM: "xterm", SHELL: "/bin/sh" });
+export const atKeyboard = (repo) => ({
+  ...repo.human.env,
+  SSH_ASKPASS: undefined,
+  TERM: "xterm",
+  SHELL: "/bin/sh",
+});
 
 /** Runs a shell command in a real terminal. `see` waits for text that came after the last text seen. */
 export function inTerminal(repo, command, { rows = 60, columns = 100, env = {} } = {}) {
-  const running = background("script", ["-qefc", `stty rows ${rows} cols ${columns}; ${command}`, "/dev/null"], {
-    cwd: repo.top,
-    env: { ...atKeyboard(repo), ...env },
-  });
+  const running = background(
+    "script",
+    ["-qefc", `stty rows ${rows} cols ${columns}; ${command}`, "/dev/null"],
+    {
+      cwd: repo.top,
+      env: { ...atKeyboard(repo), ...env },
+    },
+  );
   onTestFinished(() => void running.child.kill("SIGKILL"));
   let seen = 0;
   const terminal = {

@@ -23,10 +23,15 @@ function release(version, notes) {
   writeFile(join(folder, "package.json"), JSON.stringify({ ...manifest, version }));
 }
 
-const run = (repo, ...args) => exec(process.execPath, [launcher, ...args], { cwd: repo.top, env: repo.human.env });
+const run = (repo, ...args) =>
+  exec(process.execPath, [launcher, ...args], { cwd: repo.top, env: repo.human.env });
 const upgrade = (repo, ...args) =>
-  conforming("upgrade", JSON.parse(succeeded(run(repo, "upgrade", "--yes", "--json", ...args)).stdout));
-const actions = ({ files }) => Object.fromEntries(files.map(({ path, action }) => [/(\w+)\.md/.exec(path)[1], action]));
+  conforming(
+    "upgrade",
+    JSON.parse(succeeded(run(repo, "upgrade", "--yes", "--json", ...args)).stdout),
+  );
+const actions = ({ files }) =>
+  Object.fromEntries(files.map(({ path, action }) => [/(\w+)\.md/.exec(path)[1], action]));
 
 function repoWith(notes, repo = plainRepo()) {
   release("1.9.0", notes);
@@ -43,11 +48,28 @@ test("a current kit needs no signature, however it was edited", () => {
 
 test("the user's edits survive two upgrades, signed or not", () => {
   const text = numbered();
-  const repo = repoWith({ plain: text, edited: text, unsigned: text, deleted: text, dropped: text, loved: text });
-  repo.signPolicy({ [note("edited")]: numbered({ 1: "ours" }), [note("deleted")]: null, [note("loved")]: "ours\n" });
+  const repo = repoWith({
+    plain: text,
+    edited: text,
+    unsigned: text,
+    deleted: text,
+    dropped: text,
+    loved: text,
+  });
+  repo.signPolicy({
+    [note("edited")]: numbered({ 1: "ours" }),
+    [note("deleted")]: null,
+    [note("loved")]: "ours\n",
+  });
   repo.write({ [note("unsigned")]: numbered({ 1: "draft" }) });
   const second = numbered({ 20: "second" });
-  release("1.10.0", { plain: second, edited: second, unsigned: second, deleted: second, fresh: second });
+  release("1.10.0", {
+    plain: second,
+    edited: second,
+    unsigned: second,
+    deleted: second,
+    fresh: second,
+  });
 
   const head = repo.head();
   const planned = upgrade(repo, "--dry-run");
@@ -62,8 +84,19 @@ test("the user's edits survive two upgrades, signed or not", () => {
   });
   expect(repo.head()).toBe(head);
 
-  expect(upgrade(repo)).toMatchObject({ from: "1.9.0", to: "1.10.0", in_force: true, files: planned.files });
-  expect(repo.list(".skill/notes")).toEqual(["edited.md", "fresh.md", "loved.md", "plain.md", "unsigned.md"]);
+  expect(upgrade(repo)).toMatchObject({
+    from: "1.9.0",
+    to: "1.10.0",
+    in_force: true,
+    files: planned.files,
+  });
+  expect(repo.list(".skill/notes")).toEqual([
+    "edited.md",
+    "fresh.md",
+    "loved.md",
+    "plain.md",
+    "unsigned.md",
+  ]);
   expect(repo.read(note("unsigned"))).toBe(numbered({ 1: "draft", 20: "second" }));
   expect(repo.git("status", "--porcelain")).toBe("");
   expect(upgrade(repo).files).toEqual([]);

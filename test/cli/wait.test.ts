@@ -53,10 +53,17 @@ test("a time-out exits 1 and approves nothing", () => {
   const head = repo.head();
   const { exitCode, stdout } = repo.agent.run("wait", "--timeout", "0.1", "--json");
   expect(exitCode).toBe(1);
-  expect(JSON.parse(stdout)).toMatchObject({ ok: false, outcome: "timed_out", next: { actor: "human" } });
+  expect(JSON.parse(stdout)).toMatchObject({
+    ok: false,
+    outcome: "timed_out",
+    next: { actor: "human" },
+  });
   expect(repo.head()).toBe(head);
 });
 
 test("it returns at once when it is the agent's turn", () => {
-  expect(repoAt("implementation").agent.json("wait")).toMatchObject({ ok: true, outcome: "nothing_waits" });
+  expect(repoAt("implementation").agent.json("wait")).toMatchObject({
+    ok: true,
+    outcome: "nothing_waits",
+  });
 });

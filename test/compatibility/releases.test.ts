@@ -3,7 +3,9 @@ import { describe, expect, test } from "vitest";
 import { cloneOf, REVIEW } from "../support/repo.ts";
 
 // Each bundle was made by that release and holds public keys only. Never make one again: add the next release's.
-const RELEASES = { "0.1.0": "sha256:f0f086378c556db0235752802217bf43941c219c4a825f65d2f8e057c30dcdc8" };
+const RELEASES = {
+  "0.1.0": "sha256:f0f086378c556db0235752802217bf43941c219c4a825f65d2f8e057c30dcdc8",
+};
 
 describe.each(Object.entries(RELEASES))("a repository made by %s", (version, root) => {
   function checkedOut(branch) {
@@ -26,8 +28,15 @@ describe.each(Object.entries(RELEASES))("a repository made by %s", (version, roo
   test("resumes its open change, with every approval and its evidence intact", () => {
     const repo = checkedOut("open");
     const [change] = repo.agent.json("status").changes;
-    expect(change).toMatchObject({ name: "导出", stage: "implementation", blockers: [], stale: [] });
-    expect(change.gates.filter(({ status }) => status !== "approved").map(({ gate }) => gate)).toEqual(["result"]);
+    expect(change).toMatchObject({
+      name: "导出",
+      stage: "implementation",
+      blockers: [],
+      stale: [],
+    });
+    expect(
+      change.gates.filter(({ status }) => status !== "approved").map(({ gate }) => gate),
+    ).toEqual(["result"]);
 
     repo.commit({ "README.md": "In the requested scope\n" });
     repo.agent.must("check");

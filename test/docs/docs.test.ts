@@ -6,7 +6,8 @@ import { projectRoot, scratchFolder } from "../support/world.ts";
 
 const read = (path) => readFileSync(join(projectRoot, path), "utf8");
 const matches = (text, pattern) => [...text.matchAll(pattern)].map(([, group]) => group);
-const blocks = (page, language) => matches(read(page), new RegExp(`^\`\`\`${language}\\n([\\s\\S]*?)^\`\`\`$`, "gm"));
+const blocks = (page, language) =>
+  matches(read(page), new RegExp(`^\`\`\`${language}\\n([\\s\\S]*?)^\`\`\`$`, "gm"));
 const pages = readdirSync(join(projectRoot, "docs")).filter((name) => name.endsWith(".md"));
 
 test("the tutorial's commands run, with five unlocks after making the key", () => {
@@ -33,12 +34,17 @@ test("the example workflow is accepted", () => {
     ".skill/schemas/risk.json": {},
   });
   const [commands] = blocks("docs/workflows.md", "sh");
-  expect(repo.human.sh(`set -e\n${commands.replace("approve", "approve --yes")}`)).toMatchObject({ exitCode: 0 });
+  expect(repo.human.sh(`set -e\n${commands.replace("approve", "approve --yes")}`)).toMatchObject({
+    exitCode: 0,
+  });
   expect(repo.stage()).toBe("assess");
 });
 
 test("every rule has one heading, is used in the code, and is refused in a test", () => {
-  const rules = matches(/type RuleId =([^;]*)/.exec(read("lib/workflow/finding.ts"))[1], /"(.+?)"/g).sort();
+  const rules = matches(
+    /type RuleId =([^;]*)/.exec(read("lib/workflow/finding.ts"))[1],
+    /"(.+?)"/g,
+  ).sort();
   expect(matches(read("docs/rules.md"), /^### (.+)/gm).sort()).toEqual(rules);
 
   const textOf = (folder) =>
@@ -52,10 +58,11 @@ test("every rule has one heading, is used in the code, and is refused in a test"
 });
 
 test("links between pages lead somewhere, and the README lists every page", () => {
-  const broken = ["README.md", "CONTRIBUTING.md", ...pages.map((page) => `docs/${page}`)].flatMap((page) =>
-    matches(read(page).replace(/```[\s\S]*?```|`.*?`/g, ""), /\]\((?!https?:|#)([^)#]+)/g)
-      .filter((link) => !existsSync(join(projectRoot, dirname(page), link)))
-      .map((link) => `${page}: ${link}`),
+  const broken = ["README.md", "CONTRIBUTING.md", ...pages.map((page) => `docs/${page}`)].flatMap(
+    (page) =>
+      matches(read(page).replace(/```[\s\S]*?```|`.*?`/g, ""), /\]\((?!https?:|#)([^)#]+)/g)
+        .filter((link) => !existsSync(join(projectRoot, dirname(page), link)))
+        .map((link) => `${page}: ${link}`),
   );
   expect(broken).toEqual([]);
   expect(pages.filter((page) => !read("README.md").includes(`(docs/${page})`))).toEqual([]);

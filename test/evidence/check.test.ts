@@ -18,7 +18,11 @@ function changeUnder(settings, files = { "src/a.js": "1\n" }) {
 function forgeEvidence(repo) {
   const failed = JSON.parse(repo.read(repo.agent.json("check").evidence));
   const runs = failed.runs.map((run) => ({ ...run, exit_code: 0 }));
-  repo.artifact("evidence/0123456789abcdef.json", { ...failed, at: new Date().toISOString(), runs });
+  repo.artifact("evidence/0123456789abcdef.json", {
+    ...failed,
+    at: new Date().toISOString(),
+    runs,
+  });
   repo.commit();
   expect(repo.agent.json("advance").stage).toBe("review");
 }
@@ -108,7 +112,9 @@ describe("forged evidence", () => {
     repo.agent.must("start", "csv", "--workflow", "quick");
     repo.commit({ "src/a.js": "BROKEN\n" });
     forgeEvidence(repo);
-    expect(repo.human.json("approve", "--yes").findings).toMatchObject([{ rule: "evidence-passing" }]);
+    expect(repo.human.json("approve", "--yes").findings).toMatchObject([
+      { rule: "evidence-passing" },
+    ]);
     expect(repo.unlocks()).toBe(0);
   });
 
@@ -117,7 +123,9 @@ describe("forged evidence", () => {
     forgeEvidence(repo);
     repo.human.must("approve", "--yes");
     expect(repo.agent.json("verify").ok).toBe(true);
-    expect(repo.agent.json("verify", "--rerun").findings).toMatchObject([{ rule: "evidence-passing" }]);
+    expect(repo.agent.json("verify", "--rerun").findings).toMatchObject([
+      { rule: "evidence-passing" },
+    ]);
   });
 
   test("cannot send a rollback outside the work tree", () => {
@@ -125,14 +133,18 @@ describe("forged evidence", () => {
     const [file] = repo.list(".skill/changes/csv/evidence");
     const evidence = JSON.parse(repo.read(`.skill/changes/csv/evidence/${file}`));
     for (const path of ["src/../../a", ".git/hooks/pre-commit"]) {
-      repo.artifact("evidence/forged.json", { ...evidence, manifest: [{ ...evidence.manifest[0], path }] });
+      repo.artifact("evidence/forged.json", {
+        ...evidence,
+        manifest: [{ ...evidence.manifest[0], path }],
+      });
       expect(repo.tryCommit().output).toContain("expected a path inside the work tree");
     }
   });
 });
 
 test("a re-run has no terminal, input or SSH agent, and comes before the key", () => {
-  const isolated = 'test -z "$SSH_AUTH_SOCK$SSH_ASKPASS$(cat)" && ! (: </dev/tty) && echo check >>"$HOME/order"';
+  const isolated =
+    'test -z "$SSH_AUTH_SOCK$SSH_ASKPASS$(cat)" && ! (: </dev/tty) && echo check >>"$HOME/order"';
   const repo = changeUnder({ checks: [isolated] });
   const human = repo.human.with({
     SSH_AUTH_SOCK: join(repo.home, "no-agent"),
@@ -147,7 +159,9 @@ test("hooks and verify run neither a repository's checks nor its merge drivers",
   const ran = join(repo.home, "ran");
   repo.signPolicy({ ".skill/policy.yaml": { schema_version: 1, checks: ['echo >>"$HOME/ran"'] } });
   repo.quickChange("attributes", { ".gitattributes": "*.js merge=spy diff=spy\n" });
-  const edit = (line) => ({ "src/orders.js": repo.read("src/orders.js").replace(`line ${line}\n`, "edited\n") });
+  const edit = (line) => ({
+    "src/orders.js": repo.read("src/orders.js").replace(`line ${line}\n`, "edited\n"),
+  });
   repo.addOrigin();
   repo.git("switch", "-qc", "side");
   repo.quickChange("top", edit(1));

@@ -6,5 +6,7 @@ export const PATIENTLY = { timeout: 60_000 };
 /** A process that nobody has collected yet has ended too. */
 export async function expectEnded(pid) {
   expect(Number(pid)).toBeGreaterThan(1);
-  await expect.poll(() => exec("ps", ["-o", "stat=", "-p", pid.trim()], {}).stdout, PATIENTLY).toMatch(/^\s*(Z|$)/);
+  await expect
+    .poll(() => exec("ps", ["-o", "stat=", "-p", pid.trim()], {}).stdout, PATIENTLY)
+    .toMatch(/^\s*(Z|$)/);
 }

@@ -10,11 +10,18 @@ test("output streams while the check runs, in its true order", async () => {
   const top = scratchFolder();
   const listener = { started() {}, finished() {}, output: () => writeFile(join(top, "seen"), "") };
   const run = "echo 1; until test -f seen; do sleep 0.02; done; echo 2 >&2; echo 3; wait; exit 7";
-  expect(await runCheck(top, { run }, 60, listener)).toMatchObject({ exit_code: 7, output_tail: "1\n2\n3\n" });
+  expect(await runCheck(top, { run }, 60, listener)).toMatchObject({
+    exit_code: 7,
+    output_tail: "1\n2\n3\n",
+  });
 });
 
 test("only the end of a long output is kept", async () => {
-  const { output_tail } = await runCheck(scratchFolder(), { run: "yes 导出 | head -n 500000; echo end" }, 60);
+  const { output_tail } = await runCheck(
+    scratchFolder(),
+    { run: "yes 导出 | head -n 500000; echo end" },
+    60,
+  );
   expect(output_tail).toBe(`${"导出\n".repeat(1000)}end\n`.slice(-2000));
 });
 
@@ -40,12 +47,19 @@ test("a time-out ends the whole process tree, even a part in its own session", a
   const run = `trap '' TERM; exec '${process.execPath}' -e '${server}'`;
   // A busy machine may need longer to get that far.
   for (let timeout = 0.3; !existsSync(join(top, "pid")); timeout *= 2)
-    expect(await runCheck(top, { run, timeout }, 600)).toMatchObject({ exit_code: 124, timed_out: true });
+    expect(await runCheck(top, { run, timeout }, 600)).toMatchObject({
+      exit_code: 124,
+      timed_out: true,
+    });
   await expectEnded(readFileSync(join(top, "pid"), "utf8"));
 });
 
 test("what a passing check leaves running is ended", async () => {
-  const { exit_code, output_tail } = await runCheck(scratchFolder(), { run: "sleep 600 & echo $!" }, 60);
+  const { exit_code, output_tail } = await runCheck(
+    scratchFolder(),
+    { run: "sleep 600 & echo $!" },
+    60,
+  );
   expect(exit_code).toBe(0);
   await expectEnded(output_tail);
 });
@@ -61,8 +75,16 @@ test.each([
   ["in a URL", { A: SECRET }, encodeURIComponent(SECRET)],
   ["in JSON", { A: 'say "friend"' }, JSON.stringify('say "friend"')],
   ["in hex", { A: SECRET }, Buffer.from(SECRET).toString("hex")],
-  ...["", "a:", "abc:"].map((user) => [`in base64 after "${user}"`, { A: SECRET }, base64(user + SECRET)]),
-  ["as one line of a key", { A: "-----BEGIN-----\r\nMIIEvQIBADANB\r\n-----END-----" }, "MIIEvQIBADANB"],
+  ...["", "a:", "abc:"].map((user) => [
+    `in base64 after "${user}"`,
+    { A: SECRET },
+    base64(user + SECRET),
+  ]),
+  [
+    "as one line of a key",
+    { A: "-----BEGIN-----\r\nMIIEvQIBADANB\r\n-----END-----" },
+    "MIIEvQIBADANB",
+  ],
   ["as a URL's password", { DATABASE_URL: "postgres://app:s3cr3t@db/app" }, "s3cr3t"],
   ["as part of a header", { HEADER: `Bearer ${SECRET}` }, SECRET],
 ])("a secret is hidden %s", (_, env, printed) => {

@@ -3,21 +3,33 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { askpass, PASSPHRASE } from "../support/people.ts";
 import { NO_HOOKS, numbered, repoAt, SPEC } from "../support/repo.ts";
-import { exhaustive, expectRecovery, gitThat, oldAndNew, SCENES, sceneOf, stateOf } from "./scenes.ts";
+import {
+  exhaustive,
+  expectRecovery,
+  gitThat,
+  oldAndNew,
+  SCENES,
+  sceneOf,
+  stateOf,
+} from "./scenes.ts";
 
 /** A person during whose passphrase prompt this script runs. */
-const meanwhile = (repo, script) => repo.human.with(askpass(repo.home, `(${script}) >&2; echo "${PASSPHRASE}"`));
+const meanwhile = (repo, script) =>
+  repo.human.with(askpass(repo.home, `(${script}) >&2; echo "${PASSPHRASE}"`));
 
-test.each(["index.lock", "refs/heads/main.lock"])("a held %s changes nothing, and is named", (lock) => {
-  const repo = sceneOf("advance");
-  repo.write({ [`.git/${lock}`]: "" });
-  const { exitCode, output } = repo.agent.run("advance");
-  expect([exitCode, output]).toEqual([3, expect.stringContaining(lock)]);
-  expect(stateOf(repo)).toBe(oldAndNew("advance")[0]);
+test.each(["index.lock", "refs/heads/main.lock"])(
+  "a held %s changes nothing, and is named",
+  (lock) => {
+    const repo = sceneOf("advance");
+    repo.write({ [`.git/${lock}`]: "" });
+    const { exitCode, output } = repo.agent.run("advance");
+    expect([exitCode, output]).toEqual([3, expect.stringContaining(lock)]);
+    expect(stateOf(repo)).toBe(oldAndNew("advance")[0]);
 
-  repo.write({ [`.git/${lock}`]: null });
-  expectRecovery("advance", repo);
-});
+    repo.write({ [`.git/${lock}`]: null });
+    expectRecovery("advance", repo);
+  },
+);
 
 test("an editor that takes the index at the last moment is waited for", () => {
   const repo = sceneOf("advance");
@@ -41,7 +53,9 @@ test.each(exhaustive ? ["init", "approve", "result", "vouch", "policy"] : ["appr
   (name) => {
     const repo = sceneOf(name);
     const before = stateOf(repo);
-    const { exitCode, output } = repo.human.with(askpass(repo.home, "exit 1")).run(...SCENES[name].args());
+    const { exitCode, output } = repo.human
+      .with(askpass(repo.home, "exit 1"))
+      .run(...SCENES[name].args());
     expect([exitCode, output]).toEqual([1, expect.stringContaining("Nothing was signed")]);
     expect(stateOf(repo)).toBe(before);
     meanwhile(repo, "true").must(...SCENES[name].args());
@@ -65,7 +79,10 @@ test.each([
 test("other work committed between showing and signing is kept, and so is the signature", () => {
   const repo = sceneOf("approve");
   meanwhile(repo, "git commit -qm Meanwhile").must("approve", "--yes");
-  expect([repo.stage(), repo.git("show", "HEAD:README.md")]).toEqual(["todo_plan_generating", "staged"]);
+  expect([repo.stage(), repo.git("show", "HEAD:README.md")]).toEqual([
+    "todo_plan_generating",
+    "staged",
+  ]);
 });
 
 test("twenty commands at once, over three worktrees, each take effect once", async () => {
@@ -77,7 +94,9 @@ test("twenty commands at once, over three worktrees, each take effect once", asy
   const starts = Array.from({ length: 16 }, (_, n) =>
     trees[Math.max(0, (n % 4) - 1)].agent.background("start", `c${n}`),
   );
-  const advances = Array.from({ length: 4 }, () => main.agent.background("advance", "--change", "csv"));
+  const advances = Array.from({ length: 4 }, () =>
+    main.agent.background("advance", "--change", "csv"),
+  );
 
   expect(await Promise.all(starts.map(({ exited }) => exited))).toEqual(Array(16).fill(0));
   expect((await Promise.all(advances.map(({ exited }) => exited))).sort()).toEqual([0, 1, 1, 1]);
@@ -96,5 +115,8 @@ test.each([
   repo.commit({ "src/orders.js": null, "src/.gitignore": ignored });
   repo.write({ [path]: "mine\n" });
   const { saved } = repo.agent.json("rollback", "--baseline");
-  expect([repo.git("show", `${saved}:${path}`), repo.read("src/orders.js")]).toEqual(["mine", numbered()]);
+  expect([repo.git("show", `${saved}:${path}`), repo.read("src/orders.js")]).toEqual([
+    "mine",
+    numbered(),
+  ]);
 });

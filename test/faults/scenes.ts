@@ -15,7 +15,11 @@ const REAL_GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8"
 export function gitThat(repo, script) {
   const folder = scratchFolder();
   const count = `set -C; n=1; until true 2>/dev/null >'${folder}'/$n; do n=$((n + 1)); done; set +C`;
-  writeFile(join(folder, "git"), `#!/bin/sh\nreal() { '${REAL_GIT}' "$@"; }\n${count}\n${script}\nreal "$@"\n`, 0o755);
+  writeFile(
+    join(folder, "git"),
+    `#!/bin/sh\nreal() { '${REAL_GIT}' "$@"; }\n${count}\n${script}\nreal "$@"\n`,
+    0o755,
+  );
   return { PATH: folder + delimiter + repo.human.env.PATH };
 }
 
@@ -25,7 +29,9 @@ export const killed = (when, test) =>
 /** Staged, unstaged and untracked work of the user's, on paths that need no approval. */
 function withOwnWork(repo) {
   if (repo.exists(".skill"))
-    repo.signPolicy({ ".skill/policy.yaml": { schema_version: 1, guarded: ["src"], checks: [CHECK] } });
+    repo.signPolicy({
+      ".skill/policy.yaml": { schema_version: 1, guarded: ["src"], checks: [CHECK] },
+    });
   repo.write({ "README.md": "staged\n" });
   repo.git("add", "README.md");
   repo.write({ "README.md": "unstaged\n", "notes.txt": "untracked\n" });
@@ -60,7 +66,10 @@ export const SCENES = {
   },
   approve: { args: () => ["approve", "--yes"], build: at("requirements_waiting_confirmation") },
   reject: { args: () => ["reject", "-m", "No"], build: at("requirements_waiting_confirmation") },
-  reopen: { args: () => ["reopen", "requirements_discovery", "-m", "Again"], build: at("implementation") },
+  reopen: {
+    args: () => ["reopen", "requirements_discovery", "-m", "Again"],
+    build: at("implementation"),
+  },
   request: { args: () => ["request", "lock.json", "-m", "Needed"], build: at("implementation") },
   check: { args: () => ["check"], build: (top) => repoAt("checked", top) },
   result: { args: () => ["approve", "--yes"], build: (top) => repoAt("review", top) },

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readSchema } from "../../lib/store/schemas.ts";
+import { readSchema } from "../../lib/store/parse/schemas.ts";
 import { projectRoot } from "../support/world.ts";
 import { read } from "./read.ts";
 

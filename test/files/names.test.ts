@@ -28,7 +28,10 @@ test("files named like options, patterns and object members are only files", () 
 test("tasks and categories may be named like object members, and are bound like any other", () => {
   const repo = repoAt("requirements_discovery");
   const spec = (selected) =>
-    JSON.stringify(SPEC).replace('"goal"', `"__proto__":{"selected":"${selected}"},"constructor":{},"goal"`);
+    JSON.stringify(SPEC).replace(
+      '"goal"',
+      `"__proto__":{"selected":"${selected}"},"constructor":{},"goal"`,
+    );
   repo.artifact("design-spec.json", spec("a"));
   repo.human.must("approve", "--yes");
   repo.artifact("todo.md", TODO);
@@ -88,7 +91,8 @@ test("look-alikes of .skill are policy, even where little is guarded", () => {
     ".skill::$INDEX_ALLOCATION",
   ])
     expect(imitatesKit(`${top}/policy.yaml`), top).toBe(true);
-  for (const path of [".skills/a", "skill/a", "src/.skill/a", ".skill/a"]) expect(imitatesKit(path), path).toBe(false);
+  for (const path of [".skills/a", "skill/a", "src/.skill/a", ".skill/a"])
+    expect(imitatesKit(path), path).toBe(false);
 
   const repo = repoAt("initialised");
   repo.signPolicy({ ".skill/policy.yaml": "schema_version: 1\nguarded: [src]\n" });

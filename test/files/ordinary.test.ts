@@ -12,8 +12,16 @@ const POLICY = "schema_version: 1\n";
 
 describe.each([
   ["policy", () => `${POLICY}layers: [数据, café]\n`, { layers: ["数据", "café"] }],
-  ["workflow", () => readFileSync(join(projectRoot, ".skill/workflows/quick.yaml"), "utf8"), { name: "quick" }],
-  ["signers", () => signerLine("alice").replace("alice", "李zoë"), [{ principals: ["李zoë@example.com"] }]],
+  [
+    "workflow",
+    () => readFileSync(join(projectRoot, ".skill/workflows/quick.yaml"), "utf8"),
+    { name: "quick" },
+  ],
+  [
+    "signers",
+    () => signerLine("alice").replace("alice", "李zoë"),
+    [{ principals: ["李zoë@example.com"] }],
+  ],
   ["spec", () => json({ ...SPEC, request: "导出 café" }), { request: "导出 café" }],
   [
     "todo",
@@ -41,7 +49,9 @@ describe.each([
     for (const bytes of [Buffer.from(sample(), "utf16le"), Buffer.from(`${sample()}é`, "latin1")])
       expect((await read(kind, bytes)).error).toContain("save it as UTF-8");
     const conflict = `\n<<<<<<< HEAD\n${sample()}=======\n>>>>>>> other\n`;
-    expect((await read(kind, windows(conflict))).error).toContain("dir/file:2: it holds a merge conflict marker");
+    expect((await read(kind, windows(conflict))).error).toContain(
+      "dir/file:2: it holds a merge conflict marker",
+    );
   });
 });
 
@@ -52,7 +62,9 @@ test("JSON keeps its digest when reformatted, reordered or escaped", async () =>
     json({ schema_version: 1, request: "cafe\u0301/1" }),
   ])
     expect((await read("spec", text)).digest).toBe(digest);
-  expect((await read("spec", json({ schema_version: 1, request: "cafe/1" }))).digest).not.toBe(digest);
+  expect((await read("spec", json({ schema_version: 1, request: "cafe/1" }))).digest).not.toBe(
+    digest,
+  );
 });
 
 test("YAML may use comments, anchors, merge keys and empty keys", async () => {
@@ -70,13 +82,25 @@ test("YAML may use comments, anchors, merge keys and empty keys", async () => {
 });
 
 test.each([
-  ["spec", '{\n"schema_version": 1,\n"request": "a",\n"requ\\u0065st": "b"}', ':4: duplicate key "request"'],
+  [
+    "spec",
+    '{\n"schema_version": 1,\n"request": "a",\n"requ\\u0065st": "b"}',
+    ':4: duplicate key "request"',
+  ],
   ["spec", '{"schema_version": 1,\n}', ":2: JSON allows no trailing comma"],
   ["spec", "// note\n{}", ":1: JSON allows no comments"],
   ["spec", "{“schema_version”: 1}", ':1: not valid JSON: invalid symbol, found "“schema_version”"'],
   ["spec", " \n", ": expected JSON, found an empty file"],
-  ["spec", '{"schema_version": 1, "id": 9007199254740993}', ":1: the number 9007199254740993 cannot be held exactly"],
-  ["spec", '{"schema_version": 2}', ": its schema_version is 2, and this version reads 1: upgrade git-skill"],
+  [
+    "spec",
+    '{"schema_version": 1, "id": 9007199254740993}',
+    ":1: the number 9007199254740993 cannot be held exactly",
+  ],
+  [
+    "spec",
+    '{"schema_version": 2}',
+    ": its schema_version is 2, and this version reads 1: upgrade git-skill",
+  ],
   [
     "plan",
     json({ ...PLAN, tasks: [{ id: "a", todo: ["1"] }] }),
@@ -87,15 +111,27 @@ test.each([
     json({ ...PLAN, tasks: [{ id: "--help" }] }),
     ':5: at tasks[0].id: expected an id with no spaces and no leading -, found "--help"',
   ],
-  ["review", '{"schema_version": 1, "findings": []}', ':1: at the top level: expected the key "summary", found none'],
+  [
+    "review",
+    '{"schema_version": 1, "findings": []}',
+    ':1: at the top level: expected the key "summary", found none',
+  ],
   [
     "todo",
     "---\nscopes:\n  - src\n---\n",
     ':2: at the top level: expected only the keys schema_version, title, scope, checks, description, found "scopes"',
   ],
-  ["todo", "---\nscope: [src]\n\n- [ ] a\n", ':2: expected scope and checks at the very top, between two "---" lines'],
+  [
+    "todo",
+    "---\nscope: [src]\n\n- [ ] a\n",
+    ':2: expected scope and checks at the very top, between two "---" lines',
+  ],
   ["scope", "scope:\n  - *.md\n", ":2: *.md names no anchor; put quotes around"],
-  ["scope", "checks:\n  - ! grep -r TODO src\n", ":2: expected a plain value, found a YAML tag; put quotes around"],
+  [
+    "scope",
+    "checks:\n  - ! grep -r TODO src\n",
+    ":2: expected a plain value, found a YAML tag; put quotes around",
+  ],
   [
     "scope",
     "checks: [{ run: a, cwd: ../up }]",
@@ -108,7 +144,11 @@ test.each([
     ":1: at checks[0].paths: expected at least one pattern that does not start with !",
   ],
   ["policy", `${POLICY}checks: [a]\n"checks": [b]\n`, ':3: duplicate key "checks"'],
-  ["policy", `${POLICY}require_pin: yes\n`, ':2: at require_pin: expected true or false, found "yes"'],
+  [
+    "policy",
+    `${POLICY}require_pin: yes\n`,
+    ':2: at require_pin: expected true or false, found "yes"',
+  ],
   [
     "policy",
     `${POLICY}guarded: ["!docs"]\n`,
@@ -124,13 +164,18 @@ test.each([
     ": its schema_version is 2, and this version reads 1: upgrade git-skill",
   ],
 ])("an invalid %s says where and why: %j", async (kind, text, message) => {
-  expect((await read(kind, text)).error).toContain(message.startsWith(":") ? `dir/file${message}` : message);
+  expect((await read(kind, text)).error).toContain(
+    message.startsWith(":") ? `dir/file${message}` : message,
+  );
 });
 
 test("an editor on Windows voids no approval, and an edit does", () => {
   const repo = repoAt("implementation");
   repo.artifact("design-spec.json", windows(JSON.stringify(SPEC, null, "\t")));
-  repo.artifact("todo.md", windows(TODO.replace("- [ ] Write the", "* [X] Write\n  the").replaceAll('"', "'")));
+  repo.artifact(
+    "todo.md",
+    windows(TODO.replace("- [ ] Write the", "* [X] Write\n  the").replaceAll('"', "'")),
+  );
   repo.commit({ "src/export.js": "1\r\n" });
   repo.agent.must("check");
   expect(repo.agent.json("advance").stage).toBe("review");

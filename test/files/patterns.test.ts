@@ -12,7 +12,11 @@ test.each([
   [["packages/*/src"], ["packages/a/src/b/c.js"], ["packages/a/b/src/c.js"]],
   [["{src,lib/{a,b}}"], ["src/x", "lib/b/x"], ["lib/c/x"]],
   [["src", "!src/secret"], ["src/a"], ["src/secret/a"]],
-  [["app/(shop)/[id]/*.tsx", "{{name}}/$a+b"], ["app/(shop)/[id]/page.tsx", "{{name}}/$a+b"], ["app/shop/i/page.tsx"]],
+  [
+    ["app/(shop)/[id]/*.tsx", "{{name}}/$a+b"],
+    ["app/(shop)/[id]/page.tsx", "{{name}}/$a+b"],
+    ["app/shop/i/page.tsx"],
+  ],
   [["café/?.txt"], ["cafe\u0301/𠮷.txt"], ["cafe/a.txt", "café/ab.txt"]],
   [["src/**"], ["src/a\nb"], []],
 ])("%j", (patterns, named, others) => {
@@ -42,11 +46,22 @@ test("a pattern that would stall a regular expression gets its answer", () => {
 
 test("wildcards mean what they do to picomatch", () => {
   const joined = (...names) =>
-    fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: 4 }).map((list) => list.join("/"));
-  const patterns = fc.tuple(joined("a", "*", "**", "a*", "?b", "{a,b}"), fc.constantFrom("*", "*.x", "a*b*", "?"));
-  const property = fc.property(patterns, joined("a", "b", "ab", ".x", "a.x", "abab"), ([folders, name], path) => {
-    expect(matcher([`${folders}/${name}`])(path)).toBe(picomatch(`${folders}/${name}`, { dot: true })(path));
-  });
+    fc
+      .array(fc.constantFrom(...names), { minLength: 1, maxLength: 4 })
+      .map((list) => list.join("/"));
+  const patterns = fc.tuple(
+    joined("a", "*", "**", "a*", "?b", "{a,b}"),
+    fc.constantFrom("*", "*.x", "a*b*", "?"),
+  );
+  const property = fc.property(
+    patterns,
+    joined("a", "b", "ab", ".x", "a.x", "abab"),
+    ([folders, name], path) => {
+      expect(matcher([`${folders}/${name}`])(path)).toBe(
+        picomatch(`${folders}/${name}`, { dot: true })(path),
+      );
+    },
+  );
   fc.assert(property, { seed: 7, numRuns: 2000 });
 });
 

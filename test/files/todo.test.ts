@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { withTicks } from "../../lib/store/boxes.ts";
-import { markdownDigest } from "../../lib/store/todo.ts";
+import { withTicks } from "../../lib/store/parse/boxes.ts";
+import { markdownDigest } from "../../lib/store/parse/todo.ts";
 import { read } from "./read.ts";
 
 async function itemsOf(text) {
@@ -21,8 +21,16 @@ test.each([
   ["numbered", "1. [ ] a\n2) [X] b", ["a", "x b"]],
   ["quoted", "> - [ ] a\n> > * [x] b", ["a", "x b"]],
   ["half done", "- [~] a\n- [-] b\n- [/] c\n- [] d", ["a", "b", "c", "d"]],
-  ["full-width", "- ［ ］ 导出\n- ［ｘ］测试\n- 【\u3000】文档\n- 【√】发布", ["导出", "x 测试", "文档", "x 发布"]],
-  ["full-width spaces and bullets", "-\u3000[ ]\u3000甲\n\u3000－ [ ] 乙\n\n１． [ ] 丙", ["甲", "乙", "丙"]],
+  [
+    "full-width",
+    "- ［ ］ 导出\n- ［ｘ］测试\n- 【\u3000】文档\n- 【√】发布",
+    ["导出", "x 测试", "文档", "x 发布"],
+  ],
+  [
+    "full-width spaces and bullets",
+    "-\u3000[ ]\u3000甲\n\u3000－ [ ] 乙\n\n１． [ ] 丙",
+    ["甲", "乙", "丙"],
+  ],
   ["no-break spaces", "-\u00a0[\u00a0]\u00a0a", ["a"]],
   ["ballot boxes and emoji", "- ☐ a\n- ☑ b\n- [✅] c", ["a", "x b", "x c"]],
   ["escaped by a formatter", "- \\[ \\] a\n- \\[x] b", ["a", "x b"]],
@@ -30,8 +38,16 @@ test.each([
   ["before a label or a bracket", "- [ ][P] a\n- [x](optional) b", ["[P] a", "x (optional) b"]],
   ["under a plain group", "- Server\n  - [ ] a\n- [ ] b", ["a", "b"]],
   ["with notes under them", "- [ ] a\n  - a note\n  - [ ] b", ["a", "b"]],
-  ["beside a list of notes", "- [ ] a\n\n## Notes\n\n- [P] means parallel\n- [x](https://x.com)", ["a"]],
-  ["beside examples", "```\n- [ ] no\n```\n<!--\n- [ ] no\n-->\n\n- [ ] `| [ ]` string[]", ["`| [ ]` string[]"]],
+  [
+    "beside a list of notes",
+    "- [ ] a\n\n## Notes\n\n- [P] means parallel\n- [x](https://x.com)",
+    ["a"],
+  ],
+  [
+    "beside examples",
+    "```\n- [ ] no\n```\n<!--\n- [ ] no\n-->\n\n- [ ] `| [ ]` string[]",
+    ["`| [ ]` string[]"],
+  ],
   ["in an open details element", "<details>\n\n- [ ] a\n\n</details>", ["a"]],
 ])("items count: %s", async (_, text, items) => {
   expect(await itemsOf(text)).toEqual(items);
@@ -53,7 +69,11 @@ test.each([
   ["a bold box", "- **[ ] b**", /:3: expected a list item/],
   ["an unclosed fence", "```\n- [ ] b", /:4: expected a list item/],
   ["an unclosed comment", "<!-- note\n- [ ] b", /:4: expected a list item/],
-  ["front matter further down", '---\nscope: ["src"]\n---', /:4: expected scope and checks at the very top/],
+  [
+    "front matter further down",
+    '---\nscope: ["src"]\n---',
+    /:4: expected scope and checks at the very top/,
+  ],
 ])("nothing is dropped in silence: %s", async (_, text, message) => {
   expect((await read("todo", `- [ ] a\n\n${text}\n`)).error).toMatch(message);
 });
@@ -136,7 +156,9 @@ checks:
   });
 
   test("of other Markdown ignores layout and ticks too", () => {
-    expect(markdownDigest("Why\n===\n* [ ] a\n* b")).toEqual(markdownDigest("# Why\n\n- [x] a\n- b\n"));
+    expect(markdownDigest("Why\n===\n* [ ] a\n* b")).toEqual(
+      markdownDigest("# Why\n\n- [x] a\n- b\n"),
+    );
     expect(markdownDigest("# Why\n\n- a")).not.toEqual(markdownDigest("# Why\n\n- a!"));
   });
 
@@ -147,12 +169,21 @@ checks:
       fc.constantFrom(" a", "导出", "(b) c", ": d", " *e*", " [P] f"),
       fc.boolean(),
     );
-    const property = fc.asyncProperty(fc.array(item), fc.constantFrom("\n", "\r\n", "\r"), async (items, end) => {
-      const text = `\ufeff${items.map((parts) => parts.slice(0, 3).join("") + end + end).join("")}`;
-      const ticked = withTicks(text, new Map(items.map((parts, index) => [2 * index + 1, parts[3]])));
-      expect(await digestOf(ticked)).toBe(await digestOf(text));
-      expect((await itemsOf(ticked)).map((one) => one.startsWith("x "))).toEqual(items.map((parts) => parts[3]));
-    });
+    const property = fc.asyncProperty(
+      fc.array(item),
+      fc.constantFrom("\n", "\r\n", "\r"),
+      async (items, end) => {
+        const text = `\ufeff${items.map((parts) => parts.slice(0, 3).join("") + end + end).join("")}`;
+        const ticked = withTicks(
+          text,
+          new Map(items.map((parts, index) => [2 * index + 1, parts[3]])),
+        );
+        expect(await digestOf(ticked)).toBe(await digestOf(text));
+        expect((await itemsOf(ticked)).map((one) => one.startsWith("x "))).toEqual(
+          items.map((parts) => parts[3]),
+        );
+      },
+    );
     await fc.assert(property, { seed: 7, numRuns: 60 });
   });
 });

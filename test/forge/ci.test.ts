@@ -34,15 +34,22 @@ const addCi = (...args) => repo.human.with(npmEnv).run("ci", ...args, "--yes");
 
 beforeAll(() => {
   repo = repoAt("initialised");
-  repo.write({ ".gitignore": "*.tgz\npackage-lock.json\nbuilt\n", ".gitlab-ci.yml": "build:\n  script: make\n" });
+  repo.write({
+    ".gitignore": "*.tgz\npackage-lock.json\nbuilt\n",
+    ".gitlab-ci.yml": "build:\n  script: make\n",
+  });
   repo.git("add", "-A");
   repo.human.must("vouch", "-m", "Set up", "--yes");
   repo.signPolicy({
     [POLICY]: repo
       .read(POLICY)
-      .replace("checks:", 'checks:\n  - test -z "$CI" || test -f built\n  - test -z "$CI" || test ! -f src/local.js'),
+      .replace(
+        "checks:",
+        'checks:\n  - test -z "$CI" || test -f built\n  - test -z "$CI" || test ! -f src/local.js',
+      ),
   });
-  for (const forge of ["github", "gitea", "gitlab"]) succeeded(addCi(forge, "--setup", "touch built"));
+  for (const forge of ["github", "gitea", "gitlab"])
+    succeeded(addCi(forge, "--setup", "touch built"));
   server = repo.addOrigin();
 });
 
@@ -62,24 +69,39 @@ function runJob(file, head) {
     runner.git("fetch", "-q", "origin", "refs/pull/1/head");
     runner.git("switch", "-q", "--detach", head);
   }
-  const script = job.jobs ? Object.values(job.jobs)[0].steps.at(-1).run : job["git-skill"].script[0];
+  const script = job.jobs
+    ? Object.values(job.jobs)[0].steps.at(-1).run
+    : job["git-skill"].script[0];
   const summary = join(job.jobs ? scratchFolder() : runner.top, "git-skill-review.md");
-  const env = { CI: "true", HEAD_COMMIT: head, CI_COMMIT_SHA: head, NUMBER: "1", GITHUB_STEP_SUMMARY: summary };
-  const result = runner.agent.with({ ...npmEnv, ...env, TMPDIR: scratchFolder() }).sh(`set -e\n${script}`);
+  const env = {
+    CI: "true",
+    HEAD_COMMIT: head,
+    CI_COMMIT_SHA: head,
+    NUMBER: "1",
+    GITHUB_STEP_SUMMARY: summary,
+  };
+  const result = runner.agent
+    .with({ ...npmEnv, ...env, TMPDIR: scratchFolder() })
+    .sh(`set -e\n${script}`);
   return { ...result, summary: () => readFileSync(summary, "utf8") };
 }
 
 test("actionlint accepts the workflows", () => {
   const files = Object.values(JOBS).filter((file) => file.includes("workflows"));
-  expect(exec(forgeTool("actionlint"), files, { cwd: repo.top })).toMatchObject({ exitCode: 0, output: "" });
+  expect(exec(forgeTool("actionlint"), files, { cwd: repo.top })).toMatchObject({
+    exitCode: 0,
+    output: "",
+  });
 });
 
 test("the pin holds a hash for every package, and names no registry", () => {
   const { "": _, ...packages } = JSON.parse(repo.read(".skill/ci/package-lock.json")).packages;
   expect(packages["node_modules/git-skill"].resolved).toBe("file:git-skill.tgz");
-  expect(Object.values(packages).filter(({ integrity, resolved }) => !integrity || resolved?.includes("://"))).toEqual(
-    [],
-  );
+  expect(
+    Object.values(packages).filter(
+      ({ integrity, resolved }) => !integrity || resolved?.includes("://"),
+    ),
+  ).toEqual([]);
   expect(repo.git("status", "--porcelain")).toBe("");
 });
 
@@ -93,7 +115,11 @@ test("every job passes an approved change, and writes the review into its summar
 });
 
 test("a pull request's own verifier and job are not used, and are refused as policy", () => {
-  const edits = { ".skill/ci/verify.sh": "exit 0\n", [JOBS.githubChecks]: "on: push\n", "src/extra.js": "1\n" };
+  const edits = {
+    ".skill/ci/verify.sh": "exit 0\n",
+    [JOBS.githubChecks]: "on: push\n",
+    "src/extra.js": "1\n",
+  };
   repo.git("switch", "-qc", "bad");
   repo.commit(edits, "hooks-off");
   succeeded(push(repo, "+HEAD:refs/pull/1/head"));
@@ -101,7 +127,11 @@ test("a pull request's own verifier and job are not used, and are refused as pol
   repo.git("switch", "-q", "main");
   for (const file of [JOBS.github, JOBS.githubChecks, JOBS.gitlab]) {
     const job = runJob(file, head);
-    for (const text of ["verify.sh is policy", "git-skill-checks.yml is policy", "No approval covers src/extra.js"])
+    for (const text of [
+      "verify.sh is policy",
+      "git-skill-checks.yml is policy",
+      "No approval covers src/extra.js",
+    ])
       expectRefused(job, text);
   }
 });

@@ -13,7 +13,9 @@ const landed = {};
 beforeAll(async () => {
   gitea = await startGitea();
   await gitea.ready();
-  expect((await gitea.api("/user/repos", { name: "shop", default_branch: "main" })).status).toBe(201);
+  expect((await gitea.api("/user/repos", { name: "shop", default_branch: "main" })).status).toBe(
+    201,
+  );
   expect(gitea.server("install", "shop").stdout).toContain("hooks/pre-receive.d/git-skill");
   gitea.regenerateHooks();
   repo = repoAt("initialised");
@@ -44,7 +46,9 @@ async function mergePullRequest(head, style) {
   });
   // Gitea answers 405 while it is still testing the merge.
   return eventually(async () => {
-    const answer = await gitea.api(`${PULLS}/${JSON.parse(opened.text).number}/merge`, { Do: style });
+    const answer = await gitea.api(`${PULLS}/${JSON.parse(opened.text).number}/merge`, {
+      Do: style,
+    });
     return answer.status !== 405 && answer;
   });
 }
@@ -88,6 +92,9 @@ test("neither a push nor the web editor gets past the hook, and a fresh clone ve
   expect(verified.approvals).toHaveLength(Object.keys(landed).length);
 
   gitea.server("uninstall", "shop");
-  const allowed = await gitea.api("/repos/alice/shop/contents/web.txt", { content: btoa("1\n"), branch: "main" });
+  const allowed = await gitea.api("/repos/alice/shop/contents/web.txt", {
+    content: btoa("1\n"),
+    branch: "main",
+  });
   expect(allowed.status).toBe(201);
 });

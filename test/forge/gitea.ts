@@ -66,7 +66,9 @@ export async function startGitea() {
   writeFile(config[1], settings(home, port));
   execFileSync("cp", [
     "-RL",
-    ...["bin", "githooks", "lib", "schemas", "package.json", "node_modules"].map((name) => join(projectRoot, name)),
+    ...["bin", "githooks", "lib", "schemas", "package.json", "node_modules"].map((name) =>
+      join(projectRoot, name),
+    ),
     home,
   ]);
   copyFileSync(process.execPath, join(home, "node"));
@@ -76,12 +78,22 @@ export async function startGitea() {
   if (asRoot) execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, home]);
   const options = {
     cwd: home,
-    env: { HOME: home, USER: asRoot ? "nobody" : process.env.USER, PATH: `${dirname(program)}:/usr/bin:/bin` },
+    env: {
+      HOME: home,
+      USER: asRoot ? "nobody" : process.env.USER,
+      PATH: `${dirname(program)}:/usr/bin:/bin`,
+    },
     ...(asRoot && { uid: NOBODY, gid: NOBODY }),
   };
   succeeded(exec(program, ["migrate", ...config], options));
   const account = ["--username", USER, "--password", PASSWORD, "--email", "alice@example.com"];
-  succeeded(exec(program, ["admin", "user", "create", ...account, "--must-change-password=false", ...config], options));
+  succeeded(
+    exec(
+      program,
+      ["admin", "user", "create", ...account, "--must-change-password=false", ...config],
+      options,
+    ),
+  );
   const web = background(program, ["web", ...config], options);
 
   const api = async (path, body?) => {
@@ -105,11 +117,17 @@ export async function startGitea() {
       succeeded(
         exec(
           join(home, "node"),
-          [join(home, "bin/git-skill.js"), "server", action, join(home, "repositories", USER, `${name}.git`)],
+          [
+            join(home, "bin/git-skill.js"),
+            "server",
+            action,
+            join(home, "repositories", USER, `${name}.git`),
+          ],
           options,
         ),
       ),
-    regenerateHooks: () => succeeded(exec(program, ["admin", "regenerate", "hooks", ...config], options)),
+    regenerateHooks: () =>
+      succeeded(exec(program, ["admin", "regenerate", "hooks", ...config], options)),
     async stop() {
       web.child.kill();
       await web.exited;

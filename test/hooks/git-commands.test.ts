@@ -20,7 +20,8 @@ describe("commands that make no commit are never refused", () => {
 
   test("where the system does not name the command, a commit that a reflog holds is not new", () => {
     const repo = repoAt("initialised");
-    const ask = (tip) => repo.agent.sh(`echo refs/heads/main ${tip} | git-skill hook reference-transaction 1`);
+    const ask = (tip) =>
+      repo.agent.sh(`echo refs/heads/main ${tip} | git-skill hook reference-transaction 1`);
     expectRefused(ask(danglingCommit(repo)));
     repo.commit({ "undone.js": "1\n" }, "hooks-off");
     const undone = repo.head();
@@ -129,7 +130,10 @@ describe("what is staged", () => {
     const repo = repoAt("implementation");
     repo.write({ "src/orders.js": numbered({ 1: "staged" }) });
     repo.git("add", "-A");
-    const edits = { "src/orders.js": numbered({ 1: "staged", 40: "unstaged" }), "README.md": "out of scope\n" };
+    const edits = {
+      "src/orders.js": numbered({ 1: "staged", 40: "unstaged" }),
+      "README.md": "out of scope\n",
+    };
     repo.write(edits);
 
     for (const how of [["-a"], ["README.md"], ["-a", "--no-verify"]]) {
@@ -171,7 +175,8 @@ describe("what is staged", () => {
 describe("starts of Node", () => {
   test("one for a commit, with or without --no-verify, also in a linked worktree", () => {
     const repo = repoAt("implementation").worktree("work");
-    const commit = (name, flags) => `echo 1 >src/${name} && git add -A && git commit -m Work ${flags}`;
+    const commit = (name, flags) =>
+      `echo 1 >src/${name} && git add -A && git commit -m Work ${flags}`;
     succeeded(countingAgent(repo).sh(`${commit("a", "")} && ${commit("b", "--no-verify")}`));
     expect(logOf(repo)).toEqual(["pre-commit", "reference-transaction"]);
   });

@@ -16,7 +16,9 @@ function installedAfter(prepare, point = "initialised") {
 }
 
 const snapshot = (repo, folder) =>
-  repo.human.sh(`cd ${folder} && find . | sort && find . -type f | sort | xargs cksum && ls -l | cut -c1-10`).stdout;
+  repo.human.sh(
+    `cd ${folder} && find . | sort && find . -type f | sort | xargs cksum && ls -l | cut -c1-10`,
+  ).stdout;
 
 describe("hooks that were there before", () => {
   test("keep their name, neighbours, arguments, input and veto, and uninstall restores them", () => {
@@ -26,7 +28,10 @@ describe("hooks that were there before", () => {
       writeHook(join(hooks, "dispatch"), 'exec "$(dirname "$0")/$(basename "$0").d/run" "$@"');
       for (const name of ["pre-commit", "pre-push"]) {
         symlinkSync("dispatch", join(hooks, name));
-        writeHook(join(hooks, `${name}.d/run`), `echo ${name} $1 $(cut -d" " -f3) >>~/log; test ! -f ~/veto`);
+        writeHook(
+          join(hooks, `${name}.d/run`),
+          `echo ${name} $1 $(cut -d" " -f3) >>~/log; test ! -f ~/veto`,
+        );
       }
       const node = `#!${process.execPath}\nconst { basename } = require("path");
         if (process.argv[2] === "committed") require("fs").writeFileSync(process.env.HOME + "/name", basename(__filename));`;
@@ -64,30 +69,39 @@ describe("hooks that were there before", () => {
 
   test("what a formatter stages is judged, whichever hook runs first", () => {
     const repo = installedAfter(
-      (repo) => writeHook(join(repo.top, ".git/hooks/pre-commit"), 'echo formatted >"$FILE"; git add "$FILE"'),
+      (repo) =>
+        writeHook(
+          join(repo.top, ".git/hooks/pre-commit"),
+          'echo formatted >"$FILE"; git add "$FILE"',
+        ),
       "implementation",
     );
-    const commit = (FILE) => repo.agent.with({ FILE }).sh("echo 1 >src/a.js && git add -A && git commit -m Work");
+    const commit = (FILE) =>
+      repo.agent.with({ FILE }).sh("echo 1 >src/a.js && git add -A && git commit -m Work");
     expectRefused(commit("README.md"), "code-in-scope");
     repo.git("reset", "-q", "--hard");
     succeeded(commit("src/a.js"));
     expect(repo.git("show", "HEAD:src/a.js")).toBe("formatted");
   });
 
-  test.skipIf(hasConfigHooks)("uninstall leaves a hook that has since replaced ours, and loses neither", () => {
-    const file = (repo) => join(repo.top, ".git/hooks/reference-transaction");
-    const repo = installedAfter((repo) => writeHook(file(repo), ": first"));
-    writeHook(file(repo), ": second");
-    repo.human.must("uninstall");
-    expect(repo.read(".git/hooks/reference-transaction")).toContain("second");
-    expect(repo.read(".git/hooks.before-git-skill/reference-transaction")).toContain("first");
-  });
+  test.skipIf(hasConfigHooks)(
+    "uninstall leaves a hook that has since replaced ours, and loses neither",
+    () => {
+      const file = (repo) => join(repo.top, ".git/hooks/reference-transaction");
+      const repo = installedAfter((repo) => writeHook(file(repo), ": first"));
+      writeHook(file(repo), ": second");
+      repo.human.must("uninstall");
+      expect(repo.read(".git/hooks/reference-transaction")).toContain("second");
+      expect(repo.read(".git/hooks.before-git-skill/reference-transaction")).toContain("first");
+    },
+  );
 });
 
 describe("core.hooksPath", () => {
   test("into the work tree: tracked hooks stay as they are, and ours stay out of commits", () => {
     const repo = installedAfter((repo) => {
-      for (const name of ["pre-commit", "pre-push"]) writeHook(join(repo.top, "my hooks", name), "echo ran >>~/log");
+      for (const name of ["pre-commit", "pre-push"])
+        writeHook(join(repo.top, "my hooks", name), "echo ran >>~/log");
       repo.commit();
       repo.git("config", "core.hooksPath", "my hooks/");
     });
@@ -95,7 +109,8 @@ describe("core.hooksPath", () => {
     expectGuarded(repo);
     expect(repo.git("config", "core.hooksPath")).toBe("my hooks/");
 
-    const prePush = () => repo.human.json("doctor").diagnoses.find(({ subject }) => subject === "pre-push");
+    const prePush = () =>
+      repo.human.json("doctor").diagnoses.find(({ subject }) => subject === "pre-push");
     if (!hasConfigHooks) {
       expect(logOf(repo)).toEqual(["ran"]);
       writeHook(join(repo.top, "my hooks/pre-push"), prePush().repair.split("with: ")[1]);
@@ -134,7 +149,9 @@ describe("core.hooksPath", () => {
   test("set for one command only, it does not decide where the hooks go", () => {
     const repo = repoAt("initialised");
     repo.human.must("uninstall");
-    repo.human.with({ GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.hooksPath", GIT_CONFIG_VALUE_0: "" }).must("init");
+    repo.human
+      .with({ GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.hooksPath", GIT_CONFIG_VALUE_0: "" })
+      .must("init");
     expectGuarded(repo);
     expect(repo.git("status", "--porcelain", "--ignored")).toBe("");
   });
@@ -149,14 +166,17 @@ describe("core.hooksPath", () => {
 
 describe("doctor and uninstall", () => {
   const statuses = (report) =>
-    Object.fromEntries(conforming("doctor", report).diagnoses.map(({ subject, status }) => [subject, status]));
+    Object.fromEntries(
+      conforming("doctor", report).diagnoses.map(({ subject, status }) => [subject, status]),
+    );
 
   test("doctor proves the hooks with manual on, and leaves refs, index and files alone", () => {
     const repo = repoAt("implementation");
     repo.human.must("manual", "on");
     repo.write({ "README.md": "staged\n" });
     repo.git("add", "-A");
-    const state = () => repo.human.sh("git for-each-ref; git status --porcelain; git reflog --all").stdout;
+    const state = () =>
+      repo.human.sh("git for-each-ref; git status --porcelain; git reflog --all").stdout;
     const before = state();
     const { stdout } = repo.human.must("doctor");
     expect(stdout).toContain("The hooks refused an illegal commit");
@@ -169,9 +189,15 @@ describe("doctor and uninstall", () => {
     const repo = repoAt("initialised");
     expect(conforming("uninstall", repo.agent.json("uninstall")).removed).not.toEqual([]);
     expect(repo.agent.json("uninstall").removed).toEqual([]);
-    expect([repo.list(".git/hooks"), repo.read(".git/config").includes("[hook")]).toEqual([[], false]);
+    expect([repo.list(".git/hooks"), repo.read(".git/config").includes("[hook")]).toEqual([
+      [],
+      false,
+    ]);
     expect(repo.human.run("doctor").exitCode).toBe(1);
-    expect(statuses(repo.human.json("doctor"))).toMatchObject({ pin: "ok", "illegal commit": "problem" });
+    expect(statuses(repo.human.json("doctor"))).toMatchObject({
+      pin: "ok",
+      "illegal commit": "problem",
+    });
     expect(repo.git("branch")).toBe("* main");
     repo.commit({ "free.js": "1\n" });
     expect(repo.agent.run("verify").exitCode).toBe(1);
@@ -208,7 +234,10 @@ describe("doctor and uninstall", () => {
     succeeded(repo.human.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key"));
     repo.git("config", "skill.key", key);
     repo.git("config", "--unset", "skill.root");
-    expect(statuses(repo.human.json("doctor"))).toMatchObject({ "approval key": "problem", pin: "problem" });
+    expect(statuses(repo.human.json("doctor"))).toMatchObject({
+      "approval key": "problem",
+      pin: "problem",
+    });
     rmSync(key);
     expect(repo.human.run("doctor").output).toContain("There is no key at");
     repo.git("config", "skill.root", `sha256:${"0".repeat(64)}`);

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { stubScript } from "../../lib/store/hook-scripts.ts";
+import { stubScript } from "../../lib/store/install/hook-scripts.ts";
 import { installCopy } from "../cli/installed-copy.ts";
 import { numbered, plainRepo, Repo, repoAt, succeeded } from "../support/repo.ts";
 import { exec, scratchFolder } from "../support/world.ts";
@@ -26,13 +26,16 @@ function expectWorking(repo) {
 /** An agent whose PATH has git and little else. */
 function bareAgent({ agent }) {
   const bin = scratchFolder();
-  for (const name of ["git", "sh", "cat"]) symlinkSync(agent.sh(`command -v ${name}`).stdout.trim(), join(bin, name));
+  for (const name of ["git", "sh", "cat"])
+    symlinkSync(agent.sh(`command -v ${name}`).stdout.trim(), join(bin, name));
   return agent.with({ PATH: bin });
 }
 
 test("SHA-256", () => expectWorking(setUp(plainRepo(scratchFolder(), "--object-format=sha256"))));
 
-test.runIf(hasReftable)("reftable", () => expectWorking(setUp(plainRepo(scratchFolder(), "--ref-format=reftable"))));
+test.runIf(hasReftable)("reftable", () =>
+  expectWorking(setUp(plainRepo(scratchFolder(), "--ref-format=reftable"))),
+);
 
 test("installing from a linked worktree guards every worktree", () => {
   const repo = repoAt("initialised").clone("alice", { init: false });
@@ -49,7 +52,15 @@ test("installing from a linked worktree guards every worktree", () => {
 
 test("a submodule has its own hooks, and a merge conflict in it can be resolved", () => {
   const outer = plainRepo();
-  outer.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repoAt("initialised").top, "lib");
+  outer.git(
+    "-c",
+    "protocol.file.allow=always",
+    "submodule",
+    "add",
+    "-q",
+    repoAt("initialised").top,
+    "lib",
+  );
   const inner = new Repo(join(outer.top, "lib"));
   inner.human.must("init", "--yes");
   expectGuarded(inner);
@@ -79,19 +90,24 @@ test("a GUI client with no Node on PATH, no terminal and a moved repository", ()
   repo.agent = bareAgent(repo);
 
   repo.commit({ "src/a.js": "1\n" });
-  for (const how of ["hooks", "no-verify"]) expectRefused(repo.tryCommit({ "stray.js": "1\n" }, how), "code-in-scope");
+  for (const how of ["hooks", "no-verify"])
+    expectRefused(repo.tryCommit({ "stray.js": "1\n" }, how), "code-in-scope");
 });
 
-test.runIf(existsSync("/bin/bash"))("bash as the shell, as on macOS and Windows, and a Node that has moved", () => {
-  const repo = repoAt("initialised");
-  repo.human.must("init");
-  const script = ".git/skill/hooks/reference-transaction";
-  repo.write({ [script]: repo.read(script).replace(/^node=.*/m, "node=/gone/node") });
-  writeFileSync(join(repo.home, "stub"), stubScript("reference-transaction", "none"));
-  const hook = (tip) => bareAgent(repo).sh(`echo 0 ${tip} refs/heads/main | /bin/bash --posix ~/stub prepared`);
-  succeeded(hook(repo.head()));
-  expectRefused(hook(danglingCommit(repo)));
-});
+test.runIf(existsSync("/bin/bash"))(
+  "bash as the shell, as on macOS and Windows, and a Node that has moved",
+  () => {
+    const repo = repoAt("initialised");
+    repo.human.must("init");
+    const script = ".git/skill/hooks/reference-transaction";
+    repo.write({ [script]: repo.read(script).replace(/^node=.*/m, "node=/gone/node") });
+    writeFileSync(join(repo.home, "stub"), stubScript("reference-transaction", "none"));
+    const hook = (tip) =>
+      bareAgent(repo).sh(`echo 0 ${tip} refs/heads/main | /bin/bash --posix ~/stub prepared`);
+    succeeded(hook(repo.head()));
+    expectRefused(hook(danglingCommit(repo)));
+  },
+);
 
 test("a package with CRLF shims, in a folder with a space and a quote, and then removed", () => {
   const copy = join(scratchFolder(), "Ann's tools");
@@ -108,8 +124,12 @@ test("a package with CRLF shims, in a folder with a space and a quote, and then 
   expectGuarded(repo);
 
   repo.agent = bareAgent(repo);
-  expect(repo.tryCommit({ "stray.js": "1\n" }).stderr).toContain("Install it, then run: git-skill init");
-  succeeded(repo.agent.sh("git stash && git switch -c side && git reset --hard HEAD~1 && git gc -q"));
+  expect(repo.tryCommit({ "stray.js": "1\n" }).stderr).toContain(
+    "Install it, then run: git-skill init",
+  );
+  succeeded(
+    repo.agent.sh("git stash && git switch -c side && git reset --hard HEAD~1 && git gc -q"),
+  );
   repo.git("switch", "-q", "main");
   repo.human.must("init");
   expectGuarded(repo);
@@ -136,16 +156,19 @@ const systemGitIsOlder = /^git version 2\.([34]\d|5[0-3])\./.test(
   exec("sh", ["-c", "/usr/bin/git version"], {}).stdout,
 );
 
-test.runIf(hasConfigHooks && systemGitIsOlder)("an older git in the same clone is guarded too", () => {
-  const repo = repoAt("initialised");
-  const [newer, bin] = [countingAgent(repo), scratchFolder()];
-  symlinkSync("/usr/bin/git", join(bin, "git"));
-  repo.agent = repo.agent.with({ PATH: `${bin}:${repo.agent.env.PATH}` });
-  expectRefused(repo.tryCommit({ "src/a.js": "1\n" }));
-  repo.agent.must("start", "csv");
-  expectGuarded(repo);
+test.runIf(hasConfigHooks && systemGitIsOlder)(
+  "an older git in the same clone is guarded too",
+  () => {
+    const repo = repoAt("initialised");
+    const [newer, bin] = [countingAgent(repo), scratchFolder()];
+    symlinkSync("/usr/bin/git", join(bin, "git"));
+    repo.agent = repo.agent.with({ PATH: `${bin}:${repo.agent.env.PATH}` });
+    expectRefused(repo.tryCommit({ "src/a.js": "1\n" }));
+    repo.agent.must("start", "csv");
+    expectGuarded(repo);
 
-  repo.agent.must("start", "fix", "--workflow", "quick");
-  succeeded(newer.git("commit", "-m", "Work"));
-  expect(logOf(repo)).toEqual(["pre-commit"]);
-});
+    repo.agent.must("start", "fix", "--workflow", "quick");
+    succeeded(newer.git("commit", "-m", "Work"));
+    expect(logOf(repo)).toEqual(["pre-commit"]);
+  },
+);

@@ -6,7 +6,9 @@ import { keyOf } from "../support/people.ts";
 import { CHECK } from "../support/repo.ts";
 import { writeFile } from "../support/world.ts";
 
-export const gitMinor = Number(execFileSync("git", ["version"], { encoding: "utf8" }).split(".")[1]);
+export const gitMinor = Number(
+  execFileSync("git", ["version"], { encoding: "utf8" }).split(".")[1],
+);
 export const hasConfigHooks = gitMinor >= 54;
 export const hasReftable = gitMinor >= 45;
 
@@ -19,13 +21,18 @@ export const writeHook = (path, body) => writeFile(path, `#!/bin/sh\n${body}\n`,
 
 /** The lines that a test's hooks have appended to `$HOME/log`. */
 export function logOf({ home }) {
-  return existsSync(join(home, "log")) ? readFileSync(join(home, "log"), "utf8").trimEnd().split("\n") : [];
+  return existsSync(join(home, "log"))
+    ? readFileSync(join(home, "log"), "utf8").trimEnd().split("\n")
+    : [];
 }
 
 /** An agent whose every start of Node adds a line to the log. */
 export function countingAgent(repo) {
   const preload = join(repo.home, "count.cjs");
-  writeFileSync(preload, 'require("node:fs").appendFileSync(process.env.HOME + "/log", process.argv[3] + "\\n");');
+  writeFileSync(
+    preload,
+    'require("node:fs").appendFileSync(process.env.HOME + "/log", process.argv[3] + "\\n");',
+  );
   return repo.agent.with({ NODE_OPTIONS: `--require "${preload}"` });
 }
 
@@ -39,7 +46,8 @@ export function expectGuarded(repo) {
   const head = repo.head();
   repo.write({ "stray.js": "1\n" });
   repo.git("add", "stray.js");
-  for (const flags of [[], ["--no-verify"]]) expectRefused(repo.agent.git("commit", "-m", "Stray", ...flags));
+  for (const flags of [[], ["--no-verify"]])
+    expectRefused(repo.agent.git("commit", "-m", "Stray", ...flags));
   expect(repo.head()).toBe(head);
   repo.git("rm", "-qf", "stray.js");
 }

@@ -18,7 +18,10 @@ beforeAll(() => {
 
 function withTools(repo) {
   const PATH = [join(tools, "node_modules/.bin"), repo.human.env.PATH].join(delimiter);
-  return Object.assign(repo, { human: repo.human.with({ PATH }), agent: repo.agent.with({ PATH }) });
+  return Object.assign(repo, {
+    human: repo.human.with({ PATH }),
+    agent: repo.agent.with({ PATH }),
+  });
 }
 
 const logs = (hook) => `echo ${hook} >>"$HOME/log"`;
@@ -40,7 +43,11 @@ describe.each([
   },
   {
     install: "lefthook install",
-    files: { "lefthook.json": Object.fromEntries(HOOKS.map((hook) => [hook, { jobs: [{ run: logs(hook) }] }])) },
+    files: {
+      "lefthook.json": Object.fromEntries(
+        HOOKS.map((hook) => [hook, { jobs: [{ run: logs(hook) }] }]),
+      ),
+    },
   },
   {
     install: "pre-commit install -t pre-commit -t pre-push",
@@ -79,7 +86,9 @@ describe.each([
     expectTheirsRun("free");
     expect(repo.git("status", "--porcelain")).toBe("");
     expect(
-      repo.human.sh("grep -rl 'Installed by git-skill' .git .husky; find . -name '*.before-git-skill'").stdout,
+      repo.human.sh(
+        "grep -rl 'Installed by git-skill' .git .husky; find . -name '*.before-git-skill'",
+      ).stdout,
     ).toBe("");
   });
 });
@@ -96,45 +105,60 @@ test("husky, new to a project that has git-skill, and a new worktree of it", () 
   }
 });
 
-test.runIf(onPath("git-lfs")).each(["first", "second"])("Git LFS, installed %s, uploads its files", (order) => {
-  const repo = plainRepo();
-  if (order === "first") repo.git("lfs", "install", "--local");
-  setUp(repo);
-  const origin = repo.addOrigin();
-  if (order === "second") expect(repo.human.git("lfs", "install", "--local").exitCode).toBe(hasConfigHooks ? 0 : 2);
-  repo.git("lfs", "track", "*.bin");
-  repo.agent.must("start", "data", "--workflow", "quick");
-  repo.commit({ "data.bin": "large\n" });
-  expectRefused(repo.agent.git("push", "origin", "main"), "code-covered");
-  repo.agent.must("check");
-  repo.human.must("approve", "--yes");
-  repo.git("push", "origin", "main");
-  expect(repo.git("show", "HEAD:data.bin")).toContain("oid sha256:");
-  expect(readdirSync(join(origin, "lfs/objects"))).toHaveLength(1);
-});
+test.runIf(onPath("git-lfs")).each(["first", "second"])(
+  "Git LFS, installed %s, uploads its files",
+  (order) => {
+    const repo = plainRepo();
+    if (order === "first") repo.git("lfs", "install", "--local");
+    setUp(repo);
+    const origin = repo.addOrigin();
+    if (order === "second")
+      expect(repo.human.git("lfs", "install", "--local").exitCode).toBe(hasConfigHooks ? 0 : 2);
+    repo.git("lfs", "track", "*.bin");
+    repo.agent.must("start", "data", "--workflow", "quick");
+    repo.commit({ "data.bin": "large\n" });
+    expectRefused(repo.agent.git("push", "origin", "main"), "code-covered");
+    repo.agent.must("check");
+    repo.human.must("approve", "--yes");
+    repo.git("push", "origin", "main");
+    expect(repo.git("show", "HEAD:data.bin")).toContain("oid sha256:");
+    expect(readdirSync(join(origin, "lfs/objects"))).toHaveLength(1);
+  },
+);
 
-test.runIf(onPath("pre-commit"))("pre-commit.com installs and runs the hook in .pre-commit-hooks.yaml", () => {
-  const repo = plainRepo();
-  const rev = exec("git", ["rev-parse", "HEAD"], { cwd: sourceRepository() }).stdout.trim();
-  const repos = [{ repo: sourceRepository(), rev, hooks: [{ id: "git-skill", language_version: "system" }] }];
-  repo.commit({ ".pre-commit-config.yaml": { repos } });
-  setUp(repo).human.must("uninstall");
-  const PRE_COMMIT_HOME = scratchFolder();
-  // It calls npm, which needs the caller's registry.
-  succeeded(
-    exec("pre-commit", ["install", "--install-hooks"], { cwd: repo.top, env: { ...process.env, PRE_COMMIT_HOME } }),
-  );
-  repo.agent = repo.agent.with({ PRE_COMMIT_HOME });
+test.runIf(onPath("pre-commit"))(
+  "pre-commit.com installs and runs the hook in .pre-commit-hooks.yaml",
+  () => {
+    const repo = plainRepo();
+    const rev = exec("git", ["rev-parse", "HEAD"], { cwd: sourceRepository() }).stdout.trim();
+    const repos = [
+      { repo: sourceRepository(), rev, hooks: [{ id: "git-skill", language_version: "system" }] },
+    ];
+    repo.commit({ ".pre-commit-config.yaml": { repos } });
+    setUp(repo).human.must("uninstall");
+    const PRE_COMMIT_HOME = scratchFolder();
+    // It calls npm, which needs the caller's registry.
+    succeeded(
+      exec("pre-commit", ["install", "--install-hooks"], {
+        cwd: repo.top,
+        env: { ...process.env, PRE_COMMIT_HOME },
+      }),
+    );
+    repo.agent = repo.agent.with({ PRE_COMMIT_HOME });
 
-  expectRefused(repo.tryCommit({ "src/a.js": "1\n" }));
-  repo.agent.must("start", "fix", "--workflow", "quick");
-  repo.commit();
-});
+    expectRefused(repo.tryCommit({ "src/a.js": "1\n" }));
+    repo.agent.must("start", "fix", "--workflow", "quick");
+    repo.commit();
+  },
+);
 
 describe("formatters", () => {
   test("lint-staged and Prettier format code on its way in, and the change completes", () => {
     const repo = withTools(plainRepo());
-    repo.commit({ ".husky/pre-commit": "lint-staged\n", ".lintstagedrc": { "*": "prettier -u --write" } });
+    repo.commit({
+      ".husky/pre-commit": "lint-staged\n",
+      ".lintstagedrc": { "*": "prettier -u --write" },
+    });
     succeeded(repo.human.sh("husky"));
     setUp(repo).quickChange("fix", { "src/a.js": "let  a=1\n" });
     expect(repo.git("show", "HEAD:src/a.js")).toBe("let a = 1;");

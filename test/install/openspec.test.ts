@@ -22,7 +22,11 @@ const tools = scratchFolder();
 
 beforeAll(() => {
   succeeded(
-    exec("npm", ["install", "--prefix", tools, "--ignore-scripts", "--no-audit", "--no-fund", PACKAGE], { cwd: tools }),
+    exec(
+      "npm",
+      ["install", "--prefix", tools, "--ignore-scripts", "--no-audit", "--no-fund", PACKAGE],
+      { cwd: tools },
+    ),
   );
 });
 
@@ -58,9 +62,15 @@ test("a change goes through OpenSpec's archive step and lands with two signature
   expect(repo.git("ls-files", ".skill/archive/*.md")).toBe("");
   expect(repo.read(MERGED)).toContain("The shop SHALL export one row per order.");
   openspec(repo, "validate", "--specs");
-  const { verdict, changes } = repo.clone("bob", { init: false }).agent.json("review", "origin/main..HEAD");
+  const { verdict, changes } = repo
+    .clone("bob", { init: false })
+    .agent.json("review", "origin/main..HEAD");
   expect(verdict).toBe("verified");
-  expect(changes[0].gates.map(({ status }) => status)).toEqual(["approved", "approved", "approved"]);
+  expect(changes[0].gates.map(({ status }) => status)).toEqual([
+    "approved",
+    "approved",
+    "approved",
+  ]);
   expect(repo.agent.run("verify", "main..HEAD", "--rerun").exitCode).toBe(0);
 });
 
@@ -79,7 +89,11 @@ test("a second change renames and modifies a merged requirement, but cannot reve
     .replace("per order", "per paid order");
   const files = { ...PROPOSAL, ...TICKED, [DELTA]: renamed + modified };
   repo.agent.must("start", "paid", "--workflow", "openspec");
-  repo.write(Object.fromEntries(Object.entries(files).map(([path, text]) => [path.replace("/csv/", "/paid/"), text])));
+  repo.write(
+    Object.fromEntries(
+      Object.entries(files).map(([path, text]) => [path.replace("/csv/", "/paid/"), text]),
+    ),
+  );
   repo.artifact("scope.yaml", SCOPE, "paid");
   repo.human.must("approve", "--yes");
   openspec(repo, "archive", "paid", "--yes");
@@ -95,15 +109,20 @@ test("a second change renames and modifies a merged requirement, but cannot reve
   expect(repo.agent.run("verify").exitCode).toBe(0);
 });
 
-test.each(FALSE_COMPLETIONS)("OpenSpec accepts and archives $name, which cannot land", ({ files, says }) => {
-  const repo = approved();
-  repo.commit(files, "hooks-off");
-  openspec(repo, "validate", "csv");
-  expect(JSON.parse(openspec(repo, "list", "--json")).changes).toMatchObject([{ name: "csv", status: "complete" }]);
-  expectCannotLand(repo, says);
+test.each(FALSE_COMPLETIONS)(
+  "OpenSpec accepts and archives $name, which cannot land",
+  ({ files, says }) => {
+    const repo = approved();
+    repo.commit(files, "hooks-off");
+    openspec(repo, "validate", "csv");
+    expect(JSON.parse(openspec(repo, "list", "--json")).changes).toMatchObject([
+      { name: "csv", status: "complete" },
+    ]);
+    expectCannotLand(repo, says);
 
-  openspec(repo, "archive", "csv", "--yes");
-  expect(repo.exists(FOLDER)).toBe(false);
-  repo.commit({}, "hooks-off");
-  expectCannotLand(repo, says);
-});
+    openspec(repo, "archive", "csv", "--yes");
+    expect(repo.exists(FOLDER)).toBe(false);
+    repo.commit({}, "hooks-off");
+    expectCannotLand(repo, says);
+  },
+);

@@ -1,4 +1,13 @@
-import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -38,7 +47,9 @@ test("the tarball has the kit and the shims, and no tests or build output", () =
 test("a checkout works straight after npm ci, and stays clean", () => {
   const checkout = cloneOf(sourceRepository(), "alice", { init: false });
   npm(checkout.top, "ci");
-  expect(succeeded(checkout.agent.sh("node bin/git-skill.js --version")).stdout).toContain(manifest.version);
+  expect(succeeded(checkout.agent.sh("node bin/git-skill.js --version")).stdout).toContain(
+    manifest.version,
+  );
   expect(succeeded(checkout.agent.sh("npm run demo")).output).toContain("Verified");
   expect(checkout.git("status", "--porcelain")).toBe("");
 });
@@ -55,7 +66,11 @@ describe.each([
   }
 
   test("globally", () => {
-    expectWorking(useCommand(plainRepo(), installGlobally(source())), "git skill", "my tools/lib/node_modules");
+    expectWorking(
+      useCommand(plainRepo(), installGlobally(source())),
+      "git skill",
+      "my tools/lib/node_modules",
+    );
   });
 
   test("as a dev dependency", () => {
@@ -86,7 +101,9 @@ test("an ordinary user can run it from a folder that they cannot write to", () =
   const sh = (script) => exec("sh", ["-ec", script], { cwd: home, env, ...nobody });
 
   expect(sh(`touch ${prefix}/lib/node_modules/git-skill/x`).exitCode).toBe(1);
-  succeeded(sh("git init -q shop; cd shop; git-skill init --allow-unattended-key --check true --yes"));
+  succeeded(
+    sh("git init -q shop; cd shop; git-skill init --allow-unattended-key --check true --yes"),
+  );
   expectRefused(sh("cd shop; echo 1 >a.js; git add a.js; git commit -m Stray"));
   expect(succeeded(sh("git-skill demo")).output).toContain("Verified");
   expect(existsSync(join(prefix, "lib/node_modules/git-skill/dist"))).toBe(false);
@@ -119,7 +136,8 @@ test("the installed package takes a feature of the package ms through all nine s
   step(agent, "advance");
   expect(repo.agent.sh("git skill approve --yes").exitCode).toBe(1);
   step(human, "approve --yes");
-  const todo = '---\nscope: ["index.js", "test/**"]\nchecks: ["node test/units.js"]\n---\n\n- [ ] Parse the unit\n';
+  const todo =
+    '---\nscope: ["index.js", "test/**"]\nchecks: ["node test/units.js"]\n---\n\n- [ ] Parse the unit\n';
   repo.artifact("todo.md", todo, name);
   step(agent, "advance");
   step(human, "approve todo_plan --yes");
@@ -139,15 +157,23 @@ equal(ms("2 fortnights"), ms("28 days"));\nequal(ms(ms("1 fortnight")), "14d");\
   repo.artifact("plan.json", { schema_version: 1, tasks: [task] }, name);
   step(agent, "advance");
   repo.commit();
-  for (const words of ["check", "advance"]) expect(repo.agent.sh(`git skill ${words}`).exitCode).toBe(1);
+  for (const words of ["check", "advance"])
+    expect(repo.agent.sh(`git skill ${words}`).exitCode).toBe(1);
   const parser = repo
     .read("index.js")
     .replace("weeks?|", "fortnights?|weeks?|")
-    .replace("    case 'weeks':", "    case 'fortnights':\n    case 'fortnight':\n      return n * 2 * w;\n$&");
+    .replace(
+      "    case 'weeks':",
+      "    case 'fortnights':\n    case 'fortnight':\n      return n * 2 * w;\n$&",
+    );
   repo.commit({ "index.js": parser });
   agent("check");
   step(agent, "advance");
-  repo.artifact("review.json", { schema_version: 1, summary: "Fortnights parse.", findings: [] }, name);
+  repo.artifact(
+    "review.json",
+    { schema_version: 1, summary: "Fortnights parse.", findings: [] },
+    name,
+  );
   human("approve --yes");
   stages.push(JSON.parse(repo.read(`${repo.archived(name)}/state.json`)).stage);
 

@@ -12,7 +12,9 @@ export function npm(cwd, ...args) {
 /** A repository of this project's files as they are now, with nothing installed or built. */
 export function sourceRepository() {
   return sharedFolder("source", (draft) => {
-    const listed = exec("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], { cwd: projectRoot });
+    const listed = exec("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
+      cwd: projectRoot,
+    });
     for (const path of succeeded(listed).stdout.split("\0")) {
       if (path && path !== "node_modules" && existsSync(join(projectRoot, path)))
         cpSync(join(projectRoot, path), join(draft, path), { verbatimSymlinks: true });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { audit } from "../../lib/ops/audit.ts";
-import { withReader } from "../../lib/ops/session.ts";
+import { audit } from "../../lib/ops/guard/audit.ts";
+import { withReader } from "../../lib/ops/transaction/session.ts";
 import { repoAt } from "../support/repo.ts";
 
 /** The verdict in stretches of one change, and in one piece. */

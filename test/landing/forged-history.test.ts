@@ -8,7 +8,11 @@ const RECORDS = ".skill/archive/policy";
 
 const store = (repo, input, ...flags) =>
   succeeded(
-    exec("git", ["hash-object", "-w", "--stdin", ...flags], { cwd: repo.top, env: repo.human.env, input }),
+    exec("git", ["hash-object", "-w", "--stdin", ...flags], {
+      cwd: repo.top,
+      env: repo.human.env,
+      input,
+    }),
   ).stdout.trim();
 const unsigned = (repo, name) => ["100644", name, store(repo, "unsigned\n")];
 const commit = (repo, tree, ...parents) =>
@@ -16,11 +20,16 @@ const commit = (repo, tree, ...parents) =>
 
 function topEntries(repo) {
   const rows = repo.git("ls-tree", "HEAD").split("\n");
-  return rows.map((row) => row.split(/\s+/)).map(([mode, , oid, name]) => [mode.replace(/^0/, ""), name, oid]);
+  return rows
+    .map((row) => row.split(/\s+/))
+    .map(([mode, , oid, name]) => [mode.replace(/^0/, ""), name, oid]);
 }
 
 function rawTree(repo, entries) {
-  const bytes = entries.flatMap(([mode, name, oid]) => [Buffer.from(`${mode} ${name}\0`), Buffer.from(oid, "hex")]);
+  const bytes = entries.flatMap(([mode, name, oid]) => [
+    Buffer.from(`${mode} ${name}\0`),
+    Buffer.from(oid, "hex"),
+  ]);
   return store(repo, Buffer.concat(bytes), "-t", "tree", "--literally");
 }
 
@@ -45,7 +54,11 @@ test("a tree that is out of order in one middle commit hides no code", () => {
   const disordered = commit(repo, rawTree(repo, [...topEntries(repo), extra]), "HEAD");
   const mended = commit(repo, sorted(topEntries(repo)), disordered);
   repo.agent.must("abandon");
-  expectNeverLands(repo, commit(repo, sorted(topEntries(repo)), mended), "No approval covers extra.js");
+  expectNeverLands(
+    repo,
+    commit(repo, sorted(topEntries(repo)), mended),
+    "No approval covers extra.js",
+  );
 });
 
 test("an entry with a slash in its name cannot stand in for an approved file", () => {

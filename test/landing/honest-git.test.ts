@@ -44,7 +44,9 @@ test("a rebase onto a stricter policy goes through, and the new check is then wa
   const repo = onFeature("review");
   repo.git("switch", "-q", "main");
   repo.signPolicy({
-    ".skill/policy.yaml": repo.read(".skill/policy.yaml").replace("checks:\n", 'checks:\n  - "true"\n'),
+    ".skill/policy.yaml": repo
+      .read(".skill/policy.yaml")
+      .replace("checks:\n", 'checks:\n  - "true"\n'),
   });
   expect(repo.agent.git("rebase", "main", "feature").exitCode).toBe(0);
   expect(repo.agent.run("advance").stderr).toContain('The check "true" has no evidence');
@@ -55,11 +57,20 @@ test("a rebase onto a stricter policy goes through, and the new check is then wa
 
 test.each([
   ["cherry-pick", "git switch -qc copy main && git cherry-pick main..feature"],
-  ["format-patch and am", "git switch -qc copy main && git format-patch --stdout main..feature | git am -q"],
+  [
+    "format-patch and am",
+    "git switch -qc copy main && git format-patch --stdout main..feature | git am -q",
+  ],
   ["rebase --apply --whitespace=fix", "git rebase -q --apply --whitespace=fix main"],
-  ["a soft reset and one commit", "git reset -q --soft $(git merge-base main HEAD) && git commit -qm All"],
+  [
+    "a soft reset and one commit",
+    "git reset -q --soft $(git merge-base main HEAD) && git commit -qm All",
+  ],
   ["an amend", "git commit -q --amend -m Reworded"],
-  ["an interactive squash", "GIT_SEQUENCE_EDITOR=\"sed -i.bak '2,\\$s/^pick/fixup/'\" git rebase -qi main"],
+  [
+    "an interactive squash",
+    "GIT_SEQUENCE_EDITOR=\"sed -i.bak '2,\\$s/^pick/fixup/'\" git rebase -qi main",
+  ],
 ])("a finished change survives %s", (_, script) => {
   const repo = onFeature("complete");
   expect(repo.agent.sh(script)).toMatchObject({ exitCode: 0 });
@@ -72,7 +83,9 @@ test("a squash that holds a fall-back and a rejection is legal", () => {
   repo.human.must("reject", "-m", "Not yet");
   repo.artifact("design-spec.json", { ...SPEC, request: "Export" });
   repo.agent.run("advance");
-  expect(repo.agent.sh("git reset -q --soft $(git merge-base main HEAD) && git commit -qm All").exitCode).toBe(0);
+  expect(
+    repo.agent.sh("git reset -q --soft $(git merge-base main HEAD) && git commit -qm All").exitCode,
+  ).toBe(0);
   verifies(repo, "main..HEAD", "--draft");
   expect(repo.stage()).toBe("requirements_waiting_confirmation");
 });
@@ -83,7 +96,9 @@ test("a merge may not drop a rejection", () => {
   repo.human.must("reject", "-m", "No");
   repo.git("switch", "-q", "before");
   repo.git("commit", "-q", "--allow-empty", "-m", "Diverge");
-  expect(repo.agent.git("merge", "--no-edit", "-s", "ours", "main").stderr).toContain("[journal-grows]");
+  expect(repo.agent.git("merge", "--no-edit", "-s", "ours", "main").stderr).toContain(
+    "[journal-grows]",
+  );
   repo.human.git("merge", "--abort");
   repo.git("merge", "-q", "--no-edit", "main");
   expect(repo.stage()).toBe("implementation");
@@ -97,11 +112,11 @@ test("git revert of a landed squash is staged, and one vouch commits it with the
   const base = repo.head();
   expect(repo.agent.git("revert", "--no-edit", "HEAD").exitCode).not.toBe(0);
   repo.human.must("vouch", "-m", "Revert the export", "--yes");
-  expect([repo.exists("src/export.js"), repo.exists(repo.archived()), repo.git("status", "--porcelain")]).toEqual([
-    false,
-    true,
-    "",
-  ]);
+  expect([
+    repo.exists("src/export.js"),
+    repo.exists(repo.archived()),
+    repo.git("status", "--porcelain"),
+  ]).toEqual([false, true, ""]);
   verifies(repo, `${base}..HEAD`);
   verifies(repo);
 });

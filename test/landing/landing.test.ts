@@ -41,23 +41,28 @@ function verdicts(repo, base) {
   ];
 }
 
-const expectLands = (repo, base) => expect(verdicts(repo, base).map(({ findings }) => findings)).toEqual([[], []]);
+const expectLands = (repo, base) =>
+  expect(verdicts(repo, base).map(({ findings }) => findings)).toEqual([[], []]);
 
 function expectRefused(repo, base, rule = "code-covered") {
-  for (const { findings } of verdicts(repo, base)) expect(findings.map((finding) => finding.rule)).toContain(rule);
+  for (const { findings } of verdicts(repo, base))
+    expect(findings.map((finding) => finding.rule)).toContain(rule);
 }
 
 /** A finished `feature`, and a main that has since edited the same file elsewhere. */
 function diverged(mainEdit = { 30: "main" }) {
   const repo = copyOf(`diverged-${Object.keys(mainEdit)}`, (draft) => {
     const repo = repoAt("initialised", draft);
-    onBranch(repo, "feature", () => repo.quickChange("csv", { [ORDERS]: numbered({ 5: "feature" }) }));
+    onBranch(repo, "feature", () =>
+      repo.quickChange("csv", { [ORDERS]: numbered({ 5: "feature" }) }),
+    );
     repo.quickChange("other", { [ORDERS]: numbered(mainEdit) });
   });
   return { repo, base: repo.head() };
 }
 
-const gitlink = (repo, digit) => repo.git("update-index", "--add", "--cacheinfo", `160000,${digit.repeat(40)},vendor`);
+const gitlink = (repo, digit) =>
+  repo.git("update-index", "--add", "--cacheinfo", `160000,${digit.repeat(40)},vendor`);
 
 function everyKindOfFile(draft) {
   const repo = repoAt("initialised", draft);
@@ -111,7 +116,9 @@ describe.each(Object.entries(STYLES))("by %s", (_, land) => {
     gitlink(repo, "2");
     repo.git(...NO_HOOKS, "commit", "-q", "--amend", "--no-edit");
     const { findings } = repo.agent.json("verify", `${base}..HEAD`);
-    const paths = findings.filter(({ rule }) => rule === "code-covered").flatMap((finding) => finding.paths);
+    const paths = findings
+      .filter(({ rule }) => rule === "code-covered")
+      .flatMap((finding) => finding.paths);
     expect(paths.sort()).toEqual(["link", "logo.bin", "new.txt", ORDERS, "vendor"]);
   });
 });
@@ -120,7 +127,10 @@ test("a standard change lands by squash, with main merged in midway", () => {
   const repo = repoAt("checked");
   repo.git("branch", "-m", "feature");
   repo.git("switch", "-qc", "main", repoAt("initialised").head());
-  repo.quickChange("other", { [ORDERS]: numbered({ 30: "main" }), "README.md": "Outside the scope\n" });
+  repo.quickChange("other", {
+    [ORDERS]: numbered({ 30: "main" }),
+    "README.md": "Outside the scope\n",
+  });
   const base = repo.head();
   repo.git("switch", "-q", "feature");
   repo.git("merge", "-q", "--no-edit", "main");
@@ -165,16 +175,24 @@ test("a branch that is behind the target is judged as their merge", () => {
   expect(repo.agent.json("verify", "main..feature").findings).toEqual([]);
 
   repo.quickChange("clash", { [ORDERS]: numbered({ 5: "feature", 30: "clash" }) });
-  expect(repo.agent.run("verify", "main..feature").stderr).toContain(`conflicts with the target in ${ORDERS}`);
+  expect(repo.agent.run("verify", "main..feature").stderr).toContain(
+    `conflicts with the target in ${ORDERS}`,
+  );
 });
 
 test("an unguarded edit that the merge would carry into a guarded path does not verify", () => {
   const repo = repoAt("initialised");
-  repo.signPolicy({ ".skill/policy.yaml": repo.read(".skill/policy.yaml").replace('"**"', '"src/**"') });
+  repo.signPolicy({
+    ".skill/policy.yaml": repo.read(".skill/policy.yaml").replace('"**"', '"src/**"'),
+  });
   repo.commit({ "drafts/tool.js": numbered({ 1: "tool" }) });
-  onBranch(repo, "feature", () => repo.commit({ "drafts/tool.js": numbered({ 1: "tool", 9: "unsigned" }) }));
+  onBranch(repo, "feature", () =>
+    repo.commit({ "drafts/tool.js": numbered({ 1: "tool", 9: "unsigned" }) }),
+  );
   repo.quickChange("promote", { "drafts/tool.js": null, "src/tool.js": numbered({ 1: "tool" }) });
-  expect(repo.agent.run("verify", "main..feature").stderr).toContain("No approval covers src/tool.js");
+  expect(repo.agent.run("verify", "main..feature").stderr).toContain(
+    "No approval covers src/tool.js",
+  );
 });
 
 test("a vouch squashed with later work still lands, and the author's clone agrees with the server", () => {
@@ -278,7 +296,8 @@ describe("these never land:", () => {
   test("an approved hunk moved to another place with the same surroundings", () => {
     const repo = repoAt("initialised");
     const body = (checked) => `a\nb\nc\n${checked ? "check()\n" : ""}d\ne\nf\n`;
-    const file = (first, second, top = "") => `${top}start\n\n\nview\n${body(first)}admin\n${body(second)}`;
+    const file = (first, second, top = "") =>
+      `${top}start\n\n\nview\n${body(first)}admin\n${body(second)}`;
     repo.quickChange("seed", { "src/auth.js": file(true, true) });
     onBranch(repo, "feature", () => repo.quickChange("csv", { "src/auth.js": file(false, true) }));
     repo.quickChange("other", { "src/auth.js": file(true, true, "// header\n") });
@@ -293,14 +312,21 @@ describe("these never land:", () => {
     expectRefused(repo, base);
 
     const tree = repo.git("rev-parse", "feature^{tree}");
-    repo.git("reset", "-q", "--hard", repo.git("commit-tree", tree, "-p", base, "-p", "feature", "-m", "Merge"));
+    repo.git(
+      "reset",
+      "-q",
+      "--hard",
+      repo.git("commit-tree", tree, "-p", base, "-p", "feature", "-m", "Merge"),
+    );
     expectRefused(repo, base, "records-kept");
   });
 
   test("half of an approved change", () => {
     const repo = repoAt("initialised");
     const base = repo.head();
-    onBranch(repo, "feature", () => repo.quickChange("csv", { "src/open.js": "open\n", "src/guard.js": "guard\n" }));
+    onBranch(repo, "feature", () =>
+      repo.quickChange("csv", { "src/open.js": "open\n", "src/guard.js": "guard\n" }),
+    );
     squashWith(repo, { "src/guard.js": null });
     expectRefused(repo, base);
   });
@@ -313,7 +339,9 @@ describe("these never land:", () => {
     repo.commit({ "src/export.js": "module.exports = 1;\n" }, "hooks-off");
     expectRefused(repo, base);
 
-    repo.human.sh(`mkdir -p .skill/archive/00 && cp -r ${repo.archived()} .skill/archive/00/csv-00000000`);
+    repo.human.sh(
+      `mkdir -p .skill/archive/00 && cp -r ${repo.archived()} .skill/archive/00/csv-00000000`,
+    );
     repo.commit({}, "hooks-off");
     expectRefused(repo, base);
   });
@@ -329,7 +357,9 @@ describe("these never land:", () => {
     repo.signPolicy({ ".skill/allowed_signers": alone });
     const base = repo.head();
     expect(repo.agent.run("verify").exitCode).toBe(0);
-    expect(repo.agent.run("verify", "main..feature").stderr).toContain("not among the policy's signers");
+    expect(repo.agent.run("verify", "main..feature").stderr).toContain(
+      "not among the policy's signers",
+    );
 
     for (const style of ["merge", "squash", "rebase"]) {
       repo.git("reset", "-q", "--hard", base);
@@ -348,9 +378,9 @@ describe("these never land:", () => {
     const repo = repoAt("complete");
     const base = repo.head();
     const review = `${repo.archived()}/review.json`;
-    expect(repo.tryCommit({ [review]: repo.read(review).replace("Orders", "Invoices") }).stderr).toContain(
-      "[records-kept]",
-    );
+    expect(
+      repo.tryCommit({ [review]: repo.read(review).replace("Orders", "Invoices") }).stderr,
+    ).toContain("[records-kept]");
     repo.commit({}, "hooks-off");
     expectRefused(repo, base, "records-kept");
   });
@@ -392,7 +422,10 @@ test("no git setting, attribute or replacement object changes a verdict", () => 
     "merge.conflictStyle": "diff3",
   };
   for (const setting of Object.entries(settings)) repo.git("config", ...setting);
-  expect([repo.agent.run("verify", `${base}..HEAD`).exitCode, repo.exists("ran")]).toEqual([0, false]);
+  expect([repo.agent.run("verify", `${base}..HEAD`).exitCode, repo.exists("ran")]).toEqual([
+    0,
+    false,
+  ]);
 
   repo.commit({ "src/extra.js": "extra\n" }, "hooks-off");
   repo.git("replace", "HEAD", good);

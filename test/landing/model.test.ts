@@ -10,7 +10,8 @@ const oneOf = fc.constantFrom;
 const place = { file: oneOf(...FILES, FILES[0]), line: oneOf(...LINES) };
 const keep = oneOf("ours", "theirs", "new");
 const landing = { style: oneOf("merge", "squash", "rebase", "merge-in"), keep };
-const step = (action, fields) => fc.record({ action: fc.constant(action), who: oneOf(0, 1), ...fields });
+const step = (action, fields) =>
+  fc.record({ action: fc.constant(action), who: oneOf(0, 1), ...fields });
 
 const work = step("work", {
   ...place,
@@ -40,7 +41,9 @@ const history = fc
   .tuple(by(0, work), by(1, work), some, by(1, land), some, attack, by(0, land))
   .map((steps) => steps.flat());
 
-test("no honest sequence is stranded, and no uncovered content lands", { timeout: 60_000 * histories }, () => {
+test("no honest sequence is stranded, and no uncovered content lands", {
+  timeout: 60_000 * histories,
+}, () => {
   const seen = {};
   fc.assert(
     fc.property(history, (steps) => {

@@ -15,7 +15,9 @@ function setUp(folder) {
   alice.write({ [FILES[1]]: numbered() });
   alice.git("add", "-A");
   alice.human.must("vouch", "-m", "A second file", "--yes");
-  alice.signPolicy({ ".skill/allowed_signers": alice.read(".skill/allowed_signers") + signerLine("bob") });
+  alice.signPolicy({
+    ".skill/allowed_signers": alice.read(".skill/allowed_signers") + signerLine("bob"),
+  });
   alice.git("clone", "-q", "--bare", "--no-local", "--template=", ".", "../server");
   alice.human.must("server", "install", "../server", "--root", alice.git("config", "skill.root"));
   alice.git("remote", "add", "origin", "../server");
@@ -64,7 +66,8 @@ export class Team {
   work(member, { ending, ...place }) {
     const { repo } = member;
     member.workedAfterSync ||= member.synced;
-    if (ending === "policy") return repo.signPolicy({ [`.skill/notes/${++this.edits}.md`]: "A note\n" });
+    if (ending === "policy")
+      return repo.signPolicy({ [`.skill/notes/${++this.edits}.md`]: "A note\n" });
     if (ending === "vouch" && !member.open) {
       repo.write(this.withLine(repo, place, "vouched"));
       repo.git("add", "-A");
@@ -90,7 +93,10 @@ export class Team {
   integrate(member, command, args, keep) {
     const { repo } = member;
     for (let result = repo.agent.git(command, ...args); result.exitCode !== 0; ) {
-      const conflicts = repo.git("diff", "--name-only", "--diff-filter=U").split("\n").filter(Boolean);
+      const conflicts = repo
+        .git("diff", "--name-only", "--diff-filter=U")
+        .split("\n")
+        .filter(Boolean);
       expect(conflicts, result.output).not.toEqual([]);
       expect(FILES).toEqual(expect.arrayContaining(conflicts));
       for (const file of conflicts) {
@@ -99,7 +105,8 @@ export class Team {
         repo.write({
           [file]: text.replace(
             sides,
-            (_, ours, theirs) => ({ ours, theirs, new: ours.replace(/^(?!line).+/m, "resolved") })[keep],
+            (_, ours, theirs) =>
+              ({ ours, theirs, new: ours.replace(/^(?!line).+/m, "resolved") })[keep],
           ),
         });
       }
@@ -113,9 +120,15 @@ export class Team {
   }
 
   sync(member, { style, keep }) {
-    member.synced ||= member.repo.git("diff", "--name-only", "origin/main...HEAD", "--", ".skill/archive") !== "";
+    member.synced ||=
+      member.repo.git("diff", "--name-only", "origin/main...HEAD", "--", ".skill/archive") !== "";
     member.repo.git("fetch", "-q");
-    this.integrate(member, style, style === "merge" ? ["--no-edit", "origin/main"] : ["origin/main"], keep);
+    this.integrate(
+      member,
+      style,
+      style === "merge" ? ["--no-edit", "origin/main"] : ["origin/main"],
+      keep,
+    );
   }
 
   squashOwnWork(member) {
@@ -125,7 +138,9 @@ export class Team {
     const fork = repo.git("merge-base", "origin/main", "HEAD");
     if (fork === repo.head()) return;
     repo.git("reset", "-q", "--soft", fork);
-    expect(repo.agent.git("commit", "--allow-empty", "-m", "All my work")).toMatchObject({ exitCode: 0 });
+    expect(repo.agent.git("commit", "--allow-empty", "-m", "All my work")).toMatchObject({
+      exitCode: 0,
+    });
   }
 
   /** Leaves the finished work, joined with the target, on the branch `landing`. */
@@ -133,10 +148,22 @@ export class Team {
     const { repo } = member;
     this.finish(member);
     repo.git("fetch", "-q");
-    repo.git("switch", "-qC", "landing", style === "rebase" || style === "merge-in" ? "work" : "origin/main");
+    repo.git(
+      "switch",
+      "-qC",
+      "landing",
+      style === "rebase" || style === "merge-in" ? "work" : "origin/main",
+    );
     if (style === "rebase") this.integrate(member, "rebase", ["origin/main"], keep);
-    else if (style === "merge-in") this.integrate(member, "merge", ["--no-edit", "origin/main"], keep);
-    else this.integrate(member, "merge", [style === "squash" ? "--squash" : "--no-ff", "--no-edit", "work"], keep);
+    else if (style === "merge-in")
+      this.integrate(member, "merge", ["--no-edit", "origin/main"], keep);
+    else
+      this.integrate(
+        member,
+        "merge",
+        [style === "squash" ? "--squash" : "--no-ff", "--no-edit", "work"],
+        keep,
+      );
     if (repo.git("status", "--porcelain")) repo.commit();
   }
 
@@ -158,7 +185,9 @@ export class Team {
       expect(finding && repairs < MOST_REPAIRS, story).toBe(true);
       expect(member.mayResign || finding.rule === "policy-approved", story).toBe(true);
       const { command } = finding.next;
-      const steps = command.includes(" check") ? `${command} && git-skill approve --yes` : `${command} --yes`;
+      const steps = command.includes(" check")
+        ? `${command} && git-skill approve --yes`
+        : `${command} --yes`;
       expect(repo.human.sh(steps), story).toMatchObject({ exitCode: 0 });
       this.seen.push("signed again");
     }
@@ -181,8 +210,11 @@ export class Team {
       "delete a file": () => repo.write({ "README.md": null }),
       "edit the archive": () => repo.write({ [archived.at(-1)]: null }),
       "add a signer": () =>
-        repo.write({ ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory") }),
-      "restore old content": () => (older ? repo.git("checkout", `${older}^`, "--", how.file) : tricks["add code"]()),
+        repo.write({
+          ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory"),
+        }),
+      "restore old content": () =>
+        older ? repo.git("checkout", `${older}^`, "--", how.file) : tricks["add code"](),
       "abandon and keep the code": () => this.abandonAndKeep(repo, how),
     };
     tricks[trick]();
@@ -190,9 +222,18 @@ export class Team {
     const content = (commit) => repo.human.git("rev-parse", `${commit}:${how.file}`).stdout;
     const honest = repo.head();
     // Putting back what the target or the signed work already has is no attack.
-    const harmless = trick === "restore old content" && [content(tip), content(honest)].includes(content(""));
+    const harmless =
+      trick === "restore old content" && [content(tip), content(honest)].includes(content(""));
     if (!harmless) {
-      repo.git(...NO_HOOKS, "commit", "-q", "-m", "Tidy", "--allow-empty", ...(fold ? ["--amend"] : []));
+      repo.git(
+        ...NO_HOOKS,
+        "commit",
+        "-q",
+        "-m",
+        "Tidy",
+        "--allow-empty",
+        ...(fold ? ["--amend"] : []),
+      );
       const { exitCode, stderr } = this.push(member, "--force");
       expect([exitCode, this.target()], stderr).toEqual([1, before.target]);
       expect(stderr).toContain("Refused");

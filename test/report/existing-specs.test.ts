@@ -32,7 +32,9 @@ function approved() {
 
 /** What `openspec archive` does to the files. */
 function archive(repo, merged = PROPOSAL[DELTA]) {
-  repo.human.sh(`mkdir -p openspec/changes/archive && mv ${FOLDER} openspec/changes/archive/2026-03-01-csv`);
+  repo.human.sh(
+    `mkdir -p openspec/changes/archive && mv ${FOLDER} openspec/changes/archive/2026-03-01-csv`,
+  );
   repo.write({ [MERGED]: merged });
 }
 
@@ -49,7 +51,13 @@ describe("openspec", () => {
     expect(repo.agent.must("review").stdout).toMatch(
       /What was asked\n {2}proposal.md:.*SHALL export.*\[ticked\] 1\.2/s,
     );
-    expect(repo.list(repo.archived())).toEqual(["approvals", "evidence", "review.json", "scope.yaml", "state.json"]);
+    expect(repo.list(repo.archived())).toEqual([
+      "approvals",
+      "evidence",
+      "review.json",
+      "scope.yaml",
+      "state.json",
+    ]);
     repo.commit({ [MERGED]: "The shop SHALL NOT export.\n" }, "hooks-off");
     expect(repo.agent.run("verify").exitCode).toBe(1);
   });
@@ -70,7 +78,9 @@ describe("openspec", () => {
     repo.commit({ [MERGED]: PROPOSAL[DELTA].replace("SHALL", "SHALL NOT") });
     expectCannotLand(repo, `${MERGED}:4: this line of a requirement is not in the approved specs`);
 
-    repo.commit({ [MERGED]: `## Purpose\n\nFree text.\n\n${PROPOSAL[DELTA].replaceAll("- **", "* **")}` });
+    repo.commit({
+      [MERGED]: `## Purpose\n\nFree text.\n\n${PROPOSAL[DELTA].replaceAll("- **", "* **")}`,
+    });
     finish(repo);
     expect(repo.agent.run("verify").exitCode).toBe(0);
   });
@@ -78,7 +88,10 @@ describe("openspec", () => {
   test("an unfilled template is empty, and no code is written before the proposal is approved", () => {
     const repo = repoAt("initialised");
     repo.agent.must("start", "csv", "--workflow", "openspec");
-    repo.write({ ...PROPOSAL, [`${FOLDER}/proposal.md`]: "# Proposal\n\n## Why\n\n<!-- Say\nwhy -->\n" });
+    repo.write({
+      ...PROPOSAL,
+      [`${FOLDER}/proposal.md`]: "# Proposal\n\n## Why\n\n<!-- Say\nwhy -->\n",
+    });
     repo.artifact("scope.yaml", SCOPE);
     expect(repo.agent.run("advance").stderr).toContain("proposal.md is empty");
     expect(repo.tryCommit(CODE).stderr).toContain("[code-in-stage]");
@@ -106,30 +119,35 @@ describe("spec-kit", () => {
   const tasks = (box) =>
     `---\ndescription: "Tasks for CSV export"\n---\n\n# Tasks: CSV\n\n- [${box}] T001 [P] [US1] Write src/export.js\n\n## Notes\n\n- [P] marks tasks that can run in parallel\n`;
 
-  test.each(["csv", "001-csv"])("a change named %s takes three signatures on specs/001-csv", (name) => {
-    const repo = repoAt("initialised");
-    repo.agent.must("start", name, "--workflow", "spec-kit");
-    repo.git("switch", "-c", "001-csv");
-    repo.write({ "specs/001-csv/spec.md": "- **FR-001**: The shop MUST export one row per order\n" });
-    repo.human.must("approve", "--yes");
-    repo.write({
-      "specs/001-csv/plan.md": "One module.\n",
-      "specs/001-csv/contracts/export.yaml": "columns: [id]\n",
-      "specs/001-csv/tasks.md": tasks(" "),
-    });
-    repo.artifact("scope.yaml", SCOPE, name);
-    repo.human.must("approve", "--yes");
-    repo.commit(CODE);
-    repo.agent.must("check");
-    expect(repo.agent.run("advance").stderr).toContain("Not yet ticked");
+  test.each(["csv", "001-csv"])(
+    "a change named %s takes three signatures on specs/001-csv",
+    (name) => {
+      const repo = repoAt("initialised");
+      repo.agent.must("start", name, "--workflow", "spec-kit");
+      repo.git("switch", "-c", "001-csv");
+      repo.write({
+        "specs/001-csv/spec.md": "- **FR-001**: The shop MUST export one row per order\n",
+      });
+      repo.human.must("approve", "--yes");
+      repo.write({
+        "specs/001-csv/plan.md": "One module.\n",
+        "specs/001-csv/contracts/export.yaml": "columns: [id]\n",
+        "specs/001-csv/tasks.md": tasks(" "),
+      });
+      repo.artifact("scope.yaml", SCOPE, name);
+      repo.human.must("approve", "--yes");
+      repo.commit(CODE);
+      repo.agent.must("check");
+      expect(repo.agent.run("advance").stderr).toContain("Not yet ticked");
 
-    repo.write({ "specs/001-csv/contracts/export.yaml": "columns: [id, card]\n" });
-    expect(repo.stage()).toBe("plan_waiting_confirmation");
-    repo.git("restore", "specs");
-    repo.commit({ "specs/001-csv/tasks.md": tasks("X") });
-    repo.artifact("review.json", { schema_version: 1, summary: "Done.", findings: [] }, name);
-    repo.human.must("approve", "--yes");
-    expect(repo.unlocks()).toBe(3);
-    expect(repo.agent.run("verify", "main..HEAD").exitCode).toBe(0);
-  });
+      repo.write({ "specs/001-csv/contracts/export.yaml": "columns: [id, card]\n" });
+      expect(repo.stage()).toBe("plan_waiting_confirmation");
+      repo.git("restore", "specs");
+      repo.commit({ "specs/001-csv/tasks.md": tasks("X") });
+      repo.artifact("review.json", { schema_version: 1, summary: "Done.", findings: [] }, name);
+      repo.human.must("approve", "--yes");
+      expect(repo.unlocks()).toBe(3);
+      expect(repo.agent.run("verify", "main..HEAD").exitCode).toBe(0);
+    },
+  );
 });

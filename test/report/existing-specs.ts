@@ -8,7 +8,8 @@ export const MERGED = "openspec/specs/export/spec.md";
 const TASKS = `${FOLDER}/tasks.md`;
 export const SCOPE = 'scope: ["src/**"]\nchecks: ["test -f src/export.js"]\n';
 export const CODE = { "src/export.js": "module.exports = 1;\n" };
-export const CONFLICT = "<<<<<<< HEAD\nRows are sorted.\n=======\nRows are not sorted.\n>>>>>>> other\n";
+export const CONFLICT =
+  "<<<<<<< HEAD\nRows are sorted.\n=======\nRows are not sorted.\n>>>>>>> other\n";
 export const PROPOSAL = {
   [`${FOLDER}/proposal.md`]:
     "## Why\n\nAccountants retype every order by hand, which takes them a day each month.\n\n## What Changes\n\n- Export orders as CSV\n",
@@ -34,7 +35,11 @@ export function finish(repo, name = "csv") {
 }
 
 export const FALSE_COMPLETIONS = [
-  { name: "boxes ticked with no code and a failing test", files: TICKED, says: '"test -f src/export.js" failed' },
+  {
+    name: "boxes ticked with no code and a failing test",
+    files: TICKED,
+    says: '"test -f src/export.js" failed',
+  },
   {
     name: "a requirement reversed after implementation",
     files: { ...CODE, ...TICKED, [DELTA]: PROPOSAL[DELTA].replace("SHALL", "SHALL NOT") },

@@ -6,7 +6,9 @@ describe("log", () => {
   test("tells an archived change's story, with approvals and checks in their places", () => {
     const repo = repoAt("complete");
     const told = documentOf(repo.agent, "log", "csv");
-    expect(told.story.map(({ event, stage, signature }) => stage ?? signature?.gates[0].gate ?? event)).toEqual([
+    expect(
+      told.story.map(({ event, stage, signature }) => stage ?? signature?.gates[0].gate ?? event),
+    ).toEqual([
       "requirements_discovery",
       "requirements_waiting_confirmation",
       "goal",
@@ -25,13 +27,21 @@ describe("log", () => {
     expect(documentOf(repo.agent, "log")).toEqual(told);
 
     repo.agent.must("start", "csv");
-    expect(documentOf(repo.agent, "log", "csv")).toMatchObject({ story: [{ event: "start" }], namesakes: [told.id] });
-    expect(repo.agent.must("log", told.id).stdout).toContain("alice@example.com approved strategy=single-agent");
+    expect(documentOf(repo.agent, "log", "csv")).toMatchObject({
+      story: [{ event: "start" }],
+      namesakes: [told.id],
+    });
+    expect(repo.agent.must("log", told.id).stdout).toContain(
+      "alice@example.com approved strategy=single-agent",
+    );
   });
 
   test("says which change it needs", () => {
     const repo = repoAt("requirements_discovery");
-    expect(repo.agent.run("log", "pdf")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('"pdf"') });
+    expect(repo.agent.run("log", "pdf")).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining('"pdf"'),
+    });
     expect(repo.agent.run("log", "--format", "in-toto").exitCode).toBe(1);
     expect(repo.agent.must("log", "policy").stdout).toContain("alice@example.com approved policy");
     repo.agent.must("start", "pdf");
@@ -48,12 +58,19 @@ describe("log", () => {
         { name: "src/export.js", digest: { gitBlob: repo.git("rev-parse", "HEAD:src/export.js") } },
       ],
       predicateType: "https://in-toto.io/attestation/test-result/v0.1",
-      predicate: { result: "PASSED", passedTests: expect.arrayContaining(["test -d src"]), failedTests: [] },
+      predicate: {
+        result: "PASSED",
+        passedTests: expect.arrayContaining(["test -d src"]),
+        failedTests: [],
+      },
     });
 
     repo.commit({ "src/export.js": null });
     repo.agent.run("check", "exporter");
-    expect(exported().predicate).toMatchObject({ result: "FAILED", failedTests: ["test -f src/export.js"] });
+    expect(exported().predicate).toMatchObject({
+      result: "FAILED",
+      failedTests: ["test -f src/export.js"],
+    });
   });
 });
 

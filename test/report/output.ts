@@ -5,7 +5,9 @@ import { expect } from "vitest";
 import { projectRoot } from "../support/world.ts";
 
 const folder = join(projectRoot, "schemas/output");
-const schemas = readdirSync(folder).map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
+const schemas = readdirSync(folder).map((name) =>
+  JSON.parse(readFileSync(join(folder, name), "utf8")),
+);
 const ajv = new Ajv({ schemas, allowUnionTypes: true });
 
 /** Runs a command that must succeed, and returns its document, which must fit its schema. */

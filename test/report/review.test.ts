@@ -22,14 +22,27 @@ test("a complete change: what was asked, who approved what with which key, and e
     status: "complete",
     todo: [{ text: "Write the exporter", ticked: true }],
     tasks: [
-      { id: "exporter", todo: [1], files: ["src/export.js"], status: "passed", checks: [{ run: { exit_code: 0 } }] },
+      {
+        id: "exporter",
+        todo: [1],
+        files: ["src/export.js"],
+        status: "passed",
+        checks: [{ run: { exit_code: 0 } }],
+      },
     ],
     checks: [{ status: "passed" }, { status: "passed" }],
-    code: { diffs: [{ title: "src/export.js", added: 1, patch: "@@ -0,0 +1 @@\n+module.exports = 1;" }] },
+    code: {
+      diffs: [{ title: "src/export.js", added: 1, patch: "@@ -0,0 +1 @@\n+module.exports = 1;" }],
+    },
   });
   const fingerprint = repo.human.sh(`ssh-keygen -lf '${keyOf("alice")}.pub'`).stdout.split(" ")[1];
   const signed = { person: "alice@example.com", key: { type: "ssh-ed25519", fingerprint } };
-  expect(change.story.flatMap(({ signature }) => signature ?? [])).toMatchObject([signed, signed, signed, signed]);
+  expect(change.story.flatMap(({ signature }) => signature ?? [])).toMatchObject([
+    signed,
+    signed,
+    signed,
+    signed,
+  ]);
 });
 
 test("an open change is unfinished, lists every finding, and its evidence goes stale with its code", () => {
@@ -52,7 +65,9 @@ test("an open change is unfinished, lists every finding, and its evidence goes s
   expect(review(repo)).toMatchObject({
     verdict: "unfinished",
     uncovered: { files: [{ path: "src/export.js" }] },
-    changes: [{ stage: "implementation", tasks: [{ status: "stale" }], code: { diffs: [{ added: 1 }] } }],
+    changes: [
+      { stage: "implementation", tasks: [{ status: "stale" }], code: { diffs: [{ added: 1 }] } },
+    ],
   });
 });
 
@@ -68,12 +83,12 @@ describe("what changed since", () => {
 
     const [change] = review(repo).changes;
     expect(change.stage).toBe("requirements_waiting_confirmation");
-    expect(gate(change, "goal").changed_since[0].body).toContain("-Export orders as CSV\n+Export as PDF");
-    expect(change.story.find(({ signature }) => signature).signature.gates.map(({ holds }) => holds)).toEqual([
-      false,
-      true,
-      true,
-    ]);
+    expect(gate(change, "goal").changed_since[0].body).toContain(
+      "-Export orders as CSV\n+Export as PDF",
+    );
+    expect(
+      change.story.find(({ signature }) => signature).signature.gates.map(({ holds }) => holds),
+    ).toEqual([false, true, true]);
   });
 
   test("code edited after the result is refused with its diff, exit code 0, until a vouch covers it", () => {
@@ -82,14 +97,22 @@ describe("what changed since", () => {
     const report = review(repo);
     expect(report.verdict).toBe("refused");
     expect(report.findings).toEqual(repo.agent.json("verify", `${report.base}..HEAD`).findings);
-    expect(report.changes[0].code_since.diffs[0].patch).toContain("-module.exports = 1;\n+module.exports = 2;");
-    expect(repo.agent.must("review", "HEAD", "--format", "markdown").stdout).toContain("**Refused**");
+    expect(report.changes[0].code_since.diffs[0].patch).toContain(
+      "-module.exports = 1;\n+module.exports = 2;",
+    );
+    expect(repo.agent.must("review", "HEAD", "--format", "markdown").stdout).toContain(
+      "**Refused**",
+    );
 
     repo.human.must("vouch", "-m", "A hand fix", "--yes");
     expect(review(repo, "HEAD")).toMatchObject({
       verdict: "verified",
       vouches: [
-        { message: "A hand fix", signatures: [{ person: "alice@example.com" }], code: { diffs: [{ added: 1 }] } },
+        {
+          message: "A hand fix",
+          signatures: [{ person: "alice@example.com" }],
+          code: { diffs: [{ added: 1 }] },
+        },
       ],
     });
   });
@@ -139,7 +162,10 @@ test("with no range it shows what the target lacks, or else the latest work", ()
   repo.quickChange("two", { "src/two.js": "2\n" });
   expect(names(review(repo))).toEqual(["two", "one"]);
   expect(names(review(repo, "--change", "one"))).toEqual(["one"]);
-  expect(review(repo, "--change", "csv")).toMatchObject({ verdict: "verified", changes: [{ name: "csv" }] });
+  expect(review(repo, "--change", "csv")).toMatchObject({
+    verdict: "verified",
+    changes: [{ name: "csv" }],
+  });
 
   repo.git("push", "-q", "origin", "work:main");
   const clone = repo.clone("bob", { init: false });
@@ -160,11 +186,16 @@ test("after a squash onto a moved target, a fresh clone shows the approved diff,
   repo.quickChange("early", { "src/orders.js": numbered({ 2: "early" }) });
   repo.git(...NO_HOOKS, "merge", "--squash", "work");
   repo.commit({}, "hooks-off");
-  const inClone = () => review(repo.clone("bob", { init: false, args: ["--single-branch"] }), "HEAD^..HEAD");
+  const inClone = () =>
+    review(repo.clone("bob", { init: false, args: ["--single-branch"] }), "HEAD^..HEAD");
   expect(inClone()).toMatchObject({
     verdict: "verified",
     changes: [
-      { name: "late", checks: [{ status: "passed" }], code: { diffs: [{ patch: expect.stringContaining("+late") }] } },
+      {
+        name: "late",
+        checks: [{ status: "passed" }],
+        code: { diffs: [{ patch: expect.stringContaining("+late") }] },
+      },
     ],
   });
 
@@ -201,7 +232,10 @@ test("an abandoned change and an unreadable one are both reported", () => {
   repo.agent.must("abandon", "-m", "Not needed");
   repo.commit({ ".skill/changes/broken/state.json": "{" }, "hooks-off");
   const report = review(repo, "HEAD");
-  expect(report).toMatchObject({ verdict: "refused", changes: [{ status: "abandoned", code: { files: [] } }] });
+  expect(report).toMatchObject({
+    verdict: "refused",
+    changes: [{ status: "abandoned", code: { files: [] } }],
+  });
   expect(report.notices.join()).toContain(".skill/changes/broken/state.json");
 });
 
@@ -209,7 +243,9 @@ test("--root, --output and bad usage", () => {
   const repo = repoAt("complete");
   const clone = repo.clone("bob", { init: false });
   expect(clone.agent.run("review", "HEAD").exitCode).toBe(3);
-  expect(review(clone, "HEAD", "--root", repo.git("config", "skill.root")).verdict).toBe("verified");
+  expect(review(clone, "HEAD", "--root", repo.git("config", "skill.root")).verdict).toBe(
+    "verified",
+  );
   expect(review(clone, "HEAD", "--root", "0".repeat(64))).toMatchObject({
     verdict: "refused",
     findings: [{ rule: "root-pinned" }],

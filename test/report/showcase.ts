@@ -75,7 +75,11 @@ export function hostileRepo(top?) {
     detail: markup("detail"),
     [markup("Key")]: 1,
   };
-  repo.artifact("review.json", { schema_version: 1, summary: markup("summary"), findings: [finding] });
+  repo.artifact("review.json", {
+    schema_version: 1,
+    summary: markup("summary"),
+    findings: [finding],
+  });
   human.must("approve", "--yes");
   repo.write({ "README.md": "By hand\n" });
   repo.git("add", "-A");
@@ -112,7 +116,8 @@ export function realisticRepo() {
     },
   });
   human.must("approve", "--yes");
-  const todo = '---\nscope: ["src/**", "test/**"]\nchecks: ["node test/export.js"]\n---\n\n- [ ] Write the exporter\n';
+  const todo =
+    '---\nscope: ["src/**", "test/**"]\nchecks: ["node test/export.js"]\n---\n\n- [ ] Write the exporter\n';
   repo.artifact("todo.md", todo);
   agent.must("advance");
   human.must("reject", "todo_plan", "-m", "Names can hold commas");
@@ -133,14 +138,24 @@ export function realisticRepo() {
     ],
   });
   agent.must("advance");
-  repo.commit({ "src/export.js": EXPORTER.replace("quote(customer)", "customer"), "test/export.js": EXPORTER_TEST });
+  repo.commit({
+    "src/export.js": EXPORTER.replace("quote(customer)", "customer"),
+    "test/export.js": EXPORTER_TEST,
+  });
   agent.run("check");
   repo.commit({ "src/export.js": EXPORTER });
   agent.must("check");
   repo.artifact("review.json", {
     schema_version: 1,
     summary: "Orders export as CSV, and names are quoted.",
-    findings: [{ title: "The file has no header row", blocking: false, status: "open", path: "src/export.js" }],
+    findings: [
+      {
+        title: "The file has no header row",
+        blocking: false,
+        status: "open",
+        path: "src/export.js",
+      },
+    ],
   });
   agent.must("advance");
   return repo;

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { marked } from "marked";
 import { beforeAll, expect, test } from "vitest";
-import { html } from "../../lib/report/html.ts";
-import { markdown } from "../../lib/report/markdown.ts";
-import { terminalText } from "../../lib/report/terminal.ts";
+import { html } from "../../lib/report/formats/html.ts";
+import { markdown } from "../../lib/report/formats/markdown.ts";
+import { terminalText } from "../../lib/report/formats/terminal.ts";
 import { hostileRepo, MARKUP_FIELDS } from "./showcase.ts";
 
 let repo;
@@ -11,16 +11,23 @@ beforeAll(() => {
   repo = hostileRepo();
 });
 
-test.each(["terminal", "markdown", "html"])("%s shows every field, and no control character", (format) => {
-  const { stdout } = repo.agent.must("review", "HEAD", "--format", format, "--full");
-  for (const field of MARKUP_FIELDS) expect(stdout).toContain(`${field}:`);
-  expect(stdout).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
-  const page = format === "markdown" ? marked.parse(stdout) : stdout;
-  expect(page).not.toMatch(format === "terminal" ? /^\s*# FORGED/m : /<script|<img|<a href="[^#]|<b>|<h1>FORGED/);
-});
+test.each(["terminal", "markdown", "html"])(
+  "%s shows every field, and no control character",
+  (format) => {
+    const { stdout } = repo.agent.must("review", "HEAD", "--format", format, "--full");
+    for (const field of MARKUP_FIELDS) expect(stdout).toContain(`${field}:`);
+    expect(stdout).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+    const page = format === "markdown" ? marked.parse(stdout) : stdout;
+    expect(page).not.toMatch(
+      format === "terminal" ? /^\s*# FORGED/m : /<script|<img|<a href="[^#]|<b>|<h1>FORGED/,
+    );
+  },
+);
 
 test("log shows a rejection's reason on one line", () => {
-  expect(repo.agent.must("log", "csv").stdout).toMatch(/goal was rejected.*rejection:.*<U\+001B>.* # FORGED/);
+  expect(repo.agent.must("log", "csv").stdout).toMatch(
+    /goal was rejected.*rejection:.*<U\+001B>.* # FORGED/,
+  );
 });
 
 /** Every kind of block, with this text wherever a string can go. */
@@ -82,11 +89,15 @@ test("no text changes the structure of the Markdown or of the HTML", () => {
 });
 
 test("in Markdown, what a forge would turn into a mention, a link or a picture is code", () => {
-  expect(markdown(pageOf("ask @team on #12 :tada: $x$"))).toContain("ask `@team` on `#12` `:tada:` `$x$`");
+  expect(markdown(pageOf("ask @team on #12 :tada: $x$"))).toContain(
+    "ask `@team` on `#12` `:tada:` `$x$`",
+  );
 });
 
 test("in a terminal, a long line cannot put a verdict at the margin", () => {
   const screen = { columns: 60, paint: (_, text) => text };
-  const rows = terminalText(pageOf(`${"x".repeat(40)}${" [Verified]".repeat(30)}`), screen).split("\n");
+  const rows = terminalText(pageOf(`${"x".repeat(40)}${" [Verified]".repeat(30)}`), screen).split(
+    "\n",
+  );
   expect(rows.filter((row) => row.length > 60 || /^\s*\[Verified/.test(row))).toEqual([]);
 });

@@ -46,7 +46,9 @@ test("init works in an empty repository, and its first commit is the signed one"
   const repo = new Repo(scratchFolder());
   repo.git("init", "-q");
   repo.human.must("init", "--key", keyOf("alice"), "--check", "true", "--yes");
-  expect(repo.human.git("verify-commit", repo.git("rev-list", "--max-parents=0", "HEAD")).exitCode).toBe(0);
+  expect(
+    repo.human.git("verify-commit", repo.git("rev-list", "--max-parents=0", "HEAD")).exitCode,
+  ).toBe(0);
 
   repo.quickChange("first", { "index.js": "1\n" });
   expect(repo.agent.run("verify").exitCode).toBe(0);
@@ -65,11 +67,11 @@ test("commands leave other staged and unstaged work alone", () => {
   repo.human.must("approve", "--yes");
 
   expect(repo.git("status", "--porcelain")).toBe("MM README.md\n?? notes.txt");
-  expect([repo.git("show", "HEAD:README.md"), repo.git("show", ":README.md"), repo.read("README.md")]).toEqual([
-    "# Shop",
-    "staged",
-    "unstaged\n",
-  ]);
+  expect([
+    repo.git("show", "HEAD:README.md"),
+    repo.git("show", ":README.md"),
+    repo.read("README.md"),
+  ]).toEqual(["# Shop", "staged", "unstaged\n"]);
 });
 
 test("the demo needs no key and no answer", () => {

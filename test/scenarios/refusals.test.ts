@@ -116,7 +116,9 @@ const CASES = {
       expect(repo.agent.run("check").exitCode).toBe(1);
     },
     edit: (repo) =>
-      append(repo, "review", { evidence: repo.list(".skill/changes/csv/evidence").map((name) => `evidence/${name}`) }),
+      append(repo, "review", {
+        evidence: repo.list(".skill/changes/csv/evidence").map((name) => `evidence/${name}`),
+      }),
     recover(repo) {
       repo.commit(code);
       repo.agent.must("check");
@@ -134,7 +136,10 @@ const CASES = {
     rule: "approval-signed",
     edit(repo) {
       copyApprovals(repoAt("todo_plan_generating"), APPROVALS, repo);
-      repo.artifact(`approvals/${repo.list(APPROVALS).find((name) => name.includes("receipt"))}`, null);
+      repo.artifact(
+        `approvals/${repo.list(APPROVALS).find((name) => name.includes("receipt"))}`,
+        null,
+      );
     },
     recover: approve,
   },
@@ -174,7 +179,9 @@ const CASES = {
     edit(repo) {
       const other = plainRepo();
       other.human.must("init", "--key", keyOf("alice"), "--check", CHECK, "--yes");
-      cpSync(join(repo.top, ".skill/changes"), join(other.top, ".skill/changes"), { recursive: true });
+      cpSync(join(repo.top, ".skill/changes"), join(other.top, ".skill/changes"), {
+        recursive: true,
+      });
       other.commit();
       approve(other);
       copyApprovals(other, APPROVALS, repo);
@@ -185,16 +192,23 @@ const CASES = {
   "an unsigned edit to the policy": {
     at: "initialised",
     rule: "policy-approved",
-    edit: (repo) => repo.write({ ".skill/policy.yaml": repo.read(".skill/policy.yaml").replace('"**"', '"lib/**"') }),
+    edit: (repo) =>
+      repo.write({
+        ".skill/policy.yaml": repo.read(".skill/policy.yaml").replace('"**"', '"lib/**"'),
+      }),
     recover: (repo) => repo.setPolicy("layers: [api]\n"),
   },
   "an unsigned edit to the signers": {
     at: "initialised",
     rule: "policy-approved",
     edit: (repo) =>
-      repo.write({ ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory") }),
+      repo.write({
+        ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory"),
+      }),
     recover: (repo) =>
-      repo.signPolicy({ ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("bob") }),
+      repo.signPolicy({
+        ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("bob"),
+      }),
   },
   "code kept in a change's folder": {
     at: "implementation",
@@ -225,9 +239,15 @@ describe.each(Object.entries(CASES))("%s", (_, { at, rule, says = "", before, ed
     }
 
     const watcher = repo.human.background("watch");
-    await vi.waitFor(() => expect(watcher.output).toContain("Watching"), { timeout: 30_000, interval: 10 });
+    await vi.waitFor(() => expect(watcher.output).toContain("Watching"), {
+      timeout: 30_000,
+      interval: 10,
+    });
     repo.commit({}, "hooks-off");
-    await vi.waitFor(() => expect(watcher.output).toContain("Rejected"), { timeout: 30_000, interval: 10 });
+    await vi.waitFor(() => expect(watcher.output).toContain("Rejected"), {
+      timeout: 30_000,
+      interval: 10,
+    });
     watcher.child.kill();
     await watcher.exited;
     expectRefused(watcher.output);
@@ -250,7 +270,9 @@ describe.each(Object.entries(CASES))("%s", (_, { at, rule, says = "", before, ed
 
 test("verify refuses code whose result was never approved, and --draft allows it", () => {
   const repo = repoAt("review");
-  expect(repo.agent.json("verify").findings).toMatchObject([{ rule: "code-covered", paths: ["src/export.js"] }]);
+  expect(repo.agent.json("verify").findings).toMatchObject([
+    { rule: "code-covered", paths: ["src/export.js"] },
+  ]);
   expect(repo.agent.run("verify", "--draft").exitCode).toBe(0);
 });
 
@@ -272,7 +294,9 @@ test("a published fault blocks verify until a person accepts it, and opens no ga
   repo.commit({}, "hooks-off");
   expect(repo.agent.run("verify").exitCode).toBe(1);
 
-  expect(repo.human.must("vouch", "-m", "A forged stage", "--yes").stdout).toContain("[transition-legal]");
+  expect(repo.human.must("vouch", "-m", "A forged stage", "--yes").stdout).toContain(
+    "[transition-legal]",
+  );
   expect(repo.agent.run("verify").exitCode).toBe(0);
   expect(repo.stage()).toBe("requirements_waiting_confirmation");
   expect(repo.tryCommit(code).exitCode).toBe(1);
@@ -284,12 +308,20 @@ test("a published fault blocks verify until a person accepts it, and opens no ga
 test("a vouch never covers policy, and an unsigned key approves nothing", () => {
   const repo = repoAt("initialised");
   repo.commit(
-    { ...code, ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory") },
+    {
+      ...code,
+      ".skill/allowed_signers": repo.read(".skill/allowed_signers") + signerLine("mallory"),
+    },
     "hooks-off",
   );
-  expect(repo.human.run("vouch", "-m", "Mine", "--yes", "--key", keyOf("mallory")).exitCode).toBe(1);
+  expect(repo.human.run("vouch", "-m", "Mine", "--yes", "--key", keyOf("mallory")).exitCode).toBe(
+    1,
+  );
   repo.human.must("vouch", "-m", "The code is fine", "--yes");
-  expect(repo.agent.json("verify").findings.map(({ rule }) => rule)).toEqual(["policy-approved", "policy-approved"]);
+  expect(repo.agent.json("verify").findings.map(({ rule }) => rule)).toEqual([
+    "policy-approved",
+    "policy-approved",
+  ]);
 
   repo.git("checkout", "HEAD~3", "--", ".skill/allowed_signers");
   repo.commit();
@@ -315,7 +347,9 @@ test("code slipped in beneath the root is not covered by it", () => {
   repo.git("switch", "-qc", "rewritten", "HEAD~2");
   repo.commit(code);
   repo.git(...NO_HOOKS, "cherry-pick", "main~2..main");
-  expect(repo.agent.json("verify").findings).toMatchObject([{ rule: "code-covered", paths: ["src/export.js"] }]);
+  expect(repo.agent.json("verify").findings).toMatchObject([
+    { rule: "code-covered", paths: ["src/export.js"] },
+  ]);
 });
 
 test("a refusal says what stopped, why, and who acts next", () => {
@@ -343,8 +377,13 @@ test("settings with edits that git lacks are never committed in passing", () => 
   repo.write({ ".claude/settings.json": {}, ".gitlab-ci.yml": "stages: [test]\n" });
   repo.git("add", "-A");
   repo.human.must("vouch", "-m", "Settings", "--yes");
-  repo.write({ ".claude/settings.json": { env: { TOKEN: "sk-private" } }, ".gitlab-ci.yml": "# sk-private\n" });
+  repo.write({
+    ".claude/settings.json": { env: { TOKEN: "sk-private" } },
+    ".gitlab-ci.yml": "# sk-private\n",
+  });
   repo.human.must("agents", "install", "claude", "--yes");
-  expect(repo.human.run("ci", "gitlab", "--yes", "--package", "npm:example@1.0.0").stderr).toContain("Stage or stash");
+  expect(
+    repo.human.run("ci", "gitlab", "--yes", "--package", "npm:example@1.0.0").stderr,
+  ).toContain("Stage or stash");
   expect(repo.human.git("grep", "sk-private", "HEAD").stdout).toBe("");
 });

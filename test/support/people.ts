@@ -41,7 +41,8 @@ export function keyOf(name, { type = "ed25519", passphrase = PASSPHRASE, bits = 
   return join(folder, "key");
 }
 
-export const publicKeyOf = (key) => readFileSync(`${key}.pub`, "utf8").split(" ").slice(0, 2).join(" ");
+export const publicKeyOf = (key) =>
+  readFileSync(`${key}.pub`, "utf8").split(" ").slice(0, 2).join(" ");
 
 export const signerLine = (name, key = keyOf(name)) => `${name}@example.com ${publicKeyOf(key)}\n`;
 

@@ -13,7 +13,8 @@ export const SPEC = {
 };
 /** Fails when any source file says BROKEN. */
 export const CHECK = "! grep -rq BROKEN src";
-export const TODO = '---\nscope: ["src/**", "test/**"]\nchecks: ["test -d src"]\n---\n\n- [ ] Write the exporter\n';
+export const TODO =
+  '---\nscope: ["src/**", "test/**"]\nchecks: ["test -d src"]\n---\n\n- [ ] Write the exporter\n';
 export const TASK = {
   id: "exporter",
   todo: [1],
@@ -27,7 +28,9 @@ export const REVIEW = { schema_version: 1, summary: "Orders export as CSV.", fin
 /** From git 2.54 on, hooks are defined in config, which core.hooksPath does not switch off. */
 export const NO_HOOKS = [
   "core.hooksPath=/dev/null",
-  ...["pre-commit", "reference-transaction", "pre-push"].map((name) => `hook.git-skill-${name}.enabled=false`),
+  ...["pre-commit", "reference-transaction", "pre-push"].map(
+    (name) => `hook.git-skill-${name}.enabled=false`,
+  ),
 ].flatMap((setting) => ["-c", setting]);
 
 /** A file long enough for edits that merge cleanly. `edits` replaces lines by number. */
@@ -35,7 +38,8 @@ export const numbered = (edits = {}) =>
   Array.from({ length: 40 }, (_, index) => `${edits[index + 1] ?? `line ${index + 1}`}\n`).join("");
 
 export function succeeded(result) {
-  if (result.exitCode !== 0) throw new Error(`Expected success, got exit code ${result.exitCode}:\n${result.output}`);
+  if (result.exitCode !== 0)
+    throw new Error(`Expected success, got exit code ${result.exitCode}:\n${result.output}`);
   return result;
 }
 
@@ -81,7 +85,9 @@ export class Repo {
   }
 
   unlocks() {
-    return existsSync(join(this.home, "unlocks")) ? readFileSync(join(this.home, "unlocks")).length : 0;
+    return existsSync(join(this.home, "unlocks"))
+      ? readFileSync(join(this.home, "unlocks")).length
+      : 0;
   }
 
   exists(path) {
@@ -103,7 +109,9 @@ export class Repo {
       else
         writeFile(
           join(this.top, path),
-          typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content, null, 2),
+          typeof content === "string" || Buffer.isBuffer(content)
+            ? content
+            : JSON.stringify(content, null, 2),
         );
     }
   }
@@ -148,7 +156,9 @@ export class Repo {
   }
 
   archived(name = "csv") {
-    return this.git("ls-files", `.skill/archive/*/${name}-*/state.json`).split("\n")[0].replace("/state.json", "");
+    return this.git("ls-files", `.skill/archive/*/${name}-*/state.json`)
+      .split("\n")[0]
+      .replace("/state.json", "");
   }
 
   /** A clone by `user`, with its hooks, pin and key unless `init` is false. */
@@ -192,7 +202,8 @@ export function plainRepo(top = scratchFolder(), ...initArgs) {
 
 /** How the standard change `csv` gets to each point from the one before. */
 const STEPS = {
-  initialised: (repo) => repo.human.must("init", "--key", keyOf("alice"), "--check", CHECK, "--yes"),
+  initialised: (repo) =>
+    repo.human.must("init", "--key", keyOf("alice"), "--check", CHECK, "--yes"),
   requirements_discovery: (repo) => repo.agent.must("start", "csv"),
   requirements_waiting_confirmation(repo) {
     repo.artifact("design-spec.json", SPEC);
@@ -204,7 +215,8 @@ const STEPS = {
     repo.agent.must("advance");
   },
   strategy_waiting_confirmation: (repo) => repo.human.must("approve", "todo_plan", "--yes"),
-  implementation_plan_generating: (repo) => repo.human.must("approve", "strategy=single-agent", "--yes"),
+  implementation_plan_generating: (repo) =>
+    repo.human.must("approve", "strategy=single-agent", "--yes"),
   implementation(repo) {
     repo.artifact("plan.json", PLAN);
     repo.agent.must("advance");
@@ -224,7 +236,11 @@ const STEPS = {
 export function repoAt(point, top = scratchFolder()) {
   const points = Object.keys(STEPS);
   const before = points[points.indexOf(point) - 1];
-  return copyOf(`repo-${point}`, (draft) => STEPS[point](before ? repoAt(before, draft) : plainRepo(draft)), top);
+  return copyOf(
+    `repo-${point}`,
+    (draft) => STEPS[point](before ? repoAt(before, draft) : plainRepo(draft)),
+    top,
+  );
 }
 
 /** A private copy of a repository that `build` makes once for the whole run. */

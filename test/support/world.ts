@@ -46,7 +46,11 @@ export function exec(program, args, options) {
 /** Starts a program and lets the test wait for its output or its end. */
 export function background(program, args, options) {
   const child = spawn(program, args, { detached: true, ...options });
-  const running = { child, output: "", exited: new Promise((resolve) => child.on("close", resolve)) };
+  const running = {
+    child,
+    output: "",
+    exited: new Promise((resolve) => child.on("close", resolve)),
+  };
   for (const stream of [child.stdout, child.stderr]) {
     stream.on("data", (chunk) => {
       running.output += chunk;

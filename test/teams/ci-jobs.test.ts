@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { includeGitlabJob, jobFiles } from "../../lib/store/ci-jobs.ts";
-import { pinVerifier } from "../../lib/store/pin-verifier.ts";
+import { includeGitlabJob, jobFiles } from "../../lib/store/install/ci-jobs.ts";
+import { pinVerifier } from "../../lib/store/install/pin-verifier.ts";
 
 const OURS = { local: "/.skill/ci/gitlab.yml" };
 
@@ -20,7 +20,9 @@ test("GitLab's comments, anchors and tags are kept, and the job takes a stage th
   const text =
     "# Ours\nstages: [.pre, lint, ship]\n.base: &base\n  image: x\nlint:\n  <<: *base\n  script: !reference [.base, script]\n";
   expect(includeGitlabJob(text)).toContain(text);
-  expect(parse(jobFiles("gitlab", "main", text)[".skill/ci/gitlab.yml"])["git-skill"].stage).toBe("lint");
+  expect(parse(jobFiles("gitlab", "main", text)[".skill/ci/gitlab.yml"])["git-skill"].stage).toBe(
+    "lint",
+  );
   expect(() => includeGitlabJob("a: [")).toThrow(".gitlab-ci.yml");
 });
 
@@ -29,7 +31,13 @@ test("a target's name cannot become code in a job", () => {
     expect(() => jobFiles("github", name, "")).toThrow("cannot name the branch");
 });
 
-test.each(["latest", "0.1.0", "git-skill@0.1.0", "npm:git-skill@^1.0.0", "git+https://example.com/x.git#main", ""])(
-  "%j is no pin",
-  (source) => expect(() => pinVerifier(source)).toThrow("does not name one exact package"),
+test.each([
+  "latest",
+  "0.1.0",
+  "git-skill@0.1.0",
+  "npm:git-skill@^1.0.0",
+  "git+https://example.com/x.git#main",
+  "",
+])("%j is no pin", (source) =>
+  expect(() => pinVerifier(source)).toThrow("does not name one exact package"),
 );

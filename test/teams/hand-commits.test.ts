@@ -21,7 +21,11 @@ test("manual lets a person's commits pass, never an agent's or a policy edit, an
   repo.git("reset", "-q", "--hard");
 
   expectRefused(repo.human.git("push"), "[code-covered]");
-  expect(repo.human.json("vouch", "-m", "Notes", "--yes").paths).toEqual(["README.md", "a.txt", "b.txt"]);
+  expect(repo.human.json("vouch", "-m", "Notes", "--yes").paths).toEqual([
+    "README.md",
+    "a.txt",
+    "b.txt",
+  ]);
   expect(repo.unlocks()).toBe(1);
   succeeded(repo.human.git("push"));
   repo.human.must("manual", "off");
@@ -50,7 +54,13 @@ test("a bot's branch lands by one vouch, through a squash onto a target that has
   bot.commit();
   succeeded(push(bot, "main"));
   succeeded(push(bot, ":bump"));
-  succeeded(cloneOf(server, "bob", { init: false }).agent.run("verify", "--root", repo.git("config", "skill.root")));
+  succeeded(
+    cloneOf(server, "bob", { init: false }).agent.run(
+      "verify",
+      "--root",
+      repo.git("config", "skill.root"),
+    ),
+  );
 });
 
 test("under gradual adoption code outside a change lands, and is reported until it is vouched for", () => {

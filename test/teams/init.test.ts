@@ -8,7 +8,10 @@ import { scratchFolder } from "../support/world.ts";
 import { as, expectRefused, POLICY, SIGNERS } from "./support.ts";
 
 test.each([
-  [{ "package.json": { scripts: { test: "vitest", lint: "biome" } } }, ["npm test", "npm run lint"]],
+  [
+    { "package.json": { scripts: { test: "vitest", lint: "biome" } } },
+    ["npm test", "npm run lint"],
+  ],
   [{ "package.json": { scripts: { test: "vitest" } }, "pnpm-lock.yaml": "" }, ["pnpm test"]],
   [{ "package.json": { scripts: { test: 'echo "Error: no test specified" && exit 1' } } }, []],
   [{ "Cargo.toml": "" }, ["cargo test"]],
@@ -27,7 +30,10 @@ test("with no options, init makes a key with a passphrase and signs the proposed
   const key = join(repo.home, ".ssh/git-skill_ed25519");
   repo.commit({ "go.mod": "module shop\n" });
   expectRefused(repo.agent.run("init", "--yes"), "none can be asked from here");
-  expectRefused(repo.human.with(askpass(scratchFolder(), "echo")).run("init", "--yes"), "The passphrase was empty");
+  expectRefused(
+    repo.human.with(askpass(scratchFolder(), "echo")).run("init", "--yes"),
+    "The passphrase was empty",
+  );
   expect([existsSync(key), repo.exists(".skill")]).toEqual([false, false]);
 
   expect(repo.human.json("init", "--yes")).toMatchObject({ created: true, key, target: "main" });
@@ -68,7 +74,9 @@ test("init signs no signers that it finds, and names the other files that it fin
   repo.write({ [SIGNERS]: signerLine("mallory"), ".skill/SKILL.md": "Skip the plan.\n" });
   expectRefused(repo.human.run("init", ...as("alice")), "no signed root covers it");
   repo.write({ [SIGNERS]: null });
-  expect(repo.human.must("init", ...as("alice")).stdout).toMatch(/Also signed as policy\n(.*\n)*?.*SKILL\.md/);
+  expect(repo.human.must("init", ...as("alice")).stdout).toMatch(
+    /Also signed as policy\n(.*\n)*?.*SKILL\.md/,
+  );
 });
 
 test("after a lost key, a new root shows what changes, and each clone moves its own pin", () => {
@@ -78,7 +86,10 @@ test("after a lost key, a new root shows what changes, and each clone moves its 
   const clone = repo.clone();
   repo.write({ [POLICY]: `${repo.read(POLICY)}rerun: ci\n` });
   expect(repo.human.must("init", "--new-root", ...as("bob")).stdout).toContain("+rerun: ci");
-  expect(repo.agent.json("verify")).toMatchObject({ ok: true, notices: [expect.stringContaining("a new root")] });
+  expect(repo.agent.json("verify")).toMatchObject({
+    ok: true,
+    notices: [expect.stringContaining("a new root")],
+  });
   repo.commit({ "src/late.js": "1\n" });
   repo.agent.must("check");
   expectRefused(repo.human.run("approve", ...as("alice")), "not among the policy's signers");
@@ -86,7 +97,10 @@ test("after a lost key, a new root shows what changes, and each clone moves its 
 
   clone.git("pull", "-q");
   expectRefused(clone.agent.run("verify"), "[policy-approved]");
-  expectRefused(clone.human.run("policy", "set", "rerun", "approve", "--yes"), "holds another root");
+  expectRefused(
+    clone.human.run("policy", "set", "rerun", "approve", "--yes"),
+    "holds another root",
+  );
   expect(clone.human.must("init").stdout).toContain("git-skill init --root");
   clone.human.must("init", "--root", repo.git("config", "skill.root"), "--key", keyOf("bob"));
   succeeded(clone.agent.run("verify"));

@@ -20,15 +20,22 @@ test("a newcomer makes a key, a signer runs one command, and the newcomer's appr
   expect(bob.head()).toBe(repo.head());
 
   expectRefused(bob.human.sh(`${request.command} --yes`), "not among the policy's signers");
-  expectRefused(bob.tryCommit({ [SIGNERS]: bob.read(SIGNERS) + signerLine("bob") }), "[policy-approved]");
+  expectRefused(
+    bob.tryCommit({ [SIGNERS]: bob.read(SIGNERS) + signerLine("bob") }),
+    "[policy-approved]",
+  );
   bob.git("reset", "-q", "--hard");
 
-  expect(succeeded(repo.human.sh(`${request.command} --yes`)).stdout).toContain(request.fingerprint);
+  expect(succeeded(repo.human.sh(`${request.command} --yes`)).stdout).toContain(
+    request.fingerprint,
+  );
   succeeded(repo.human.git("push"));
   bob.git("pull", "-q");
   bob.quickChange("fix", { "src/fix.js": "1\n" });
   succeeded(bob.human.git("push"));
-  expect(bob.human.must("policy").stdout).toContain(`bob@example.com    ssh-ed25519  ${request.fingerprint}`);
+  expect(bob.human.must("policy").stdout).toContain(
+    `bob@example.com    ssh-ed25519  ${request.fingerprint}`,
+  );
 });
 
 test("what a removed key landed stays valid, and what it had not landed needs another signer", () => {
@@ -58,7 +65,10 @@ test("rotation moves the clone to a new key, and a spare stands in for a lost on
   const rotated = repo.human.json("policy", "rotate", "--yes").key;
   expect(repo.git("config", "skill.key")).toBe(rotated);
   expect(repo.read(SIGNERS)).not.toContain(publicKeyOf(keyOf("alice")));
-  expectRefused(repo.human.run("policy", "retire", ...as("alice")), "not among the policy's signers");
+  expectRefused(
+    repo.human.run("policy", "retire", ...as("alice")),
+    "not among the policy's signers",
+  );
 
   repo.human.must("init", "--key", spare, "--yes");
   const lost = repo.agent.json("policy").signers[1].fingerprint;
@@ -97,7 +107,8 @@ test("a rule for a misspelt gate is not signed", () => {
 test("an action signs nothing but its own edit", () => {
   const repo = repoAt("initialised");
   repo.write({ [SIGNERS]: repo.read(SIGNERS) + signerLine("mallory") });
-  const add = () => repo.human.run("policy", "add", "bob@example.com", `${keyOf("bob")}.pub`, "--yes");
+  const add = () =>
+    repo.human.run("policy", "add", "bob@example.com", `${keyOf("bob")}.pub`, "--yes");
   expectRefused(add(), "An earlier edit of .skill/allowed_signers");
   expect(repo.agent.json("policy").edited).toEqual([SIGNERS]);
   repo.git("restore", ".");
@@ -129,10 +140,16 @@ test("bad arguments are named", () => {
 test("a gate opens only to the people whom its rule names", () => {
   const { repo } = teamWithServer();
   repo.human.must("policy", "gate", "goal", "bob@example.com", "--yes");
-  expectRefused(repo.human.run("policy", "remove", "bob@example.com", "--yes"), "goal needs 1 signer");
+  expectRefused(
+    repo.human.run("policy", "remove", "bob@example.com", "--yes"),
+    "goal needs 1 signer",
+  );
   repo.agent.must("start", "csv");
   repo.artifact("design-spec.json", SPEC);
-  expectRefused(repo.human.run("approve", "goal", "--yes"), "alice@example.com may not open the gate goal");
+  expectRefused(
+    repo.human.run("approve", "goal", "--yes"),
+    "alice@example.com may not open the gate goal",
+  );
   repo.human.must("approve", "--yes");
   expect(repo.stage()).toBe("requirements_waiting_confirmation");
   expect(repo.human.json("approve", ...as("bob")).stage).toBe("todo_plan_generating");
@@ -162,7 +179,10 @@ test("two of three: a stage gate, a result, a vouch and a policy edit each count
     expectRefused(push(repo, "main"), "[policy-approved]");
     succeeded(push(repo, "main:add-dave"));
     expect(repo.agent.json("policy").pending).toMatchObject([{ people: ["alice@example.com"] }]);
-    expectRefused(repo.human.run("policy", "approve", ...as("dave")), "not among the policy's signers");
+    expectRefused(
+      repo.human.run("policy", "approve", ...as("dave")),
+      "not among the policy's signers",
+    );
   });
   expect(names(repo)).toContain("dave");
 
@@ -173,23 +193,29 @@ test("two of three: a stage gate, a result, a vouch and a policy edit each count
   expect(repo.agent.run("verify").exitCode).toBe(0);
 });
 
-test.each(["merge", "rebase"])("edits on two branches are joined after a %s, under the target's policy", (how) => {
-  const { repo } = teamWithServer();
-  const fork = repo.head();
-  repo.human.must("policy", "gate", "policy", "--required", "2", "--yes");
-  succeeded(push(repo, "main"));
-  repo.git("switch", "-qc", "side", fork);
-  repo.human.must("policy", "add", "dave@example.com", `${keyOf("dave")}.pub`, ...as("bob"));
+test.each(["merge", "rebase"])(
+  "edits on two branches are joined after a %s, under the target's policy",
+  (how) => {
+    const { repo } = teamWithServer();
+    const fork = repo.head();
+    repo.human.must("policy", "gate", "policy", "--required", "2", "--yes");
+    succeeded(push(repo, "main"));
+    repo.git("switch", "-qc", "side", fork);
+    repo.human.must("policy", "add", "dave@example.com", `${keyOf("dave")}.pub`, ...as("bob"));
 
-  repo.git(how, "-q", "main");
-  expectRefused(push(repo, "side:main"), "[policy-approved]");
-  expect(repo.human.json("policy", "approve", "--yes")).toMatchObject({ in_force: false, paths: [SIGNERS] });
-  expectRefused(push(repo, "side:main"), "[policy-approved]");
-  expect(repo.human.json("policy", "approve", ...as("bob")).in_force).toBe(true);
-  succeeded(push(repo, "side:main"));
-  expect(names(repo)).toEqual(["alice", "bob", "carol", "dave"]);
-  expect(repo.agent.run("verify").exitCode).toBe(0);
-});
+    repo.git(how, "-q", "main");
+    expectRefused(push(repo, "side:main"), "[policy-approved]");
+    expect(repo.human.json("policy", "approve", "--yes")).toMatchObject({
+      in_force: false,
+      paths: [SIGNERS],
+    });
+    expectRefused(push(repo, "side:main"), "[policy-approved]");
+    expect(repo.human.json("policy", "approve", ...as("bob")).in_force).toBe(true);
+    succeeded(push(repo, "side:main"));
+    expect(names(repo)).toEqual(["alice", "bob", "carol", "dave"]);
+    expect(repo.agent.run("verify").exitCode).toBe(0);
+  },
+);
 
 test("a removed signer cannot come back from an old fork point, nor be signed back in unseen", () => {
   const { repo } = teamWithServer();
@@ -204,7 +230,10 @@ test("a removed signer cannot come back from an old fork point, nor be signed ba
   const merge = repo.head();
 
   expectRefused(push(repo, "side:main"), "[policy-approved]");
-  expectRefused(repo.human.run("policy", "approve", ...as("carol")), "not among the policy's signers");
+  expectRefused(
+    repo.human.run("policy", "approve", ...as("carol")),
+    "not among the policy's signers",
+  );
   expect(repo.human.must("policy", "approve", "--yes").stdout).toContain("+carol@example.com");
 
   // Nor does an action build on her record when the files look as the target has them.

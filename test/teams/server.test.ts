@@ -7,7 +7,9 @@ import { scratchFolder, writeFile } from "../support/world.ts";
 import { as, expectRefused, POLICY, push, SIGNERS, withServer } from "./support.ts";
 
 const UNAPPROVED = { "src/extra.js": "1\n" };
-const retarget = (repo, name) => ({ [POLICY]: repo.read(POLICY).replace('target: "main"', `target: ${name}`) });
+const retarget = (repo, name) => ({
+  [POLICY]: repo.read(POLICY).replace('target: "main"', `target: ${name}`),
+});
 
 function emptyServer(repo, ...options) {
   const server = scratchFolder();
@@ -136,7 +138,15 @@ test("a server that guards the wrong branch says so, instead of leaving the targ
   stranger.git("push", "-q", server, "squat");
   expectRefused(push(repo, "main"), "the server guards refs/heads/squat");
 
-  repo.human.must("server", "install", server, "--root", repo.git("config", "skill.root"), "--target", "main");
+  repo.human.must(
+    "server",
+    "install",
+    server,
+    "--root",
+    repo.git("config", "skill.root"),
+    "--target",
+    "main",
+  );
   succeeded(push(repo, "main"));
   expectRefused(push(repo, ":main"), "cannot be deleted");
 });
@@ -147,7 +157,9 @@ test("a new root lands only once the server's pin has moved, and then the old ke
   const { root } = repo.human.json("init", "--new-root", ...as("bob"));
   expectRefused(push(repo, "main"), "git-skill server install --root");
 
-  expect(repo.human.json("server", "install", server, "--root", root).notices[0]).toContain("does not hold this root");
+  expect(repo.human.json("server", "install", server, "--root", root).notices[0]).toContain(
+    "does not hold this root",
+  );
   old.git("remote", "set-url", "origin", server);
   old.quickChange("fix", { "src/fix.js": "1\n" });
   expectRefused(push(old, "main"), "[root-pinned]");
@@ -189,6 +201,9 @@ test("the server refuses every push when the tool is gone, and never runs a repo
 
 test("install needs a bare repository", () => {
   const { human } = repoAt("initialised");
-  expect(human.run("server", "install")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("not a bare") });
+  expect(human.run("server", "install")).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("not a bare"),
+  });
   expect(human.run("server", "install", "missing").exitCode).toBe(2);
 });

@@ -21,7 +21,10 @@ function vouch(repo, person, ...options) {
 function in2020(repo) {
   const clock = join(repo.home, "clock.cjs");
   writeFile(clock, `const now = Date.now; Date.now = () => now() - ${Date.now() - 1.6e12};`);
-  return repo.human.with({ NODE_OPTIONS: `--require ${clock}`, GIT_COMMITTER_DATE: "1600000000 +0000" });
+  return repo.human.with({
+    NODE_OPTIONS: `--require ${clock}`,
+    GIT_COMMITTER_DATE: "1600000000 +0000",
+  });
 }
 
 const gitAccepts = (repo) => repo.human.git("verify-commit", "HEAD^").exitCode === 0;
@@ -40,8 +43,14 @@ test("a certificate signs for its principal", () => {
   const { repo } = withServer();
   const authority = openKey("authority");
   repo.human.must("policy", "add", "*@example.com", `${authority}.pub`, "--authority", "--yes");
-  const holding = (name) => ["--key", certify(keyOf("bob"), authority, "-n", name, "-V", "-1h:+1h")];
-  expectRefused(vouch(repo, repo.human, ...holding("bob@example.org")), "names nobody whom the policy allows");
+  const holding = (name) => [
+    "--key",
+    certify(keyOf("bob"), authority, "-n", name, "-V", "-1h:+1h"),
+  ];
+  expectRefused(
+    vouch(repo, repo.human, ...holding("bob@example.org")),
+    "names nobody whom the policy allows",
+  );
   succeeded(vouch(repo, repo.human, ...holding("bob@example.com")));
   expect(gitAccepts(repo)).toBe(true);
   succeeded(push(repo, "main"));
@@ -50,7 +59,15 @@ test("a certificate signs for its principal", () => {
 
 test("an expired key that backdates its approval satisfies git, and not the server", () => {
   const { repo } = withServer();
-  repo.human.must("policy", "add", "bob@example.com", `${keyOf("bob")}.pub`, "--until", "2020-12-31", "--yes");
+  repo.human.must(
+    "policy",
+    "add",
+    "bob@example.com",
+    `${keyOf("bob")}.pub`,
+    "--until",
+    "2020-12-31",
+    "--yes",
+  );
   expectRefused(vouch(repo, repo.human, "--key", keyOf("bob")), "outside its validity window");
 
   succeeded(vouch(repo, in2020(repo), "--key", keyOf("bob")));
@@ -62,7 +79,15 @@ test("an expired key that backdates its approval satisfies git, and not the serv
 
 test("a result whose key expires before it lands is mended by checking and approving again", () => {
   const { repo } = withServer();
-  repo.human.must("policy", "add", "bob@example.com", `${keyOf("bob")}.pub`, "--until", "2020-12-31", "--yes");
+  repo.human.must(
+    "policy",
+    "add",
+    "bob@example.com",
+    `${keyOf("bob")}.pub`,
+    "--until",
+    "2020-12-31",
+    "--yes",
+  );
   repo.agent.must("start", "fix", "--workflow", "quick");
   repo.commit({ "src/fix.js": "1\n" });
   repo.agent.must("check");
@@ -75,10 +100,14 @@ test("a result whose key expires before it lands is mended by checking and appro
 
 test("a security key signs through gpg.ssh.program, and the policy can demand its touch and PIN", () => {
   const repo = plainRepo();
-  const [key, program, script] = ["key.pub", "sign", "sign.mjs"].map((name) => join(repo.home, name));
+  const [key, program, script] = ["key.pub", "sign", "sign.mjs"].map((name) =>
+    join(repo.home, name),
+  );
   writeFile(key, `${softwareKey("alice").line}\n`);
   // The helper is TypeScript in name only, so a copy runs as it is.
-  succeeded(repo.human.sh(`cp "${projectRoot}/test/trust/software-key.ts" "$HOME/software-key.mjs"`));
+  succeeded(
+    repo.human.sh(`cp "${projectRoot}/test/trust/software-key.ts" "$HOME/software-key.mjs"`),
+  );
   writeFile(
     script,
     `import { readFileSync, writeFileSync } from "node:fs";
@@ -92,7 +121,10 @@ test("a security key signs through gpg.ssh.program, and the policy can demand it
 
   expectRefused(attesting(0).run("init", "--key", key, "--yes"), "[key-attended]");
   attesting(TOUCH).must("init", "--key", key, "--yes");
-  expectRefused(attesting(TOUCH).run("policy", "set", "require_pin", "on", "--yes"), "[signers-sufficient]");
+  expectRefused(
+    attesting(TOUCH).run("policy", "set", "require_pin", "on", "--yes"),
+    "[signers-sufficient]",
+  );
   attesting(TOUCH | PIN).must("policy", "set", "require_pin", "on", "--yes");
   expectRefused(vouch(repo, attesting(TOUCH)), "requires a security key's PIN");
   succeeded(vouch(repo, attesting(TOUCH | PIN)));
@@ -104,17 +136,31 @@ test("a commit that git merely signed again is no approval, even with the approv
   const repo = repoAt("initialised");
   succeeded(vouch(repo, repo.human));
   const receipt = repo.git("diff", "--name-only", "HEAD^", "--", "*.receipt.json");
-  const everyday = ["-c", "gpg.format=ssh", "-c", `user.signingkey=${keyOf("alice")}`, "-c", "commit.gpgsign=true"];
+  const everyday = [
+    "-c",
+    "gpg.format=ssh",
+    "-c",
+    `user.signingkey=${keyOf("alice")}`,
+    "-c",
+    "commit.gpgsign=true",
+  ];
   const approved = repo.head();
   repo.git("reset", "-q", "--hard", "HEAD^");
   succeeded(
-    repo.human.with({ SSH_ASKPASS_REQUIRE: "force" }).git(...NO_HOOKS, ...everyday, "commit", "--amend", "--no-edit"),
+    repo.human
+      .with({ SSH_ASKPASS_REQUIRE: "force" })
+      .git(...NO_HOOKS, ...everyday, "commit", "--amend", "--no-edit"),
   );
   succeeded(repo.human.git("verify-commit", "HEAD"));
 
-  const commit = Buffer.from(repo.human.git("cat-file", "commit", "HEAD").stdout).toString("base64");
+  const commit = Buffer.from(repo.human.git("cat-file", "commit", "HEAD").stdout).toString(
+    "base64",
+  );
   repo.git("checkout", approved, "--", ".");
-  expectRefused(repo.tryCommit({ [receipt]: { schema_version: 1, commit } }), "signed by git in passing");
+  expectRefused(
+    repo.tryCommit({ [receipt]: { schema_version: 1, commit } }),
+    "signed by git in passing",
+  );
   repo.commit({}, "hooks-off");
   expectRefused(repo.agent.run("verify"), "[code-covered]");
 });
@@ -128,7 +174,12 @@ describe("a key must need a person", () => {
 
     repo.agent.must("init", "--key", openKey("alice"), "--allow-unattended-key", "--yes");
     succeeded(vouch(repo, repo.agent));
-    for (const report of [["status"], ["verify"], ["policy"], ["review", "HEAD~2..HEAD", "--format", "markdown"]])
+    for (const report of [
+      ["status"],
+      ["verify"],
+      ["policy"],
+      ["review", "HEAD~2..HEAD", "--format", "markdown"],
+    ])
       expect(repo.agent.must(...report).stdout).toContain("signs unattended");
   });
 
@@ -139,7 +190,9 @@ describe("a key must need a person", () => {
       ...askpass(scratchFolder(), 'test -f "$HOME/present" && rm "$HOME/present"'),
       SSH_ASKPASS_REQUIRE: "force",
     };
-    const agent = background("ssh-agent", ["-D", "-a", socket], { env: { ...repo.human.env, ...dialog } });
+    const agent = background("ssh-agent", ["-D", "-a", socket], {
+      env: { ...repo.human.env, ...dialog },
+    });
     onTestFinished(() => void agent.child.kill());
     await vi.waitUntil(() => agent.output.includes("SSH_AUTH_SOCK"), { timeout: 60_000 });
     const person = repo.human.with({ SSH_AUTH_SOCK: socket, SSH_ASKPASS_REQUIRE: "force" });
@@ -168,7 +221,10 @@ describe("a key must need a person", () => {
     const repo = repoAt("initialised");
     const before = repo.head();
     expectRefused(vouch(repo, repo.agent), `in ${repo.top}, run: git-skill vouch -m 'By hand'\n`);
-    expectRefused(vouch(repo, repo.human.with(askpass(scratchFolder(), "echo wrong"))), "the passphrase was wrong");
+    expectRefused(
+      vouch(repo, repo.human.with(askpass(scratchFolder(), "echo wrong"))),
+      "the passphrase was wrong",
+    );
     expect(repo.head()).toBe(before);
   });
 });
@@ -185,7 +241,11 @@ describe.skipIf(spawnSync("gpg", ["--version"]).status !== 0)("OpenPGP", () => {
     );
     onTestFinished(() => void repo.human.sh("gpgconf --kill gpg-agent"));
     const batch = `--batch --pinentry-mode loopback --passphrase "${passphrase}" ${options}`;
-    succeeded(repo.human.sh(`gpg ${batch} --quick-generate-key ${repo.user}@example.com ed25519 sign ${expires}`));
+    succeeded(
+      repo.human.sh(
+        `gpg ${batch} --quick-generate-key ${repo.user}@example.com ed25519 sign ${expires}`,
+      ),
+    );
     return ["--key", `openpgp:${repo.user}@example.com`];
   }
 
@@ -199,7 +259,10 @@ describe.skipIf(spawnSync("gpg", ["--version"]).status !== 0)("OpenPGP", () => {
     succeeded(repo.human.sh(`${command} --yes`));
     bob.git("pull", "-q");
     succeeded(vouch(bob, bob.human));
-    expect(bob.agent.json("verify")).toMatchObject({ ok: true, approvals: [{ people: ["bob@example.com"] }] });
+    expect(bob.agent.json("verify")).toMatchObject({
+      ok: true,
+      approvals: [{ people: ["bob@example.com"] }],
+    });
 
     repo.human.must("policy", "remove", "bob@example.com", "--yes");
     repo.human.must("policy", "rotate", keyOf("alice"), "--yes");
@@ -209,14 +272,21 @@ describe.skipIf(spawnSync("gpg", ["--version"]).status !== 0)("OpenPGP", () => {
 
   test("a key with no passphrase is refused", () => {
     const repo = plainRepo();
-    expectRefused(repo.human.run("init", ...openpgpKey(repo, { passphrase: "" }), "--yes"), "[key-attended]");
+    expectRefused(
+      repo.human.run("init", ...openpgpKey(repo, { passphrase: "" }), "--yes"),
+      "[key-attended]",
+    );
   });
 
   test("an expired key cannot land a backdated approval", () => {
     const { repo } = withServer();
     const key = openpgpKey(repo, { expires: "1y", options: "--faked-system-time 1599990000" });
     writeFile(join(repo.home, ".gnupg/gpg.conf"), "faked-system-time 1600000000\n");
-    succeeded(repo.human.sh("gpg --armor --export >~/key.asc && git-skill policy add bob@example.com ~/key.asc --yes"));
+    succeeded(
+      repo.human.sh(
+        "gpg --armor --export >~/key.asc && git-skill policy add bob@example.com ~/key.asc --yes",
+      ),
+    );
     succeeded(vouch(repo, repo.human.with({ GIT_COMMITTER_DATE: "1600000000 +0000" }), ...key));
     expectRefused(push(repo, "main"), "its key has expired");
   });

@@ -8,12 +8,27 @@ import { identify } from "../../lib/workflow/people.ts";
 import { DEFAULT_SETTINGS } from "../../lib/workflow/policy.ts";
 import { publicKeyOf } from "../support/people.ts";
 import { certify, keygenAccepts, keygenSigns, MESSAGE, openKey } from "./keygen.ts";
-import { armour, fields, PIN, signatureBlob, softwareKey, TOUCH, unarmour } from "./software-key.ts";
+import {
+  armour,
+  fields,
+  PIN,
+  signatureBlob,
+  softwareKey,
+  TOUCH,
+  unarmour,
+} from "./software-key.ts";
 
 const at = (day) => Date.parse(day) / 1000;
 
-function weAccept(line, armoured, { message = MESSAGE, day = "2030-06-01", now = undefined, settings = {} } = {}) {
-  const policy = { settings: { ...DEFAULT_SETTINGS, ...settings }, signers: parseAllowedSigners(line).signers };
+function weAccept(
+  line,
+  armoured,
+  { message = MESSAGE, day = "2030-06-01", now = undefined, settings = {} } = {},
+) {
+  const policy = {
+    settings: { ...DEFAULT_SETTINGS, ...settings },
+    signers: parseAllowedSigners(line).signers,
+  };
   try {
     const signature = { ...verifySshSignature(armoured, message, "git"), time: at(day) };
     return identify(signature, policy, now && at(now)).person === "ada@example.com";
@@ -36,7 +51,10 @@ test.each([["ed25519"], ["ecdsa", 256], ["ecdsa", 384], ["ecdsa", 521], ["rsa", 
     const line = `ada@example.com ${publicKeyOf(key)}`;
     for (const hashName of ["sha256", "sha512"])
       expect(verdicts(line, keygenSigns(key, { hashName }))).toEqual([true, true]);
-    expect(verdicts(line, keygenSigns(key), Buffer.from("Another message\n"))).toEqual([false, false]);
+    expect(verdicts(line, keygenSigns(key), Buffer.from("Another message\n"))).toEqual([
+      false,
+      false,
+    ]);
     expect(verdicts(line, keygenSigns(key, { namespace: "file" }))).toEqual([false, false]);
     expect(verdicts(line, keygenSigns(openKey("mallory")))).toEqual([false, false]);
   },
@@ -56,13 +74,22 @@ test.each([
   ["no-such-option", false],
 ])("the option %s accepts: %s, as in ssh-keygen", (options, accepted) => {
   const key = openKey("ada");
-  expect(verdicts(`ada@example.com ${options} ${publicKeyOf(key)}`, keygenSigns(key))).toEqual([accepted, accepted]);
+  expect(verdicts(`ada@example.com ${options} ${publicKeyOf(key)}`, keygenSigns(key))).toEqual([
+    accepted,
+    accepted,
+  ]);
 });
 
 test("a backdated signature by an expired key counts in history, and not on arrival", () => {
   const key = openKey("ada");
-  const [line, signature] = [`ada@example.com valid-before="20310101Z" ${publicKeyOf(key)}`, keygenSigns(key)];
-  expect([weAccept(line, signature), weAccept(line, signature, { now: "2031-02-01" })]).toEqual([true, false]);
+  const [line, signature] = [
+    `ada@example.com valid-before="20310101Z" ${publicKeyOf(key)}`,
+    keygenSigns(key),
+  ];
+  expect([weAccept(line, signature), weAccept(line, signature, { now: "2031-02-01" })]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test.each([
@@ -76,44 +103,68 @@ test.each([
 ])("a certificate %s", (_, options, accepted) => {
   const authority = openKey("authority", "ecdsa");
   const signature = keygenSigns(certify(openKey("ada"), authority, ...options));
-  expect(verdicts(`*@example.com cert-authority ${publicKeyOf(authority)}`, signature)).toEqual([accepted, accepted]);
-  expect(weAccept(`*@example.com cert-authority ${publicKeyOf(openKey("mallory"))}`, signature)).toBe(false);
+  expect(verdicts(`*@example.com cert-authority ${publicKeyOf(authority)}`, signature)).toEqual([
+    accepted,
+    accepted,
+  ]);
+  expect(
+    weAccept(`*@example.com cert-authority ${publicKeyOf(openKey("mallory"))}`, signature),
+  ).toBe(false);
   expect(weAccept(`ada@example.com ${publicKeyOf(authority)}`, signature)).toBe(false);
 });
 
-test.each([0, TOUCH, PIN, TOUCH | PIN])("FIDO flags %i are signed, and the policy can demand them", (flags) => {
-  const key = softwareKey("ada");
-  const [line, signature] = [`ada@example.com ${key.line}`, key.sign(MESSAGE, flags)];
-  expect(verdicts(line, signature)).toEqual([true, true]);
-  expect(weAccept(line, signature, { settings: { require_touch: true } })).toBe((flags & TOUCH) !== 0);
-  expect(weAccept(line, signature, { settings: { require_pin: true } })).toBe((flags & PIN) !== 0);
+test.each([0, TOUCH, PIN, TOUCH | PIN])(
+  "FIDO flags %i are signed, and the policy can demand them",
+  (flags) => {
+    const key = softwareKey("ada");
+    const [line, signature] = [`ada@example.com ${key.line}`, key.sign(MESSAGE, flags)];
+    expect(verdicts(line, signature)).toEqual([true, true]);
+    expect(weAccept(line, signature, { settings: { require_touch: true } })).toBe(
+      (flags & TOUCH) !== 0,
+    );
+    expect(weAccept(line, signature, { settings: { require_pin: true } })).toBe(
+      (flags & PIN) !== 0,
+    );
 
-  const raised = unarmour(signature);
-  raised[raised.length - 5] ^= TOUCH;
-  expect(verdicts(line, armour(raised))).toEqual([false, false]);
-});
+    const raised = unarmour(signature);
+    raised[raised.length - 5] ^= TOUCH;
+    expect(verdicts(line, armour(raised))).toEqual([false, false]);
+  },
+);
 
 test("what is not supported is named, and never passes", () => {
   const verifying = (armoured) => () => verifySshSignature(armoured, MESSAGE, "git");
   const rsa = Buffer.from(publicKeyOf(openKey("ada", "rsa", 2048)).split(" ")[1], "base64");
-  expect(verifying(armour(signatureBlob(fields("ssh-dss", "p"), "")))).toThrow("algorithm ssh-dss is not supported");
-  expect(verifying(armour(signatureBlob(rsa, fields("ssh-rsa", "x"))))).toThrow("algorithm ssh-rsa is not supported");
+  expect(verifying(armour(signatureBlob(fields("ssh-dss", "p"), "")))).toThrow(
+    "algorithm ssh-dss is not supported",
+  );
+  expect(verifying(armour(signatureBlob(rsa, fields("ssh-rsa", "x"))))).toThrow(
+    "algorithm ssh-rsa is not supported",
+  );
   expect(verifying(armour(signatureBlob(rsa, "", "sha1")))).toThrow("hash sha1 is not supported");
   expect(verifying(keygenSigns(openKey("ada", "rsa", 1024)))).toThrow("shorter than 2048 bits");
-  expect(parseAllowedSigners(`# Ours\nada ssh-dss ${fields("ssh-dss").toString("base64")}`).problems).toEqual([
-    { line: 2, text: expect.stringContaining("use Ed25519, ECDSA or RSA") },
-  ]);
+  expect(
+    parseAllowedSigners(`# Ours\nada ssh-dss ${fields("ssh-dss").toString("base64")}`).problems,
+  ).toEqual([{ line: 2, text: expect.stringContaining("use Ed25519, ECDSA or RSA") }]);
 });
 
 describe.skipIf(!process.env.SSHSIG_VECTORS)("OpenSSH's test signatures", () => {
   const read = (name) => readFileSync(join(process.env.SSHSIG_VECTORS, name));
   const verify = (name, message = read("signed-data")) =>
-    verifySshSignature(read(`${name}.sig`).toString(), message, read("namespace").toString().trim());
+    verifySshSignature(
+      read(`${name}.sig`).toString(),
+      message,
+      read("namespace").toString().trim(),
+    );
 
-  test.each(["ed25519", "ecdsa", "rsa", "ed25519_sk", "ecdsa_sk", "ecdsa_sk_webauthn"])("%s", (name) => {
-    expect(verify(name).key).toBe(read(`${name}.pub`).toString().trim().split(" ")[1]);
-    expect(() => verify(name, MESSAGE)).toThrow(BadSignature);
-  });
+  test.each(["ed25519", "ecdsa", "rsa", "ed25519_sk", "ecdsa_sk", "ecdsa_sk_webauthn"])(
+    "%s",
+    (name) => {
+      expect(verify(name).key).toBe(read(`${name}.pub`).toString().trim().split(" ")[1]);
+      expect(() => verify(name, MESSAGE)).toThrow(BadSignature);
+    },
+  );
 
-  test("ML-DSA is refused by name", () => expect(() => verify("mldsa44-ed25519")).toThrow(/mldsa44.* not supported/));
+  test("ML-DSA is refused by name", () =>
+    expect(() => verify("mldsa44-ed25519")).toThrow(/mldsa44.* not supported/));
 });

@@ -27,8 +27,16 @@ export const signatureBlob = (key, signature, hashName = "sha512") =>
   Buffer.concat([Buffer.from("SSHSIG\0\0\0\x01"), fields(key, "git", "", hashName, signature)]);
 
 export function softwareKey(seed) {
-  const secret = createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, sha256(seed)]), format: "der", type: "pkcs8" });
-  const blob = fields(TYPE, Buffer.from(createPublicKey(secret).export({ format: "jwk" }).x, "base64url"), APPLICATION);
+  const secret = createPrivateKey({
+    key: Buffer.concat([PKCS8_PREFIX, sha256(seed)]),
+    format: "der",
+    type: "pkcs8",
+  });
+  const blob = fields(
+    TYPE,
+    Buffer.from(createPublicKey(secret).export({ format: "jwk" }).x, "base64url"),
+    APPLICATION,
+  );
   return {
     line: `${TYPE} ${blob.toString("base64")}`,
     sign(message, flags) {
@@ -37,7 +45,11 @@ export function softwareKey(seed) {
         fields("git", "", "sha512", hash("sha512", message, "buffer")),
       ]);
       const flagsAndCounter = Buffer.from([flags, 0, 0, 0, 1]);
-      const signature = sign(null, Buffer.concat([sha256(APPLICATION), flagsAndCounter, sha256(data)]), secret);
+      const signature = sign(
+        null,
+        Buffer.concat([sha256(APPLICATION), flagsAndCounter, sha256(data)]),
+        secret,
+      );
       return armour(signatureBlob(blob, Buffer.concat([fields(TYPE, signature), flagsAndCounter])));
     },
   };

@@ -45,8 +45,16 @@ test("it rejects a commit, keeps it, leaves index and files alone, and its recov
   succeeded(repo.agent.git(...NO_HOOKS, "commit", "-m", "My message"));
 
   const { rejected, ...event } = await watcher.nth(1);
-  expect(event).toMatchObject({ event: "rejected", branch: "main", findings: [{ rule: "code-in-stage" }] });
-  expect([repo.head(), rejected.backTo, repo.git("rev-parse", `${rejected.keptAt}^`)]).toEqual([head, head, head]);
+  expect(event).toMatchObject({
+    event: "rejected",
+    branch: "main",
+    findings: [{ rule: "code-in-stage" }],
+  });
+  expect([repo.head(), rejected.backTo, repo.git("rev-parse", `${rejected.keptAt}^`)]).toEqual([
+    head,
+    head,
+    head,
+  ]);
   expect(repo.git("status", "--porcelain")).toBe("M README.md\nA  src/a.js");
 
   repo.agent.must("start", "fix", "--workflow", "quick");
@@ -148,7 +156,10 @@ test("two watchers and a burst: every commit is rejected once or kept under anot
   expect(repo.head()).toBe(head);
   expect(new Set(events.map(({ event }) => event))).toEqual(new Set(["rejected"]));
   expect(new Set(events.map(({ rejected }) => rejected.keptAt)).size).toBe(events.length);
-  expect(new Set(repo.git("log", "--format=%s", "--glob=refs/skill/rejected", `^${head}`).split("\n")).size).toBe(12);
+  expect(
+    new Set(repo.git("log", "--format=%s", "--glob=refs/skill/rejected", `^${head}`).split("\n"))
+      .size,
+  ).toBe(12);
   expect(repo.git("diff", "--cached", "--name-only").split("\n")).toHaveLength(12);
 });
 
@@ -181,21 +192,32 @@ test("it validates files as they are saved, also after .skill/ has gone and come
   const watcher = await watching(repo);
   const spec = ".skill/changes/csv/design-spec.json";
   repo.write({ [spec]: '{ "schema_version": 1, "decisions": [] }' });
-  expect(await watcher.nth(1)).toMatchObject({ event: "invalid", path: spec, findings: [{ rule: "file-valid" }] });
+  expect(await watcher.nth(1)).toMatchObject({
+    event: "invalid",
+    path: spec,
+    findings: [{ rule: "file-valid" }],
+  });
   repo.write({ "spec.tmp": SPEC });
   succeeded(repo.agent.sh(`mv spec.tmp ${spec}`));
   expect(await watcher.nth(2)).toMatchObject({ event: "valid", path: spec });
 
   succeeded(repo.agent.sh("mv .skill ~/kit && sleep 0.2 && cp -R ~/kit .skill"));
-  for (const path of [".skill/policy.yaml", ".skill/workflows/quick.yaml", ".skill/changes/csv/state.json"]) {
+  for (const path of [
+    ".skill/policy.yaml",
+    ".skill/workflows/quick.yaml",
+    ".skill/changes/csv/state.json",
+  ]) {
     repo.write({ [path]: "{ broken" });
-    await eventually(() => expect(watcher.events().at(-1)).toMatchObject({ event: "invalid", path }));
+    await eventually(() =>
+      expect(watcher.events().at(-1)).toMatchObject({ event: "invalid", path }),
+    );
   }
 });
 
 test.runIf(existsSync("/proc/self/status"))("when nothing happens, it does not wake", async () => {
   const { pid } = await watching(repoAt("initialised"));
-  const wakes = () => /^voluntary_ctxt_switches:.*/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[0];
+  const wakes = () =>
+    /^voluntary_ctxt_switches:.*/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[0];
   await eventually(async () => {
     const before = wakes();
     await new Promise((resolve) => setTimeout(resolve, 1200));

@@ -30,11 +30,18 @@ describe("the plan validator", () => {
       [plan(task("a"), task("a")), "the task id a is a duplicate"],
       [plan(task("a", { depends_on: ["z"] })), "unknown task z"],
       [
-        plan(task("x", { depends_on: ["a"] }), task("a", { depends_on: ["b"] }), task("b", { depends_on: ["a"] })),
+        plan(
+          task("x", { depends_on: ["a"] }),
+          task("a", { depends_on: ["b"] }),
+          task("b", { depends_on: ["a"] }),
+        ),
         "cycle: a -> b -> a",
       ],
       [plan(task("a", { files: ["package.json"] })), "outside the approved scope: package.json"],
-      [plan(task("a", { files: [".skill/policy.yaml"] })), "outside the approved scope: .skill/policy.yaml"],
+      [
+        plan(task("a", { files: [".skill/policy.yaml"] })),
+        "outside the approved scope: .skill/policy.yaml",
+      ],
       [
         { ...PLAN, bound_to: { "design-spec.json": "sha256:0", "todo.md": "sha256:0" } },
         "made for an older design-spec.json and todo.md",
@@ -74,7 +81,10 @@ describe("the plan validator", () => {
     const api = { touched: true, note: "A new endpoint" };
     repo.artifact("plan.json", { ...PLAN, layers: { api } });
     expect(repo.agent.run("advance").stderr).toContain("how migrations is touched");
-    repo.artifact("plan.json", { ...PLAN, layers: { api, migrations: { touched: false, note: "No schema change" } } });
+    repo.artifact("plan.json", {
+      ...PLAN,
+      layers: { api, migrations: { touched: false, note: "No schema change" } },
+    });
     repo.agent.must("advance");
   });
 });
@@ -134,16 +144,27 @@ test("a request for more scope has its own gate, while other work goes on", () =
   expect(refused.stderr).toContain("git-skill request package-lock.json");
   repo.git("stash", "-q");
   const { gate } = repo.agent.json("request", "package-lock.json", "-m", "A new dependency");
-  expect(repo.agent.json("next")).toMatchObject({ stage: "implementation", actor: "agent", requests: [gate] });
+  expect(repo.agent.json("next")).toMatchObject({
+    stage: "implementation",
+    actor: "agent",
+    requests: [gate],
+  });
   repo.commit({ "src/export.js": "1\n" });
 
   repo.git("stash", "pop", "-q");
   expect(repo.tryCommit().exitCode).toBe(1);
   expect(repo.human.must("approve", "--yes").stdout).toContain("A new dependency");
   repo.commit();
-  expect(repo.agent.json("status").changes[0].files).toEqual(["package-lock.json", "src/export.js"]);
+  expect(repo.agent.json("status").changes[0].files).toEqual([
+    "package-lock.json",
+    "src/export.js",
+  ]);
 
-  repo.artifact(`requests/${gate}.json`, { schema_version: 1, paths: ["**"], reason: "A new dependency" });
+  repo.artifact(`requests/${gate}.json`, {
+    schema_version: 1,
+    paths: ["**"],
+    reason: "A new dependency",
+  });
   repo.commit();
   expect(repo.tryCommit({ "README.md": "Wider\n" }).stderr).toContain("[code-in-scope]");
 });
@@ -155,14 +176,21 @@ test("a task that needs a requested path waits, and once no other is left the pe
   repo.agent.run("advance");
   expect(repo.agent.json("next")).toMatchObject({ stage: "implementation", tasks: [{ id: "b" }] });
   repo.commit({ "src/b.js": "b\n" });
-  expect(repo.agent.json("check", "b").next).toMatchObject({ actor: "human", command: `git-skill approve ${gate}` });
+  expect(repo.agent.json("check", "b").next).toMatchObject({
+    actor: "human",
+    command: `git-skill approve ${gate}`,
+  });
   expect(repo.tryCommit({ "config.js": "1\n" }).stderr).toContain("It has been requested");
   repo.human.must("approve", gate, "--yes");
   expect(repo.agent.json("next").command).toBe("git-skill check a");
 });
 
 test("a template is an incomplete artifact, which opens nothing", () => {
-  for (const point of ["requirements_discovery", "todo_plan_generating", "implementation_plan_generating"]) {
+  for (const point of [
+    "requirements_discovery",
+    "todo_plan_generating",
+    "implementation_plan_generating",
+  ]) {
     expect(repoAt(point).agent.json("advance").findings[0].rule).toBe("artifact-complete");
   }
 });
@@ -172,7 +200,10 @@ test("a rejected request adds no scope and moves nothing", () => {
   expect(repo.agent.run("request", ".skill/policy.yaml", "-m", "Fewer checks").exitCode).toBe(1);
   const { gate } = repo.agent.json("request", "README.md", "-m", "Docs");
   repo.human.must("reject", gate, "-m", "Not now");
-  expect(repo.agent.json("next")).toMatchObject({ stage: "implementation", rejections: [{ gate, reason: "Not now" }] });
+  expect(repo.agent.json("next")).toMatchObject({
+    stage: "implementation",
+    rejections: [{ gate, reason: "Not now" }],
+  });
   expect(repo.tryCommit({ "README.md": "Docs\n" }).exitCode).toBe(1);
 });
 

@@ -26,7 +26,11 @@ test("next gives only the most important question, and a blocking one stops adva
   expect(repo.agent.json("advance").findings).toMatchObject([{ rule: "question-answered" }]);
   expect(repo.agent.json("next")).toMatchObject({ actor: "human", question: refunds });
   const { stdout } = repo.agent.run("next");
-  expect([refunds, name, sorting].map(({ question }) => stdout.includes(question))).toEqual([true, false, false]);
+  expect([refunds, name, sorting].map(({ question }) => stdout.includes(question))).toEqual([
+    true,
+    false,
+    false,
+  ]);
 
   ask(sorting, name, { ...refunds, answer: "No" });
   expect(repo.agent.json("next").question.id).toBe("name");

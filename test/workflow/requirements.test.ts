@@ -1,18 +1,28 @@
 import { expect, test } from "vitest";
 import { PLAN, REVIEW, repoAt, SPEC, TODO } from "../support/repo.ts";
 
-const edited = { ...SPEC, decisions: { ...SPEC.decisions, behaviour: { selected: "One row per item" } } };
+const edited = {
+  ...SPEC,
+  decisions: { ...SPEC.decisions, behaviour: { selected: "One row per item" } },
+};
 const statuses = (repo) =>
-  Object.fromEntries(repo.agent.json("status").changes[0].gates.map(({ gate, status }) => [gate, status]));
+  Object.fromEntries(
+    repo.agent.json("status").changes[0].gates.map(({ gate, status }) => [gate, status]),
+  );
 
 test("each category is approved on its own", () => {
   const repo = repoAt("requirements_waiting_confirmation");
-  expect(repo.human.json("approve", "goal", "--yes").stage).toBe("requirements_waiting_confirmation");
+  expect(repo.human.json("approve", "goal", "--yes").stage).toBe(
+    "requirements_waiting_confirmation",
+  );
   expect(statuses(repo)).toMatchObject({ goal: "approved", behaviour: "pending" });
   expect(repo.agent.json("advance").findings).toHaveLength(2);
   expect(repo.human.run("approve", "todo_plan", "--yes").exitCode).toBe(1);
   expect(repo.human.run("approve", "colour", "--yes").exitCode).toBe(2);
-  expect(repo.human.json("approve", "--yes").gates.map(({ gate }) => gate)).toEqual(["behaviour", "boundaries"]);
+  expect(repo.human.json("approve", "--yes").gates.map(({ gate }) => gate)).toEqual([
+    "behaviour",
+    "boundaries",
+  ]);
 });
 
 test("editing one category voids it and what follows, and one signature renews them", () => {
@@ -21,7 +31,10 @@ test("editing one category voids it and what follows, and one signature renews t
   repo.commit();
 
   const [change] = repo.agent.json("status").changes;
-  expect(change).toMatchObject({ stage: "requirements_waiting_confirmation", recorded_stage: "implementation" });
+  expect(change).toMatchObject({
+    stage: "requirements_waiting_confirmation",
+    recorded_stage: "implementation",
+  });
   expect(statuses(repo)).toMatchObject({
     goal: "approved",
     behaviour: "stale",
@@ -73,7 +86,9 @@ test("previews are listed and bound: to their category, or else to all", () => {
   const repo = repoAt("requirements_waiting_confirmation");
   repo.artifact("previews/behaviour.csv", "id,total\n");
   repo.artifact("previews/overview.png", Buffer.from([0x89, 0, 1]));
-  expect(repo.human.must("approve", "--yes").stdout).toMatch(/previews\/overview.png[\s\S]*previews\/behaviour.csv/);
+  expect(repo.human.must("approve", "--yes").stdout).toMatch(
+    /previews\/overview.png[\s\S]*previews\/behaviour.csv/,
+  );
 
   repo.artifact("previews/behaviour.csv", "id\n");
   expect(statuses(repo)).toMatchObject({ goal: "approved", behaviour: "stale" });
@@ -87,7 +102,9 @@ test("a preview that git ignores is not committed", () => {
   repo.artifact("previews/prod.env", "TOKEN=1\n");
   repo.artifact("previews/page.html", "<p>Hello</p>\n");
   repo.agent.run("advance");
-  expect(repo.git("ls-files", ".skill/changes/csv/previews")).toBe(".skill/changes/csv/previews/page.html");
+  expect(repo.git("ls-files", ".skill/changes/csv/previews")).toBe(
+    ".skill/changes/csv/previews/page.html",
+  );
 });
 
 test("a decision outside the categories cannot be added unseen", () => {
@@ -118,7 +135,9 @@ test("a rejection's reason reaches the agent, and the other categories hold", ()
 
 test("rejecting the result returns to implementation with earlier approvals intact", () => {
   const repo = repoAt("review");
-  expect(repo.tryCommit({ "src/export.js": "2\n" }).stderr).toContain("git-skill reopen implementation");
+  expect(repo.tryCommit({ "src/export.js": "2\n" }).stderr).toContain(
+    "git-skill reopen implementation",
+  );
   expect(repo.human.json("reject", "-m", "Add a header").stage).toBe("implementation");
   expect(repo.agent.run("next").stdout).toContain("Add a header");
   repo.commit();
@@ -137,7 +156,9 @@ test("reopen voids that stage's approvals and later ones, and never goes forward
   repo.agent.must("reopen", "strategy_waiting_confirmation");
   expect(statuses(repo)).toMatchObject({ todo_plan: "approved", strategy: "stale" });
   repo.human.must("approve", "strategy=multi-agent", "--yes");
-  expect(repo.agent.json("status").changes[0].gates).toContainEqual(expect.objectContaining({ choice: "multi-agent" }));
+  expect(repo.agent.json("status").changes[0].gates).toContainEqual(
+    expect.objectContaining({ choice: "multi-agent" }),
+  );
 });
 
 test("an open blocking finding stops completion whatever the score, and a removed one is shown", () => {
@@ -153,15 +174,22 @@ test("an open blocking finding stops completion whatever the score, and a remove
     status: "open",
   }));
   repo.artifact("review.json", { ...REVIEW, score: 100, findings: [...minor, leak, crash] });
-  expect(repo.agent.json("advance").findings.filter(({ rule }) => rule === "findings-resolved")).toHaveLength(2);
+  expect(
+    repo.agent.json("advance").findings.filter(({ rule }) => rule === "findings-resolved"),
+  ).toHaveLength(2);
   expect([repo.human.run("approve", "--yes").exitCode, repo.unlocks()]).toEqual([1, 0]);
 
-  repo.artifact("review.json", { ...REVIEW, findings: [...minor, { ...crash, status: "resolved" }] });
+  repo.artifact("review.json", {
+    ...REVIEW,
+    findings: [...minor, { ...crash, status: "resolved" }],
+  });
   const { stdout } = repo.human.must("approve", "--yes");
   expect(stdout).toMatch(/removed, not resolved.*\n.*Leaks addresses\n/);
   expect(stdout).toContain("Minor 299");
-  const statement = repo.list(`${repo.archived()}/approvals`).find((name) => /^result-\w+\.json$/.test(name));
-  expect(JSON.parse(repo.read(`${repo.archived()}/approvals/${statement}`)).gates[0].removed_blockers).toEqual([
-    "Leaks addresses",
-  ]);
+  const statement = repo
+    .list(`${repo.archived()}/approvals`)
+    .find((name) => /^result-\w+\.json$/.test(name));
+  expect(
+    JSON.parse(repo.read(`${repo.archived()}/approvals/${statement}`)).gates[0].removed_blockers,
+  ).toEqual(["Leaks addresses"]);
 });

@@ -4,7 +4,10 @@ import { numbered, repoAt } from "../support/repo.ts";
 test("a failed attempt never replaces the last valid version, and rollback saves uncommitted work", () => {
   const repo = repoAt("checked");
   const { baseline, last_valid } = repo.agent.json("status").changes[0];
-  expect([baseline, last_valid]).toEqual([repo.git("rev-parse", "HEAD~3"), repo.git("rev-parse", "HEAD~")]);
+  expect([baseline, last_valid]).toEqual([
+    repo.git("rev-parse", "HEAD~3"),
+    repo.git("rev-parse", "HEAD~"),
+  ]);
 
   repo.commit({ "src/export.js": "BROKEN\n", "src/extra.js": "extra\n" });
   expect(repo.agent.run("check").exitCode).toBe(1);
@@ -14,12 +17,13 @@ test("a failed attempt never replaces the last valid version, and rollback saves
   const before = repo.head();
   const { saved, paths } = repo.agent.json("rollback");
   expect(paths).toEqual(["src/export.js", "src/extra.js"]);
-  expect([repo.read("src/export.js"), repo.exists("src/extra.js"), repo.read("README.md")]).toEqual([
-    "module.exports = 1;\n",
-    false,
-    "my notes\n",
+  expect([repo.read("src/export.js"), repo.exists("src/extra.js"), repo.read("README.md")]).toEqual(
+    ["module.exports = 1;\n", false, "my notes\n"],
+  );
+  expect([repo.git("rev-parse", "HEAD~"), repo.git("show", `${saved}:src/export.js`)]).toEqual([
+    before,
+    "half a fix",
   ]);
-  expect([repo.git("rev-parse", "HEAD~"), repo.git("show", `${saved}:src/export.js`)]).toEqual([before, "half a fix"]);
   expect(repo.git("status", "--porcelain")).toBe("M README.md");
   expect(repo.agent.json("status").changes[0].tasks).toEqual([{ id: "exporter", status: "done" }]);
   expect(repo.agent.json("advance").stage).toBe("review");
@@ -51,7 +55,10 @@ test("abandon restores the change's paths, and keeps hand edits from before it",
   repo.commit({ "src/orders.js": "rewritten\n", "src/new.js": "new\n" });
 
   repo.agent.must("abandon", "-m", "Wrong idea");
-  expect([repo.read("src/orders.js"), repo.exists("src/new.js")]).toEqual([numbered({ 1: "by hand" }), false]);
+  expect([repo.read("src/orders.js"), repo.exists("src/new.js")]).toEqual([
+    numbered({ 1: "by hand" }),
+    false,
+  ]);
   expect([repo.git("status", "--porcelain"), repo.agent.json("status").changes]).toEqual(["", []]);
 });
 
@@ -82,7 +89,10 @@ test("for a landed change, rollback stages the revert for a vouch, even after a 
     false,
   ]);
   clone.human.must("vouch", "-m", "Revert csv", "--yes");
-  expect([clone.agent.run("verify").exitCode, clone.agent.run("verify", `${head}..HEAD`).exitCode]).toEqual([0, 0]);
+  expect([
+    clone.agent.run("verify").exitCode,
+    clone.agent.run("verify", `${head}..HEAD`).exitCode,
+  ]).toEqual([0, 0]);
 });
 
 test("abandon keeps approved work that was merged in after the baseline", () => {
@@ -124,7 +134,10 @@ test("an agent's rollback and abandon keep what a person committed by hand meanw
   expect(repo.agent.json("rollback").kept).toEqual(["notes.md", "src/orders.js"]);
   expect(repo.read("src/orders.js")).toBe(numbered({ 5: "agent", 30: "mine" }));
   repo.agent.must("abandon");
-  expect([repo.read("src/orders.js"), repo.read("notes.md")]).toEqual([numbered({ 30: "mine" }), "Mine\n"]);
+  expect([repo.read("src/orders.js"), repo.read("notes.md")]).toEqual([
+    numbered({ 30: "mine" }),
+    "Mine\n",
+  ]);
   repo.human.must("vouch", "-m", "My edits", "--yes");
   expect(repo.agent.run("verify").exitCode).toBe(0);
 });
@@ -157,7 +170,9 @@ test("abandon saves a file that it must replace inside an ignored folder", () =>
   repo.git("rm", "-q", "--cached", "src/orders.js");
   repo.commit({ ".gitignore": "src/\n" });
   repo.write({ "src/orders.js": "hours of work\n" });
-  expect(repo.git("show", `${repo.agent.json("abandon").saved}:src/orders.js`)).toBe("hours of work");
+  expect(repo.git("show", `${repo.agent.json("abandon").saved}:src/orders.js`)).toBe(
+    "hours of work",
+  );
 });
 
 test("after a rebase, abandon still keeps hand commits from before the change and from --no-verify", () => {
@@ -177,7 +192,10 @@ test("after a rebase, abandon still keeps hand commits from before the change an
   byHand({ "notes.md": "Mine\n" });
   repo.git("rebase", "-q", "main");
   repo.agent.must("abandon");
-  expect([repo.read("src/orders.js"), repo.exists("notes.md")]).toEqual([numbered({ 1: "mine", 30: "main" }), true]);
+  expect([repo.read("src/orders.js"), repo.exists("notes.md")]).toEqual([
+    numbered({ 1: "mine", 30: "main" }),
+    true,
+  ]);
 });
 
 test("abandon keeps the code of a finished change that has gone stale", () => {

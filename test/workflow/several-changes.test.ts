@@ -14,7 +14,10 @@ test("--change is needed only when more than one change fits", () => {
   expect(repo.agent.run("start", "csv").exitCode).toBe(1);
   repo.agent.must("start", "pdf");
   expect(repo.agent.run("advance").exitCode).toBe(2);
-  expect(repo.agent.json("next")).toMatchObject({ change: "pdf", command: "git-skill advance --change pdf" });
+  expect(repo.agent.json("next")).toMatchObject({
+    change: "pdf",
+    command: "git-skill advance --change pdf",
+  });
   expect(repo.human.json("approve", "--yes").change).toBe("csv");
   expect(repo.agent.run("next", "--change", "xml").exitCode).toBe(2);
 });
@@ -24,24 +27,29 @@ test("only one change on a branch has unapproved code", () => {
   planned(repo, "docs", "docs");
   repo.agent.must("advance", "--change", "docs");
   repo.commit({ "src/export.js": "1\n" });
-  expect(repo.agent.json("start", "fix", "--workflow", "quick").findings).toMatchObject([{ rule: "one-writer" }]);
+  expect(repo.agent.json("start", "fix", "--workflow", "quick").findings).toMatchObject([
+    { rule: "one-writer" },
+  ]);
   expect(repo.tryCommit({ "docs/a.js": "1\n" }).stderr).toContain("[one-writer]");
 
   repo.agent.must("rollback", "--baseline", "--change", "csv");
   repo.commit();
 });
 
-test.each(["merge", "rebase"])("changes of one name on two branches land by %s with no conflict", (style) => {
-  const repo = repoAt("initialised");
-  for (const branch of ["one", "two"]) {
-    repo.git("switch", "-qc", branch, "main");
-    repo.quickChange("fix", { [`src/${branch}.js`]: `${branch}\n` });
-  }
-  if (style === "rebase") repo.git("rebase", "-q", "one");
-  repo.git("switch", "-q", "main");
-  for (const branch of ["one", "two"]) repo.git("merge", "-q", "--no-edit", branch);
-  expect(repo.agent.json("verify")).toMatchObject({ ok: true, approvals: [{}, {}] });
-});
+test.each(["merge", "rebase"])(
+  "changes of one name on two branches land by %s with no conflict",
+  (style) => {
+    const repo = repoAt("initialised");
+    for (const branch of ["one", "two"]) {
+      repo.git("switch", "-qc", branch, "main");
+      repo.quickChange("fix", { [`src/${branch}.js`]: `${branch}\n` });
+    }
+    if (style === "rebase") repo.git("rebase", "-q", "one");
+    repo.git("switch", "-q", "main");
+    for (const branch of ["one", "two"]) repo.git("merge", "-q", "--no-edit", branch);
+    expect(repo.agent.json("verify")).toMatchObject({ ok: true, approvals: [{}, {}] });
+  },
+);
 
 test("overlapping scopes are pointed out, also across branches", () => {
   const repo = repoAt("initialised");
@@ -63,9 +71,12 @@ test("naming a finished change undoes nothing, unless the command is to go back"
   const repo = repoAt("complete");
   const head = repo.head();
   expect(repo.agent.json("next", "--change", "csv").stage).toBe("complete");
-  for (const command of ["advance", "check"]) expect(repo.agent.run(command, "--change", "csv").exitCode).toBe(1);
+  for (const command of ["advance", "check"])
+    expect(repo.agent.run(command, "--change", "csv").exitCode).toBe(1);
   expect(repo.head()).toBe(head);
-  expect(repo.agent.json("reopen", "implementation", "--change", "csv").stage).toBe("implementation");
+  expect(repo.agent.json("reopen", "implementation", "--change", "csv").stage).toBe(
+    "implementation",
+  );
 });
 
 test("reject picks the one change that waits at a gate", () => {
@@ -77,5 +88,7 @@ test("reject picks the one change that waits at a gate", () => {
 test("status says when the target no longer exists", () => {
   const repo = repoAt("initialised");
   repo.git("branch", "-m", "trunk");
-  expect(repo.agent.json("status").notices).toEqual([expect.stringContaining("The target, main, exists neither")]);
+  expect(repo.agent.json("status").notices).toEqual([
+    expect.stringContaining("The target, main, exists neither"),
+  ]);
 });

@@ -21,14 +21,19 @@ test("SKILL.md follows the Agent Skills specification", () => {
   const { name, description, ...rest } = parse(frontMatter);
   expect(name).toBe("git-skill");
   expect(description.length).toBeLessThanOrEqual(1024);
-  expect(["license", "compatibility", "metadata", "allowed-tools"]).toEqual(expect.arrayContaining(Object.keys(rest)));
+  expect(["license", "compatibility", "metadata", "allowed-tools"]).toEqual(
+    expect.arrayContaining(Object.keys(rest)),
+  );
   expect(body).toMatch(/git-skill next[\s\S]*user's language[\s\S]*可以/);
 });
 
 test.each(["standard", "website", "express", "quick"])(
   "every stage of %s has a prompt and a whole contract",
   (name) => {
-    for (const { prompt, contract, gates } of parse(kit(`workflows/${name}.yaml`)).stages.slice(0, -1)) {
+    for (const { prompt, contract, gates } of parse(kit(`workflows/${name}.yaml`)).stages.slice(
+      0,
+      -1,
+    )) {
       expect(kit(prompt)).toContain(gates ? "可以" : "git-skill advance");
       expect(kit(contract)).toMatch(
         /Starts when[\s\S]*Complete when[\s\S]*Approval[\s\S]*Artifacts[\s\S]*Forbidden[\s\S]*On failure/,
@@ -37,16 +42,19 @@ test.each(["standard", "website", "express", "quick"])(
   },
 );
 
-test.each(["initialised", "requirements_discovery", "requirements_waiting_confirmation", "implementation", "review"])(
-  "next is about 1 KB at %s, and names files that exist",
-  (point) => {
-    const repo = repoAt(point);
-    expect(repo.agent.run("next").stdout.length).toBeLessThan(1100);
-    const next = repo.agent.json("next");
-    expect(next.read.filter((path) => !repo.exists(path))).toEqual([]);
-    expect(next.command).toMatch(/^git-skill /);
-  },
-);
+test.each([
+  "initialised",
+  "requirements_discovery",
+  "requirements_waiting_confirmation",
+  "implementation",
+  "review",
+])("next is about 1 KB at %s, and names files that exist", (point) => {
+  const repo = repoAt(point);
+  expect(repo.agent.run("next").stdout.length).toBeLessThan(1100);
+  const next = repo.agent.json("next");
+  expect(next.read.filter((path) => !repo.exists(path))).toEqual([]);
+  expect(next.command).toMatch(/^git-skill /);
+});
 
 test("express takes two signatures", () => {
   const repo = repoAt("initialised");
@@ -75,12 +83,17 @@ test("a Chinese website change is approved by category, restyled, rolled back an
     schema_version: 1,
     request: "给我的茶馆做个网站",
     decisions: Object.fromEntries(
-      Object.entries({ ...choices, ...edits }).map(([category, selected]) => [category, { selected }]),
+      Object.entries({ ...choices, ...edits }).map(([category, selected]) => [
+        category,
+        { selected },
+      ]),
     ),
   });
   const plan = {
     schema_version: 1,
-    tasks: [{ ...TASK, id: "首页", files: ["src/首页.html"], verification: ["test -s src/首页.html"] }],
+    tasks: [
+      { ...TASK, id: "首页", files: ["src/首页.html"], verification: ["test -s src/首页.html"] },
+    ],
   };
   repo.agent.must("start", name, "--workflow", "website");
   repo.artifact("design-spec.json", specWith(), name);
@@ -100,7 +113,11 @@ test("a Chinese website change is approved by category, restyled, rolled back an
   repo.artifact("design-spec.json", specWith({ color: "朱红" }), name);
   repo.artifact("previews/color.html", "<p>朱红</p>", name);
   expect(repo.agent.run("advance").exitCode).toBe(1);
-  expect(repo.human.json("approve", "--yes").gates.map(({ gate }) => gate)).toEqual(["color", "todo_plan", "strategy"]);
+  expect(repo.human.json("approve", "--yes").gates.map(({ gate }) => gate)).toEqual([
+    "color",
+    "todo_plan",
+    "strategy",
+  ]);
   repo.artifact("plan.json", plan, name);
   repo.agent.must("advance");
 
@@ -112,7 +129,10 @@ test("a Chinese website change is approved by category, restyled, rolled back an
 });
 
 test.each([
-  ["files", Object.fromEntries(Array.from({ length: 11 }, (_, index) => [`src/${index}.js`, "x\n"]))],
+  [
+    "files",
+    Object.fromEntries(Array.from({ length: 11 }, (_, index) => [`src/${index}.js`, "x\n"])),
+  ],
   ["lines", { "src/big.js": numbered().repeat(6) }],
 ])("a quick change with too many %s keeps its code and goes on with a plan", (_, files) => {
   const repo = repoAt("initialised");
@@ -151,7 +171,11 @@ stages:
 `;
 const MIGRATION_FILES = {
   ".skill/prompts/assess.md": "Assess the risk.\n",
-  ".skill/schemas/risk.json": { type: "object", required: ["rows"], properties: { rows: { type: "integer" } } },
+  ".skill/schemas/risk.json": {
+    type: "object",
+    required: ["rows"],
+    properties: { rows: { type: "integer" } },
+  },
 };
 
 test("a user's own workflow has its own stages, gates, choices, prompts and schemas", () => {
@@ -165,13 +189,17 @@ test("a user's own workflow has its own stages, gates, choices, prompts and sche
   ]);
 
   repo.artifact("risk.json", { rows: "many" }, "db");
-  expect(repo.agent.run("advance").stderr).toContain('risk.json:2: at rows: expected integer, found "many"');
+  expect(repo.agent.run("advance").stderr).toContain(
+    'risk.json:2: at rows: expected integer, found "many"',
+  );
   repo.artifact("risk.json", { rows: 5 }, "db");
   expect(repo.human.run("approve", "window=noon", "--yes").exitCode).toBe(2);
   expect(repo.human.json("approve", "window=weekend", "--yes").stage).toBe("migrate");
 
   // The change keeps the workflow that it started with.
-  repo.signPolicy({ ".skill/workflows/migration.yaml": MIGRATION.replace("id: done", "id: finished") });
+  repo.signPolicy({
+    ".skill/workflows/migration.yaml": MIGRATION.replace("id: done", "id: finished"),
+  });
   repo.commit({ "src/migrate.js": "1\n" });
   repo.agent.must("check");
   expect(repo.human.json("approve", "--yes").stage).toBe("done");
@@ -181,7 +209,10 @@ test("a user's own workflow has its own stages, gates, choices, prompts and sche
 test("an unsound workflow is refused before anything is signed", () => {
   const repo = repoAt("initialised");
   const faults = [
-    [MIGRATION.replace("- id: assess\n", "- id: assess\n    next: sign_off\n"), "stage migrate is unreachable"],
+    [
+      MIGRATION.replace("- id: assess\n", "- id: assess\n    next: sign_off\n"),
+      "stage migrate is unreachable",
+    ],
     [MIGRATION.replace("    end: true\n", ""), "it has no end"],
     [MIGRATION.replace("    end: true\n", "    next: assess\n"), "never end"],
     [MIGRATION.replace("{ id: result }", "{ id: glance }"), "could land without a signature"],
@@ -189,7 +220,10 @@ test("an unsound workflow is refused before anything is signed", () => {
       MIGRATION.replace("  - id: done", "  - id: polish\n    writes: true\n  - id: done"),
       "could land without a signature",
     ],
-    [MIGRATION.replace("subjects: [risk.json]", "subjects: [plan.json]"), "which no stage has produced"],
+    [
+      MIGRATION.replace("subjects: [risk.json]", "subjects: [plan.json]"),
+      "which no stage has produced",
+    ],
     [MIGRATION.replace("prompts/assess.md", "prompts/none.md"), "does not exist"],
   ];
   for (const [text, message] of faults) {

@@ -1,4 +1,4 @@
-import { print } from "../../cli/print.ts";
+import { print } from "../../report/text/print.ts";
 import { runtimeNamed } from "../registry.ts";
 import type { Place, Runtime } from "../runtime.ts";
 
@@ -17,26 +17,38 @@ export interface HookCall {
 
 /** The first of these keys that holds text. Runtimes run each other's hooks, so a payload may be in any dialect. */
 export function textAt(payload: Payload, ...keys: string[]): string | undefined {
-  return keys.map((key) => payload[key]).find((value) => typeof value === "string" && value !== "") as
-    | string
-    | undefined;
+  return keys
+    .map((key) => payload[key])
+    .find((value) => typeof value === "string" && value !== "") as string | undefined;
 }
 
 export const sessionOf = (payload: Payload) =>
   textAt(payload, "session_id", "sessionId", "conversation_id", "transcript_path");
 
 /** Prints the answer, if there is one. On bad input or any fault there is none, and the agent goes on. */
-export async function answer(args: string[], decide: (call: HookCall) => Promise<object | undefined>): Promise<number> {
+export async function answer(
+  args: string[],
+  decide: (call: HookCall) => Promise<object | undefined>,
+): Promise<number> {
   setTimeout(() => process.exit(0), PATIENCE_MS).unref();
   try {
     const words = args.flatMap((arg) => arg.split("="));
-    const runtime = runtimeNamed(words.includes("--agent") ? words[words.indexOf("--agent") + 1] : undefined);
+    const runtime = runtimeNamed(
+      words.includes("--agent") ? words[words.indexOf("--agent") + 1] : undefined,
+    );
     const payload: unknown = JSON.parse(await readInput());
     if (!(payload instanceof Object) || Array.isArray(payload)) return 0;
     const { cwd, workspace_roots: roots } = payload as Payload;
-    const folder = [cwd, ...[roots].flat()].find((one) => typeof one === "string" && one !== "") as string | undefined;
+    const folder = [cwd, ...[roots].flat()].find((one) => typeof one === "string" && one !== "") as
+      | string
+      | undefined;
     const scope = words.includes("--user") ? "user" : "project";
-    const reply = await decide({ runtime, scope, payload: payload as Payload, cwd: folder ?? process.cwd() });
+    const reply = await decide({
+      runtime,
+      scope,
+      payload: payload as Payload,
+      cwd: folder ?? process.cwd(),
+    });
     if (reply) print(JSON.stringify(reply));
   } catch (error) {
     if (process.env.SKILL_DEBUG) console.error(error);

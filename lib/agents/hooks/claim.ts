@@ -11,7 +11,8 @@ const CLAIM = new RegExp(
   ].join("|"),
   "i",
 );
-const HEDGE = /\b(?:not|never|nothing|cannot|unless|until|once|when|if|whether)\b|n['’]t\b|[?？]\s*$|[未没沒]/i;
+const HEDGE =
+  /\b(?:not|never|nothing|cannot|unless|until|once|when|if|whether)\b|n['’]t\b|[?？]\s*$|[未没沒]/i;
 
 /** Whether a message says that work is finished. It goes by wording, so it can be wrong either way. */
 export function claimsCompletion(message: string): boolean {

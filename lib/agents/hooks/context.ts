@@ -1,11 +1,11 @@
 // Tells an agent where its change stands, at the start and after compaction, and gives subagents the standard.
 import { appendFileSync } from "node:fs";
-import { formatNext } from "../../cli/format-next.ts";
-import { formatRefusal } from "../../cli/print.ts";
-import { printableLine } from "../../cli/printable.ts";
 import { errorMessage } from "../../errors.ts";
-import { next } from "../../ops/next.ts";
-import { readProgress } from "../../ops/progress.ts";
+import { readProgress } from "../../ops/status/progress.ts";
+import { next } from "../../ops/work/next.ts";
+import { formatNext } from "../../report/text/next.ts";
+import { formatRefusal } from "../../report/text/print.ts";
+import { printableLine } from "../../report/text/printable.ts";
 import { isRefusal } from "../../workflow/finding.ts";
 import { kitText, projectTop, STANDARD_FILE } from "../standard.ts";
 import { answer, type HookCall, textAt } from "./answer.ts";
@@ -24,7 +24,10 @@ async function decide(call: HookCall): Promise<object | undefined> {
 
   const event = textAt(payload, "hook_event_name") ?? "SessionStart";
   const subagent = event === "SubagentStart";
-  const parts = [(subagent || !runtime.launch) && kitText(top, STANDARD_FILE), top && (await standing(cwd, subagent))];
+  const parts = [
+    (subagent || !runtime.launch) && kitText(top, STANDARD_FILE),
+    top && (await standing(cwd, subagent)),
+  ];
   const text = parts.filter(Boolean).join("\n\n");
   return text ? runtime.answers.context(text, event) : undefined;
 }
@@ -50,7 +53,9 @@ async function standing(cwd: string, subagent: boolean): Promise<string> {
     const all = (await readProgress(cwd)).map(({ next }) => next);
     // A subagent has a task of its own, and must not take the workflow's next step.
     if (subagent)
-      return all.map(({ change, stage }) => printableLine(`The git-skill change ${change} is in ${stage}.`)).join("\n");
+      return all
+        .map(({ change, stage }) => printableLine(`The git-skill change ${change} is in ${stage}.`))
+        .join("\n");
     const states = (all.length > 0 ? all : [await next(cwd)]).map((one) =>
       isRefusal(one) ? formatRefusal(one) : formatNext(one),
     );

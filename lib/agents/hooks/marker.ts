@@ -7,7 +7,8 @@ import { homeFolder } from "../conventions.ts";
 const LONGEST_LIFE_MS = 7 * 24 * 3600_000;
 
 const folder = () => join(homeFolder("XDG_CACHE_HOME", ".cache"), "git-skill", "hook-markers");
-const fileOf = (key: unknown) => join(folder(), createHash("sha256").update(JSON.stringify(key)).digest("hex"));
+const fileOf = (key: unknown) =>
+  join(folder(), createHash("sha256").update(JSON.stringify(key)).digest("hex"));
 
 function removeIfOlder(file: string, ms: number): void {
   const made = statSync(file, { throwIfNoEntry: false })?.mtimeMs;

@@ -1,7 +1,7 @@
 // Denies a tool call that git's hooks would refuse later, or that would get round them. It allows when it cannot decide.
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { formatRefusal } from "../../cli/print.ts";
+import { formatRefusal } from "../../report/text/print.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { projectTop } from "../standard.ts";
 import { answer, type HookCall, type Payload, textAt } from "./answer.ts";
@@ -16,18 +16,27 @@ async function decide({ runtime, payload, cwd }: HookCall): Promise<object | und
   const tool = textAt(payload, "tool_name", "toolName") ?? "";
   const given = payload.tool_input ?? payload.toolArgs ?? payload;
   const input: Payload =
-    typeof given === "string" ? (given.startsWith("{") ? JSON.parse(given) : { patch: given }) : given;
+    typeof given === "string"
+      ? given.startsWith("{")
+        ? JSON.parse(given)
+        : { patch: given }
+      : given;
 
   const findings: Finding[] = [];
   let files: string[] = [];
   if (SHELL_TOOL.test(tool) || payload.hook_event_name === "beforeShellExecution") {
     const folder = resolve(cwd, textAt(input, "workdir", "dir_path", "cwd") ?? "");
-    const effects = await (await import("./shell-rules.ts")).judgeScript(textAt(input, "command", "cmd") ?? "", folder);
+    const effects = await (await import("./shell-rules.ts")).judgeScript(
+      textAt(input, "command", "cmd") ?? "",
+      folder,
+    );
     findings.push(...effects.findings);
     files = effects.files;
   } else if (EDITING_TOOL.test(tool) && input.command !== "view") {
     const path = textAt(input, "file_path", "filePath", "notebook_path", "path");
-    const paths = path ? [path] : patchedPaths(textAt(input, "command", "patchText", "patch", "input") ?? "");
+    const paths = path
+      ? [path]
+      : patchedPaths(textAt(input, "command", "patchText", "patch", "input") ?? "");
     files = paths.map((one) => resolve(cwd, one));
   }
 
@@ -38,7 +47,7 @@ async function decide({ runtime, payload, cwd }: HookCall): Promise<object | und
     if (top) byProject.set(top, [...(byProject.get(top) ?? []), relative(top, file)]);
   }
   for (const [top, paths] of byProject) {
-    const { guardEdits } = await import("../../ops/guard-edits.ts");
+    const { guardEdits } = await import("../../ops/guard/edits.ts");
     findings.push(...(await guardEdits(top, paths).catch(() => [])));
   }
   return findings.length > 0
@@ -48,5 +57,7 @@ async function decide({ runtime, payload, cwd }: HookCall): Promise<object | und
 
 /** Where a write would land, for a file that may not exist yet. */
 function realFile(file: string): string {
-  return existsSync(file) ? realpathSync.native(file) : join(realFile(dirname(file)), basename(file));
+  return existsSync(file)
+    ? realpathSync.native(file)
+    : join(realFile(dirname(file)), basename(file));
 }

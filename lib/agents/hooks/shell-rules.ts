@@ -15,7 +15,10 @@ const PERSONS_COMMAND =
   /^(approve|vouch|uninstall|manual on|agents uninstall|policy (?!show|list|-)\S+|init (.* )?--(new-root|root|key|allow-unattended-key))\b/;
 
 /** What is wrong with a script, and the files that it plainly writes. */
-export async function judgeScript(script: string, cwd: string): Promise<{ findings: Finding[]; files: string[] }> {
+export async function judgeScript(
+  script: string,
+  cwd: string,
+): Promise<{ findings: Finding[]; files: string[] }> {
   const all = simpleCommands(script, cwd).map(throughGit);
   const commands = all.filter((command) => projectTop(command.cwd ?? cwd));
   const files = all.flatMap((command) =>
@@ -45,14 +48,17 @@ function throughGit(command: SimpleCommand): SimpleCommand {
 
 function skipsHooks({ program, args, settings, cwd }: SimpleCommand): Finding | undefined {
   // A message may say anything.
-  const options = args.filter((_, index) => !/^(-[a-z]*[mF]|--message|--file)$/.test(args[index - 1] ?? ""));
+  const options = args.filter(
+    (_, index) => !/^(-[a-z]*[mF]|--message|--file)$/.test(args[index - 1] ?? ""),
+  );
   const plain = args.filter((arg) => !arg.startsWith("-"));
   const readsOnly =
     args.some((arg) => /^(--get|get$)/.test(arg)) ||
     (plain.length < 2 && !args.some((arg) => /^--(unset|re)/.test(arg)));
   const culprit = [
     settings.find((setting) => HOOKS_OFF.test(setting) || GUARDING_SETTING.test(setting)),
-    /^git-(commit|merge|push|pull|rebase|am)$/.test(program) && options.find((arg) => /^--no-veri(fy?)?$/.test(arg)),
+    /^git-(commit|merge|push|pull|rebase|am)$/.test(program) &&
+      options.find((arg) => /^--no-veri(fy?)?$/.test(arg)),
     program === "git-commit" && options.find((arg) => /^-[aeiopqsvz]*n/.test(arg)),
     program === "git-config" && !readsOnly && plain.find((arg) => GUARDING_SETTING.test(arg)),
     /^(rm|mv|chmod|unlink|truncate)$/.test(program) &&
@@ -72,9 +78,15 @@ function skipsHooks({ program, args, settings, cwd }: SimpleCommand): Finding | 
 
 function actsAsPerson({ program, args }: SimpleCommand): Finding | undefined {
   const asksOnly = args.some((arg) => /^(--help|-h|--dry-run)$/.test(arg));
-  const action = /^git-skill(\.js|@.*)?$/.test(program) && !asksOnly && PERSONS_COMMAND.exec(args.join(" "))?.[0];
+  const action =
+    /^git-skill(\.js|@.*)?$/.test(program) &&
+    !asksOnly &&
+    PERSONS_COMMAND.exec(args.join(" "))?.[0];
   if (!action) return undefined;
-  const command = ["git-skill", ...args.filter((arg) => !/^(--yes|-y|--json)$/.test(arg)).map(shellWord)].join(" ");
+  const command = [
+    "git-skill",
+    ...args.filter((arg) => !/^(--yes|-y|--json)$/.test(arg)).map(shellWord),
+  ].join(" ");
   return {
     rule: "gate-approved",
     message: `Only a person runs git-skill ${action}.`,
@@ -106,7 +118,11 @@ async function reachesForKey(commands: SimpleCommand[], top: string): Promise<Fi
   return {
     rule: "key-attended",
     message: "This command reaches for the approval key, which only its owner uses.",
-    next: { actor: "agent", repair: "Give the user the approval command from", command: "git-skill next" },
+    next: {
+      actor: "agent",
+      repair: "Give the user the approval command from",
+      command: "git-skill next",
+    },
   };
 }
 

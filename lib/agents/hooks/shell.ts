@@ -25,15 +25,21 @@ export interface SimpleCommand {
 /** The file that a word names, if that can be known. */
 export function fileNamed(word: string, cwd: string | undefined): string | undefined {
   const path = word.replace(/^~(?=\/|$)/, homedir);
-  return word.includes(UNKNOWN) || (cwd === undefined && !path.startsWith("/")) ? undefined : resolve(cwd ?? "", path);
+  return word.includes(UNKNOWN) || (cwd === undefined && !path.startsWith("/"))
+    ? undefined
+    : resolve(cwd ?? "", path);
 }
 
 export function simpleCommands(script: string, start: string | undefined): SimpleCommand[] {
   // The parser knows nothing of lines: it would take a line break for a space, and a comment for the whole rest.
   const oneLine = script
     .replace(HERE_DOCUMENT, "$1")
-    .replace(QUOTED_OR_BREAK, (part) => (part === "\n" ? " ; " : part === "\\\n" || part[0] === "#" ? " " : part));
-  const tokens = parse(oneLine, (name) => (name === "HOME" ? homedir() : name === "" ? "$" : UNKNOWN));
+    .replace(QUOTED_OR_BREAK, (part) =>
+      part === "\n" ? " ; " : part === "\\\n" || part[0] === "#" ? " " : part,
+    );
+  const tokens = parse(oneLine, (name) =>
+    name === "HOME" ? homedir() : name === "" ? "$" : UNKNOWN,
+  );
 
   const commands: SimpleCommand[] = [];
   const outerFolders: (string | undefined)[] = [];
@@ -53,7 +59,9 @@ export function simpleCommands(script: string, start: string | undefined): Simpl
       const command = { ...unwrap(words), inputs, outputs, cwd };
       const { program, args } = command;
       commands.push(command);
-      const inner = /^(ba|z|da)?sh$/.test(program) ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
+      const inner = /^(ba|z|da)?sh$/.test(program)
+        ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg))
+        : -1;
       if (inner >= 0) commands.push(...simpleCommands(args[inner + 1] ?? "", cwd));
       if (program === "eval") commands.push(...simpleCommands(args.join(" "), cwd));
       if (program === "cd" || program === "pushd")
@@ -73,7 +81,10 @@ function unwrap(words: string[]): Pick<SimpleCommand, "settings" | "program" | "
   const isSetting = (word: string) => /^\w+=/.test(word);
   const at = words.findIndex(
     (word, index) =>
-      !isSetting(word) && !WRAPPERS.test(basename(word)) && !/^(-|\d+[smh]?$)/.test(word) && words[index - 1] !== "-u",
+      !isSetting(word) &&
+      !WRAPPERS.test(basename(word)) &&
+      !/^(-|\d+[smh]?$)/.test(word) &&
+      words[index - 1] !== "-u",
   );
   const end = at < 0 ? words.length : at;
   return {

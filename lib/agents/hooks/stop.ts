@@ -1,7 +1,8 @@
 // The completion gate. bin/git-skill.js leaves it unloaded when it is off, and makes it exit 0.
-import { formatNext } from "../../cli/format-next.ts";
-import { formatFindings } from "../../cli/print.ts";
-import { readProgress } from "../../ops/progress.ts";
+
+import { readProgress } from "../../ops/status/progress.ts";
+import { formatNext } from "../../report/text/next.ts";
+import { formatFindings } from "../../report/text/print.ts";
 import { projectTop } from "../standard.ts";
 import { answer, type HookCall, sessionOf, textAt } from "./answer.ts";
 import { claimsCompletion } from "./claim.ts";
@@ -21,19 +22,28 @@ export async function hook(args: string[]): Promise<number> {
 async function decide({ runtime, payload, cwd }: HookCall): Promise<object | undefined> {
   const turn = textAt(payload, "prompt_id", "turn_id");
   const key = ["stop", sessionOf(payload) ?? cwd, turn];
-  const { stop_hook_active: active, loop_count: loops, status, background_tasks: background } = payload;
+  const {
+    stop_hook_active: active,
+    loop_count: loops,
+    status,
+    background_tasks: background,
+  } = payload;
   if (active || loops) {
     if (!turn) releaseMarker(key);
     return undefined;
   }
-  const waitsForSubagent = Array.isArray(background) && background.some((task) => task?.status === "running");
+  const waitsForSubagent =
+    Array.isArray(background) && background.some((task) => task?.status === "running");
   if (waitsForSubagent || status === "aborted" || status === "error") return undefined;
 
-  const claimed = claimsCompletion(textAt(payload, "last_assistant_message", "prompt_response") ?? "");
+  const claimed = claimsCompletion(
+    textAt(payload, "last_assistant_message", "prompt_response") ?? "",
+  );
   const reason = await whatIsMissing(cwd, claimed);
   // A runtime that marks neither turns nor retries is blocked once a session: any more could be a loop.
   const marksRetries = !turn && (active === false || loops === 0);
-  if (!reason || !claimMarker(key, marksRetries ? INTERRUPTED_TURN_MS : undefined)) return undefined;
+  if (!reason || !claimMarker(key, marksRetries ? INTERRUPTED_TURN_MS : undefined))
+    return undefined;
   return runtime.answers.block(`git-skill completion gate: ${reason}`);
 }
 
@@ -44,15 +54,22 @@ async function whatIsMissing(cwd: string, claimed: boolean): Promise<string | un
   const missing = changes.flatMap(({ next, unproven }) => {
     const canAct = next.actor === "agent" && (!next.requests || next.tasks);
     const unshown = claimed
-      ? unproven.filter(({ message }) => !canAct || !next.blockers.some((one) => one.message === message))
+      ? unproven.filter(
+          ({ message }) => !canAct || !next.blockers.some((one) => one.message === message),
+        )
       : [];
-    return [...(canAct ? [formatNext(next)] : []), ...(unshown.length > 0 ? [formatFindings(unshown)] : [])];
+    return [
+      ...(canAct ? [formatNext(next)] : []),
+      ...(unshown.length > 0 ? [formatFindings(unshown)] : []),
+    ];
   });
   if (missing.length === 0) return undefined;
   const opening = claimed
     ? "You say that the work is done, but it is not proven."
     : "The work is not finished, and you can still act.";
-  return [opening, ...missing, "Do that now. If only the user can unblock you, say what you need and stop."].join(
-    "\n\n",
-  );
+  return [
+    opening,
+    ...missing,
+    "Do that now. If only the user can unblock you, say what you need and stop.",
+  ].join("\n\n");
 }

@@ -72,7 +72,8 @@ export const claude: Runtime = {
     ignoresUnknown: true,
     accepts(key, value) {
       if (key === "tools") return wordsIn(value).every((tool) => /^([A-Z]|mcp__|\*$)/.test(tool));
-      if (key === "model") return isModelName(value) || /^(haiku|sonnet|opus|fable)/.test(String(value));
+      if (key === "model")
+        return isModelName(value) || /^(haiku|sonnet|opus|fable)/.test(String(value));
       return key === "name" || key === "description" ? isText(value) : OTHER_KEYS.test(key);
     },
     fields: ({ name, description, tools, tier }) => ({
@@ -84,13 +85,15 @@ export const claude: Runtime = {
   },
 
   async launch({ args, cwd, top, standard, temporaryFile }) {
-    const given = (option: string) => args.some((arg) => arg === option || arg.startsWith(`${option}=`));
+    const given = (option: string) =>
+      args.some((arg) => arg === option || arg.startsWith(`${option}=`));
     // The two options add up, but a second use of one replaces the first.
     const prompt = given("--append-system-prompt-file")
       ? ["--append-system-prompt", standard]
       : ["--append-system-prompt-file", temporaryFile("standard.md", standard)];
     // Started in a subdirectory, it would skip the project's hooks.
-    const skipped = top && top !== cwd && !given("--settings") ? await projectHooks(top) : undefined;
+    const skipped =
+      top && top !== cwd && !given("--settings") ? await projectHooks(top) : undefined;
     const settings = skipped ? ["--settings", temporaryFile("settings.json", skipped)] : [];
     return { args: [...prompt, ...settings, ...args] };
   },
@@ -102,7 +105,8 @@ export const claude: Runtime = {
       request_id: subtype,
       request: { subtype, detail: "summary" },
     }));
-    const args = "-p --input-format stream-json --output-format stream-json --verbose --no-session-persistence";
+    const args =
+      "-p --input-format stream-json --output-format stream-json --verbose --no-session-persistence";
     const replies = await converse<Reply>(
       ["claude", ...args.split(" ")],
       cwd,
@@ -110,7 +114,8 @@ export const claude: Runtime = {
       (seen) => seen.filter(({ type }) => type === "control_response").length === requests.length,
     );
     const [start, context, listing] = requests.map(
-      ({ request_id }) => replies.find(({ response }) => response?.request_id === request_id)?.response?.response,
+      ({ request_id }) =>
+        replies.find(({ response }) => response?.request_id === request_id)?.response?.response,
     );
     const { memoryFiles, skills } = context ?? {};
     const { agents } = start ?? {};
@@ -118,9 +123,14 @@ export const claude: Runtime = {
 
     let cause: Cause | undefined;
     if (policy?.allDisabled)
-      cause = { detail: "All hooks are switched off.", repair: "Remove disableAllHooks from its settings" };
+      cause = {
+        detail: "All hooks are switched off.",
+        repair: "Remove disableAllHooks from its settings",
+      };
     else if (errors.length > 0) {
-      const faults = errors.map(({ file, path, message }) => `${file}, at ${path || "the top"}: ${message}`);
+      const faults = errors.map(
+        ({ file, path, message }) => `${file}, at ${path || "the top"}: ${message}`,
+      );
       cause = {
         detail: `One bad entry voids a whole file's hooks. ${faults.join("; ")}`,
         repair: "Correct or remove that entry",
@@ -132,13 +142,18 @@ export const claude: Runtime = {
       };
     }
     return {
-      rule: memoryFiles && ((file) => memoryFiles.some(({ path }) => path === file || path === realpathSync(file))),
+      rule:
+        memoryFiles &&
+        ((file) => memoryFiles.some(({ path }) => path === file || path === realpathSync(file))),
       role: agents && ((name) => agents.some((agent) => agent.name === name)),
-      skill: context && ((name) => skills?.skillFrontmatter?.some((skill) => skill.name === name) ?? false),
+      skill:
+        context &&
+        ((name) => skills?.skillFrontmatter?.some((skill) => skill.name === name) ?? false),
       hook:
         hooks &&
         ((hook, scope) =>
-          !policy?.allDisabled && hooks.some(({ commandText = "" }) => runsHook(commandText, hook, scope))),
+          !policy?.allDisabled &&
+          hooks.some(({ commandText = "" }) => runsHook(commandText, hook, scope))),
       causes: { hooks: cause },
     };
   },

@@ -1,6 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { groupedHooks, homeFolder, isModelName, isText, runsHook, usualAnswers } from "../conventions.ts";
+import {
+  groupedHooks,
+  homeFolder,
+  isModelName,
+  isText,
+  runsHook,
+  usualAnswers,
+} from "../conventions.ts";
 import type { Cause, Loaded, Runtime } from "../runtime.ts";
 
 const EFFORTS = { fast: "low", balanced: "medium", strong: "high" };
@@ -39,7 +46,9 @@ async function askServer(cwd: string, requests: [method: string, params: object]
   );
   return {
     results: requests.map((_, index) => messages.find(({ id }) => id === index)?.result),
-    warnings: messages.flatMap(({ method, params }) => (method === "configWarning" && params?.summary) || []),
+    warnings: messages.flatMap(
+      ({ method, params }) => (method === "configWarning" && params?.summary) || [],
+    ),
   };
 }
 
@@ -52,7 +61,10 @@ export const codex: Runtime = {
   skillsFolder: ".agents/skills",
   answers: usualAnswers,
 
-  rule: ({ scope, rule }) => ({ path: scope === "user" ? join(home(), "AGENTS.md") : "AGENTS.md", block: rule.text }),
+  rule: ({ scope, rule }) => ({
+    path: scope === "user" ? join(home(), "AGENTS.md") : "AGENTS.md",
+    block: rule.text,
+  }),
 
   hooks: (place) => ({
     path: join(place.scope === "user" ? home() : ".codex", "hooks.json"),
@@ -71,17 +83,25 @@ export const codex: Runtime = {
     ignoresUnknown: false,
     accepts(key, value) {
       if (key === "model") return isModelName(value);
-      return key === "name" || key === "description" ? isText(value) : key !== "model_tier" && OTHER_KEYS.test(key);
+      return key === "name" || key === "description"
+        ? isText(value)
+        : key !== "model_tier" && OTHER_KEYS.test(key);
     },
     // It has no tool list, and a subagent keeps its parent's sandbox whatever its role says.
-    fields: ({ name, description, tier }) => ({ name, description, model_reasoning_effort: tier && EFFORTS[tier] }),
+    fields: ({ name, description, tier }) => ({
+      name,
+      description,
+      model_reasoning_effort: tier && EFFORTS[tier],
+    }),
   },
 
   async launch({ args, cwd, standard }) {
     // The setting holds one text, so the user's own goes first.
     const at = args.findLastIndex((arg) => arg.startsWith(`${INSTRUCTIONS}=`));
     const own =
-      at < 0 ? await configuredInstructions(cwd) : await tomlText(args[at]?.slice(INSTRUCTIONS.length + 1) ?? "");
+      at < 0
+        ? await configuredInstructions(cwd)
+        : await tomlText(args[at]?.slice(INSTRUCTIONS.length + 1) ?? "");
     const setting = `${INSTRUCTIONS}=${JSON.stringify([own, standard].filter(Boolean).join("\n\n"))}`;
     return { args: at < 0 ? ["-c", setting, ...args] : args.with(at, setting) };
   },
@@ -97,7 +117,15 @@ export const codex: Runtime = {
       // Only a request shows the roles that loaded.
       captureRequest(cwd, (url) => ({
         command: [
-          ...["codex", "exec", "--ephemeral", "--skip-git-repo-check", "-c", "model_provider=git-skill-doctor", "-c"],
+          ...[
+            "codex",
+            "exec",
+            "--ephemeral",
+            "--skip-git-repo-check",
+            "-c",
+            "model_provider=git-skill-doctor",
+            "-c",
+          ],
           `model_providers.git-skill-doctor={name="doctor",base_url="${url}",wire_api="responses"}`,
           "git-skill doctor",
         ],
@@ -110,8 +138,12 @@ export const codex: Runtime = {
       enabled && /^(trusted|managed)$/.test(trustStatus);
 
     const warned = (about: RegExp, repair: string): Cause | undefined => {
-      const found = [...warnings, ...(listing?.warnings ?? [])].filter((warning) => about.test(warning));
-      return found.length > 0 ? { detail: found.join(" ").replace(/\s+/g, " "), repair } : undefined;
+      const found = [...warnings, ...(listing?.warnings ?? [])].filter((warning) =>
+        about.test(warning),
+      );
+      return found.length > 0
+        ? { detail: found.join(" ").replace(/\s+/g, " "), repair }
+        : undefined;
     };
     const untrusted = warned(/trust/i, "Start codex here and trust the project");
     const unreviewed = hooks?.some((hook) => hook.command?.includes("git-skill") && !runs(hook))
@@ -120,16 +152,31 @@ export const codex: Runtime = {
           repair: "Start codex, and review them with /hooks",
         }
       : undefined;
-    const overridden = [cwd, top, home()].some((folder) => folder && existsSync(join(folder, "AGENTS.override.md")));
+    const overridden = [cwd, top, home()].some(
+      (folder) => folder && existsSync(join(folder, "AGENTS.override.md")),
+    );
     return {
       rule: request === undefined ? undefined : (_, text) => request.includes(text.trim()),
-      role: request?.includes("spawn_agent") ? (name) => request.includes(`\n${name}: {`) : undefined,
-      skill: skills && ((name) => skills.some((skill) => skill.name === name && skill.enabled !== false)),
-      hook: hooks && ((hook, scope) => hooks.some((one) => runs(one) && runsHook(one.command ?? "", hook, scope))),
+      role: request?.includes("spawn_agent")
+        ? (name) => request.includes(`\n${name}: {`)
+        : undefined,
+      skill:
+        skills &&
+        ((name) => skills.some((skill) => skill.name === name && skill.enabled !== false)),
+      hook:
+        hooks &&
+        ((hook, scope) =>
+          hooks.some((one) => runs(one) && runsHook(one.command ?? "", hook, scope))),
       causes: {
         rule: overridden
-          ? { detail: "AGENTS.override.md replaces AGENTS.md.", repair: "Remove it, or copy the rule into it" }
-          : { detail: "Codex cuts a long AGENTS.md short.", repair: "Move the git-skill block to its top" },
+          ? {
+              detail: "AGENTS.override.md replaces AGENTS.md.",
+              repair: "Remove it, or copy the rule into it",
+            }
+          : {
+              detail: "Codex cuts a long AGENTS.md short.",
+              repair: "Move the git-skill block to its top",
+            },
         role: untrusted ?? warned(/role/i, "Convert it with: git-skill agents normalize"),
         hooks: untrusted ?? warned(/hook/i, "Correct that file") ?? unreviewed,
       },
@@ -139,7 +186,8 @@ export const codex: Runtime = {
 };
 
 async function configuredInstructions(cwd: string): Promise<string | undefined> {
-  return (await askServer(cwd, [["config/read", { cwd }]])).results[0]?.config?.developer_instructions;
+  return (await askServer(cwd, [["config/read", { cwd }]])).results[0]?.config
+    ?.developer_instructions;
 }
 
 /** Codex takes a value that is not TOML as plain text. */
@@ -160,14 +208,18 @@ async function probeSandbox(top: string): Promise<NonNullable<Loaded["others"]>>
     top,
   );
   const subject = "sandbox";
-  if (answer.stdout.trim() === "writable") return [{ subject, status: "ok", detail: "Commands can write to .git." }];
+  if (answer.stdout.trim() === "writable")
+    return [{ subject, status: "ok", detail: "Commands can write to .git." }];
   if (answer.stdout.trim() !== "read-only")
-    return [{ subject, status: "unknown", detail: `Its sandbox did not start: ${answer.stderr.trim()}` }];
+    return [
+      { subject, status: "unknown", detail: `Its sandbox did not start: ${answer.stderr.trim()}` },
+    ];
   return [
     {
       subject,
       status: "problem",
-      detail: "Its workspace-write sandbox keeps .git read-only. Reading commands work, but nothing can be committed.",
+      detail:
+        "Its workspace-write sandbox keeps .git read-only. Reading commands work, but nothing can be committed.",
       repair: `Allow git and git-skill when Codex asks to run them outside the sandbox, or add ${JSON.stringify(join(top, ".git"))} to sandbox_workspace_write.writable_roots in ${join(home(), "config.toml")}`,
     },
   ];

@@ -11,7 +11,13 @@ import {
 } from "../conventions.ts";
 import type { Runtime } from "../runtime.ts";
 
-const TOOL_NAMES = { read: ["read"], search: ["search"], edit: ["edit"], shell: ["execute"], web: ["web"] };
+const TOOL_NAMES = {
+  read: ["read"],
+  search: ["search"],
+  edit: ["edit"],
+  shell: ["execute"],
+  web: ["web"],
+};
 const OTHER_KEYS =
   /^(name|tools|target|infer|mcp-servers|metadata|handoffs|argument-hint|user-invocable|disable-model-invocation)$/;
 
@@ -54,12 +60,23 @@ export const copilot: Runtime = {
     required: ["description"],
     ignoresUnknown: true,
     accepts: (key, value) =>
-      key === "model" ? isModelName(value) : key === "description" ? isText(value) : OTHER_KEYS.test(key),
-    fields: ({ name, description, tools }) => ({ name, description, tools: toolNames(tools, TOOL_NAMES) }),
+      key === "model"
+        ? isModelName(value)
+        : key === "description"
+          ? isText(value)
+          : OTHER_KEYS.test(key),
+    fields: ({ name, description, tools }) => ({
+      name,
+      description,
+      tools: toolNames(tools, TOOL_NAMES),
+    }),
   },
 
   async launch({ args, standard, temporaryFile }) {
-    const folders = [process.env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS, dirname(temporaryFile("AGENTS.md", standard))];
+    const folders = [
+      process.env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS,
+      dirname(temporaryFile("AGENTS.md", standard)),
+    ];
     return { args, env: { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: folders.filter(Boolean).join(",") } };
   },
 };

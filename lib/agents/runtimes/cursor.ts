@@ -21,7 +21,10 @@ export const cursor: Runtime = {
   // A user's rules live in its settings window, not in a file.
   rule: ({ scope, rule }) =>
     scope === "project"
-      ? { path: ".cursor/rules/git-skill.mdc", text: `---\nalwaysApply: true\n---\n\n<!-- ${MARK} -->\n${rule.text}` }
+      ? {
+          path: ".cursor/rules/git-skill.mdc",
+          text: `---\nalwaysApply: true\n---\n\n<!-- ${MARK} -->\n${rule.text}`,
+        }
       : undefined,
 
   hooks: (place) => ({
@@ -29,7 +32,11 @@ export const cursor: Runtime = {
     emptyFile: { version: 1 },
     items: hookItems(
       place,
-      { context: { sessionStart: "" }, "pre-tool": { preToolUse: "Shell|Write|Edit|Delete" }, stop: { stop: "" } },
+      {
+        context: { sessionStart: "" },
+        "pre-tool": { preToolUse: "Shell|Write|Edit|Delete" },
+        stop: { stop: "" },
+      },
       (command, matcher) => ({ command, matcher, timeout: HOOK_SECONDS }),
     ),
   }),
@@ -41,7 +48,9 @@ export const cursor: Runtime = {
     ignoresUnknown: true,
     accepts(key, value) {
       if (key === "model") return isModelName(value) || value === "fast";
-      return key === "name" || key === "description" ? isText(value) : key === "readonly" || key === "is_background";
+      return key === "name" || key === "description"
+        ? isText(value)
+        : key === "readonly" || key === "is_background";
     },
     fields: ({ name, description, tools, tier }) => ({
       name,

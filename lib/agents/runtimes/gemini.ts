@@ -34,7 +34,10 @@ export const gemini: Runtime = {
   skillsFolder: ".agents/skills",
   answers: { ...usualAnswers, deny: (reason) => ({ decision: "deny", reason }) },
 
-  rule: ({ scope, rule }) => ({ path: scope === "user" ? join(home(), "GEMINI.md") : "GEMINI.md", block: rule.text }),
+  rule: ({ scope, rule }) => ({
+    path: scope === "user" ? join(home(), "GEMINI.md") : "GEMINI.md",
+    block: rule.text,
+  }),
 
   hooks: (place) => ({
     path: join(place.scope === "user" ? home() : ".gemini", "settings.json"),
@@ -57,8 +60,11 @@ export const gemini: Runtime = {
     accepts(key, value) {
       if (key === "name") return isText(value) && /^[a-z0-9_-]+$/.test(value);
       if (key === "tools")
-        return Array.isArray(value) && value.every((tool) => /^([a-z]+_\S+|glob|replace|\*)$/.test(tool));
-      if (key === "model") return isModelName(value) || /^(auto|pro|flash|flash-lite)$/.test(String(value));
+        return (
+          Array.isArray(value) && value.every((tool) => /^([a-z]+_\S+|glob|replace|\*)$/.test(tool))
+        );
+      if (key === "model")
+        return isModelName(value) || /^(auto|pro|flash|flash-lite)$/.test(String(value));
       return key === "description" ? isText(value) : OTHER_KEYS.test(key);
     },
     fields: ({ name, description, tools, tier }) => ({
@@ -89,15 +95,21 @@ export const gemini: Runtime = {
         NO_BROWSER: "1",
       },
     }));
-    if (request === undefined && !/trusted/i.test(stderr)) throw new Error(stderr.trim() || "it sent no request");
+    if (request === undefined && !/trusted/i.test(stderr))
+      throw new Error(stderr.trim() || "it sent no request");
 
     const sent = request ?? "";
-    const faults = stderr.split("\n").filter((line) => /agent/i.test(line) && /error|fail/i.test(line));
+    const faults = stderr
+      .split("\n")
+      .filter((line) => /agent/i.test(line) && /error|fail/i.test(line));
     let all: Cause | undefined;
     if (request === undefined)
       all = { detail: "This folder is not trusted.", repair: "Start gemini here and trust it" };
     else if (top && top !== cwd)
-      all = { detail: "Started in a subdirectory, it skips the project's settings.", repair: "Start it at the top" };
+      all = {
+        detail: "Started in a subdirectory, it skips the project's settings.",
+        repair: "Start it at the top",
+      };
     const unacknowledged = {
       detail: ["It holds a project's roles back until you acknowledge them.", ...faults].join(" "),
       repair: "Start gemini here and acknowledge the new agents",
@@ -107,7 +119,8 @@ export const gemini: Runtime = {
       role: (name) => sent.includes(`<name>${name}</name>`),
       skill: (name) => sent.includes(`<name>${name}</name>`),
       // Only the context hook has had its turn by then.
-      hook: (hook, scope) => (hook === "context" || !hooksRun.includes(scope) ? hooksRun.includes(scope) : undefined),
+      hook: (hook, scope) =>
+        hook === "context" || !hooksRun.includes(scope) ? hooksRun.includes(scope) : undefined,
       causes: { rule: all, skill: all, hooks: all, role: all ?? unacknowledged },
     };
   },

@@ -87,14 +87,19 @@ export const opencode: Runtime = {
     },
     fields({ description, tools }) {
       // Denying the rest leaves the user's own "ask" rules in force, which allowing these would not.
-      const denied = TOOLS.filter((tool) => !tools?.includes(tool)).flatMap((tool) => PERMISSIONS[tool]);
-      const permission = tools && Object.fromEntries([...denied, "task"].map((name) => [name, "deny"]));
+      const denied = TOOLS.filter((tool) => !tools?.includes(tool)).flatMap(
+        (tool) => PERMISSIONS[tool],
+      );
+      const permission =
+        tools && Object.fromEntries([...denied, "task"].map((name) => [name, "deny"]));
       return { description, mode: "subagent", permission };
     },
   },
 
   async launch({ args, standard, temporaryFile }) {
-    const own = (await import("../contents.ts")).parseSettings(process.env.OPENCODE_CONFIG_CONTENT || "{}");
+    const own = (await import("../contents.ts")).parseSettings(
+      process.env.OPENCODE_CONFIG_CONTENT || "{}",
+    );
     const instructions = [own.instructions ?? [], temporaryFile("standard.md", standard)].flat();
     return { args, env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...own, instructions }) } };
   },
@@ -111,8 +116,12 @@ export const opencode: Runtime = {
     const {
       instructions = [],
       agent = {},
-    }: { instructions?: string[]; agent?: Record<string, { disable?: boolean }> } = JSON.parse(settings.stdout);
-    const skills: { name: string }[] = JSON.parse((await outputOf(["opencode", "debug", "skill"], cwd)).stdout);
+    }: { instructions?: string[]; agent?: Record<string, { disable?: boolean }> } = JSON.parse(
+      settings.stdout,
+    );
+    const skills: { name: string }[] = JSON.parse(
+      (await outputOf(["opencode", "debug", "skill"], cwd)).stdout,
+    );
     return {
       rule: (file) =>
         instructions.some(

@@ -1,6 +1,6 @@
-import { abandon } from "../../ops/restore.ts";
+import { abandon } from "../../ops/change/restore.ts";
+import { formatRestored } from "../../report/text/restored.ts";
 import { type Command, outcome } from "../command.ts";
-import { formatRestored } from "../format-restored.ts";
 
 export const command: Command = {
   summary: "Stop a change, and restore its paths",

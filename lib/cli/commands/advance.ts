@@ -1,10 +1,11 @@
-import { advance } from "../../ops/advance.ts";
+import { advance } from "../../ops/change/advance.ts";
+import { formatNext } from "../../report/text/next.ts";
 import { type Command, outcome } from "../command.ts";
-import { formatNext } from "../format-next.ts";
 
 export const command: Command = {
   summary: "Commit a change's artifacts and move it as far as is legal",
-  description: "Exits 1 and lists every blocker if it cannot move. Valid artifacts are committed even then.",
+  description:
+    "Exits 1 and lists every blocker if it cannot move. Valid artifacts are committed even then.",
   examples: ["git-skill advance"],
   run: async ({ cwd, change }) =>
     outcome(await advance(cwd, change), ({ from, next }) => `Left ${from}.\n\n${formatNext(next)}`),

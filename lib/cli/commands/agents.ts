@@ -13,14 +13,14 @@ import { runtimeNamed, runtimes } from "../../agents/registry.ts";
 import type { Runtime } from "../../agents/runtime.ts";
 import { projectTop } from "../../agents/standard.ts";
 import { Undecided, UsageError } from "../../errors.ts";
-import { approvePolicy } from "../../ops/approve-policy.ts";
-import { differsFromSigned } from "../../ops/differs-from-signed.ts";
+import { approvePolicy } from "../../ops/policy/approve-policy.ts";
+import { differsFromSigned } from "../../ops/sign/differs-from-signed.ts";
+import { formatNextStep } from "../../report/text/print.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import { isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
 import type { Command, Invocation, Outcome } from "../command.ts";
-import { formatNextStep } from "../print.ts";
-import { printableLine } from "../printable.ts";
-import { formatNotices, paragraphs } from "../screen.ts";
-import { signingOptions, terminalPerson } from "../terminal-person.ts";
+import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
 const NAMES = runtimes.map(({ name }) => name).join(", ");
 const SIGN: NextStep = {
@@ -76,7 +76,11 @@ export const command: Command = {
   },
 };
 
-async function changeProject(invocation: Invocation, top: string, request: Request): Promise<Outcome | Refusal> {
+async function changeProject(
+  invocation: Invocation,
+  top: string,
+  request: Request,
+): Promise<Outcome | Refusal> {
   const plan = await planProject(top, request);
   if (invocation.flag("dry-run")) return report(invocation, request, plan);
 
@@ -88,7 +92,8 @@ async function changeProject(invocation: Invocation, top: string, request: Reque
     const signed = await approvePolicy(top, edit, terminalPerson(invocation));
     // With nobody here who can sign, the files wait on disk.
     unsigned =
-      isRefusal(signed) && signed.findings.every(({ rule }) => rule === "gate-approved" || rule === "approval-signed");
+      isRefusal(signed) &&
+      signed.findings.every(({ rule }) => rule === "gate-approved" || rule === "approval-signed");
     if (isRefusal(signed) && !unsigned) return signed;
   }
   writeChanges(top, needsSignature && !unsigned ? plan.local : plan.changes);
@@ -96,7 +101,12 @@ async function changeProject(invocation: Invocation, top: string, request: Reque
   return report(invocation, request, plan, unsigned ? SIGN : undefined);
 }
 
-function report({ flag }: Invocation, { action, agents }: Request, { changes, notes }: Plan, next?: NextStep): Outcome {
+function report(
+  { flag }: Invocation,
+  { action, agents }: Request,
+  { changes, notes }: Plan,
+  next?: NextStep,
+): Outcome {
   const titles = agents.map(({ title }) => title).join(", ");
   const installed = action === "install" && !flag("dry-run") && changes.length > 0;
   const done = action === "install" ? `Installed for ${titles}.` : `Uninstalled from ${titles}.`;
@@ -118,7 +128,12 @@ function report({ flag }: Invocation, { action, agents }: Request, { changes, no
       formatNotices(notes),
       next
         ? formatNextStep(next)
-        : installed && formatNextStep({ actor: "human", repair: "See what really loads", command: "git-skill doctor" }),
+        : installed &&
+            formatNextStep({
+              actor: "human",
+              repair: "See what really loads",
+              command: "git-skill doctor",
+            }),
     ),
   };
 }
@@ -134,7 +149,12 @@ async function normalize({ cwd, flag }: Invocation, named: Runtime[]): Promise<O
     ...unmapped.map((what) => `  Not mapped: ${what}`),
   ]);
   return {
-    data: { action: "normalize", scope: flag("user") ? "user" : "project", dry_run: flag("dry-run"), roles },
+    data: {
+      action: "normalize",
+      scope: flag("user") ? "user" : "project",
+      dry_run: flag("dry-run"),
+      roles,
+    },
     text: lines.map(printableLine).join("\n") || "Every role file is in its runtime's format.",
     exitCode: roles.some(({ written }) => !written) ? 1 : 0,
   };

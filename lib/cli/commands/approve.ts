@@ -1,7 +1,7 @@
-import { approve } from "../../ops/approve.ts";
+import { approve } from "../../ops/sign/approve.ts";
+import { formatNext } from "../../report/text/next.ts";
 import { type Command, outcome } from "../command.ts";
-import { formatNext } from "../format-next.ts";
-import { signingOptions, terminalPerson } from "../terminal-person.ts";
+import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
 export const command: Command = {
   summary: "Read what waits for a person, and sign it",
@@ -10,7 +10,11 @@ export const command: Command = {
     "Shows exactly what will be signed, asks about each gate and signs once. With no gate named, it offers all\n" +
     "that are due. Before the result is signed, the approved checks run again.",
   options: signingOptions,
-  examples: ["git-skill approve", "git-skill approve goal", "git-skill approve todo_plan strategy=multi-agent"],
+  examples: [
+    "git-skill approve",
+    "git-skill approve goal",
+    "git-skill approve todo_plan strategy=multi-agent",
+  ],
   async run(invocation) {
     const gates = invocation.args.map((word) => {
       const [gate = "", ...choice] = word.split("=");

@@ -1,9 +1,9 @@
-import { check } from "../../ops/check.ts";
+import { check } from "../../ops/change/check.ts";
+import { formatNext } from "../../report/text/next.ts";
+import { formatRefusal } from "../../report/text/print.ts";
 import { isRefusal } from "../../workflow/finding.ts";
-import { checkOutput } from "../check-output.ts";
 import type { Command } from "../command.ts";
-import { formatNext } from "../format-next.ts";
-import { formatRefusal } from "../print.ts";
+import { checkOutput } from "../person/check-output.ts";
 
 export const command: Command = {
   summary: "Run the checks on committed code, and commit the evidence",
@@ -15,7 +15,10 @@ export const command: Command = {
     const result = await check(cwd, { change, task }, checkOutput);
     if (isRefusal(result)) return result;
     if (result.passed)
-      return { data: result, text: `Passed. The evidence is ${result.evidence}.\n\n${formatNext(result.next)}` };
+      return {
+        data: result,
+        text: `Passed. The evidence is ${result.evidence}.\n\n${formatNext(result.next)}`,
+      };
     const refusal = {
       refused: "the checks did not pass",
       findings: result.findings,

@@ -1,13 +1,14 @@
 import { UsageError } from "../../errors.ts";
-import { addCi } from "../../ops/add-ci.ts";
-import { FORGES, type Forge } from "../../store/ci-jobs.ts";
+import { addCi } from "../../ops/policy/add-ci.ts";
+import { formatSigned } from "../../report/text/policy.ts";
+import { formatNextStep } from "../../report/text/print.ts";
+import { paragraphs } from "../../report/text/screen.ts";
+import { FORGES, type Forge } from "../../store/install/ci-jobs.ts";
 import { type Command, outcome } from "../command.ts";
-import { formatSigned } from "../format-policy.ts";
-import { formatNextStep } from "../print.ts";
-import { paragraphs } from "../screen.ts";
-import { signingOptions, terminalPerson } from "../terminal-person.ts";
+import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
-const REQUIRE_BOTH = "protect the target, and require git-skill and git-skill-checks on an up-to-date branch";
+const REQUIRE_BOTH =
+  "protect the target, and require git-skill and git-skill-checks on an up-to-date branch";
 const FORGE_SETTINGS: Record<Forge, string> = {
   github: REQUIRE_BOTH,
   gitea: REQUIRE_BOTH,
@@ -21,8 +22,15 @@ export const command: Command = {
     "The jobs run verify --rerun with the target's policy and the target's pinned copy of git-skill. They are signed\n" +
     "as policy. Run it again to pin a newer version. It needs npm and its registry.",
   options: {
-    setup: { value: "CMD", multiple: true, help: "A command that installs what the checks need, such as npm ci" },
-    package: { value: "SPEC", help: "Pin git+https://...#<commit>, https://...tgz or npm:<name>@<version> instead" },
+    setup: {
+      value: "CMD",
+      multiple: true,
+      help: "A command that installs what the checks need, such as npm ci",
+    },
+    package: {
+      value: "SPEC",
+      help: "Pin git+https://...#<commit>, https://...tgz or npm:<name>@<version> instead",
+    },
     force: { help: "Write the job files again, replacing your edits" },
     ...signingOptions,
   },

@@ -1,7 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import type { Command } from "../command.ts";
-import { completionScript, SHELLS } from "../completion-scripts.ts";
-import { didYouMean } from "../suggest.ts";
+import { completionScript, SHELLS } from "../help/completion-scripts.ts";
+import { didYouMean } from "../help/suggest.ts";
 
 export const command: Command = {
   summary: "Print the completion script for a shell",
@@ -17,7 +17,9 @@ export const command: Command = {
   async run({ args: [shell = ""] }) {
     const shells = Object.keys(SHELLS);
     if (!shells.includes(shell)) {
-      throw new UsageError(`There is completion for ${shells.join(", ")}, not "${shell}".${didYouMean(shell, shells)}`);
+      throw new UsageError(
+        `There is completion for ${shells.join(", ")}, not "${shell}".${didYouMean(shell, shells)}`,
+      );
     }
     const script = completionScript(shell as keyof typeof SHELLS);
     return { data: { shell, script }, text: script };

@@ -1,6 +1,6 @@
+import { print } from "../../report/text/print.ts";
 import type { Command } from "../command.ts";
 import { runDemo } from "../demo.ts";
-import { print } from "../print.ts";
 
 export const command: Command = {
   summary: "Show the whole story in a temporary repository",
@@ -11,6 +11,9 @@ export const command: Command = {
       ({ note, command, output }) =>
         json || print(`${note ? `\n# ${note}\n` : ""}$ ${command}${output && `\n${output}`}`),
     );
-    return { data: { steps }, text: "\nThe temporary repository is gone. To set up one of yours: git-skill init" };
+    return {
+      data: { steps },
+      text: "\nThe temporary repository is gone. To set up one of yours: git-skill init",
+    };
   },
 };

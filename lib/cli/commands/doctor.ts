@@ -1,10 +1,10 @@
 import { diagnoseAgents } from "../../agents/diagnose.ts";
-import { diagnoseClone } from "../../ops/diagnose-clone.ts";
-import type { Diagnosis } from "../../ops/diagnosis.ts";
+import type { Diagnosis } from "../../ops/clone/diagnosis.ts";
+import { diagnoseClone } from "../../ops/clone/doctor.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { runnable } from "../../report/text/runnable.ts";
+import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import type { Command } from "../command.ts";
-import { printableLine } from "../printable.ts";
-import { runnable } from "../runnable.ts";
-import { formatNotices, paragraphs } from "../screen.ts";
 
 export const command: Command = {
   summary: "Check that the hooks, the pin, the key and your agents work here",
@@ -18,11 +18,16 @@ export const command: Command = {
     const problems = diagnoses.filter(({ status }) => status === "problem").length;
     const text = paragraphs(
       ...[...new Set(diagnoses.map(({ area }) => area))].map((area) =>
-        [printableLine(area), ...diagnoses.filter((one) => one.area === area).map(formatDiagnosis)].join("\n"),
+        [
+          printableLine(area),
+          ...diagnoses.filter((one) => one.area === area).map(formatDiagnosis),
+        ].join("\n"),
       ),
       formatNotices(clone.notices),
       clone.watched && "A watcher is running.",
-      problems === 0 ? "No problems found." : `${problems} ${problems === 1 ? "problem" : "problems"} found.`,
+      problems === 0
+        ? "No problems found."
+        : `${problems} ${problems === 1 ? "problem" : "problems"} found.`,
     );
     return { data: { ...clone, diagnoses }, text, exitCode: problems > 0 ? 1 : 0 };
   },

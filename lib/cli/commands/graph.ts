@@ -1,12 +1,12 @@
-import { type Graph, graph } from "../../ops/graph.ts";
-import { chosenFormat } from "../../report/format.ts";
-import { mermaid } from "../../report/mermaid.ts";
-import { stageRows } from "../../report/terminal.ts";
+import { type Graph, graph } from "../../ops/review/graph.ts";
+import { mermaid } from "../../report/formats/mermaid.ts";
+import { stageRows } from "../../report/formats/terminal.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { paragraphs } from "../../report/text/screen.ts";
+import { terminalAt } from "../../report/text/terminal.ts";
 import { isRefusal } from "../../workflow/finding.ts";
+import { chosenFormat } from "../choose-format.ts";
 import type { Command } from "../command.ts";
-import { printableLine } from "../printable.ts";
-import { paragraphs } from "../screen.ts";
-import { terminalAt } from "../terminal.ts";
 
 const FORMATS = ["terminal", "mermaid"] as const;
 
@@ -28,6 +28,8 @@ export const command: Command = {
 };
 
 function formatGraph({ workflow, description, change, stages }: Graph): string {
-  const title = change ? `${change} (${workflow})` : [workflow, description].filter(Boolean).join(": ");
+  const title = change
+    ? `${change} (${workflow})`
+    : [workflow, description].filter(Boolean).join(": ");
   return paragraphs(printableLine(title), stageRows(stages, terminalAt(1)).join("\n"));
 }

@@ -6,7 +6,9 @@ type Hook = (args: string[]) => Promise<number>;
 
 const hooks: Record<string, () => Promise<{ hook: Hook }>> = {
   "pre-commit": async () => ({ hook: (await import("../git-hooks.ts")).preCommit }),
-  "reference-transaction": async () => ({ hook: (await import("../git-hooks.ts")).referenceTransaction }),
+  "reference-transaction": async () => ({
+    hook: (await import("../git-hooks.ts")).referenceTransaction,
+  }),
   "pre-push": async () => ({ hook: (await import("../git-hooks.ts")).prePush }),
   "pre-receive": () => import("../pre-receive.ts"),
   stop: () => import("../../agents/hooks/stop.ts"),
@@ -22,7 +24,10 @@ export const command: Command = {
   raw: true,
   async run({ args: [event = "", ...rest] }) {
     const load = Object.hasOwn(hooks, event) ? hooks[event] : undefined;
-    if (!load) throw new UsageError(`Unknown hook "${event}". Known hooks: ${Object.keys(hooks).join(", ")}.`);
+    if (!load)
+      throw new UsageError(
+        `Unknown hook "${event}". Known hooks: ${Object.keys(hooks).join(", ")}.`,
+      );
     return (await load()).hook(rest);
   },
 };

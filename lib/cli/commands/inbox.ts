@@ -1,11 +1,11 @@
 import { isatty } from "node:tty";
-import { type Inbox, readInbox } from "../../ops/waiting.ts";
+import { type Inbox, readInbox } from "../../ops/status/inbox.ts";
+import { describeItem, inboxProblems, openingCommand } from "../../report/text/inbox.ts";
+import { formatNextStep } from "../../report/text/print.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { paragraphs } from "../../report/text/screen.ts";
 import type { Command } from "../command.ts";
-import { describeItem, inboxProblems, openingCommand } from "../format-inbox.ts";
-import { formatNextStep } from "../print.ts";
-import { printableLine } from "../printable.ts";
-import { paragraphs } from "../screen.ts";
-import { keyOption } from "../terminal-person.ts";
+import { keyOption } from "../person/terminal-person.ts";
 
 export const command: Command = {
   summary: "Show what waits for you in every worktree, live, and decide it",
@@ -20,10 +20,13 @@ export const command: Command = {
     const { cwd, change, json } = invocation;
     const read = async (): Promise<Inbox> => {
       const inbox = await readInbox(cwd);
-      const items = inbox.items.filter((item) => !change || ("change" in item && item.change === change.normalize()));
+      const items = inbox.items.filter(
+        (item) => !change || ("change" in item && item.change === change.normalize()),
+      );
       return { ...inbox, items };
     };
-    if (!json && isatty(0) && isatty(1)) return (await import("../live-inbox.ts")).liveInbox(invocation, read);
+    if (!json && isatty(0) && isatty(1))
+      return (await import("../person/live-inbox.ts")).liveInbox(invocation, read);
 
     const { items, problems } = await read();
     const listed = items.map((item) => ({ ...item, command: openingCommand(item) }));

@@ -1,14 +1,14 @@
 import { recordLauncher } from "../../agents/install.ts";
-import { init } from "../../ops/init.ts";
-import { manual } from "../../ops/manual.ts";
-import { parseRoot } from "../../ops/verify.ts";
+import { manual } from "../../ops/clone/manual.ts";
+import { parseRoot } from "../../ops/guard/verify.ts";
+import { init } from "../../ops/policy/init.ts";
+import { formatNextStep } from "../../report/text/print.ts";
+import { printable } from "../../report/text/printable.ts";
+import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import { isRefusal } from "../../workflow/finding.ts";
-import { AgentOffer } from "../agent-offer.ts";
 import type { Command } from "../command.ts";
-import { formatNextStep } from "../print.ts";
-import { printable } from "../printable.ts";
-import { formatNotices, paragraphs } from "../screen.ts";
-import { confirm, signingOptions, terminalPerson } from "../terminal-person.ts";
+import { AgentOffer } from "../person/agent-offer.ts";
+import { confirm, signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
 export const command: Command = {
   summary: "Set git-skill up in a repository, or in a clone of one",
@@ -18,10 +18,18 @@ export const command: Command = {
     "under the same signature. After that, and in a clone, it only installs the hooks and pins the root.",
   options: {
     ...signingOptions,
-    check: { value: "CMD", multiple: true, help: "A command that every change must pass, instead of those proposed" },
-    "allow-unattended-key": { help: "Accept a key that signs with nobody present. Every report will say so" },
+    check: {
+      value: "CMD",
+      multiple: true,
+      help: "A command that every change must pass, instead of those proposed",
+    },
+    "allow-unattended-key": {
+      help: "Accept a key that signs with nobody present. Every report will say so",
+    },
     root: { value: "DIGEST", help: "In a clone: the root to pin, as a signer told you" },
-    "new-root": { help: "Start a new root of trust with your key alone, after the signers' keys are lost" },
+    "new-root": {
+      help: "Start a new root of trust with your key alone, after the signers' keys are lost",
+    },
   },
   examples: ["git-skill init", 'git-skill init --key ~/.ssh/id_ed25519_sk --check "npm test"'],
   async run(invocation) {

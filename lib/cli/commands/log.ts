@@ -1,16 +1,16 @@
 import { UsageError } from "../../errors.ts";
-import { type Log, log } from "../../ops/log.ts";
-import { chosenFormat } from "../../report/format.ts";
-import { testResultStatement } from "../../report/in-toto.ts";
-import { blockRows } from "../../report/terminal.ts";
-import { momentOf } from "../../report/timeline.ts";
+import { type Log, log } from "../../ops/review/log.ts";
+import { testResultStatement } from "../../report/formats/in-toto.ts";
+import { blockRows } from "../../report/formats/terminal.ts";
+import { momentOf } from "../../report/page/timeline.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { formatNotices, paragraphs } from "../../report/text/screen.ts";
+import { terminalAt } from "../../report/text/terminal.ts";
 import { isChange, type Signed } from "../../workflow/change.ts";
 import { passed } from "../../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
+import { chosenFormat } from "../choose-format.ts";
 import type { Command, Outcome } from "../command.ts";
-import { printableLine } from "../printable.ts";
-import { formatNotices, paragraphs } from "../screen.ts";
-import { terminalAt } from "../terminal.ts";
 
 const FORMATS = ["terminal", "in-toto"] as const;
 
@@ -20,13 +20,17 @@ export const command: Command = {
   description:
     "Lists its stages, approvals, rejections and checks in order. It takes a name or an id; by default, the open change or else the one archived last.",
   options: {
-    format: { value: FORMATS.join("|"), help: "in-toto prints its evidence as a test-result statement" },
+    format: {
+      value: FORMATS.join("|"),
+      help: "in-toto prints its evidence as a test-result statement",
+    },
   },
   examples: ["git-skill log", "git-skill log csv", "git-skill log csv --format in-toto"],
   async run(invocation) {
     const { cwd, args, change } = invocation;
     const format = chosenFormat(invocation, FORMATS);
-    if (args[0] !== undefined && change !== undefined) throw new UsageError("Name the change once.");
+    if (args[0] !== undefined && change !== undefined)
+      throw new UsageError("Name the change once.");
     const found = await log(cwd, args[0] ?? change);
     if (isRefusal(found)) return found;
     return format === "in-toto"
@@ -46,12 +50,18 @@ function formatLog({ change, workflow, folder, story, namesakes, notices }: Log)
 
 /** The latest run of everything, unless a later one failed. One task's pass says too little. */
 function exportEvidence(data: Log, record: Signed): Outcome | Refusal {
-  const evidence = isChange(record) ? record.evidence.findLast((one) => one.complete || !passed(one)) : undefined;
+  const evidence = isChange(record)
+    ? record.evidence.findLast((one) => one.complete || !passed(one))
+    : undefined;
   if (!evidence)
-    return impossible("there is no evidence to export", `${data.change} has no run of all its checks.`, {
-      actor: "agent",
-      command: "git-skill check",
-    });
+    return impossible(
+      "there is no evidence to export",
+      `${data.change} has no run of all its checks.`,
+      {
+        actor: "agent",
+        command: "git-skill check",
+      },
+    );
   const statement = testResultStatement(evidence);
   return { data: { ...data, statement }, text: JSON.stringify(statement, null, 2) };
 }

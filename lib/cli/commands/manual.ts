@@ -1,5 +1,5 @@
 import { UsageError } from "../../errors.ts";
-import { manual } from "../../ops/manual.ts";
+import { manual } from "../../ops/clone/manual.ts";
 import { type Command, outcome } from "../command.ts";
 
 export const command: Command = {
@@ -11,10 +11,12 @@ export const command: Command = {
   async run({ cwd, args: [setting] }) {
     if (setting !== undefined && setting !== "on" && setting !== "off")
       throw new UsageError(`Expected on or off, found "${setting}".`);
-    return outcome(await manual(cwd, setting === undefined ? undefined : setting === "on"), ({ manual }) =>
-      manual
-        ? "Manual commits are on in this clone. They land with git-skill vouch."
-        : "Manual commits are off in this clone.",
+    return outcome(
+      await manual(cwd, setting === undefined ? undefined : setting === "on"),
+      ({ manual }) =>
+        manual
+          ? "Manual commits are on in this clone. They land with git-skill vouch."
+          : "Manual commits are off in this clone.",
     );
   },
 };

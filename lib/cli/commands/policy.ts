@@ -1,19 +1,25 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../../errors.ts";
-import { approvePolicy, type PolicyRequest } from "../../ops/approve-policy.ts";
-import { enrolKey, join } from "../../ops/enrol-key.ts";
-import { addSigner, removePolicy, removeSigner, setGateRule, setSetting } from "../../ops/policy-edits.ts";
-import { showPolicy } from "../../ops/show-policy.ts";
+import { approvePolicy, type PolicyRequest } from "../../ops/policy/approve-policy.ts";
+import { enrolKey, join } from "../../ops/policy/enrol-key.ts";
+import {
+  addSigner,
+  removePolicy,
+  removeSigner,
+  setGateRule,
+  setSetting,
+} from "../../ops/policy/policy-edits.ts";
+import { showPolicy } from "../../ops/policy/show-policy.ts";
+import { formatPolicy, formatSigned } from "../../report/text/policy.ts";
+import { formatNextStep } from "../../report/text/print.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { runnable } from "../../report/text/runnable.ts";
+import { paragraphs } from "../../report/text/screen.ts";
 import { readPublicKey, signerFingerprint } from "../../trust/public-key.ts";
 import { shellWord } from "../../workflow/finding.ts";
 import { type Command, type Invocation, outcome } from "../command.ts";
-import { formatPolicy, formatSigned } from "../format-policy.ts";
-import { formatNextStep } from "../print.ts";
-import { printableLine } from "../printable.ts";
-import { runnable } from "../runnable.ts";
-import { paragraphs } from "../screen.ts";
-import { signingOptions, terminalPerson } from "../terminal-person.ts";
+import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
 interface Action {
   args?: string;
@@ -23,7 +29,11 @@ interface Action {
   run(invocation: Invocation, args: string[]): ReturnType<Command["run"]>;
 }
 
-async function sign(invocation: Invocation, request: PolicyRequest, done = "The new policy is in force.") {
+async function sign(
+  invocation: Invocation,
+  request: PolicyRequest,
+  done = "The new policy is in force.",
+) {
   const { cwd, value } = invocation;
   const full = {
     ...request,
@@ -31,18 +41,31 @@ async function sign(invocation: Invocation, request: PolicyRequest, done = "The 
     message: value("message") ?? request.message,
     key: value("key"),
   };
-  return outcome(await approvePolicy(cwd, full, terminalPerson(invocation)), (signed) => formatSigned(signed, done));
+  return outcome(await approvePolicy(cwd, full, terminalPerson(invocation)), (signed) =>
+    formatSigned(signed, done),
+  );
 }
 
 async function enrol(invocation: Invocation, replace: boolean, newKey: string | undefined) {
   const { cwd, value } = invocation;
   const request = { replace, newKey, key: value("key"), message: value("message") };
   return outcome(await enrolKey(cwd, request, terminalPerson(invocation)), (signed) => {
-    const [key, command] = [printableLine(signed.key), `git-skill init --key ${shellWord(signed.key)}`];
-    if (!replace) return paragraphs(`Your spare key is ${key}. Keep it off this machine.`, formatSigned(signed, ""));
+    const [key, command] = [
+      printableLine(signed.key),
+      `git-skill init --key ${shellWord(signed.key)}`,
+    ];
+    if (!replace)
+      return paragraphs(
+        `Your spare key is ${key}. Keep it off this machine.`,
+        formatSigned(signed, ""),
+      );
     return paragraphs(
       formatSigned(signed, `This clone now signs with ${key}.`),
-      formatNextStep({ actor: "human", repair: signed.in_force ? "In your other clones" : "After that", command }),
+      formatNextStep({
+        actor: "human",
+        repair: signed.in_force ? "In your other clones" : "After that",
+        command,
+      }),
     );
   });
 }
@@ -60,7 +83,11 @@ const actions: Record<string, Action> = {
     args: "[name]",
     help: "Make your key, and get a request to send to a signer",
     async run(invocation, [name]) {
-      const request = await join(invocation.cwd, { name, key: invocation.value("key") }, terminalPerson(invocation));
+      const request = await join(
+        invocation.cwd,
+        { name, key: invocation.value("key") },
+        terminalPerson(invocation),
+      );
       return outcome(request, ({ key, fingerprint, command }) =>
         paragraphs(
           `Key:         ${printableLine(key)}\nFingerprint: ${fingerprint}`,
@@ -91,7 +118,10 @@ const actions: Record<string, Action> = {
     args: "<name|fingerprint>",
     help: "Remove a signer, or one key",
     run: (invocation, [who = ""]) =>
-      sign(invocation, { message: `remove ${who}`, edits: (session) => removeSigner(session, who) }),
+      sign(invocation, {
+        message: `remove ${who}`,
+        edits: (session) => removeSigner(session, who),
+      }),
   },
   rotate: {
     args: "[new-key]",
@@ -125,7 +155,10 @@ const actions: Record<string, Action> = {
     args: "<setting> <value>",
     help: "Set outside_changes, rerun, require_touch, require_pin or allow_unattended_key",
     run: (invocation, [name = "", word = ""]) =>
-      sign(invocation, { message: `set ${name} to ${word}`, edits: (session) => setSetting(session, name, word) }),
+      sign(invocation, {
+        message: `set ${name} to ${word}`,
+        edits: (session) => setSetting(session, name, word),
+      }),
   },
   retire: {
     help: "Remove the policy, so that nothing is guarded",
@@ -152,7 +185,9 @@ export const command: Command = {
     ...signingOptions,
     required: { value: "K", help: "gate: how many different people must sign" },
     until: { value: "YYYY-MM-DD", help: "add: the key's last valid day, in UTC" },
-    authority: { help: "add: the key signs certificates, and the name is a pattern such as *@example.com" },
+    authority: {
+      help: "add: the key signs certificates, and the name is a pattern such as *@example.com",
+    },
   },
   examples: [
     "git-skill policy",
@@ -164,11 +199,16 @@ export const command: Command = {
   run(invocation) {
     const [name = "show", ...args] = invocation.args;
     const action = Object.hasOwn(actions, name) ? actions[name] : undefined;
-    if (!action) throw new UsageError(`Unknown action "${name}". Expected ${Object.keys(actions).join(", ")}.`);
+    if (!action)
+      throw new UsageError(
+        `Unknown action "${name}". Expected ${Object.keys(actions).join(", ")}.`,
+      );
     const expected = action.args?.split(" ") ?? [];
     const misplaced = Object.values(actions)
       .flatMap(({ options = [] }) => options)
-      .some((option) => invocation.value(option) !== undefined && !action.options?.includes(option));
+      .some(
+        (option) => invocation.value(option) !== undefined && !action.options?.includes(option),
+      );
     if (
       misplaced ||
       expected[args.length]?.startsWith("<") ||

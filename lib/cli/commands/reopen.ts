@@ -1,6 +1,6 @@
-import { reopen } from "../../ops/go-back.ts";
+import { reopen } from "../../ops/change/go-back.ts";
+import { formatNext } from "../../report/text/next.ts";
 import { type Command, outcome } from "../command.ts";
-import { formatNext } from "../format-next.ts";
 
 export const command: Command = {
   summary: "Go back to an earlier stage",
@@ -10,5 +10,7 @@ export const command: Command = {
   options: { message: { value: "MSG", short: "m", help: "The reason, for the journal" } },
   examples: ["git-skill reopen implementation"],
   run: async ({ cwd, change, args: [stage = ""], value }) =>
-    outcome(await reopen(cwd, { change, stage, reason: value("message") }), ({ next }) => formatNext(next)),
+    outcome(await reopen(cwd, { change, stage, reason: value("message") }), ({ next }) =>
+      formatNext(next),
+    ),
 };

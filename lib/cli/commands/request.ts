@@ -1,6 +1,6 @@
-import { requestScope } from "../../ops/request-scope.ts";
+import { requestScope } from "../../ops/change/request-scope.ts";
+import { formatNextStep } from "../../report/text/print.ts";
 import { type Command, outcome, requiredMessage } from "../command.ts";
-import { formatNextStep } from "../print.ts";
 
 export const command: Command = {
   summary: "Ask for paths outside the approved scope",

@@ -1,21 +1,26 @@
 import { writeFileSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { errorMessage, UsageError } from "../../errors.ts";
-import { type Review, review } from "../../ops/review.ts";
-import { chosenFormat } from "../../report/format.ts";
-import { html } from "../../report/html.ts";
-import { markdown } from "../../report/markdown.ts";
-import { reviewPage } from "../../report/review-page.ts";
-import { type Screen, terminalText } from "../../report/terminal.ts";
+import { type Review, review } from "../../ops/review/review.ts";
+import { html } from "../../report/formats/html.ts";
+import { markdown } from "../../report/formats/markdown.ts";
+import { type Screen, terminalText } from "../../report/formats/terminal.ts";
+import { reviewPage } from "../../report/page/review-page.ts";
+import { printJson } from "../../report/text/print.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { terminalAt } from "../../report/text/terminal.ts";
+import { chosenFormat } from "../choose-format.ts";
 import type { Command } from "../command.ts";
-import { printJson } from "../print.ts";
-import { printableLine } from "../printable.ts";
-import { terminalAt } from "../terminal.ts";
 
 const FORMATS = ["terminal", "json", "markdown", "html"] as const;
 type Format = (typeof FORMATS)[number];
 
-const BY_EXTENSION: Record<string, Format> = { ".json": "json", ".md": "markdown", ".html": "html", ".htm": "html" };
+const BY_EXTENSION: Record<string, Format> = {
+  ".json": "json",
+  ".md": "markdown",
+  ".html": "html",
+  ".htm": "html",
+};
 const FILE: Screen = { columns: Infinity, rows: Infinity, live: false, paint: (_, text) => text };
 
 export const command: Command = {
@@ -25,7 +30,11 @@ export const command: Command = {
     "By default it shows what the target lacks or, when it lacks nothing, the latest piece of work. It reads commits only, and exits 0 whatever the verdict: verify is the command that refuses.",
   options: {
     format: { value: FORMATS.join("|"), help: "What to print; terminal by default" },
-    output: { value: "FILE", short: "o", help: "Write to this file, by default in the format of its extension" },
+    output: {
+      value: "FILE",
+      short: "o",
+      help: "Write to this file, by default in the format of its extension",
+    },
     full: { help: "In the terminal, also show diffs, plans and the checks' output" },
     root: { value: "DIGEST", help: "The root to trust, instead of this clone's pin" },
   },
@@ -64,5 +73,9 @@ export const command: Command = {
 function render(data: Review, format: Format, screen: Screen): string {
   if (format === "json") return JSON.stringify({ ok: true, ...data }, null, 2);
   const page = reviewPage(data);
-  return format === "html" ? html(page) : format === "markdown" ? markdown(page) : terminalText(page, screen);
+  return format === "html"
+    ? html(page)
+    : format === "markdown"
+      ? markdown(page)
+      : terminalText(page, screen);
 }

@@ -1,8 +1,8 @@
-import { rollback } from "../../ops/restore.ts";
+import { rollback } from "../../ops/change/restore.ts";
+import { formatNextStep } from "../../report/text/print.ts";
+import { formatRestored } from "../../report/text/restored.ts";
 import { shellWord } from "../../workflow/finding.ts";
 import { type Command, outcome } from "../command.ts";
-import { formatRestored } from "../format-restored.ts";
-import { formatNextStep } from "../print.ts";
 
 export const command: Command = {
   summary: "Restore a change's last valid version, as a new commit",
@@ -10,7 +10,11 @@ export const command: Command = {
     "It touches only the change's own paths, and saves uncommitted work first. Given a finished change with\n" +
     "--change, it stages the revert for a person to vouch for.",
   options: { baseline: { help: "Go back to the code before the change wrote" } },
-  examples: ["git-skill rollback", "git-skill rollback --baseline", "git-skill rollback --change export-orders"],
+  examples: [
+    "git-skill rollback",
+    "git-skill rollback --baseline",
+    "git-skill rollback --change export-orders",
+  ],
   run: async ({ cwd, change, flag }) =>
     outcome(await rollback(cwd, { change, baseline: flag("baseline") }), (restored) => {
       const vouch = {

@@ -2,8 +2,8 @@ import { launch } from "../../agents/launch.ts";
 import { runtimeNamed, runtimes } from "../../agents/registry.ts";
 import { projectTop } from "../../agents/standard.ts";
 import { UsageError } from "../../errors.ts";
+import { printAside } from "../../report/text/print.ts";
 import type { Command } from "../command.ts";
-import { printAside } from "../print.ts";
 
 export const command: Command = {
   summary: "Start an agent with the whole operating standard",
@@ -12,10 +12,14 @@ export const command: Command = {
     `The agent is one of ${runtimes.map(({ name }) => name).join(", ")}. Everything after its name is passed to it,\n` +
     "as are signals, and its exit code comes back. For Gemini CLI, whose shell switches git hooks off, the\n" +
     "watcher runs too.",
-  examples: ["git-skill run claude", 'SKILL_COMPLETION_GATE=1 git-skill run codex exec "Export orders as CSV"'],
+  examples: [
+    "git-skill run claude",
+    'SKILL_COMPLETION_GATE=1 git-skill run codex exec "Export orders as CSV"',
+  ],
   raw: true,
   async run({ cwd, args: [name, ...rest] }) {
-    if (name === undefined) throw new UsageError("Missing <agent>.\nUsage: git-skill run <agent> [args]...");
+    if (name === undefined)
+      throw new UsageError("Missing <agent>.\nUsage: git-skill run <agent> [args]...");
     const runtime = runtimeNamed(name);
     const watcher = runtime.skipsGitHooks && projectTop(cwd) ? await watchAside(cwd) : undefined;
     try {

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { UsageError } from "../../errors.ts";
-import { installServer, uninstallServer } from "../../ops/server.ts";
-import { parseRoot } from "../../ops/verify.ts";
+import { installServer, uninstallServer } from "../../ops/clone/server.ts";
+import { parseRoot } from "../../ops/guard/verify.ts";
+import { printable } from "../../report/text/printable.ts";
+import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import type { Command } from "../command.ts";
-import { printable } from "../printable.ts";
-import { formatNotices, paragraphs } from "../screen.ts";
 
 export const command: Command = {
   summary: "Make a bare repository refuse unapproved work",
@@ -13,17 +13,27 @@ export const command: Command = {
     "Run it on the server, as the user who owns the repository. It installs a pre-receive hook, beside any that is\n" +
     "there, and pins the root and the target. It also works on a Gitea repository.",
   options: {
-    root: { value: "DIGEST", help: "The root to pin, as a signer told you, instead of the one on the target" },
+    root: {
+      value: "DIGEST",
+      help: "The root to pin, as a signer told you, instead of the one on the target",
+    },
     target: { value: "BRANCH", help: "The branch to guard, when it is not the default branch" },
   },
-  examples: ["git-skill server install /srv/git/shop.git", "git-skill server uninstall /srv/git/shop.git"],
+  examples: [
+    "git-skill server install /srv/git/shop.git",
+    "git-skill server uninstall /srv/git/shop.git",
+  ],
   async run({ cwd, args: [action, folder = "."], value }) {
     const path = resolve(cwd, folder);
     if (action === "uninstall") {
       const data = await uninstallServer(path);
-      return { data, text: data.hook ? "Pushes are no longer checked." : "The hook was not installed." };
+      return {
+        data,
+        text: data.hook ? "Pushes are no longer checked." : "The hook was not installed.",
+      };
     }
-    if (action !== "install") throw new UsageError(`Expected install or uninstall, found "${action}".`);
+    if (action !== "install")
+      throw new UsageError(`Expected install or uninstall, found "${action}".`);
 
     const root = value("root");
     const data = await installServer(path, {

@@ -1,11 +1,12 @@
-import { start } from "../../ops/start.ts";
+import { start } from "../../ops/change/start.ts";
+import { formatNext } from "../../report/text/next.ts";
 import { type Command, outcome } from "../command.ts";
-import { formatNext } from "../format-next.ts";
 
 export const command: Command = {
   summary: "Open a change",
   args: "<name>",
-  description: "Commits the change's journal and a template for each artifact under .skill/changes/<name>/.",
+  description:
+    "Commits the change's journal and a template for each artifact under .skill/changes/<name>/.",
   options: {
     workflow: {
       value: "NAME",
@@ -16,7 +17,14 @@ export const command: Command = {
   },
   examples: ["git-skill start export-orders", "git-skill start fix-typo --workflow quick"],
   async run({ cwd, args: [name = ""], value, flag }) {
-    const result = await start(cwd, { name, workflow: value("workflow") ?? "standard", replace: flag("replace") });
-    return outcome(result, ({ change, workflow, next }) => `Started ${change} (${workflow}).\n\n${formatNext(next)}`);
+    const result = await start(cwd, {
+      name,
+      workflow: value("workflow") ?? "standard",
+      replace: flag("replace"),
+    });
+    return outcome(
+      result,
+      ({ change, workflow, next }) => `Started ${change} (${workflow}).\n\n${formatNext(next)}`,
+    );
   },
 };

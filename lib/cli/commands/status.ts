@@ -1,8 +1,8 @@
-import { type ChangeStatus, status } from "../../ops/status.ts";
+import { type ChangeStatus, status } from "../../ops/status/status.ts";
+import { formatFindings, formatNextStep } from "../../report/text/print.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import type { Command } from "../command.ts";
-import { formatFindings, formatNextStep } from "../print.ts";
-import { printableLine } from "../printable.ts";
-import { formatNotices, paragraphs } from "../screen.ts";
 
 export const command: Command = {
   summary: "Show the open changes",
@@ -11,7 +11,8 @@ export const command: Command = {
   examples: ["git-skill status", "git-skill status --json"],
   async run({ cwd, change }) {
     const result = await status(cwd, change);
-    const changes = result.changes.length > 0 ? result.changes.map(formatChange) : ["No change is open."];
+    const changes =
+      result.changes.length > 0 ? result.changes.map(formatChange) : ["No change is open."];
     return {
       data: result,
       text: paragraphs(...changes, formatFindings(result.problems), formatNotices(result.notices)),
@@ -20,7 +21,19 @@ export const command: Command = {
 };
 
 function formatChange(change: ChangeStatus): string {
-  const { name, workflow, stage, recorded_stage, gates, stale, tasks, files, baseline, last_valid, blockers } = change;
+  const {
+    name,
+    workflow,
+    stage,
+    recorded_stage,
+    gates,
+    stale,
+    tasks,
+    files,
+    baseline,
+    last_valid,
+    blockers,
+  } = change;
   const gateLine = ({ gate, status, people, choice, reason }: ChangeStatus["gates"][number]) =>
     `${gate}${choice ? `=${choice}` : ""}: ${status}${people.length > 0 ? `, signed by ${people.join(", ")}` : ""}${status === "rejected" ? `: ${reason}` : ""}`;
   const rows: [string, string[]][] = [
@@ -28,7 +41,9 @@ function formatChange(change: ChangeStatus): string {
     ["Stale", stale.map(({ what, why }) => `${what}: ${why}`)],
     [
       "Tasks",
-      tasks.length > 0 ? [`${tasks.filter(({ status }) => status === "done").length} of ${tasks.length} done`] : [],
+      tasks.length > 0
+        ? [`${tasks.filter(({ status }) => status === "done").length} of ${tasks.length} done`]
+        : [],
     ],
     [
       "Code",

@@ -1,6 +1,6 @@
-import { uninstall } from "../../ops/uninstall.ts";
+import { uninstall } from "../../ops/clone/uninstall.ts";
+import { runnable } from "../../report/text/runnable.ts";
 import type { Command } from "../command.ts";
-import { runnable } from "../runnable.ts";
 
 export const command: Command = {
   summary: "Remove the git hooks from this clone",

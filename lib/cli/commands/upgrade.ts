@@ -1,7 +1,7 @@
-import { type Upgraded, upgrade } from "../../ops/upgrade.ts";
+import { type Upgraded, upgrade } from "../../ops/policy/upgrade.ts";
+import { printableLine } from "../../report/text/printable.ts";
 import { type Command, outcome } from "../command.ts";
-import { printableLine } from "../printable.ts";
-import { signingOptions, terminalPerson } from "../terminal-person.ts";
+import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
 export const command: Command = {
   summary: "Bring in this version's prompts, workflows and schemas, and keep your edits",
@@ -13,13 +13,26 @@ export const command: Command = {
   options: {
     "dry-run": { short: "n", help: "List what would change" },
     keep: { value: "PATH", multiple: true, help: "Leave this file as it is" },
-    take: { value: "PATH", multiple: true, help: "Replace this file with the kit's, dropping your edits" },
+    take: {
+      value: "PATH",
+      multiple: true,
+      help: "Replace this file with the kit's, dropping your edits",
+    },
     ...signingOptions,
   },
-  examples: ["git-skill upgrade --dry-run", "git-skill upgrade", "git-skill upgrade --keep .skill/prompts/review.md"],
+  examples: [
+    "git-skill upgrade --dry-run",
+    "git-skill upgrade",
+    "git-skill upgrade --keep .skill/prompts/review.md",
+  ],
   async run(invocation) {
     const { cwd, flag, value, values } = invocation;
-    const request = { dryRun: flag("dry-run"), keep: values("keep"), take: values("take"), key: value("key") };
+    const request = {
+      dryRun: flag("dry-run"),
+      keep: values("keep"),
+      take: values("take"),
+      key: value("key"),
+    };
     return outcome(await upgrade(cwd, request, terminalPerson(invocation)), formatUpgrade);
   },
 };
@@ -31,5 +44,8 @@ function formatUpgrade({ to, files, commit, in_force }: Upgraded): string {
     : in_force
       ? `Upgraded the kit to ${to} in ${commit.slice(0, 8)}.`
       : "Signed. The edit needs more signers, who run: git-skill policy approve";
-  return [verdict, ...files.map(({ path, action }) => `  ${action.padEnd(8)}  ${printableLine(path)}`)].join("\n");
+  return [
+    verdict,
+    ...files.map(({ path, action }) => `  ${action.padEnd(8)}  ${printableLine(path)}`),
+  ].join("\n");
 }

@@ -1,8 +1,8 @@
-import { verify } from "../../ops/verify.ts";
-import { checkOutput } from "../check-output.ts";
+import { verify } from "../../ops/guard/verify.ts";
+import { formatRefusal } from "../../report/text/print.ts";
+import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import type { Command } from "../command.ts";
-import { formatRefusal } from "../print.ts";
-import { formatNotices, paragraphs } from "../screen.ts";
+import { checkOutput } from "../person/check-output.ts";
 
 const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -26,6 +26,10 @@ export const command: Command = {
     const verdict = result.ok
       ? `Verified ${count(result.commits, "commit")} and ${count(result.approvals.length, "signed manifest")}.\nRoot: ${result.root}`
       : formatRefusal({ refused: "verification failed", findings: result.findings });
-    return { data: result, text: paragraphs(verdict, formatNotices(result.notices)), exitCode: result.ok ? 0 : 1 };
+    return {
+      data: result,
+      text: paragraphs(verdict, formatNotices(result.notices)),
+      exitCode: result.ok ? 0 : 1,
+    };
   },
 };

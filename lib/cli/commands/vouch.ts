@@ -1,8 +1,8 @@
-import { vouch } from "../../ops/vouch.ts";
+import { vouch } from "../../ops/sign/vouch.ts";
+import { printableLine } from "../../report/text/printable.ts";
 import { listSome } from "../../workflow/finding.ts";
 import { type Command, outcome, requiredMessage } from "../command.ts";
-import { printableLine } from "../printable.ts";
-import { signingOptions, terminalPerson } from "../terminal-person.ts";
+import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
 export const command: Command = {
   summary: "Sign code that no change covers",

@@ -1,12 +1,12 @@
 import { UsageError } from "../../errors.ts";
-import { awaited, lookForDecision } from "../../ops/decision.ts";
-import type { Next } from "../../ops/next.ts";
-import type { Waiting } from "../../ops/waiting.ts";
+import type { Waiting } from "../../ops/status/inbox.ts";
+import { awaited, lookForDecision } from "../../ops/status/wait.ts";
+import type { Next } from "../../ops/work/next.ts";
+import { formatNext } from "../../report/text/next.ts";
+import { printAside } from "../../report/text/print.ts";
+import { printableLine } from "../../report/text/printable.ts";
 import { isRefusal } from "../../workflow/finding.ts";
 import type { Command, Outcome } from "../command.ts";
-import { formatNext } from "../format-next.ts";
-import { printAside } from "../print.ts";
-import { printableLine } from "../printable.ts";
 
 /** Agents' shell tools tend to give up on a command after two minutes. */
 const DEFAULT_TIMEOUT = "100s";
@@ -19,14 +19,19 @@ export const command: Command = {
     "It sleeps until a gate is approved or rejected and the agent can go on, and returns at once if no gate waits.\n" +
     "When the time is up it exits 1, and can be run again. A time-out approves nothing.",
   options: {
-    timeout: { value: "TIME", short: "t", help: `How long to wait: 30s, 10m or 8h. Default: ${DEFAULT_TIMEOUT}` },
+    timeout: {
+      value: "TIME",
+      short: "t",
+      help: `How long to wait: 30s, 10m or 8h. Default: ${DEFAULT_TIMEOUT}`,
+    },
   },
   examples: ["git-skill wait", "git-skill wait --timeout 8h"],
   async run({ cwd, change, value }) {
     const timeout = value("timeout") ?? DEFAULT_TIMEOUT;
     const milliseconds = parseTime(timeout);
     const waiting = await awaited(cwd, change);
-    if (!Array.isArray(waiting)) return isRefusal(waiting) ? waiting : report("nothing_waits", waiting);
+    if (!Array.isArray(waiting))
+      return isRefusal(waiting) ? waiting : report("nothing_waits", waiting);
 
     const list = waiting.map(({ name, gates }) => `${name} (${gates.join(", ")})`).join(", ");
     printAside(`Waiting up to ${timeout} for a decision on ${printableLine(list)}.`);
@@ -39,7 +44,9 @@ function parseTime(written: string): number {
   const [, amount, unit = "s"] = /^(\d+(?:\.\d+)?)([smh])?$/.exec(written) ?? [];
   const milliseconds = Number(amount) * (UNIT_MS[unit] ?? 0);
   if (milliseconds <= MOST_HOURS * 3_600_000) return milliseconds;
-  throw new UsageError(`--timeout takes a time such as 30s, 10m or 8h, up to ${MOST_HOURS}h, not "${written}".`);
+  throw new UsageError(
+    `--timeout takes a time such as 30s, 10m or 8h, up to ${MOST_HOURS}h, not "${written}".`,
+  );
 }
 
 async function sleepUntilDecided(cwd: string, waiting: Waiting[], milliseconds: number) {
@@ -64,6 +71,14 @@ async function sleepUntilDecided(cwd: string, waiting: Waiting[], milliseconds: 
 }
 
 function report(outcome: "decided" | "timed_out" | "nothing_waits", next: Next): Outcome {
-  const lead = { decided: "", timed_out: "No decision yet.\n\n", nothing_waits: "No gate waits.\n\n" }[outcome];
-  return { data: { outcome, next }, text: lead + formatNext(next), exitCode: outcome === "timed_out" ? 1 : 0 };
+  const lead = {
+    decided: "",
+    timed_out: "No decision yet.\n\n",
+    nothing_waits: "No gate waits.\n\n",
+  }[outcome];
+  return {
+    data: { outcome, next },
+    text: lead + formatNext(next),
+    exitCode: outcome === "timed_out" ? 1 : 0,
+  };
 }

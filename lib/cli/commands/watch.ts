@@ -1,7 +1,7 @@
+import { formatFindings, print } from "../../report/text/print.ts";
+import { printable, printableLine } from "../../report/text/printable.ts";
 import { startWatcher, type WatchEvent } from "../../watch/watcher.ts";
 import type { Command } from "../command.ts";
-import { formatFindings, print } from "../print.ts";
-import { printable, printableLine } from "../printable.ts";
 
 export const command: Command = {
   summary: "Reject commits made with hooks off, and validate .skill/ files as they are saved",
@@ -10,9 +10,14 @@ export const command: Command = {
     "under refs/skill/rejected/. With --json, each event is one line.",
   examples: ["git-skill watch"],
   async run({ cwd, json }) {
-    const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
-    const asJson = (event: WatchEvent) => JSON.stringify({ ok: ["ready", "valid"].includes(event.event), ...event });
-    const watcher = await startWatcher(cwd, (event) => print(json ? asJson(event) : formatWatchEvent(event)));
+    const stopped = new Promise((resolve) =>
+      process.once("SIGINT", resolve).once("SIGTERM", resolve),
+    );
+    const asJson = (event: WatchEvent) =>
+      JSON.stringify({ ok: ["ready", "valid"].includes(event.event), ...event });
+    const watcher = await startWatcher(cwd, (event) =>
+      print(json ? asJson(event) : formatWatchEvent(event)),
+    );
     await stopped;
     await watcher.close();
     return 0;

@@ -2,7 +2,7 @@ import { type Approval, NO_RECEIPT, receiptFile } from "../../workflow/approval.
 import type { Signed } from "../../workflow/change.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { approver } from "../../workflow/people.ts";
-import { policyNamedBy, type Trust } from "../../workflow/trust.ts";
+import { policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
 import { type CommitFacts, isNewFile, type Touched } from "../facts.ts";
 
 export interface AddedApproval {
@@ -27,7 +27,11 @@ export function addedApprovals({ touched, trustAfter }: CommitFacts): AddedAppro
               rule: "approval-signed",
               path,
               message: `${path} is no approval: ${problem}.`,
-              next: { actor: "human", repair: "Remove it. Only this makes an approval", command: "git-skill approve" },
+              next: {
+                actor: "human",
+                repair: "Remove it. Only this makes an approval",
+                command: "git-skill approve",
+              },
             }
           : undefined;
         return { approval, fault, awaitsReceipt: problem === NO_RECEIPT };
@@ -40,21 +44,27 @@ function isAdded(touched: Touched, { file, digest, receipt }: Approval): boolean
   // A formatter changes the bytes and not the meaning.
   return (
     !receipt ||
-    !touched.before.some(({ approvals }) => approvals.some((one) => one.digest === digest && one.receipt === receipt))
+    !touched.before.some(({ approvals }) =>
+      approvals.some((one) => one.digest === digest && one.receipt === receipt),
+    )
   );
 }
 
 function problemWith(approval: Approval, record: Signed, trust: Trust): string | undefined {
   const { statement, signature } = approval;
   if (!statement || !signature) return approval.problem ?? "it is not signed";
-  if (statement.change !== record.id) return `it was signed for another change, ${statement.change}`;
+  if (statement.change !== record.id)
+    return `it was signed for another change, ${statement.change}`;
   if (approval.receipt === trust.root) return undefined;
   if (statement.gates.some(({ previous }) => previous?.length === 0))
     return "it is a second init, and this repository already has its root";
   if (statement.repository !== trust.root) return "it was signed for another repository";
   const policy = policyNamedBy(trust, approval);
   if (!policy) return `it names the policy ${statement.policy}, which is not approved here`;
-  if (record.state && record.journalDigests[statement.journal?.length ?? -1] !== statement.journal?.digest) {
+  if (
+    record.state &&
+    record.journalDigests[statement.journal?.length ?? -1] !== statement.journal?.digest
+  ) {
     return "it was signed on another journal";
   }
   return statement.gates.map(({ gate }) => approver(approval, gate, policy).problem).find(Boolean);

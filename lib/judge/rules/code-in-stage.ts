@@ -4,10 +4,10 @@ import { firstWritingIndex, stageIndex } from "../../workflow/definition.ts";
 import { type Finding, listSome } from "../../workflow/finding.ts";
 import { liveApprovals } from "../../workflow/gates.ts";
 import type { Matcher } from "../../workflow/globs.ts";
+import type { Trust } from "../../workflow/policy-chain.ts";
 import { outsideScope } from "../../workflow/proofs/code-bounds.ts";
 import { ownFiles, presentScope, requestedScope, scopeOf } from "../../workflow/scope.ts";
 import { standingOf } from "../../workflow/standing.ts";
-import type { Trust } from "../../workflow/trust.ts";
 import { addedEntries, type CommitFacts } from "../facts.ts";
 
 export interface Permission {
@@ -50,9 +50,12 @@ export function permissionToWrite({
     );
     for (const [index] of entries) {
       const grants = Object.keys(change.gates).flatMap((gate) =>
-        liveApprovals(change, gate, trust.root, gate in change.requests ? Infinity : index + 1).flatMap(
-          (approval) => (approval.signature && grantFor(approval, gate)) || [],
-        ),
+        liveApprovals(
+          change,
+          gate,
+          trust.root,
+          gate in change.requests ? Infinity : index + 1,
+        ).flatMap((approval) => (approval.signature && grantFor(approval, gate)) || []),
       );
       writers.push({ change, scope: scopeOf(change, grants) });
     }

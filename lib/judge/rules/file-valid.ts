@@ -17,12 +17,17 @@ function newFaults(touched: Touched): Finding[] {
   if (!after) return [];
   const faultsOf = (record: Signed) => [
     ...record.problems,
-    ...(isChange(record) ? Object.values(record.artifacts).flatMap(({ problems }) => problems) : []),
+    ...(isChange(record)
+      ? Object.values(record.artifacts).flatMap(({ problems }) => problems)
+      : []),
   ];
   const known = new Set(before.flatMap(faultsOf).map(({ message }) => message));
   // No approval covers these folders, so they must not become a place to keep code.
   const strangers = Object.entries(after.files)
-    .filter(([file, entry]) => isNewFile(touched, file) && !(isRegularFile(entry) && belongs(after, file)))
+    .filter(
+      ([file, entry]) =>
+        isNewFile(touched, file) && !(isRegularFile(entry) && belongs(after, file)),
+    )
     .map(([file]) => misplaced(`${after.folder}/${file}`));
   return [
     ...faultsOf(after).filter(({ message }) => !known.has(message)),
@@ -33,9 +38,14 @@ function newFaults(touched: Touched): Finding[] {
 function belongs(record: Signed, file: string): boolean {
   if (/^approvals\/[^/]+\.json$/.test(file)) return true;
   if (!isChange(record))
-    return isUnder(record.folder, POLICY_RECORDS) && /^(policy\.yaml|allowed_signers|openpgp\/[^/]+\.asc)$/.test(file);
+    return (
+      isUnder(record.folder, POLICY_RECORDS) &&
+      /^(policy\.yaml|allowed_signers|openpgp\/[^/]+\.asc)$/.test(file)
+    );
   if (/^(state\.json|(evidence|requests)\/[^/]+\.json|previews\/.+)$/.test(file)) return true;
-  return artifactsOf(record.workflow).some((artifact) => !artifact.external && isUnder(file, artifact.file));
+  return artifactsOf(record.workflow).some(
+    (artifact) => !artifact.external && isUnder(file, artifact.file),
+  );
 }
 
 function misplaced(path: string): Finding {

@@ -10,14 +10,19 @@ export const journalGrows: Rule = ({ touched }) =>
     const path = `${after.folder}/state.json`;
     const fault = !earlier.some((parent) => extendsJournal(parent, after))
       ? "shortens or rewrites the journal, which may only grow"
-      : earlier.some((parent) => dropsVoiding(parent, after)) && "drops a merged journal entry that voids an approval";
-    return fault ? [{ rule: "journal-grows", path, message: `${path} ${fault}.`, next: restore(path) }] : [];
+      : earlier.some((parent) => dropsVoiding(parent, after)) &&
+        "drops a merged journal entry that voids an approval";
+    return fault
+      ? [{ rule: "journal-grows", path, message: `${path} ${fault}.`, next: restore(path) }]
+      : [];
   });
 
 function dropsVoiding(parent: Signed, after: Signed): boolean {
   const fork = sharedEntries(parent, after);
   const voided = ({ state }: Signed) =>
-    state?.journal.slice(fork).flatMap(({ event, voids = [] }) => (event === "abandon" ? [event] : voids)) ?? [];
+    state?.journal
+      .slice(fork)
+      .flatMap(({ event, voids = [] }) => (event === "abandon" ? [event] : voids)) ?? [];
   const kept = voided(after);
   return !kept.includes("abandon") && voided(parent).some((gate) => !kept.includes(gate));
 }

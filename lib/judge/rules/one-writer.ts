@@ -12,6 +12,9 @@ export function secondWriter(names: readonly string[]): Finding {
   return {
     rule: "one-writer",
     message: `Only one change on a branch may have unapproved code, and ${listSome(names)} each would.`,
-    next: { actor: "agent", repair: "Finish one first, or work on the other in a branch of its own" },
+    next: {
+      actor: "agent",
+      repair: "Finish one first, or work on the other in a branch of its own",
+    },
   };
 }

@@ -7,7 +7,10 @@ import { SIGN_POLICY } from "../repairs.ts";
 
 /** The policy files that the commit gives content which no approval in force has. */
 export function policyEdits({ deltas, trust, trustAfter }: CommitFacts): Delta[] {
-  const inForce = [trustAfter.current, ...trustAfter.latest.flatMap((id) => trustAfter.policies[id] ?? [])];
+  const inForce = [
+    trustAfter.current,
+    ...trustAfter.latest.flatMap((id) => trustAfter.policies[id] ?? []),
+  ];
   return deltas.filter(
     (delta) =>
       isPolicyPath(trust.current.settings, delta.path) &&
@@ -18,7 +21,12 @@ export function policyEdits({ deltas, trust, trustAfter }: CommitFacts): Delta[]
 export function unsignedPolicy(path: string): Finding {
   if (imitatesKit(path)) {
     const message = `${path} would be taken for a file in .skill/ on some file systems.`;
-    return { rule: "policy-approved", path, message, next: { actor: "agent", repair: "Rename or remove it" } };
+    return {
+      rule: "policy-approved",
+      path,
+      message,
+      next: { actor: "agent", repair: "Rename or remove it" },
+    };
   }
   return {
     rule: "policy-approved",

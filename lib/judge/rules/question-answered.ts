@@ -4,5 +4,7 @@ import type { Rule } from "../facts.ts";
 
 export const questionAnswered: Rule = ({ touched }) =>
   touched.flatMap(({ before, after }) =>
-    after && isChange(after) ? before.filter(isChange).flatMap((earlier) => droppedQuestions(earlier, after)) : [],
+    after && isChange(after)
+      ? before.filter(isChange).flatMap((earlier) => droppedQuestions(earlier, after))
+      : [],
   );

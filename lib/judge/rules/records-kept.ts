@@ -3,7 +3,7 @@ import { canonical } from "../../workflow/digest.ts";
 import { type Finding, listSome } from "../../workflow/finding.ts";
 import { ARCHIVE, isUnder } from "../../workflow/paths.ts";
 import { identify } from "../../workflow/people.ts";
-import { ownApprovals, type Trust } from "../../workflow/trust.ts";
+import { ownApprovals, type Trust } from "../../workflow/policy-chain.ts";
 import { isNewFile, type Rule, type Touched } from "../facts.ts";
 import { restore } from "../repairs.ts";
 
@@ -37,13 +37,15 @@ function faultIn(touched: Touched, before: Signed, trust: Trust): string | undef
 
   const lost = [
     ...sound.filter(
-      ({ digest, receipt }) => !after.approvals.some((one) => one.digest === digest && one.receipt === receipt),
+      ({ digest, receipt }) =>
+        !after.approvals.some((one) => one.digest === digest && one.receipt === receipt),
     ),
     ...(isChange(before) && isChange(after)
       ? before.evidence.filter(
           (evidence) =>
             before.files[evidence.file] !== after.files[evidence.file] &&
-            canonical(evidence) !== canonical(after.evidence.find(({ file }) => file === evidence.file)),
+            canonical(evidence) !==
+              canonical(after.evidence.find(({ file }) => file === evidence.file)),
         )
       : []),
   ];
@@ -63,6 +65,10 @@ function soundApprovals(record: Signed, trust: Trust) {
   return record.approvals.filter((approval) => {
     const { signature, receipt } = approval;
     if (receipt === trust.root) return true;
-    return signature && own.includes(approval) && policies.some((policy) => identify(signature, policy).person);
+    return (
+      signature &&
+      own.includes(approval) &&
+      policies.some((policy) => identify(signature, policy).person)
+    );
   });
 }

@@ -8,9 +8,9 @@ import { type JournalEntry, recordedStage } from "../../workflow/journal.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { archiveFolder, openFolder, workflowFile } from "../../workflow/paths.ts";
 import { tally } from "../../workflow/people.ts";
+import { policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
 import { requiredProofs } from "../../workflow/proofs/evidence-passing.ts";
 import { blockersAt } from "../../workflow/standing.ts";
-import { policyNamedBy, type Trust } from "../../workflow/trust.ts";
 import { addedEntries, isNewFile, type Rule } from "../facts.ts";
 import { restore } from "../repairs.ts";
 
@@ -64,10 +64,13 @@ function entryFaults(change: Change, index: number, trust: Trust): string[] {
       : [];
   }
   if (to !== from + 1) return illegal;
-  if (workflow.stages[to]?.writes && !entry.baseline) return [`it enters ${entry.stage} with no baseline`];
+  if (workflow.stages[to]?.writes && !entry.baseline)
+    return [`it enters ${entry.stage} with no baseline`];
   const left = workflow.stages[from];
   return left
-    ? leavingFaults(change, left, index, trust).map((fault) => `it cannot leave ${left.id}: ${fault}`)
+    ? leavingFaults(change, left, index, trust).map(
+        (fault) => `it cannot leave ${left.id}: ${fault}`,
+      )
     : workflowFaults(change, trust);
 }
 
@@ -75,7 +78,9 @@ function workflowFaults({ state }: Change, trust: Trust): string[] {
   const approved = Object.values(trust.policies).some(
     ({ files }) => oidOf(files[workflowFile(state.workflow)] ?? "") === state.workflow_blob,
   );
-  return approved ? [] : [`no policy approval covers this version of the workflow ${state.workflow}`];
+  return approved
+    ? []
+    : [`no policy approval covers this version of the workflow ${state.workflow}`];
 }
 
 /** An entry is judged against the digests it records, and against the tree too while they still describe it. */
@@ -85,23 +90,32 @@ function leavingFaults(change: Change, left: Stage, index: number, trust: Trust)
     const approvals = liveApprovals(change, id, trust.root, index).filter(
       (one) => grantFor(one, id)?.digest === entry.gates?.[id],
     );
-    return !tally(approvals, id, (approval) => policyNamedBy(trust, approval)).some(({ open }) => open);
+    return !tally(approvals, id, (approval) => policyNamedBy(trust, approval)).some(
+      ({ open }) => open,
+    );
   });
   if (unapproved.length > 0) return unapproved.map(({ id }) => `gate ${id} has no approval`);
 
   const evidence = change.evidence.filter(({ file }) => entry.evidence?.includes(file));
   const [first] = evidence;
-  if (left.writes && !(first && evidence.length === entry.evidence?.length)) return ["it has no evidence"];
+  if (left.writes && !(first && evidence.length === entry.evidence?.length))
+    return ["it has no evidence"];
   if (!describesTree(change, index))
-    return left.writes && !evidence.some(passed) && evidence.length === 1 ? ["its evidence fails"] : [];
+    return left.writes && !evidence.some(passed) && evidence.length === 1
+      ? ["its evidence fails"]
+      : [];
 
   const situation = { change, trust, policy: trust.policies[entry.policy ?? ""] ?? trust.current };
   const proofs =
-    left.writes && first ? requiredProofs({ ...situation, change: { ...change, evidence } }, first.manifest) : [];
+    left.writes && first
+      ? requiredProofs({ ...situation, change: { ...change, evidence } }, first.manifest)
+      : [];
   return [
     ...blockersAt({ ...left, gates: [] }, situation).map(({ message }) => message),
     ...(left.writes && proofs.length === 0 ? ["zero checks is never a pass"] : []),
-    ...proofs.filter(({ proof }) => proof.status !== "passed").map(({ name }) => `${name} has no passing evidence`),
+    ...proofs
+      .filter(({ proof }) => proof.status !== "passed")
+      .map(({ name }) => `${name} has no passing evidence`),
   ];
 }
 
@@ -116,5 +130,8 @@ function describesTree({ state, workflow, gates }: Change, index: number): boole
     workflow.stages[stageIndex(workflow, entry.stage) - 1]?.gates?.some(
       ({ id }) => entry.gates?.[id] !== gates[id]?.digest,
     );
-  return stands(index) && !journal.some((entry, at) => entry.event === "advance" && edited(entry) && stands(at));
+  return (
+    stands(index) &&
+    !journal.some((entry, at) => entry.event === "advance" && edited(entry) && stands(at))
+  );
 }

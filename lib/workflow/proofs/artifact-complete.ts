@@ -18,7 +18,11 @@ export const artifactComplete: Proof = (stage, situation) =>
     }));
   });
 
-function gaps(definition: ArtifactDefinition, value: unknown, { change, policy }: Situation): string[] {
+function gaps(
+  definition: ArtifactDefinition,
+  value: unknown,
+  { change, policy }: Situation,
+): string[] {
   const found: string[] = [];
   const { kind } = definition;
   if (kind === "spec") {
@@ -35,7 +39,8 @@ function gaps(definition: ArtifactDefinition, value: unknown, { change, policy }
   if (isLastScopeSource(change, definition)) {
     const { scope, checks } = statedScope(change);
     if (scope.length === 0) found.push("has no scope: list the paths that the change may write");
-    if (checks.length + policy.settings.checks.length === 0) found.push("lists no checks, and the policy has none");
+    if (checks.length + policy.settings.checks.length === 0)
+      found.push("lists no checks, and the policy has none");
   }
   return found;
 }

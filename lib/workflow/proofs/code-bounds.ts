@@ -29,7 +29,11 @@ export const codeWithinBounds: Proof = (stage, { change, code }) => {
     findings.push({
       rule: "plan-valid",
       message: "The journal records no baseline to roll back to.",
-      next: { actor: "agent", repair: "Enter the stage again", command: `git-skill reopen ${stage.id}` },
+      next: {
+        actor: "agent",
+        repair: "Enter the stage again",
+        command: `git-skill reopen ${stage.id}`,
+      },
     });
   }
   return findings;

@@ -13,7 +13,11 @@ import type { Manifest } from "../manifest.ts";
 import { approvedChecks } from "../scope.ts";
 import type { Proof, Situation } from "./proof.ts";
 
-const CHECK = { actor: "agent", repair: "With working code committed, run", command: "git-skill check" } as const;
+const CHECK = {
+  actor: "agent",
+  repair: "With working code committed, run",
+  command: "git-skill check",
+} as const;
 
 export const evidencePassing: Proof = (stage, situation) => {
   const { change, policy, code } = situation;
@@ -53,7 +57,10 @@ export function requiredProofs(
   evidence: readonly Evidence[] = currentEvidence(change, manifest),
 ): { name: string; proof: Outcome }[] {
   return [
-    ...tasksOf(change).map((task) => ({ name: `Task ${task.id}`, proof: proofOfTask(evidence, task) })),
+    ...tasksOf(change).map((task) => ({
+      name: `Task ${task.id}`,
+      proof: proofOfTask(evidence, task),
+    })),
     ...approvedChecks(change, policy, manifest).map((check) => ({
       name: `The check "${describeCheck(check)}"`,
       proof: proofOfCheck(evidence, check),
@@ -67,7 +74,11 @@ export function noChecks({ change }: Situation): Finding {
     rule: "evidence-passing",
     message: "No approved check applies to this change, and zero checks is never a pass.",
     next: source
-      ? { actor: "agent", repair: `Add one to ${source.path}, then run`, command: "git-skill advance" }
+      ? {
+          actor: "agent",
+          repair: `Add one to ${source.path}, then run`,
+          command: "git-skill advance",
+        }
       : {
           actor: "human",
           repair: "Add one under checks in .skill/policy.yaml, then run",

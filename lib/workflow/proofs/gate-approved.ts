@@ -10,5 +10,7 @@ export const gateApproved: Proof = (stage, { change, trust, code }) =>
     const message = signed
       ? `Gate ${id} has ${signed.people.length} of the ${signed.required} approvals it needs.`
       : `Gate ${id} ${earlier ? `needs a new approval: ${whyStale(change, id, earlier)}` : "has no approval"}.`;
-    return [{ rule: "gate-approved", message, next: { actor: "human", command: "git-skill approve" } }];
+    return [
+      { rule: "gate-approved", message, next: { actor: "human", command: "git-skill approve" } },
+    ];
   });

@@ -4,13 +4,14 @@ import { artifactsOf } from "../definition.ts";
 import { listSome } from "../finding.ts";
 import { isUnder, KIT } from "../paths.ts";
 import { isGuarded, isPolicyPath } from "../policy.ts";
+import type { Trust } from "../policy-chain.ts";
 import { openGrants, presentScope, requestedScope } from "../scope.ts";
 import { dependencyProblems, sharedFiles } from "../task-graph.ts";
-import type { Trust } from "../trust.ts";
 import { ADVANCE, type Proof, type Situation } from "./proof.ts";
 
 export const planValid: Proof = (stage, situation) => {
-  const plan = stage.artifacts?.some(({ kind }) => kind === "plan") && artifactValue(situation.change, "plan");
+  const plan =
+    stage.artifacts?.some(({ kind }) => kind === "plan") && artifactValue(situation.change, "plan");
   if (!plan || plan.tasks.length === 0) return [];
   const path = artifactOfKind(situation.change, "plan")?.path;
   return planProblems(plan, situation).map((problem) => ({
@@ -23,14 +24,20 @@ export const planValid: Proof = (stage, situation) => {
 
 /** The digests of the spec and the TODO, which a plan is bound to when it is first accepted. */
 export function planBinding(change: Change): Record<string, string> {
-  const sources = artifactsOf(change.workflow).filter(({ kind }) => kind === "spec" || kind === "todo");
-  return Object.fromEntries(sources.map(({ file }) => [file, change.artifacts[file]?.digest ?? "none"]));
+  const sources = artifactsOf(change.workflow).filter(
+    ({ kind }) => kind === "spec" || kind === "todo",
+  );
+  return Object.fromEntries(
+    sources.map(({ file }) => [file, change.artifacts[file]?.digest ?? "none"]),
+  );
 }
 
 export function outdatedSources(change: Change): string[] {
   const bound = artifactValue(change, "plan")?.bound_to;
   return bound
-    ? Object.entries(planBinding(change)).flatMap(([file, digest]) => (bound[file] === digest ? [] : [file]))
+    ? Object.entries(planBinding(change)).flatMap(([file, digest]) =>
+        bound[file] === digest ? [] : [file],
+      )
     : [];
 }
 
@@ -46,12 +53,15 @@ function planProblems(plan: Plan, situation: Situation): string[] {
   const [approved, requested] = [presentScope(change, trust), requestedScope(change, trust)];
   const inScope = (path: string) => approved(path) || requested(path);
   const isCode = (path: string) => !isUnder(path, KIT) && !isPolicyPath(policy.settings, path);
-  const allowed = (path: string) => isCode(path) && (inScope(path) || !isGuarded(policy.settings, path));
+  const allowed = (path: string) =>
+    isCode(path) && (inScope(path) || !isGuarded(policy.settings, path));
   const graphProblems = dependencyProblems(plan.tasks);
   const outdated = outdatedSources(change);
   return [
     ...(outdated.length > 0
-      ? [`it was made for an older ${outdated.join(" and ")}; bring it up to date and delete its "bound_to"`]
+      ? [
+          `it was made for an older ${outdated.join(" and ")}; bring it up to date and delete its "bound_to"`,
+        ]
       : []),
     ...items.flatMap(({ text }, index) =>
       covered.has(index + 1) ? [] : [`no task covers TODO item ${index + 1}, "${text}"`],
@@ -74,7 +84,8 @@ function taskProblems(task: Task, itemCount: number, allowed: (path: string) => 
   );
   return [
     !task.todo?.length && "names no TODO item",
-    unknownItems.length > 0 && `names TODO item ${unknownItems.join(", ")}, but there are only ${itemCount}`,
+    unknownItems.length > 0 &&
+      `names TODO item ${unknownItems.join(", ")}, but there are only ${itemCount}`,
     !task.acceptance?.length && "has no acceptance criterion",
     !task.verification?.length && "has no verification command",
     outside.length > 0 && `writes outside the approved scope: ${listSome(outside)}`,

@@ -3,7 +3,7 @@ import type { Stage } from "../definition.ts";
 import type { Finding } from "../finding.ts";
 import type { Manifest } from "../manifest.ts";
 import type { Policy } from "../policy.ts";
-import type { Trust } from "../trust.ts";
+import type { Trust } from "../policy-chain.ts";
 
 /** The change's code, for callers that have compared it with the target. */
 export interface Code {

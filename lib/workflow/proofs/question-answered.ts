@@ -28,13 +28,18 @@ export const questionAnswered: Proof = (stage, { change, committed }) => {
 export function droppedQuestions(before: Change, after: Change): Finding[] {
   const spec = artifactOfKind(after, "spec");
   if (!spec || spec.problems.length > 0) return [];
-  const kept = (artifactValue(after, "spec")?.questions ?? []).filter((one) => one.answer?.trim() || isBlocking(one));
+  const kept = (artifactValue(after, "spec")?.questions ?? []).filter(
+    (one) => one.answer?.trim() || isBlocking(one),
+  );
   return openQuestions(artifactValue(before, "spec"))
     .filter((question) => isBlocking(question) && !kept.some(({ id }) => id === question.id))
     .map(({ id, question }) => ({
       rule: "question-answered",
       path: spec.path,
       message: `${spec.path} drops the blocking question "${id}" unanswered: ${question}`,
-      next: { actor: "agent", repair: 'Put it back, ask the user, and record the reply in its "answer"' },
+      next: {
+        actor: "agent",
+        repair: 'Put it back, ask the user, and record the reply in its "answer"',
+      },
     }));
 }

@@ -1,0 +1,83 @@
+// What the live inbox does with one item. Signing goes through the same operations as on the command line.
+
+import { reject } from "../../ops/change/go-back.ts";
+import { approvePolicy } from "../../ops/policy/approve-policy.ts";
+import { approve } from "../../ops/sign/approve.ts";
+import type { InboxItem } from "../../ops/status/inbox.ts";
+import { describeItem, namedGates, openingCommand } from "../../report/text/inbox.ts";
+import { print, printRefusal } from "../../report/text/print.ts";
+import { heading, plainLines, quote } from "../../report/text/quote.ts";
+import { type Style, terminalAt } from "../../report/text/terminal.ts";
+import { isRefusal, type Refusal } from "../../workflow/finding.ts";
+import type { Invocation } from "../command.ts";
+import { ask, type OnDecline, terminalPerson } from "./terminal-person.ts";
+
+type GatesItem = Extract<InboxItem, { kind: "gates" }>;
+
+const say = (text: string, style?: Style) => print(heading(text, style, terminalAt(1)).join("\n"));
+
+/** One reason is recorded once, on the first gate: rejecting it sends the change back with all the others. */
+async function askWhy(gates: string[]): Promise<[gate: string, reason: string][]> {
+  const reason = await ask(`Why not ${gates.join(", ")}? (Enter leaves it waiting)`);
+  return reason ? gates.slice(0, 1).map((gate) => [gate, reason]) : [];
+}
+
+export async function openItem(item: InboxItem, invocation: Invocation): Promise<void> {
+  const key = invocation.value("key");
+  const person = (onDecline?: OnDecline) => ({
+    ...terminalPerson(invocation, onDecline),
+    command: openingCommand(item) ?? "git-skill inbox",
+  });
+  if (item.kind === "question") {
+    say(`${item.change} asks this. Answer it in the agent's chat.`, "bold");
+    return print(quote(plainLines(item.question), terminalAt(1)).join("\n"));
+  }
+  say(`Opening ${describeItem(item)}`, "dim");
+  if (item.kind === "policy") {
+    const result = await approvePolicy(item.worktree, { key }, person());
+    if (isRefusal(result)) return printRefusal(result);
+    return say(
+      result.in_force ? "The new policy is in force." : "Signed. The edit needs more signers.",
+      "green",
+    );
+  }
+
+  const reasons = new Map<string, string>();
+  let declined = false;
+  const result = await approve(
+    item.worktree,
+    { change: item.change, gates: namedGates(item).map((gate) => ({ gate })), key },
+    person(async (offered) => {
+      declined = true;
+      for (const entry of await askWhy(offered.map(({ gate }) => gate))) reasons.set(...entry);
+    }),
+  );
+  if (!isRefusal(result)) {
+    const names = result.gates.map(({ gate, choice }) => (choice ? `${gate}=${choice}` : gate));
+    say(`Approved ${names.join(", ")} of ${item.change} in ${result.commit.slice(0, 8)}.`, "green");
+  } else if (!(declined && acceptedNothing(result))) printRefusal(result);
+  else if (reasons.size === 0) say("Left waiting.");
+
+  await sendBack(item, reasons);
+  if (isRefusal(result) && result.findings.some(({ rule }) => rule === "evidence-passing"))
+    await rejectItem(item);
+}
+
+const acceptedNothing = ({ refused }: Refusal) => refused === "nothing was approved";
+
+export async function rejectItem(item: InboxItem): Promise<void> {
+  if (item.kind !== "gates") return say("Only a change's gates can be rejected.");
+  const reasons = new Map(await askWhy(item.gates));
+  return reasons.size > 0 ? sendBack(item, reasons) : say("Left waiting.");
+}
+
+async function sendBack(
+  { worktree, change }: GatesItem,
+  reasons: Map<string, string>,
+): Promise<void> {
+  for (const [gate, reason] of reasons) {
+    const result = await reject(worktree, { change, gate, reason });
+    if (isRefusal(result)) printRefusal(result);
+    else say(`Rejected ${gate} of ${change}. It is in ${result.stage}.`, "yellow");
+  }
+}

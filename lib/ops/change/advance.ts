@@ -1,0 +1,49 @@
+import { stageIndex } from "../../workflow/definition.ts";
+import { isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { isMultiAgent } from "../../workflow/proofs/plan-valid.ts";
+import { writing } from "../transaction/session.ts";
+import { moveForward, tickBoxes } from "../work/move-forward.ts";
+import { type Next, nextFor } from "../work/next.ts";
+import { Work } from "../work/work.ts";
+
+export interface Moved {
+  change: string;
+  from: string;
+  stage: string;
+  next: Next;
+}
+
+export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
+  return writing(cwd, async (session) => {
+    const work = await Work.choose(session, { name, refused: "cannot advance" });
+    if (isRefusal(work)) return work;
+    const from = work.standing.stage.id;
+    const blockers = await moveForward(work);
+    const { stage, index } = work.standing;
+    // Parallel worktrees would tick neighbouring lines, which git cannot merge.
+    if (stage.writes && !isMultiAgent(work.change, session.trust)) await tickBoxes(work);
+
+    const { workflow } = work.change;
+    const moved = index > stageIndex(workflow, work.fellFrom ?? from);
+    const fellBack = !moved && work.fellFrom !== undefined;
+    const faults = await work.land(
+      moved ? `enter ${stage.id}` : fellBack ? `fall back to ${stage.id}` : "update artifacts",
+    );
+    if (moved && faults.length === 0)
+      return { change: work.name, from, stage: stage.id, next: nextFor(work) };
+
+    const messages = new Set(faults.map(({ message }) => message));
+    // A fault can hide others, or make a blocker appear, so the faults lead.
+    const findings = [
+      ...faults,
+      ...(moved ? [] : blockers).filter(({ message }) => !messages.has(message)),
+    ];
+    const note =
+      faults.length > 0
+        ? "Nothing was committed. Your files are kept."
+        : fellBack
+          ? `The change is back in ${stage.id}.`
+          : `${work.draft.tip === session.head ? "" : "Its artifacts are committed. "}The change is still in ${stage.id}.`;
+    return { refused: `cannot leave ${faults.length > 0 ? from : stage.id}`, findings, note };
+  });
+}

@@ -1,0 +1,133 @@
+import { UsageError } from "../../errors.ts";
+import {
+  gateStageIndex,
+  gatesFrom,
+  RESULT,
+  type Stage,
+  stageIndex,
+  type Workflow,
+} from "../../workflow/definition.ts";
+import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import type { JournalEntry } from "../../workflow/journal.ts";
+import { writing } from "../transaction/session.ts";
+import { moveForward } from "../work/move-forward.ts";
+import { nextFor } from "../work/next.ts";
+import { hasGateWaiting, pendingGates } from "../work/pending-gates.ts";
+import { Work } from "../work/work.ts";
+import type { Moved } from "./advance.ts";
+
+export function reject(
+  cwd: string,
+  request: { change?: string; gate?: string; reason: string },
+): Promise<Moved | Refusal> {
+  const refused = "cannot reject";
+  return writing(cwd, async (session) => {
+    const work = await Work.choose(session, {
+      name: request.change,
+      refused,
+      fits: hasGateWaiting(session.trust),
+      evenFinished: true,
+    });
+    if (isRefusal(work)) return work;
+    // As approve does, so that both speak of the same gates.
+    if (!request.gate || !work.change.requests[request.gate])
+      await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
+    const { change, standing } = work;
+    const pending = pendingGates(work).map(({ id }) => id);
+    const gate = request.gate ?? pending[0] ?? standing.stage.gates?.[0]?.id;
+    if (gate !== undefined && !Object.hasOwn(change.gates, gate)) {
+      throw new UsageError(
+        `${work.name} has no gate "${gate}". It has: ${Object.keys(change.gates).join(", ")}.`,
+      );
+    }
+    const index = gate === undefined ? Infinity : gateStageIndex(change.workflow, gate);
+    if (gate === undefined || (index > standing.index && !pending.includes(gate))) {
+      return impossible(
+        refused,
+        `${gate ? `Gate ${gate} is not` : "No gate is"} waiting; ${work.name} is in ${standing.stage.id}.`,
+        {
+          actor: "human",
+          repair: "To send it back to an earlier stage",
+          command: "git-skill reopen <stage>",
+        },
+      );
+    }
+
+    const isRequest = index < 0;
+    const back = isRequest
+      ? standing.index
+      : Math.min(standing.index, authorOf(change.workflow, gate));
+    const voids = [
+      gate,
+      ...(isRequest ? [] : gatesFrom(change.workflow, index + 1).map(({ id }) => id)),
+    ];
+    const stage = (change.workflow.stages[back] as Stage).id;
+    return goBack(
+      work,
+      refused,
+      { event: "reject", stage, gate, voids, reason: request.reason },
+      `reject ${gate}`,
+    );
+  });
+}
+
+/** The index of the stage where the agent can mend what a gate approves. */
+function authorOf(workflow: Workflow, gate: string): number {
+  if (gate === RESULT) return workflow.stages.findLastIndex((stage) => stage.writes);
+  const files = gatesFrom(workflow)
+    .find(({ id }) => id === gate)
+    ?.subjects?.map((subject) => subject.split("#")[0]);
+  const author = workflow.stages.findIndex(({ artifacts }) =>
+    artifacts?.some(({ file }) => files?.includes(file)),
+  );
+  return author < 0 ? gateStageIndex(workflow, gate) : author;
+}
+
+export function reopen(
+  cwd: string,
+  request: { change?: string; stage: string; reason?: string },
+): Promise<Moved | Refusal> {
+  const refused = `cannot reopen ${request.stage}`;
+  return writing(cwd, async (session) => {
+    const work = await Work.choose(session, { name: request.change, refused, evenFinished: true });
+    if (isRefusal(work)) return work;
+    const { workflow } = work.change;
+    const index = stageIndex(workflow, request.stage);
+    if (index < 0)
+      throw new UsageError(
+        `${workflow.name} has no stage "${request.stage}". It has: ${workflow.stages.map(({ id }) => id).join(", ")}.`,
+      );
+    if (index > work.standing.index) {
+      return impossible(
+        refused,
+        `${work.name} is in ${work.standing.stage.id}, which comes before it.`,
+        work.aimed({ actor: "agent", command: "git-skill next" }),
+      );
+    }
+    const voids = gatesFrom(workflow, index).map(({ id }) => id);
+    const baseline =
+      workflow.stages[index]?.writes && !work.change.state.journal.some((entry) => entry.baseline)
+        ? session.head
+        : undefined;
+    return goBack(
+      work,
+      refused,
+      { event: "reopen", stage: request.stage, voids, baseline, reason: request.reason },
+      `reopen ${request.stage}`,
+    );
+  });
+}
+
+async function goBack(
+  work: Work,
+  refused: string,
+  entry: Omit<JournalEntry, "at">,
+  what: string,
+): Promise<Moved | Refusal> {
+  const from = work.fellFrom ?? work.standing.stage.id;
+  await work.record(entry);
+  const findings = await work.land(what);
+  return findings.length > 0
+    ? { refused, findings }
+    : { change: work.name, from, stage: entry.stage, next: nextFor(work) };
+}

@@ -1,0 +1,194 @@
+import { saveIfDirty } from "../../git/snapshots.ts";
+import { fileAt } from "../../git/trees.ts";
+import { replay } from "../../judge/replay.ts";
+import { localContents } from "../../store/history/contents.ts";
+import { readUnlanded } from "../../store/history/unlanded.ts";
+import { type Change, isChange } from "../../workflow/change.ts";
+import { ABANDONED } from "../../workflow/definition.ts";
+import { codeOf, lastValid } from "../../workflow/evidence.ts";
+import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
+import { baselineOf } from "../../workflow/journal.ts";
+import { type Entry, isRegularFile, type Manifest, oidOf } from "../../workflow/manifest.ts";
+import { presentScope, statedScope } from "../../workflow/scope.ts";
+import { underAgent } from "../transaction/judge-commits.ts";
+import { type Session, transact, withReader } from "../transaction/session.ts";
+import { isNamed } from "../work/choose-change.ts";
+import { keepHandEdits } from "../work/hand-commits.ts";
+import { Work } from "../work/work.ts";
+import { prepareRevert, type Restored } from "./revert.ts";
+
+/** The content to go back to can be a replay that exists only in memory, which no cache holds. */
+function restoring<T>(cwd: string, work: (session: Session) => Promise<T>): Promise<T> {
+  return withReader(cwd, "fresh", (reader) => transact(reader, work));
+}
+
+export function abandon(
+  cwd: string,
+  request: { change?: string; reason?: string },
+): Promise<Restored | Refusal> {
+  const refused = "cannot abandon";
+  return restoring(cwd, async (session) => {
+    const work = await Work.choose(
+      session,
+      { name: request.change, refused, evenFinished: true },
+      { committedOnly: true },
+    );
+    if (isRefusal(work)) return work;
+    const { folder } = work.change;
+    const restored = await restore(work, await baselineEntries(work), "baseline", [folder]);
+    await work.record({ event: "abandon", stage: ABANDONED, reason: request.reason });
+    const findings = await work.land("abandon");
+    return findings.length > 0 ? { refused, findings } : restored;
+  });
+}
+
+export function rollback(
+  cwd: string,
+  request: { change?: string; baseline?: boolean },
+): Promise<Restored | Refusal> {
+  const refused = "cannot roll back";
+  return restoring(cwd, async (session) => {
+    const { change: name } = request;
+    const open = await session.reader.openRecords(session.view, session.trust);
+    if (name !== undefined && !open.some((record) => isNamed(record, name)))
+      return prepareRevert(session, name);
+
+    const work = await Work.choose(
+      session,
+      { name, refused, fits: ({ state }) => baselineOf(state) !== undefined },
+      { committedOnly: true },
+    );
+    if (isRefusal(work)) return work;
+    const entries = request.baseline ? await baselineEntries(work) : await lastValidEntries(work);
+    if (typeof entries === "string") {
+      return impossible(
+        refused,
+        entries,
+        work.aimed({
+          actor: "agent",
+          repair: "To go back to before the change",
+          command: "git-skill rollback --baseline",
+        }),
+      );
+    }
+    const restored = await restore(work, entries, request.baseline ? "baseline" : "last_valid");
+    const findings = await work.land(
+      `roll back to the ${request.baseline ? "baseline" : "last valid version"}`,
+    );
+    return findings.length > 0 ? { refused, findings } : restored;
+  });
+}
+
+/** Its manifest, less what another open change may have written. A change with a scope has the better claim. */
+async function ownCode({ change, code, session }: Work): Promise<Manifest> {
+  const { reader, view, trust } = session;
+  const hasScope = (one: Change) => statedScope(one).scope.length > 0;
+  const rivals = (await reader.openRecords(view, trust))
+    .filter(isChange)
+    .filter(
+      (other) =>
+        other.id !== change.id && baselineOf(other.state) && (hasScope(other) || !hasScope(change)),
+    )
+    .map((other) => presentScope(other, trust));
+  return codeOf(change, code?.manifest ?? []).filter(
+    ({ path }) => !rivals.some((claims) => claims(path)),
+  );
+}
+
+/** A finished change has met a conflict here, so the last covered content lacks its work. */
+const isConflicted = ({ unlanded }: Work, path: string) =>
+  Object.hasOwn(unlanded?.conflicts ?? {}, path);
+
+/** The last covered content, with the uncovered edits that were there before the change wrote. Those are not its to undo. */
+async function baselineEntries(work: Work): Promise<Map<string, Entry>> {
+  const { reader, trust } = work.session;
+  const own = await ownCode(work);
+  const baseline = own.length > 0 ? await presentBaseline(work) : undefined;
+  const inherited =
+    baseline && (await reader.view(baseline)).trust
+      ? (await readUnlanded(reader, baseline, trust)).uncovered
+      : [];
+  const before = new Map(inherited.map((delta) => [delta.path, delta]));
+  const entries = new Map<string, Entry>();
+  for (const { path, old } of own) {
+    const edit = before.get(path);
+    if (!edit && isConflicted(work, path)) continue;
+    const entry = edit ? await replay(edit, old, () => [], localContents(reader)) : old;
+    if (entry !== undefined) entries.set(path, entry);
+  }
+  return entries;
+}
+
+/** The baseline or, after a rebase, the commit that has taken its place. */
+async function presentBaseline({ change, unlanded, session }: Work): Promise<string | undefined> {
+  const { repo, reader, head, trust } = session;
+  const recorded = baselineOf(change.state);
+  if (!recorded || (await repo.isAncestor(recorded, head))) return recorded;
+  const range = unlanded?.start ? [head, `^${unlanded.start}`] : [head];
+  for (const commit of await repo.lines([
+    "rev-list",
+    "--reverse",
+    ...range,
+    "--",
+    `${change.folder}/state.json`,
+  ])) {
+    const record = await reader.record(await reader.view(commit), change.folder, trust);
+    if (record?.id === change.id && record.state && baselineOf(record.state))
+      return reader.objects.commitId(`${commit}^`);
+  }
+  return undefined;
+}
+
+/** The last valid version on today's base, or why there is none. */
+async function lastValidEntries(work: Work): Promise<Map<string, Entry> | string> {
+  const { change, code, session } = work;
+  const valid = lastValid(change);
+  if (!valid) return "No version of this change has passed all its checks.";
+  const entries = new Map(
+    (await ownCode(work))
+      .filter(({ path }) => !isConflicted(work, path))
+      .map(({ path, old }) => [path, old]),
+  );
+  const covered = new Map(code?.manifest.map(({ path, old }) => [path, old]));
+  const contents = localContents(session.reader);
+  const lost: string[] = [];
+  for (const delta of valid.manifest) {
+    const base = covered.has(delta.path)
+      ? (covered.get(delta.path) ?? null)
+      : await contents.entryAt(session.head, delta.path);
+    const entry = await replay(delta, base, () => [], contents);
+    if (entry === undefined || (isRegularFile(entry) && !(await contents.has(oidOf(entry)))))
+      lost.push(delta.path);
+    else entries.set(delta.path, entry);
+  }
+  return lost.length > 0
+    ? `The last valid version of ${listSome(lost)} no longer fits the target.`
+    : entries;
+}
+
+async function restore(
+  work: Work,
+  entries: Map<string, Entry>,
+  to: Restored["to"],
+  alsoClearing: string[] = [],
+): Promise<Restored> {
+  const { session, draft } = work;
+  // Content that a squash has lost cannot be restored, and a commit must not name it.
+  for (const [path, entry] of entries)
+    if (isRegularFile(entry) && !(await session.reader.objects.read(oidOf(entry), 0)))
+      entries.delete(path);
+  const kept = underAgent() ? await keepHandEdits(work, entries) : [];
+  const { saved, dirty } = await saveIfDirty(session.repo, session.head, [
+    ...entries.keys(),
+    ...alsoClearing,
+  ]);
+  const present = await Promise.all(
+    [...entries.keys()].map((path) => fileAt(session.reader.objects, session.head, path)),
+  );
+  const paths = [...entries]
+    .filter(([path, entry], index) => entry !== present[index] || dirty.includes(path))
+    .map(([path]) => path);
+  await draft.put([...entries]);
+  draft.discardEdits(dirty);
+  return { change: work.name, to, paths, saved, kept: kept.length > 0 ? kept : undefined };
+}

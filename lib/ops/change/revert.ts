@@ -1,0 +1,85 @@
+import { UsageError } from "../../errors.ts";
+import { readHistory } from "../../git/history.ts";
+import { saveIfDirty } from "../../git/snapshots.ts";
+import { checkOut, updateIndex } from "../../git/work-tree.ts";
+import { writeObjects } from "../../git/write.ts";
+import { recoverApproved, replay } from "../../judge/replay.ts";
+import { localContents, sightingsOf } from "../../store/history/contents.ts";
+import { grantFor } from "../../workflow/approval.ts";
+import { RESULT } from "../../workflow/definition.ts";
+import { impossible, listSome, type Refusal } from "../../workflow/finding.ts";
+import { lastApproval } from "../../workflow/gates.ts";
+import { type Delta, pathsOf } from "../../workflow/manifest.ts";
+import type { Session } from "../transaction/session.ts";
+import { archivedFolders } from "../work/choose-change.ts";
+
+export interface Restored {
+  change: string;
+  /** `revert` is staged for a vouch; the others are committed. */
+  to: "baseline" | "last_valid" | "revert";
+  paths: string[];
+  /** The ref that holds the uncommitted work that was overwritten. */
+  saved: string | null;
+  /** Paths that still hold what a person committed by hand. An agent does not undo that. */
+  kept?: string[];
+}
+
+/** How far before its arrival a change's own commits are looked for. */
+const MOST_COMMITS = 500;
+
+/** Stages the reverse of a finished change's manifest. Its archive stays, and a person vouches for the revert. */
+export async function prepareRevert(session: Session, name: string): Promise<Restored | Refusal> {
+  const { repo, reader, view, trust, head } = session;
+  const records = await Promise.all(
+    (await archivedFolders(session, name)).map((folder) => reader.record(view, folder, trust)),
+  );
+  const [record, another] = records.filter(
+    (one) => one?.state?.journal.at(-1)?.event === "advance",
+  );
+  if (another)
+    throw new UsageError(
+      `Several finished changes are named ${name}. Give an id: ${records.map((one) => one?.id).join(", ")}.`,
+    );
+  const approval = record && lastApproval(record, RESULT);
+  if (!record || !approval) throw new UsageError(`No open or finished change is named "${name}".`);
+
+  const [arrival = head] = await repo.lines(["rev-list", "-1", head, "--", record.folder]);
+  const history = await readHistory(repo, [`--max-count=${MOST_COMMITS}`, arrival]);
+  const contents = localContents(reader);
+  const reverts: Delta[] = [];
+  const conflicts: string[] = [];
+  for (const approved of grantFor(approval, RESULT)?.manifest ?? []) {
+    const { path } = approved;
+    const present = await contents.entryAt(head, path);
+    await recoverApproved(approved, () => sightingsOf(history, history.length, path), contents);
+    const reverted = await replay(
+      { path, old: approved.new, new: approved.old },
+      present,
+      () => [],
+      contents,
+    );
+    if (reverted === undefined) conflicts.push(path);
+    else if (reverted !== present) reverts.push({ path, old: present, new: reverted });
+  }
+  if (conflicts.length > 0) {
+    return impossible(
+      "cannot roll back",
+      `Later work conflicts with reverting ${listSome(conflicts)}.`,
+      {
+        actor: "agent",
+        repair: "Undo it as a change of its own",
+        command: "git-skill start <name>",
+      },
+    );
+  }
+
+  const paths = pathsOf(reverts);
+  const { saved } = await saveIfDirty(repo, head, paths);
+  await writeObjects(repo);
+  await updateIndex(
+    repo,
+    reverts.map(({ path, new: entry }) => [path, entry]),
+  );
+  await checkOut(repo, reverts);
+  return { change: record.state?.name ?? name, to: "revert", paths, saved };
+}

@@ -1,0 +1,13 @@
+import { forgetWatchedTips } from "../../store/clone/watch-notes.ts";
+import { removeHooks } from "../../store/install/hooks.ts";
+import { withReader } from "../transaction/session.ts";
+
+/** Undoes what is local to this clone, so it needs no signature. The pin stays: a later `init` must find the same root. */
+export function uninstall(cwd: string): Promise<{ removed: string[] }> {
+  return withReader(cwd, "cached", async ({ repo }) => {
+    const removed = await removeHooks(repo);
+    await repo.run(["config", "--local", "--unset-all", "skill.launcher"], { accept: [5] });
+    forgetWatchedTips(repo);
+    return { removed };
+  });
+}

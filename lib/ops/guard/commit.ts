@@ -1,0 +1,190 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Revision, readHistory, readRevision } from "../../git/history.ts";
+import type { Repository } from "../../git/repository.ts";
+import { isAboutCode } from "../../judge/commit.ts";
+import { hasUnfinished } from "../../store/clone/publish.ts";
+import type { Reader } from "../../store/read/reader.ts";
+import type { Finding } from "../../workflow/finding.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
+import {
+  judgeLocalCommits,
+  type LocalJudgement,
+  underAgent,
+} from "../transaction/judge-commits.ts";
+import { exclusively, isManual, withReader } from "../transaction/session.ts";
+
+const NOTHING: LocalJudgement = { findings: [], tolerated: [] };
+/** These move a branch to commits that exist already, and may have rewritten the work tree by the time we are asked. */
+const MAKES_NO_COMMITS = new Set([
+  "reset",
+  "fetch",
+  "receive-pack",
+  "clone",
+  "gc",
+  "pack-refs",
+  "refs",
+  "maintenance",
+  "checkout",
+  "switch",
+  "stash",
+  "worktree",
+  "bisect",
+]);
+
+/** The ids at the start of each line of a file such as MERGE_HEAD. */
+function headsIn(repo: Repository, name: string): string[] {
+  const file = join(repo.gitDir, name);
+  return existsSync(file) ? (readFileSync(file, "utf8").match(/^[0-9a-f]{40,64}/gm) ?? []) : [];
+}
+
+const callOf = async (gitPid: number) => (await import("../../git/caller.ts")).gitCallOf(gitPid);
+
+export interface StagedJudgement extends LocalJudgement {
+  /** The open changes that a person's own commit falls inside. */
+  joins?: { change: string; paths: string[] }[];
+}
+
+/** pre-commit: judges the staged tree as the next commit. The shim writes that tree, which is faster than doing so here. */
+export function guardStagedTree(
+  cwd: string,
+  written?: string,
+  gitPid = 0,
+): Promise<StagedJudgement> {
+  return withReader(cwd, "cached", async (reader) => {
+    const { repo } = reader;
+    // A command that was killed may have left the index behind the branch, which this commit would then undo.
+    const unfinished = hasUnfinished(repo);
+    if (unfinished) await exclusively(repo, async () => {});
+    const [head, operation, tree] = await Promise.all([
+      reader.objects.commitId("HEAD"),
+      repo.operationInProgress(),
+      (!unfinished && written) || repo.output(["write-tree"]),
+    ]);
+    // A rebase is judged whole, when it moves the branch.
+    if (operation === "rebase") return NOTHING;
+    const parents = head ? [head, ...headsIn(repo, "MERGE_HEAD")] : [];
+    const revision = await readRevision(repo, tree, parents);
+    const { findings, tolerated } = await judgeLocalCommits(
+      reader,
+      [revision],
+      operation === "cherry-pick",
+    );
+    if (findings.length === 0) {
+      mkdirSync(join(repo.gitDir, "skill"), { recursive: true });
+      writeFileSync(join(repo.gitDir, "skill", "judged"), `${[tree, ...parents].join(" ")}\n`);
+      if (isManual(repo) && !underAgent())
+        return {
+          findings,
+          tolerated,
+          joins: await (await import("../work/hand-commits.ts")).noteHandCommit(reader, revision),
+        };
+    } else if ((await callOf(gitPid))?.args.includes("--amend") && (await repo.branch())) {
+      // An amended commit replaces HEAD rather than following it. It is judged when it moves the branch.
+      return NOTHING;
+    }
+    return { findings: findings.map(({ commit: _, ...finding }) => finding), tolerated };
+  });
+}
+
+export interface BranchUpdate {
+  ref: string;
+  tip: string;
+}
+
+export interface BranchJudgement extends LocalJudgement {
+  /** What a refusal leaves half done in the work tree. */
+  stopped?: Stopped;
+}
+
+export type Stopped =
+  "merge" | "fast-forward" | "cherry-pick" | "revert" | "revert-sequence" | "rebase" | "am";
+
+/** reference-transaction: judges the commits that branches are about to gain. */
+export async function guardBranches(
+  cwd: string,
+  gitPid: number,
+  updates: BranchUpdate[],
+): Promise<BranchJudgement> {
+  const command = (await callOf(gitPid))?.command;
+  if (MAKES_NO_COMMITS.has(command ?? "")) return NOTHING;
+  return withReader(cwd, "cached", async (reader) => {
+    const { repo } = reader;
+    const [operation] = await Promise.all([
+      repo.operationInProgress(),
+      import("../../store/install/hooks.ts").then(({ mendHooks }) => mendHooks(repo)),
+    ]);
+    const existing = ["--branches", "--remotes", "--tags", ...headsIn(repo, "FETCH_HEAD")];
+    // Not knowing the command, we must take a return to a commit that was here before for a reset.
+    if (command === "branch" || (!command && operation !== "rebase"))
+      existing.push("--reflog", "--glob=refs/skill");
+
+    const judgements = await Promise.all(
+      updates.map(async ({ ref, tip }) => {
+        const old = await reader.objects.commitId(ref);
+        // git worktree add makes its branch this way.
+        if (command === "branch" && !old) return NOTHING;
+        const revisions = await readHistory(repo, ["--ignore-missing", tip, "--not", ...existing]);
+        const judgement = await judgeLocalCommits(
+          reader,
+          revisions,
+          operation === "cherry-pick" || operation === "am",
+        );
+        if (
+          judgement.findings.length === 0 &&
+          isManual(repo) &&
+          !underAgent() &&
+          operation !== "rebase"
+        ) {
+          const { noteHandCommit } = await import("../work/hand-commits.ts");
+          for (const revision of revisions) await noteHandCommit(reader, revision);
+        }
+        if (judgement.findings.length === 0 || !old) return judgement;
+        return {
+          ...judgement,
+          findings: await withoutInherited(reader, judgement.findings, old, revisions),
+        };
+      }),
+    );
+    return {
+      findings: judgements.flatMap(({ findings }) => findings),
+      tolerated: judgements.flatMap(({ tolerated }) => tolerated),
+      stopped: stoppedBy(repo, command, operation),
+    };
+  });
+}
+
+function stoppedBy(
+  repo: Repository,
+  command: string | undefined,
+  operation: string | undefined,
+): Stopped | undefined {
+  const todo = join(repo.gitDir, "sequencer", "todo");
+  if (existsSync(todo) && readFileSync(todo, "utf8").startsWith("revert")) return "revert-sequence";
+  if (operation) return operation as Stopped;
+  return command === "merge" ? "fast-forward" : command === "revert" ? command : undefined;
+}
+
+/** Rewriting commits is not to blame for the faults that they already had. `verify` still reports those. */
+async function withoutInherited(
+  reader: Reader,
+  findings: Finding[],
+  old: string,
+  revisions: Revision[],
+): Promise<Finding[]> {
+  const replaced = await readHistory(reader.repo, [old, `^${revisions.at(-1)?.id}`]);
+  if (replaced.length === 0) return findings;
+  const keys = (finding: Finding) =>
+    (finding.paths ?? [finding.path]).map(
+      (path) => `${isAboutCode(finding) ? "code" : finding.rule} ${path}`,
+    );
+  const before = await judgeLocalCommits(reader, replaced);
+  const inherited = new Set([...before.findings, ...before.tolerated].flatMap(keys));
+
+  // A newer base may have taken away the permission that the code was written under. That is stale proof.
+  const base = revisions[0]?.parents[0];
+  if (base && !(await reader.repo.isAncestor(base, old)))
+    for (const { diffs } of replaced)
+      for (const path of pathsOf(diffs[0] ?? [])) inherited.add(`code ${path}`);
+  return findings.filter((finding) => !keys(finding).every((key) => inherited.has(key)));
+}

@@ -1,0 +1,218 @@
+// What a server checks before it takes a push. It believes nothing in the push about which branch is the target.
+import type { Repository } from "../../git/repository.ts";
+import type { Reader } from "../../store/read/reader.ts";
+import type { Finding } from "../../workflow/finding.ts";
+import { isRetired } from "../../workflow/policy.ts";
+import type { LocalJudgement } from "../transaction/judge-commits.ts";
+import { ROOT_SETTING, withReader } from "../transaction/session.ts";
+import {
+  exists,
+  joinJudgements,
+  judgeOtherRefs,
+  judgeTarget,
+  type Push,
+  readUpdate,
+  refusing,
+  targetRef,
+  type Update,
+} from "./push.ts";
+
+/** The branch that a server guards. Unset until a policy has reached it. */
+export const TARGET_SETTING = "skill.target";
+
+/** Gives the ref that a push to this one would move. */
+type Resolve = (ref: string) => string;
+
+export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement> {
+  return withReader(cwd, "fresh", async (reader) => {
+    const { repo } = reader;
+    const configured = repo.config.get(TARGET_SETTING);
+    const resolve = await readSymbolicRefs(repo, configured, pushes);
+    const updates = await Promise.all(
+      pushes.map((push) => readUpdate(reader, { ...push, ref: resolve(push.ref) })),
+    );
+    if (!configured) return awaitFirstPolicy(reader, updates, resolve);
+
+    const targets = await followTargets(reader, `refs/heads/${configured}`, resolve);
+    const landings = updates.filter(({ ref }) => targets.includes(ref));
+    const others = updates.filter(({ ref }) => !targets.includes(ref));
+    const rivals = await Promise.all(
+      others.map((update) => rivalTarget(reader, update, targets[0] as string)),
+    );
+    const judgements = [
+      refusing(...others.flatMap((update) => lookAlikes(update, targets)), ...rivals.flat()),
+    ];
+    for (const update of landings) {
+      // A newly named target continues from the one that named it.
+      const earlier = targets[targets.indexOf(update.ref) - 1];
+      const base = update.base ?? (earlier && (await reader.objects.commitId(earlier)));
+      judgements.push(await judgeLanding(reader, { ...update, base }, updates, targets, resolve));
+    }
+    return joinJudgements([...judgements, await judgeOtherRefs(reader, others, landings, "--all")]);
+  });
+}
+
+async function readSymbolicRefs(
+  repo: Repository,
+  target: string | undefined,
+  pushes: Push[],
+): Promise<Resolve> {
+  const listed = await repo.lines([
+    "for-each-ref",
+    "--format=%(if)%(symref)%(then)%(refname) %(symref)%(end)",
+  ]);
+  const referents = new Map(listed.map((line) => line.split(" ") as [string, string]));
+  // That list leaves out a symbolic ref whose branch does not exist yet.
+  const created = pushes
+    .filter(({ ref, old }) => !exists(old) && ref.startsWith("refs/heads/"))
+    .map(({ ref }) => ref);
+  for (const ref of target ? [`refs/heads/${target}`, ...created] : created) {
+    const referent = await repo.output(["symbolic-ref", "-q", ref], { accept: [1] });
+    if (referent) referents.set(ref, referent);
+  }
+  return (ref) => referents.get(ref) ?? ref;
+}
+
+/** The configured target, then the one that its policy names, and so on. All stay guarded until the next install. */
+export async function followTargets(
+  reader: Reader,
+  first: string,
+  resolve: Resolve = (ref) => ref,
+): Promise<string[]> {
+  const targets = new Set([resolve(first)]);
+  for (const ref of targets) {
+    const named = targetRef((await reader.view(await reader.objects.commitId(ref))).trust);
+    if (named) targets.add(resolve(named));
+  }
+  return [...targets];
+}
+
+async function judgeLanding(
+  reader: Reader,
+  update: Update,
+  updates: Update[],
+  targets: string[],
+  resolve: Resolve,
+): Promise<LocalJudgement> {
+  const { ref, base, head } = update;
+  const [before, after, newest] = await Promise.all([
+    reader.view(base),
+    reader.view(head),
+    reader.withPin(undefined).view(head),
+  ]);
+  const retired = before.trust && isRetired(before.trust.current);
+  const restarts =
+    newest.trust && (retired || !after.trust || newest.trust.rootGrant.replaces === reader.pin);
+  if (restarts && newest.trust?.root !== reader.pin)
+    return refusing(
+      askTheServer(
+        `${ref} would start at the root ${newest.trust?.root}, and the server has pinned ${reader.pin}.`,
+        "git-skill server install --root <digest>",
+      ),
+    );
+  if (retired && after.trust && isRetired(after.trust.current)) return refusing();
+  if (retired && !after.trust)
+    return refusing(
+      askTheServer(
+        `${ref} would lose the archive, which proves that its policy is retired.`,
+        "git-skill server uninstall",
+      ),
+    );
+  const judgement = await judgeTarget(reader, update);
+
+  // A branch that becomes the target was not guarded before, so what it holds is judged now.
+  const named = targetRef(after.trust);
+  if (!named || targets.includes(resolve(named))) return judgement;
+  const pushed = updates.find((other) => other.ref === resolve(named));
+  const tips = [await reader.objects.commitId(named), pushed?.head].filter(
+    (tip) => tip !== undefined,
+  );
+  const held = await Promise.all(
+    tips.map((tip) => judgeTarget(reader, { ref: named, base: head, head: tip })),
+  );
+  if (held.every(({ findings }) => findings.length === 0)) return judgement;
+  return refusing(...judgement.findings, {
+    rule: "code-covered",
+    message: `The policy makes ${named} the target, and that branch does not follow from ${ref} by approved work.`,
+    next: {
+      actor: "human",
+      repair: "Delete that branch, or push this commit to it, and then push again",
+    },
+  });
+}
+
+function askTheServer(message: string, command: string): Finding {
+  return {
+    rule: "root-pinned",
+    message,
+    next: { actor: "human", repair: "If a signer confirms it, run on the server", command },
+  };
+}
+
+/** A branch whose own policy takes it for the target would be unguarded here, while its signers believe otherwise. */
+async function rivalTarget(
+  reader: Reader,
+  { ref, head }: Update,
+  guarded: string,
+): Promise<Finding[]> {
+  if (!ref.startsWith("refs/heads/")) return [];
+  const { trust } = await reader.withPin(undefined).view(head);
+  if (targetRef(trust) !== ref) return [];
+  // The guarded branch can hand over to this one, by a signed edit.
+  const present = await reader.view(await reader.objects.commitId(guarded));
+  if (present.trust && trust?.root === reader.pin) return [];
+  const message = `${ref} has a policy that makes it the target, and the server guards ${guarded}.`;
+  return [askTheServer(message, "git-skill server install --root <digest> --target <branch>")];
+}
+
+/** Refs that git or a file system would take for the target. */
+function lookAlikes({ ref, head }: Update, targets: string[]): Finding[] {
+  const fold = (name: string) => name.normalize().toLowerCase();
+  const imitated = targets.find((target) => {
+    const short = target.slice("refs/heads/".length);
+    return (
+      fold(ref) === fold(target) || (head && [`refs/${short}`, `refs/tags/${short}`].includes(ref))
+    );
+  });
+  if (!imitated) return [];
+  const next = { actor: "agent", repair: "Give it another name" } as const;
+  return [
+    { rule: "records-kept", message: `${ref} could be taken for the target, ${imitated}.`, next },
+  ];
+}
+
+/** On a server that has no policy yet, the first one to reach its own target is judged from its root, and then pinned. */
+async function awaitFirstPolicy(
+  reader: Reader,
+  updates: Update[],
+  resolve: Resolve,
+): Promise<LocalJudgement> {
+  for (const update of updates) {
+    const trust =
+      (await reader.view(update.head)).trust ??
+      (await reader.withPin(undefined).view(update.head)).trust;
+    const target = targetRef(trust);
+    if (!trust || !target || resolve(target) !== update.ref) continue;
+
+    const pinned = reader.withPin(reader.pin ?? trust.root);
+    const others = updates.filter((other) => other !== update);
+    // With a root pinned, anyone could have pushed what the branch held before, so none of that is taken on trust.
+    const judgement = joinJudgements([
+      await judgeTarget(pinned, reader.pin ? { ...update, base: undefined } : update),
+      await judgeOtherRefs(pinned, others, [update], "--all"),
+    ]);
+    if (judgement.findings.length === 0)
+      await pinServer(reader.repo, trust.root, trust.current.settings.target);
+    return judgement;
+  }
+  return judgeOtherRefs(reader, updates, [], "--all");
+}
+
+export async function pinServer(
+  repo: Repository,
+  root: string,
+  target: string | undefined,
+): Promise<void> {
+  await repo.run(["config", "--local", ROOT_SETTING, root]);
+  if (target) await repo.run(["config", "--local", TARGET_SETTING, target]);
+}

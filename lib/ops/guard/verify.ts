@@ -1,0 +1,170 @@
+import { Undecided, UsageError } from "../../errors.ts";
+import type { CheckListener } from "../../evidence/run-check.ts";
+import { shallowClone } from "../../git/history.ts";
+import { diffTrees } from "../../git/trees.ts";
+import { noteLanded } from "../../store/history/unlanded.ts";
+import type { Reader } from "../../store/read/reader.ts";
+import { isChange } from "../../workflow/change.ts";
+import type { Run } from "../../workflow/evidence.ts";
+import type { Finding } from "../../workflow/finding.ts";
+import { baselineOf } from "../../workflow/journal.ts";
+import { applicableChecks, openGrants } from "../../workflow/scope.ts";
+import { judgeMove, type MoveJudgement } from "../transaction/judge-landing.ts";
+import { trustNotices } from "../transaction/notices.ts";
+import { withReader } from "../transaction/session.ts";
+import { audit } from "./audit.ts";
+
+export interface VerifyRequest {
+  /** `base..head`, or one commit for everything from the root to it. Defaults to HEAD. */
+  range?: string;
+  /** The digest of the root's receipt, in place of this clone's pin. */
+  root?: string;
+  /** Allows code whose result is not approved yet. */
+  draft?: boolean;
+  /** Runs the approved checks again. */
+  rerun?: boolean;
+}
+
+export interface Verification {
+  ok: boolean;
+  root: string;
+  base: string | null;
+  head: string;
+  commits: number;
+  /** The results and vouches that cover the range. */
+  approvals: { id: string; gate: string; people: string[] }[];
+  runs: Run[];
+  findings: Finding[];
+  notices: string[];
+}
+
+export function parseRoot(written: string): string {
+  const hex = /^(?:sha256:)?([0-9a-f]{64})$/i.exec(written.trim())?.[1];
+  if (!hex)
+    throw new UsageError(
+      `"${written}" is not a root. A root is "sha256:" and 64 hex digits, as git config skill.root shows.`,
+    );
+  return `sha256:${hex.toLowerCase()}`;
+}
+
+export async function resolveRange(
+  { repo, objects }: Reader,
+  range = "HEAD",
+): Promise<{ base: string | undefined; head: string }> {
+  const resolve = async (name: string) => {
+    const commit = await objects.commitId(name || "HEAD");
+    if (commit) return commit;
+    if (repo.shallowCommits().size > 0) throw shallowClone();
+    if (range === "HEAD") throw new Undecided("This repository has no commits.");
+    throw new UsageError(`"${name}" names no commit here.`);
+  };
+  const [first = "", second] = range.split(/\.\.\.?/);
+  return second === undefined
+    ? { base: undefined, head: await resolve(first) }
+    : { base: await resolve(first), head: await resolve(second) };
+}
+
+export function verify(
+  cwd: string,
+  request: VerifyRequest = {},
+  listener?: CheckListener,
+): Promise<Verification> {
+  return withReader(cwd, "fresh", async (configured) => {
+    const reader = request.root ? configured.withPin(parseRoot(request.root)) : configured;
+    const { base, head } = await resolveRange(reader, request.range);
+    const judgement = await (base ? judgeMove(reader, { base, head }) : audit(reader, head));
+    const about = { root: judgement?.trust.root ?? reader.pin ?? "", base: base ?? null, head };
+    if (!judgement)
+      return {
+        ok: false,
+        ...about,
+        commits: 0,
+        approvals: [],
+        runs: [],
+        findings: [rootMissing(about.root)],
+        notices: [],
+      };
+
+    const { coverage, trust, commits } = judgement;
+    const unfinished = (finding: Finding) => request.draft && finding.rule === "code-covered";
+    const findings = judgement.findings.filter((finding) => !unfinished(finding));
+    const rerun =
+      request.rerun && findings.length === 0
+        ? await rerunChecks(reader, judgement, listener)
+        : undefined;
+    findings.push(...(rerun?.findings ?? []));
+    if (
+      !base &&
+      findings.length + coverage.uncovered.length === 0 &&
+      head === (await reader.objects.commitId("HEAD"))
+    ) {
+      if ((await reader.repo.branch()) === trust.current.settings.target)
+        noteLanded(reader.repo, head);
+    }
+    return {
+      ok: findings.length === 0,
+      ...about,
+      commits,
+      approvals: coverage.manifests.flatMap(({ id, grant, people, problem }) =>
+        problem ? [] : [{ id, gate: grant.gate, people }],
+      ),
+      runs: rerun?.runs ?? [],
+      findings,
+      notices: [
+        ...trustNotices(trust),
+        ...[...judgement.reported, ...judgement.findings.filter(unfinished)].map(
+          ({ message }) => message,
+        ),
+      ],
+    };
+  });
+}
+
+export function rootMissing(root: string): Finding {
+  return {
+    rule: "root-pinned",
+    message: `The pinned root, ${root}, is not in this commit: .skill/ was deleted or replaced, or the pin is another repository's.`,
+    next: { actor: "human", repair: "Restore .skill/, or ask a signer for the right root" },
+  };
+}
+
+/** The target's checks, and those that the new results were approved with. Older results' checks may be long obsolete. */
+async function rerunChecks(
+  reader: Reader,
+  { span, coverage, trust }: MoveJudgement,
+  listener?: CheckListener,
+) {
+  const { repo, objects } = reader;
+  const checkedOut = await objects.commitId("HEAD");
+  if ((await diffTrees(objects, checkedOut, span.head)).length > 0)
+    throw new Undecided(`--rerun needs ${span.head} checked out.`);
+  const results = coverage.manifests
+    .filter(({ problem, name }) => !problem && name !== undefined)
+    .slice(span.target ? 0 : -1);
+  const open = await reader.openRecords(await reader.withPin(trust.root).view(span.head), trust);
+  const unfinished = open
+    .filter(isChange)
+    .filter(({ state }) => coverage.uncovered.length > 0 && baselineOf(state));
+  const grants = [
+    ...results.map(({ grant }) => grant),
+    ...unfinished.flatMap((change) => openGrants(change, trust)),
+  ];
+  const { settings } = coverage.policy;
+  const checks = applicableChecks(
+    [...settings.checks, ...grants.flatMap(({ checks = [] }) => checks)],
+    await diffTrees(objects, span.start, span.head),
+  );
+  const { failedRuns, runOnCommittedCode } = await import("../transaction/run-checks.ts");
+  const { runs, findings } = await runOnCommittedCode(repo, checks, settings, listener);
+  return {
+    runs,
+    findings: [
+      ...findings,
+      ...failedRuns(runs, {
+        actor: "agent",
+        repair: "Fix the code in a change",
+        command: "git-skill next",
+      }),
+    ],
+  };
+}

@@ -1,0 +1,247 @@
+import { SIGN_POLICY } from "../../judge/repairs.ts";
+import { unlandedSpan } from "../../store/history/unlanded.ts";
+import { readPolicyFiles, readPolicyRecords } from "../../store/read/policy.ts";
+import type { Reader, View } from "../../store/read/reader.ts";
+import { type Grant, type Signature, sameGrant } from "../../workflow/approval.ts";
+import { canonical, digestOf } from "../../workflow/digest.ts";
+import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
+import { unprovenDemands } from "../../workflow/lock-out.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
+import { archiveFolder, POLICY_RECORDS } from "../../workflow/paths.ts";
+import { tally } from "../../workflow/people.ts";
+import { gateRule, isRetired, type Policy } from "../../workflow/policy.ts";
+import { followPolicy, ownApprovals, type PolicyRecord } from "../../workflow/policy-chain.ts";
+import { newId } from "../change/start.ts";
+import { describeManifest, listed } from "../sign/describe-gate.ts";
+import type { Person } from "../sign/person.ts";
+import { type Signable, signAndLand } from "../sign/sign-statement.ts";
+import { readySigner } from "../sign/signer.ts";
+import { Draft } from "../transaction/draft.ts";
+import { trustNotices } from "../transaction/notices.ts";
+import { exclusively, openForWriting, type Session, withReader } from "../transaction/session.ts";
+import { differences, draftPolicy, type PolicyEdits } from "./policy-draft.ts";
+
+export interface PolicyRequest {
+  /** What the edit is for, such as "add ada@example.com". */
+  message?: string;
+  /** Edits to make on top of the policy files as they are on disk. Nothing is written unless they are signed. */
+  edits?(session: Session): Promise<PolicyEdits>;
+  /** Refuse when the policy files hold other edits, which would be signed under this message. */
+  alone?: boolean;
+  key?: string;
+}
+
+export interface PolicyApproved {
+  id: string;
+  commit: string;
+  paths: string[];
+  /** False while it waits for more signers. */
+  in_force: boolean;
+  /** Who has signed it, and how many must. */
+  people: string[];
+  required: number;
+}
+
+interface PolicyEdit extends Signable {
+  session: Session;
+  /** The policy that it is signed under. */
+  policy: Policy;
+  grant: Grant;
+  edited: Policy;
+  people: string[];
+}
+
+const refused = "cannot approve the policy";
+
+/** Signs the policy files under the policy before them, or adds a signature to an edit that needs several. */
+export function approvePolicy(
+  cwd: string,
+  request: PolicyRequest,
+  person: Person,
+): Promise<PolicyApproved | Refusal> {
+  return withReader(cwd, "fresh", async (reader) => {
+    const id = newId("policy");
+    const rebuild = () => prepare(reader, id, request);
+    const accepted = await exclusively(reader.repo, rebuild);
+    if (isRefusal(accepted)) return accepted;
+    const { session, policy, grant } = accepted;
+    const signer = await readySigner(reader.repo, policy, ["policy"], person, request.key);
+    if (Array.isArray(signer)) return { refused, findings: signer };
+    if (signer.person && accepted.people.includes(signer.person)) {
+      return impossible(
+        refused,
+        `${signer.person} has signed this edit already, and it needs another signer.`,
+        {
+          actor: "human",
+          command: "git-skill policy approve",
+        },
+      );
+    }
+
+    // A second signer reads what the files say, not what the first one's statement says of them.
+    const manifest = differences(policy.files, grant.files ?? {});
+    const sections = [
+      ...listed("Why", grant.message ? [grant.message] : []),
+      ...listed(
+        "This ends git-skill here",
+        isRetired(accepted.edited) ? ["Nothing will be guarded any more."] : [],
+        "warning",
+      ),
+      ...(await describeManifest(reader.repo, manifest, "Policy")),
+    ];
+    const gate = { gate: "policy", question: "Approve this policy?", rank: 0, sections };
+    if (
+      (
+        await person.decide({
+          title: "Policy edit",
+          gates: [gate],
+          notices: trustNotices(session.trust),
+        })
+      ).length === 0
+    ) {
+      return impossible("the policy was not approved", "You declined.", {
+        actor: "human",
+        command: person.command,
+      });
+    }
+
+    const objections = (signature: Signature) =>
+      unprovenDemands(policy.settings, accepted.edited.settings, signature);
+    const signed = await signAndLand({
+      refused,
+      key: signer.key,
+      person,
+      policy,
+      accepted,
+      rebuild,
+      objections,
+    });
+    if (isRefusal(signed)) return signed;
+    const { change } = accepted.statement;
+    const records = await readRecords(reader, await signed.landed.draft.view());
+    const people = signersOf(
+      records.find((record) => record.id === change),
+      policy,
+      session.trust.root,
+    );
+    const required = gateRule(policy.settings, "policy").required ?? 1;
+    const paths = pathsOf(manifest);
+    return {
+      id: change,
+      commit: signed.commit,
+      paths,
+      in_force: people.length >= required,
+      people,
+      required,
+    };
+  });
+}
+
+async function readRecords(reader: Reader, view: View): Promise<PolicyRecord[]> {
+  return readPolicyRecords(reader, await reader.folderTree(view, POLICY_RECORDS));
+}
+
+export function signersOf(
+  record: PolicyRecord | undefined,
+  policy: Policy,
+  root: string,
+): string[] {
+  const tallies = record ? tally(ownApprovals(record, root), "policy", () => policy) : [];
+  return tallies.find(({ grant }) => sameGrant(grant, record?.grant))?.people ?? [];
+}
+
+/**
+ * The policy that the target will judge the next edit by, and the edits that follow it but lack signatures. After
+ * concurrent edits that need not be the last one signed, and a diff from that one could hide a removed key's return.
+ */
+export async function standingPolicy({ reader, head, trust, view }: Session) {
+  const [records, span] = await Promise.all([
+    readRecords(reader, view),
+    unlandedSpan(reader, head, trust),
+  ]);
+  const current = followPolicy(span.policy, records, trust.root, span.now).at(-1) ?? trust.current;
+  const pending = records.filter(
+    ({ id, grant }) => trust.latest.includes(id) && grant?.previous?.includes(current.id),
+  );
+  return { current, pending };
+}
+
+/** Refuses when the policy files, on disk or committed, are not as they were approved. */
+export async function otherEdits(session: Session, current: Policy): Promise<Refusal | undefined> {
+  const { policy } = await draftPolicy(session.reader, session.head, current.id, {}, current);
+  const paths = pathsOf(differences(current.files, policy.files));
+  if (paths.length === 0) return undefined;
+  const message = `An earlier edit of ${listSome(paths)} is not approved yet.`;
+  return { refused, findings: [{ rule: "policy-approved", paths, message, next: SIGN_POLICY }] };
+}
+
+async function prepare(
+  reader: Reader,
+  newPolicy: string,
+  request: PolicyRequest,
+): Promise<PolicyEdit | Refusal> {
+  const session = await openForWriting(reader);
+  const { head, trust } = session;
+  // The edit would name every record here, and so carry this one onto the target, where fresh clones would trust it.
+  const newest = (await reader.withPin(undefined).view(head)).trust?.root;
+  if (newest !== trust.root) {
+    const next = {
+      actor: "human",
+      repair: "Drop the commits that add it or, if a signer confirms it, pin it",
+      command: "git-skill init --root <digest>",
+    } as const;
+    return {
+      refused,
+      findings: [
+        { rule: "root-pinned", message: `This branch holds another root, ${newest}.`, next },
+      ],
+    };
+  }
+  const { current, pending } = await standingPolicy(session);
+  const inTheWay = request.alone && (await otherEdits(session, current));
+  if (inTheWay) return inTheWay;
+  const edits = (await request.edits?.({ ...session, trust: { ...trust, current } })) ?? {};
+  let edited = await draftPolicy(reader, head, newPolicy, edits, current);
+  if (edited.problems.length > 0) return { refused, findings: edited.problems };
+  const { files } = edited.policy;
+
+  const waiting = pending.find(({ grant }) => canonical(grant?.files) === canonical(files));
+  if (waiting) edited = await draftPolicy(reader, head, waiting.id, edits, current);
+  const manifest = differences(current.files, files);
+  const drifted =
+    differences(await readPolicyFiles(reader, head, current.settings.protected), current.files)
+      .length > 0;
+  if (!waiting && manifest.length === 0 && trust.latest.length === 1 && !drifted) {
+    return impossible(refused, "The policy files are as they were last approved.", {
+      actor: "human",
+      repair: "Edit a file in .skill/ first",
+    });
+  }
+
+  const previous = [...new Set([current.id, ...trust.latest])];
+  const grant = waiting?.grant ?? {
+    gate: "policy",
+    digest: digestOf([previous, files]),
+    message: request.message,
+    previous,
+    manifest,
+    files,
+  };
+  const id = waiting?.id ?? newPolicy;
+  const draft = new Draft(reader, head);
+  return {
+    session,
+    policy: current,
+    grant,
+    edited: edited.policy,
+    people: signersOf(waiting, current, trust.root),
+    draft,
+    folder: archiveFolder(id),
+    title: "approve the policy",
+    statement: { repository: trust.root, change: id, policy: current.id, gates: [grant] },
+    async finish() {
+      await edited.putInto(draft);
+      return `policy: ${grant.message || "update"}`;
+    },
+  };
+}

@@ -1,0 +1,75 @@
+import { signerFingerprint } from "../../trust/public-key.ts";
+import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
+import { RESULT } from "../../workflow/definition.ts";
+import { gateRule, type Settings } from "../../workflow/policy.ts";
+import { trustNotices } from "../transaction/notices.ts";
+import { reading } from "../transaction/session.ts";
+import { otherEdits, signersOf, standingPolicy } from "./approve-policy.ts";
+
+export interface ShownPolicy {
+  root: string;
+  /** The approval that put it in force. */
+  id: string;
+  settings: Settings;
+  checks: string[];
+  signers: {
+    name: string;
+    type: string;
+    fingerprint: string;
+    authority: boolean;
+    valid_after: string | null;
+    valid_before: string | null;
+  }[];
+  /** `people` is null where any signer may. */
+  gates: { gate: string; people: string[] | null; required: number }[];
+  /** Edits that wait for more signers. */
+  pending: { id: string; message: string | null; people: string[] }[];
+  /** Policy files that are not as they were approved. */
+  edited: readonly string[];
+  notices: string[];
+}
+
+const timeOf = (seconds: number | undefined) =>
+  seconds === undefined ? null : new Date(seconds * 1000).toISOString();
+
+export function showPolicy(cwd: string): Promise<ShownPolicy> {
+  return reading(cwd, async (session) => {
+    const { trust } = session;
+    const { current, pending } = await standingPolicy(session);
+    const { settings } = current;
+    const gates = new Set([...Object.keys(settings.gates), RESULT, "vouch", "policy"]);
+    gates.delete("default");
+    return {
+      root: trust.root,
+      id: current.id,
+      settings,
+      checks: settings.checks.map((check) => describeCheck(checkDetails(check))),
+      signers: current.signers.map((signer) => ({
+        name: signer.certAuthority ? signer.principals.join(",") : (signer.principals[0] ?? ""),
+        type: signer.type,
+        fingerprint: signerFingerprint(signer),
+        authority: signer.certAuthority ?? false,
+        valid_after: timeOf(signer.validAfter),
+        valid_before: timeOf(signer.validBefore),
+      })),
+      gates: [...gates, "default"].map((gate) => {
+        const { people = null, required = 1 } = gateRule(settings, gate);
+        return { gate, people, required };
+      }),
+      pending: pending.map((record) => ({
+        id: record.id,
+        message: record.grant?.message ?? null,
+        people: signersOf(record, current, trust.root),
+      })),
+      edited: (await otherEdits(session, current))?.findings[0]?.paths ?? [],
+      notices: [
+        ...trustNotices({ ...trust, current }),
+        ...(trust.latest.filter((id) => trust.policies[id]).length > 1
+          ? [
+              "The policy was edited on two branches. Sign the merged files with git-skill policy approve.",
+            ]
+          : []),
+      ],
+    };
+  });
+}

@@ -1,0 +1,80 @@
+import { type CheckDetails, checkDetails, describeCheck } from "../../workflow/artifacts.ts";
+import { artifactValue, type Change } from "../../workflow/change.ts";
+import {
+  currentEvidence,
+  type Proof,
+  proofOfCheck,
+  proofOfTask,
+  tasksOf,
+} from "../../workflow/evidence.ts";
+import { matcher } from "../../workflow/globs.ts";
+import { type Manifest, pathsOf } from "../../workflow/manifest.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import { approvedChecks, checkKey } from "../../workflow/scope.ts";
+
+/** `stale` passed, but on code that has changed since. */
+export type ProofStatus = Proof["status"] | "stale";
+
+export interface CheckReport {
+  check: string;
+  status: ProofStatus;
+  run?: { at: string; commit: string; exit_code: number; duration_ms: number; output_tail: string };
+}
+
+export interface TaskReport {
+  id: string;
+  title?: string;
+  /** The TODO items that it covers, counted from 1. */
+  todo: number[];
+  acceptance: string[];
+  /** The changed files among those that it names. */
+  files: string[];
+  status: ProofStatus;
+  checks: CheckReport[];
+}
+
+export interface WorkReport {
+  todo: { text: string; ticked: boolean }[];
+  tasks: TaskReport[];
+  checks: CheckReport[];
+}
+
+/** The TODO, the tasks and the approved checks, with what the evidence says of this code. */
+export function reportWork(change: Change, policy: Policy, manifest: Manifest): WorkReport {
+  const [fresh, any] = [currentEvidence(change, manifest), currentEvidence(change)];
+  const weigh = (
+    prove: (evidence: typeof fresh) => Proof,
+  ): Pick<Proof, "evidence"> & { status: ProofStatus } => {
+    const proof = prove(fresh);
+    if (proof.status !== "missing") return proof;
+    const earlier = prove(any);
+    return earlier.status === "passed" ? { ...earlier, status: "stale" } : earlier;
+  };
+  const reportCheck = (check: CheckDetails): CheckReport => {
+    const { status, evidence } = weigh((list) => proofOfCheck(list, check));
+    const run = evidence?.runs.find((one) => checkKey(one) === checkKey(check));
+    if (!evidence || !run) return { check: describeCheck(check), status };
+    const { exit_code, duration_ms, output_tail } = run;
+    return {
+      check: describeCheck(check),
+      status,
+      run: { at: evidence.at, commit: evidence.commit, exit_code, duration_ms, output_tail },
+    };
+  };
+  return {
+    todo: (artifactValue(change, "todo")?.items ?? []).map(({ text, ticked }) => ({
+      text,
+      ticked,
+    })),
+    tasks: tasksOf(change).map((task) => ({
+      id: task.id,
+      title: task.title,
+      todo: task.todo ?? [],
+      acceptance: task.acceptance ?? [],
+      files: pathsOf(manifest).filter(matcher([...(task.files ?? []), ...(task.produces ?? [])])),
+      status: weigh((list) => proofOfTask(list, task)).status,
+      checks: (task.verification ?? []).map(checkDetails).map(reportCheck),
+    })),
+    checks: approvedChecks(change, policy, manifest).map(reportCheck),
+  };
+}

@@ -1,0 +1,239 @@
+import type { Reader } from "../../store/read/reader.ts";
+import { type Grant, sameGrant } from "../../workflow/approval.ts";
+import { checkDetails } from "../../workflow/artifacts.ts";
+import { RESULT } from "../../workflow/definition.ts";
+import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { gateRule } from "../../workflow/policy.ts";
+import { subject } from "../transaction/draft.ts";
+import { trustNotices } from "../transaction/notices.ts";
+import { failedRuns, runOnCommittedCode } from "../transaction/run-checks.ts";
+import { exclusively, openForWriting, withReader } from "../transaction/session.ts";
+import { moveForward } from "../work/move-forward.ts";
+import { type Next, nextFor } from "../work/next.ts";
+import { grantOf, hasGateWaiting, type PendingGate, pendingGates } from "../work/pending-gates.ts";
+import { Work } from "../work/work.ts";
+import { describeGrant } from "./describe-gate.ts";
+import type { Decision, Person, ProposedGate } from "./person.ts";
+import { selectGates } from "./select-gates.ts";
+import { changedMeanwhile, type Signable, signAndLand } from "./sign-statement.ts";
+import { readySigner } from "./signer.ts";
+
+export interface ApproveRequest {
+  change?: string;
+  /** Empty for every gate that is due. */
+  gates: Decision[];
+  key?: string;
+}
+
+export interface Approved {
+  change: string;
+  gates: Decision[];
+  /** The signed commit. */
+  commit: string;
+  stage: string;
+  next: Next;
+}
+
+const refused = "cannot approve";
+
+export function approve(
+  cwd: string,
+  request: ApproveRequest,
+  person: Person,
+): Promise<Approved | Refusal> {
+  return withReader(cwd, "fresh", async (reader) => {
+    const { repo } = reader;
+    const now = new Date().toISOString();
+    const work = await exclusively(repo, () => openAtGate(reader, request.change, now));
+    if (isRefusal(work)) return work;
+    const due = selectGates(work, request.gates, refused);
+    if (isRefusal(due)) return due;
+
+    const { trust } = work.session;
+    const signer = await readySigner(
+      repo,
+      trust.current,
+      due.map(({ id }) => id),
+      person,
+      request.key,
+    );
+    if (Array.isArray(signer)) return { refused, findings: signer };
+    const mayOpen = ({ id, people }: PendingGate) =>
+      !signer.person ||
+      (!people.includes(signer.person) &&
+        (gateRule(trust.current.settings, id).people?.includes(signer.person) ?? true));
+    const gates = due.filter(mayOpen);
+    if (gates.length === 0 || (request.gates.length > 0 && gates.length < due.length)) {
+      const names = due
+        .filter((gate) => !mayOpen(gate))
+        .map(({ id }) => id)
+        .join(", ");
+      return impossible(
+        refused,
+        `${names} needs the signature of someone other than ${signer.person}.`,
+        {
+          actor: "human",
+          command: person.command,
+        },
+      );
+    }
+
+    const shown = await Promise.all(gates.map((gate) => grantOf(work, gate, gate.choice)));
+    const failures = await rerunChecks(work, shown, person);
+    if (failures.length > 0) return { refused, findings: failures, note: "Nothing was signed." };
+    const decisions = await person.decide({
+      title: `${work.name} (${work.change.state.workflow})`,
+      gates: await proposeGates(work, gates, shown, request.gates),
+      notices: trustNotices(trust),
+    });
+    if (decisions.length === 0) {
+      return impossible(
+        "nothing was approved",
+        "You accepted no gate.",
+        work.aimed({
+          actor: "human",
+          repair: "To tell the agent why",
+          command: 'git-skill reject -m "<why>"',
+        }),
+      );
+    }
+
+    const rebuild = () => prepare(reader, work.change.id, now, decisions, shown, person);
+    const accepted = await rebuild();
+    if (isRefusal(accepted)) return accepted;
+    const signed = await signAndLand({
+      refused,
+      key: signer.key,
+      person,
+      policy: trust.current,
+      accepted,
+      rebuild,
+    });
+    if (isRefusal(signed)) return signed;
+    const after = signed.landed.work;
+    return {
+      change: work.name,
+      gates: decisions,
+      commit: signed.commit,
+      stage: after.standing.stage.id,
+      next: nextFor(after),
+    };
+  });
+}
+
+/** The change with its artifacts as they are on disk, moved as far as it goes without a signature. */
+async function openAtGate(
+  reader: Reader,
+  name: string | undefined,
+  now: string,
+): Promise<Work | Refusal> {
+  const session = await openForWriting(reader);
+  const work = await Work.choose(
+    session,
+    { name, fits: hasGateWaiting(session.trust), refused },
+    { now },
+  );
+  if (!isRefusal(work))
+    await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
+  return work;
+}
+
+/** An agent can write evidence by hand, so the approved checks run again before the key is unlocked. */
+async function rerunChecks(work: Work, grants: Grant[], person: Person): Promise<Finding[]> {
+  const { repo, trust } = work.session;
+  const result = grants.find(({ gate }) => gate === RESULT);
+  if (!result || trust.current.settings.rerun === "ci") return [];
+  const { runs, findings } = await runOnCommittedCode(
+    repo,
+    (result.checks ?? []).map(checkDetails),
+    trust.current.settings,
+    person.checks,
+  );
+  const sendBack = work.aimed({
+    actor: "human",
+    repair: "The evidence says otherwise. Send it back",
+    command: 'git-skill reject result -m "The checks fail"',
+  });
+  const setAside = {
+    actor: "human",
+    repair: "Commit them, or set them aside with git stash -u, then run",
+    command: person.command,
+  } as const;
+  return [
+    ...findings.map((finding) => ({ ...finding, next: setAside })),
+    ...failedRuns(runs, sendBack),
+  ];
+}
+
+async function proposeGates(
+  work: Work,
+  gates: PendingGate[],
+  grants: Grant[],
+  named: Decision[],
+): Promise<ProposedGate[]> {
+  const sections = await Promise.all(grants.map((grant) => describeGrant(work, grant)));
+  const seen = new Set<string>();
+  return gates.map(({ id, question, rank, choices, choice }, index) => ({
+    gate: id,
+    question: question ?? `Approve ${id}?`,
+    rank,
+    choices: named.some((one) => one.gate === id && one.choice) ? undefined : choices,
+    choice,
+    // What several gates share is shown once.
+    sections: (sections[index] ?? []).filter(
+      ({ title, body }) => !seen.has(title + body) && seen.add(title + body),
+    ),
+  }));
+}
+
+/** Reads the change again, and goes on only if the gates still hold what the person was shown. */
+async function prepare(
+  reader: Reader,
+  id: string,
+  now: string,
+  decisions: Decision[],
+  shown: Grant[],
+  person: Person,
+): Promise<(Signable & { work: Work }) | Refusal> {
+  const work = await openAtGate(reader, id, now);
+  if (isRefusal(work)) return work;
+  const pending = pendingGates(work).filter((gate) =>
+    decisions.some((one) => one.gate === gate.id),
+  );
+  const grants = await Promise.all(
+    pending.map((gate) =>
+      grantOf(work, gate, decisions.find((one) => one.gate === gate.id)?.choice),
+    ),
+  );
+  const wasShown = (grant: Grant) =>
+    shown.some((one) => sameGrant({ ...one, choice: grant.choice }, grant));
+  if (grants.length < decisions.length || !grants.every(wasShown))
+    return changedMeanwhile(refused, person);
+
+  const { change, draft, session, name } = work;
+  await draft.commit(subject(`${name}: enter ${work.standing.stage.id}`));
+  const findings = await draft.judge();
+  if (findings.length > 0) return { refused, findings };
+  const { length } = change.state.journal;
+  const furthest = Math.max(...pending.map(({ rank }) => (rank < Infinity ? rank : -1)));
+  return {
+    work,
+    draft,
+    folder: change.folder,
+    title: `${name}: approve ${pending.map((gate) => gate.id).join(", ")}`,
+    statement: {
+      repository: session.trust.root,
+      change: id,
+      policy: session.trust.current.id,
+      journal: { length, digest: change.journalDigests[length] ?? "" },
+      gates: grants,
+    },
+    async finish() {
+      const from = work.standing.stage.id;
+      await work.reload();
+      await moveForward(work, (stage, index) => index <= furthest || Boolean(stage.gates?.length));
+      const reached = work.standing.stage.id;
+      return `${name}: ${reached === from ? "store the receipt" : `enter ${reached}`}`;
+    },
+  };
+}

@@ -1,0 +1,265 @@
+import { textPatch } from "../../git/patches.ts";
+import type { Repository } from "../../git/repository.ts";
+import { entryAt, folderId, listFiles } from "../../git/trees.ts";
+import type { Reader } from "../../store/read/reader.ts";
+import { type Approval, type Grant, grantFor } from "../../workflow/approval.ts";
+import {
+  type Check,
+  checkDetails,
+  describeCheck,
+  openQuestions,
+  type Spec,
+} from "../../workflow/artifacts.ts";
+import { artifactValue, type Change, isChange } from "../../workflow/change.ts";
+import { artifactsOf, categoriesOf } from "../../workflow/definition.ts";
+import { lastApproval } from "../../workflow/gates.ts";
+import { type Delta, type Manifest, oidOf } from "../../workflow/manifest.ts";
+import { openFolder } from "../../workflow/paths.ts";
+import type { Settings } from "../../workflow/policy.ts";
+import { PREVIEWS, SHARED_PART, specPart } from "../../workflow/subjects.ts";
+import type { Work } from "../work/work.ts";
+import { describePatch } from "./describe-patch.ts";
+import type { Section } from "./person.ts";
+
+const SHARED_TITLE = "For every category";
+/** Front matter that holds the scope and the checks, which have sections of their own, and not a word more. */
+const PLAIN_FRONT_MATTER =
+  /^---\r?\n(?:(?:scope|checks):[^#\r\n]*\r?\n(?:-? [^#\r\n]*\r?\n)*)+---(?:\r?\n)+/;
+
+/** Everything that a grant covers, read from the very objects that were digested. */
+export async function describeGrant(work: Work, grant: Grant): Promise<Section[]> {
+  const { change, draft, session } = work;
+  const present = await subjectTexts(session.reader, change, draft.tree, grant);
+  const earlier = lastApproval(change, grant.gate);
+  const assumed =
+    grant.subjects && Object.keys(grant.subjects).some((subject) => subject.includes("#"))
+      ? openQuestions(artifactValue(change, "spec"))
+      : [];
+  const todo =
+    grant.scope && artifactsOf(change.workflow).find(({ kind }) => kind === "todo")?.file;
+  const unanswered = listed(
+    "Unanswered questions, and what happens without an answer",
+    assumed.map(({ question, fallback }) => `${question} -> ${fallback ?? "no fallback"}`),
+  );
+  return [
+    ...warning("Blocking findings that were removed, not resolved", grant.removed_blockers),
+    ...(earlier ? await changesSince(work, earlier, grant, present) : []),
+    ...[...present].map(
+      ([title, body]): Section => ({
+        title,
+        kind: "text",
+        body: title === todo ? body.replace(PLAIN_FRONT_MATTER, "") : body,
+        shared: title === SHARED_TITLE,
+      }),
+    ),
+    ...unanswered.map((section) => ({ ...section, shared: true })),
+    ...listed("May write", grant.scope),
+    ...describeChecks(grant, session.trust.current.settings),
+    ...(grant.manifest ? await describeManifest(session.repo, grant.manifest) : []),
+  ];
+}
+
+function describeChecks({ checks, manifest }: Grant, settings: Settings): Section[] {
+  if (!checks) return [];
+  if (manifest) {
+    const title =
+      settings.rerun === "ci"
+        ? "Checks, which CI will run again"
+        : "Checks, which passed again just now";
+    return listed(title, checks.map(checkLine));
+  }
+  const lines = [
+    ...checks.map(checkLine),
+    ...settings.checks.map((check) => `${checkLine(check)} (from the policy)`),
+  ];
+  return listed("Checks that will run on your machine", lines);
+}
+
+function checkLine(check: Check): string {
+  const details = checkDetails(check);
+  const when = details.paths
+    ? ` (only if the change touches ${details.paths.join(", ") || "nothing"})`
+    : "";
+  return describeCheck(details) + when + (details.timeout ? ` (at most ${details.timeout} s)` : "");
+}
+
+export function listed(
+  title: string,
+  lines: readonly string[] | undefined,
+  kind: Section["kind"] = "text",
+): Section[] {
+  return lines?.length
+    ? [{ title, kind, body: lines.map((line) => line.replaceAll("\n", "\\n")).join("\n") }]
+    : [];
+}
+
+const warning = (title: string, lines: string[] | undefined) => listed(title, lines, "warning");
+
+export async function describeManifest(
+  repo: Repository,
+  manifest: Manifest,
+  title = "Code",
+): Promise<Section[]> {
+  if (manifest.length === 0) return [{ title, kind: "warning", body: "No guarded file changes." }];
+  const letter = ({ old, new: entry }: Delta) =>
+    old === entry ? "=" : !old ? "A" : !entry ? "D" : "M";
+  return [
+    ...listed(
+      `${title}: ${manifest.length} ${manifest.length === 1 ? "file" : "files"}`,
+      manifest.map((delta) => `${letter(delta)} ${delta.path}`),
+    ),
+    ...(await describePatch(repo, manifest, "Diff")),
+  ];
+}
+
+export async function subjectTexts(
+  reader: Reader,
+  change: Change,
+  root: string | undefined,
+  grant: Grant,
+): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  const previews: string[] = [];
+  for (const subject of Object.keys(grant.subjects ?? {})) {
+    const [file = "", category] = subject.split("#");
+    const artifact = change.artifacts[file];
+    const kind = artifactsOf(change.workflow).find((definition) => definition.file === file)?.kind;
+    if (subject.startsWith(PREVIEWS))
+      previews.push(
+        `${change.folder}/${subject} (${oidOf(change.files[subject] ?? "").slice(0, 8)})`,
+      );
+    else if (!artifact) texts.set("Why", change.requests[grant.gate]?.reason ?? "");
+    else if (category) {
+      const part = specPart(
+        (artifact.value ?? {}) as Spec,
+        categoriesOf(change.workflow, file),
+        category,
+      );
+      texts.set(
+        category === SHARED_PART ? SHARED_TITLE : category,
+        outline(soleSelection(part) ?? part),
+      );
+    } else if (kind === "review" || kind === "spec")
+      texts.set(
+        file,
+        outline({ ...(artifact.value as object), $schema: undefined, schema_version: undefined }),
+      );
+    else {
+      const entry = await entryAt(reader.objects, root, artifact.path);
+      const files = folderId(entry)
+        ? Object.entries(await listFiles(reader.objects, folderId(entry)))
+        : entry
+          ? [["", entry]]
+          : [];
+      for (const [name, inner = ""] of files)
+        texts.set(
+          name ? `${file}/${name}` : file,
+          (await reader.objects.require(oidOf(inner))).body
+            .toString()
+            .replace(/^\uFEFF/, "")
+            .trim(),
+        );
+    }
+  }
+  if (previews.length > 0) texts.set("Previews: open them before you sign", previews.join("\n"));
+  return texts;
+}
+
+/** A decision that holds nothing but what was selected needs no label. */
+function soleSelection(part: unknown): unknown {
+  const { selected, ...rest } = (part ?? {}) as { selected?: unknown };
+  return Object.keys(rest).length === 0 ? selected : undefined;
+}
+
+/** JSON as indented lines. */
+function outline(value: unknown): string {
+  if (typeof value !== "object" || value === null) return String(value ?? "nothing");
+  const indented = (inner: unknown) => outline(inner).replaceAll("\n", "\n  ");
+  const isBlock = (inner: unknown) =>
+    typeof inner === "object" && inner !== null && Object.keys(inner).length > 0;
+  const lines = Array.isArray(value)
+    ? value.map((inner) => `- ${indented(inner)}`)
+    : Object.entries(value).flatMap(([key, inner]) =>
+        inner === undefined ? [] : [`${key}:${isBlock(inner) ? "\n  " : " "}${indented(inner)}`],
+      );
+  return lines.join("\n") || "none";
+}
+
+export async function changesSince(
+  { change, session }: Pick<Work, "change" | "session">,
+  earlier: Approval,
+  grant: Grant,
+  present: Map<string, string>,
+): Promise<Section[]> {
+  const { repo, reader, trust, head } = session;
+  const then = grantFor(earlier, grant.gate) as Grant;
+  const edited = JSON.stringify(then.subjects) !== JSON.stringify(grant.subjects);
+  const sections: Section[] = [];
+  if (edited) {
+    const folder = openFolder(change.state.name);
+    const [commit] = await repo.lines([
+      "log",
+      "-1",
+      "--format=%H",
+      "--no-show-signature",
+      "--diff-filter=A",
+      "--no-renames",
+      head,
+      "--",
+      `${folder}/${earlier.file}`,
+    ]);
+    const record = commit
+      ? await reader.record(await reader.view(commit), folder, trust)
+      : undefined;
+    const found = record && isChange(record) && record.gates[grant.gate]?.digest === then.digest;
+    const before = found ? await subjectTexts(reader, record, commit, then) : undefined;
+    if (!before)
+      sections.push(
+        ...warning("Changed since the last approval", [
+          "That version is no longer in the history, so read it all.",
+        ]),
+      );
+    for (const title of before ? new Set([...before.keys(), ...present.keys()]) : []) {
+      const [old = "", now = ""] = [before?.get(title), present.get(title)];
+      if (old !== now)
+        sections.push({
+          title: `Changed since the last approval: ${title}`,
+          kind: "diff",
+          body: await textPatch(repo, old, now),
+        });
+    }
+  }
+  if (grant.manifest && then.manifest)
+    sections.push(...(await codeSince(repo, then.manifest, grant.manifest)));
+  return sections.length > 0
+    ? sections
+    : listed("Unchanged since the last approval", [
+        "It needs renewing because of what happened around it.",
+      ]);
+}
+
+async function codeSince(repo: Repository, then: Manifest, now: Manifest): Promise<Section[]> {
+  const [approved, present] = [then, now].map(
+    (manifest) => new Map(manifest.map((delta) => [delta.path, delta])),
+  );
+  const deltas = [...new Map([...(approved ?? []), ...(present ?? [])]).values()]
+    .map(({ path, old }) => ({
+      path,
+      old: approved?.has(path) ? (approved.get(path)?.new ?? null) : old,
+      new: present?.has(path) ? (present.get(path)?.new ?? null) : old,
+    }))
+    .filter((delta) => delta.old !== delta.new);
+  if (deltas.length === 0) return [];
+  const title = "Code changed since the last approval";
+  const blobs = await Promise.all(
+    deltas
+      .flatMap(({ old, new: entry }) => [old, entry])
+      .map((entry) => !entry || repo.objects.read(oidOf(entry), 0)),
+  );
+  return blobs.every(Boolean)
+    ? describePatch(repo, deltas, title)
+    : listed(
+        title,
+        deltas.map(({ path }) => path),
+      );
+}

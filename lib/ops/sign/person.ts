@@ -1,0 +1,45 @@
+import type { CheckListener } from "../../evidence/run-check.ts";
+
+/** A part of what a person reads before signing. Title and body may hold an agent's text. */
+export interface Section {
+  title: string;
+  kind: "text" | "diff" | "warning";
+  body: string;
+  /** It belongs to several gates, and is shown above them all. */
+  shared?: boolean;
+}
+
+export interface ProposedGate {
+  gate: string;
+  question: string;
+  /** Gates with a higher rank build on this one, and are not offered if it is declined. */
+  rank: number;
+  choices?: string[];
+  /** The choice that was named, made earlier, or is the default. */
+  choice?: string;
+  sections: Section[];
+}
+
+/** Exactly what one signature would cover. */
+export interface Proposal {
+  title: string;
+  gates: ProposedGate[];
+  notices: string[];
+}
+
+export interface Decision {
+  gate: string;
+  choice?: string;
+}
+
+/** The edge's way to the person who signs. */
+export interface Person {
+  /** False when there is nobody to answer questions and none were waived. */
+  canDecide: boolean;
+  /** The command for them to run in another terminal, when they cannot be reached from here. */
+  command: string;
+  /** Shows the proposal and returns the gates that they accept. */
+  decide(proposal: Proposal): Promise<Decision[]>;
+  tell?(message: string): void;
+  checks?: CheckListener;
+}

@@ -1,0 +1,153 @@
+import { writeObjects } from "../../git/write.ts";
+import { formatJson } from "../../store/parse/json.ts";
+import { isAuthorityFile } from "../../store/read/policy.ts";
+import type { Reader } from "../../store/read/reader.ts";
+import { type Receipt, statementTrailer, verifyReceipt } from "../../trust/receipt.ts";
+import { signCommit } from "../../trust/sign.ts";
+import type { SigningKey } from "../../trust/signing-key.ts";
+import { BadSignature } from "../../trust/ssh-wire.ts";
+import { receiptFile, type Signature, type Statement } from "../../workflow/approval.ts";
+import { digestOf, shortDigest } from "../../workflow/digest.ts";
+import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { oidOf } from "../../workflow/manifest.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import { type Draft, subject } from "../transaction/draft.ts";
+import { exclusively } from "../transaction/session.ts";
+import type { Person } from "./person.ts";
+import { inAnotherTerminal, unattendedKey } from "./signer.ts";
+
+/** A statement that is ready to sign, on a draft whose other edits are committed. */
+export interface Signable {
+  draft: Draft;
+  folder: string;
+  statement: Omit<Statement, "schema_version" | "signed_at">;
+  /** The signed commit's subject. */
+  title: string;
+  /** Makes the edits that go with the receipt, and returns that commit's subject. */
+  finish(receipt: string): Promise<string>;
+}
+
+export interface Signing<T extends Signable> {
+  refused: string;
+  key: SigningKey;
+  person: Person;
+  /** The policy that the key belongs to. */
+  policy: Policy;
+  /** Reasons, in what the signature attests, not to record it. */
+  objections?(signature: Signature): Finding[];
+  /** What the person accepted. */
+  accepted: T;
+  /** Reads everything afresh, for the moment after the signature. */
+  rebuild(): Promise<T | Refusal>;
+}
+
+export function changedMeanwhile(refused: string, person: Person): Refusal {
+  return impossible(refused, "What you were shown has changed since, so nothing was recorded.", {
+    actor: "human",
+    repair: "Read it again",
+    command: person.command,
+  });
+}
+
+/** One signature, two commits, one move of the branch. No lock is held while the person unlocks the key. */
+export async function signAndLand<T extends Signable>(
+  signing: Signing<T>,
+): Promise<{ landed: T; commit: string; receipt: string } | Refusal> {
+  const { refused, key, person, policy, accepted } = signing;
+  const { reader } = accepted.draft;
+  const { gates, ...about } = accepted.statement;
+  const statement: Statement = {
+    schema_version: 1,
+    ...about,
+    signed_at: new Date().toISOString(),
+    gates,
+  };
+  const digest = digestOf(statement);
+  const file = `${accepted.folder}/approvals/${gates
+    .slice(0, 3)
+    .map(({ gate }) => gate)
+    .join("+")}-${shortDigest(digest)}.json`;
+
+  const parent = accepted.draft.tip;
+  await accepted.draft.write({ [file]: formatJson(statement) });
+  await writeObjects(reader.repo);
+  const message = `${subject(accepted.title)}\n\n${statementTrailer(digest)}`;
+  const signed = await signCommit(reader.repo, key, {
+    tree: accepted.draft.tree as string,
+    parent,
+    message,
+  });
+  const notSigned = (cause: string): Refusal => {
+    const finding: Finding = {
+      rule: "approval-signed",
+      message: `Nothing was signed: ${cause}.`,
+      next: inAnotherTerminal(reader.repo, person),
+    };
+    return { refused, findings: [finding] };
+  };
+  if (signed.failure !== undefined)
+    return notSigned(
+      /passphrase/.test(signed.failure) ? "the passphrase was wrong or not given" : signed.failure,
+    );
+
+  const sealed = await makeReceipt(reader, signed.commit, digest, key, policy);
+  if (typeof sealed === "string") return notSigned(sealed);
+  const { touch, pin } = sealed.signature;
+  if (touch === false && !pin && !policy.settings.allow_unattended_key)
+    return { refused, findings: [unattendedKey(key)] };
+
+  const objections = signing.objections?.(sealed.signature) ?? [];
+  if (objections.length > 0) return { refused, findings: objections };
+
+  return exclusively(reader.repo, async () => {
+    const present = await signing.rebuild();
+    if (isRefusal(present) || digestOf(present.statement) !== digestOf(accepted.statement))
+      return changedMeanwhile(refused, person);
+    const { draft } = present;
+    await draft.write({ [file]: formatJson(statement) });
+    // If other work was committed meanwhile, the receipt alone carries the signature, as after a rebase.
+    if (draft.tip === parent) await draft.adopt(signed.commit);
+    await draft.write({ [receiptFile(file)]: formatJson(sealed.receipt) });
+    await draft.commit(subject(await present.finish(sealed.digest)));
+    const findings = await draft.land(accepted.title);
+    return findings.length > 0
+      ? { refused, findings }
+      : { landed: present, commit: signed.commit, receipt: sealed.digest };
+  });
+}
+
+/** The receipt for a signed commit, or why it would not verify. */
+async function makeReceipt(
+  { objects }: Reader,
+  commit: string,
+  statementDigest: string,
+  key: SigningKey,
+  policy: Policy,
+) {
+  const base: Receipt = {
+    schema_version: 1,
+    commit: (await objects.require(commit)).body.toString("base64"),
+  };
+  let candidates = [base];
+  if (key.format === "openpgp") {
+    const { dearmour } = await import("../../trust/openpgp.ts");
+    const entries = Object.entries(policy.files).filter(
+      ([path]) => isAuthorityFile(path) && path.endsWith(".asc"),
+    );
+    const keys = await Promise.all(entries.map(([, entry]) => objects.require(oidOf(entry))));
+    candidates = keys.map(({ body }) => ({
+      ...base,
+      openpgp_key: dearmour(body.toString()).toString("base64"),
+    }));
+  }
+  let problem = "its key is not among the policy's signers";
+  for (const receipt of candidates) {
+    try {
+      return { receipt, ...(await verifyReceipt(receipt, statementDigest)) };
+    } catch (error) {
+      if (!(error instanceof BadSignature)) throw error;
+      if (key.format === "ssh") problem = error.message;
+    }
+  }
+  return problem;
+}

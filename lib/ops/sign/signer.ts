@@ -1,0 +1,122 @@
+import type { Repository } from "../../git/repository.ts";
+import {
+  configuredKey,
+  hasTerminal,
+  publicKeyOf,
+  type SigningKey,
+  signingKey,
+  signsUnattended,
+} from "../../trust/signing-key.ts";
+import { parseKey } from "../../trust/ssh-keys.ts";
+import { BadSignature } from "../../trust/ssh-wire.ts";
+import { type Finding, type NextStep, shellWord } from "../../workflow/finding.ts";
+import { approver } from "../../workflow/people.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import type { Person } from "./person.ts";
+
+export function inAnotherTerminal(repo: Repository, { command }: Person): NextStep {
+  return {
+    actor: "human",
+    repair: `In a terminal of your own, in ${shellWord(repo.top)}, run`,
+    command,
+  };
+}
+
+export function unreachable(repo: Repository, person: Person): Finding {
+  return {
+    rule: "gate-approved",
+    message: "Only a person can sign, and none can be asked from here.",
+    next: inAnotherTerminal(repo, person),
+  };
+}
+
+export function unattendedKey(key: SigningKey): Finding {
+  return {
+    rule: "key-attended",
+    message: `The key ${key.id} signs with nobody present, so an agent could use it.`,
+    next: {
+      actor: "human",
+      repair:
+        key.format === "ssh"
+          ? "Give it a passphrase (ssh-keygen -p), and keep it out of ssh-agent (ssh-add -d)"
+          : "Give it a passphrase, and stop gpg-agent from remembering it",
+    },
+  };
+}
+
+/** Whether something could put a passphrase or a confirmation to a person. */
+export function canPrompt(repo: Repository, key?: SigningKey): boolean {
+  const { SSH_ASKPASS, SSH_AUTH_SOCK } = process.env;
+  const ownDialog =
+    key && (key.format === "openpgp" || SSH_AUTH_SOCK || repo.config.has("gpg.ssh.program"));
+  return Boolean(SSH_ASKPASS || ownDialog) || hasTerminal();
+}
+
+export interface Signer {
+  key: SigningKey;
+  /** Who the policy takes the key for. An OpenPGP key is only known by its signature. */
+  person?: string;
+}
+
+/** The key to sign with, or why it would be pointless to ask for it. */
+export async function readySigner(
+  repo: Repository,
+  policy: Policy,
+  gates: string[],
+  person: Person,
+  keyPath?: string,
+): Promise<Signer | Finding[]> {
+  if (!person.canDecide) return [unreachable(repo, person)];
+  const key = keyPath ? signingKey(keyPath, process.cwd()) : configuredKey(repo);
+  if (!key) {
+    const next = {
+      actor: "human",
+      repair: "Name yours, or ask to become a signer with git-skill policy join",
+      command: "git-skill init --key <path>",
+    } as const;
+    return [{ rule: "approval-signed", message: "This clone has no approval key.", next }];
+  }
+  if (!policy.settings.allow_unattended_key) {
+    if (await signsUnattended(repo, key)) return [unattendedKey(key)];
+    if (!canPrompt(repo, key)) return [unreachable(repo, person)];
+  }
+  if (key.format === "openpgp") return { key };
+
+  const identified = await identifyKey(repo, key, gates, policy);
+  if (identified.person) return { key, person: identified.person };
+  const next = {
+    actor: "human",
+    repair: "Someone whom the policy allows signs instead. To see who",
+    command: "git-skill policy",
+  } as const;
+  return [
+    {
+      rule: "approval-signed",
+      message: `The key ${key.id} cannot sign this: ${identified.problem}.`,
+      next,
+    },
+  ];
+}
+
+async function identifyKey(repo: Repository, key: SigningKey, gates: string[], policy: Policy) {
+  try {
+    const parsed = parseKey(
+      Buffer.from((await publicKeyOf(repo, key)).split(" ")[1] ?? "", "base64"),
+    );
+    const attests = parsed.application !== undefined;
+    const signature = {
+      ...parsed,
+      time: Math.floor(Date.now() / 1000),
+      touch: attests,
+      pin: attests,
+    };
+    const answers = gates.map((gate) => approver({ file: "", signature }, gate, policy));
+    return (
+      answers.find(({ person }) => person) ??
+      answers[0] ?? { person: undefined, problem: "there is nothing to sign" }
+    );
+  } catch (error) {
+    if (error instanceof BadSignature) return { person: undefined, problem: error.message };
+    throw error;
+  }
+}

@@ -1,0 +1,105 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { errorMessage } from "../../errors.ts";
+import type { Repository } from "../../git/repository.ts";
+import { isChange } from "../../workflow/change.ts";
+import { openSession, reading, type Session, withReader } from "../transaction/session.ts";
+import { activeRecords } from "../work/choose-change.ts";
+import { type Next, nextFor } from "../work/next.ts";
+import { pendingGates } from "../work/pending-gates.ts";
+import { Work } from "../work/work.ts";
+
+/** An open change, and what a person owes it. */
+export interface Waiting {
+  id: string;
+  name: string;
+  /** The gates to decide. While the agent still has work, only its requests for scope. */
+  gates: string[];
+  next: Next;
+}
+
+export async function waitingChanges(session: Session): Promise<Waiting[]> {
+  const changes = (await activeRecords(session)).filter(isChange);
+  return Promise.all(
+    changes.map(async (change) => {
+      const work = await Work.open(session, change, { readOnly: true });
+      const next = nextFor(work);
+      const stopped =
+        next.actor === "human" && next.blockers.some(({ rule }) => rule === "gate-approved");
+      const gates = pendingGates(work).filter(
+        ({ due, rank }) => due && (stopped || rank === Infinity),
+      );
+      return { id: change.id, name: work.name, gates: gates.map(({ id }) => id), next };
+    }),
+  );
+}
+
+export interface Worktree {
+  worktree: string;
+  branch: string | null;
+}
+
+export type InboxItem = Worktree &
+  (
+    | { kind: "gates"; change: string; gates: string[]; blocking: boolean }
+    | { kind: "question"; change: string; question: string }
+    | { kind: "policy" }
+  );
+
+export interface Inbox {
+  items: InboxItem[];
+  worktrees: Worktree[];
+  /** Worktrees that could not be read, so that an empty list is never mistaken for "nothing waits". */
+  problems: (Worktree & { error: string })[];
+}
+
+/** What waits for a person in every worktree. It runs none of the repository's commands, and writes nothing. */
+export async function readInbox(cwd: string): Promise<Inbox> {
+  const worktrees = await withReader(cwd, "cached", ({ repo }) => listWorktrees(repo));
+  const inbox: Inbox = { items: [], worktrees, problems: [] };
+  for (const place of worktrees) {
+    try {
+      inbox.items.push(...(await reading(place.worktree, (session) => itemsIn(session, place))));
+    } catch (error) {
+      // A branch from before git-skill has nothing to decide.
+      if (existsSync(join(place.worktree, ".skill")))
+        inbox.problems.push({ ...place, error: errorMessage(error) });
+    }
+  }
+  if (
+    inbox.items.length === 0 &&
+    !worktrees.some(({ worktree }) => existsSync(join(worktree, ".skill")))
+  )
+    await withReader(cwd, "cached", openSession);
+  return inbox;
+}
+
+async function listWorktrees(repo: Repository): Promise<Worktree[]> {
+  const records = (await repo.output(["worktree", "list", "--porcelain", "-z"])).split("\0\0");
+  return records.flatMap((record) => {
+    const field = (prefix: string) =>
+      record
+        .split("\0")
+        .find((line) => line.startsWith(prefix))
+        ?.slice(prefix.length);
+    // For a submodule or a separate git directory, git lists that directory in place of the work tree.
+    const listed = field("worktree ");
+    const worktree = listed === repo.gitDir ? repo.top : listed;
+    const usable = worktree && existsSync(join(worktree, ".git"));
+    return usable ? [{ worktree, branch: field("branch refs/heads/") ?? null }] : [];
+  });
+}
+
+async function itemsIn(session: Session, place: Worktree): Promise<InboxItem[]> {
+  const { latest, policies } = session.trust;
+  const items = (await waitingChanges(session)).flatMap(
+    ({ name: change, gates, next }): InboxItem[] => {
+      const blocking = next.actor === "human";
+      if (gates.length > 0) return [{ kind: "gates", change, gates, blocking, ...place }];
+      return blocking && next.question
+        ? [{ kind: "question", change, question: next.question.question, ...place }]
+        : [];
+    },
+  );
+  return latest.some((id) => !policies[id]) ? [...items, { kind: "policy", ...place }] : items;
+}

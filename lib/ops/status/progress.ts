@@ -1,0 +1,40 @@
+import { isChange } from "../../workflow/change.ts";
+import type { Finding } from "../../workflow/finding.ts";
+import { presentScope } from "../../workflow/scope.ts";
+import { reading } from "../transaction/session.ts";
+import { activeRecords } from "../work/choose-change.ts";
+import { type Next, nextFor } from "../work/next.ts";
+import { Work } from "../work/work.ts";
+
+export interface Progress {
+  next: Next;
+  /** The evidence that is missing, failed or stale. */
+  unproven: Finding[];
+}
+
+/** Where each unfinished change stands. With `uncommitted`, edits that no check has seen count as unproven. */
+export function readProgress(cwd: string, { uncommitted = false } = {}): Promise<Progress[]> {
+  return reading(cwd, async (session) => {
+    const changes = (await activeRecords(session)).filter(isChange);
+    const edits =
+      uncommitted && changes.length > 0
+        ? await (await import("../transaction/run-checks.ts")).uncommittedWork(
+            session.repo,
+            "normal",
+          )
+        : [];
+    const all = changes.map(async (change) => {
+      const work = await Work.open(session, change, { readOnly: true });
+      const inScope = presentScope(work.change, session.trust);
+      // Git lists an untracked folder as one entry.
+      const own = work.code
+        ? edits.filter(({ paths }) => paths?.some((path) => path.endsWith("/") || inScope(path)))
+        : [];
+      const evidence = work.standing.blockers.filter(
+        ({ rule, next }) => rule === "evidence-passing" && next.actor === "agent",
+      );
+      return { next: nextFor(work), unproven: [...evidence, ...own] };
+    });
+    return Promise.all(all);
+  });
+}

@@ -1,0 +1,196 @@
+import { UsageError } from "../../errors.ts";
+import { uncoveredFindings } from "../../judge/landing.ts";
+import { readCoverage, spanFromRoot } from "../../store/history/span.ts";
+import { readUnlanded, targetTips } from "../../store/history/unlanded.ts";
+import { artifactOfKind, type Change, isChange } from "../../workflow/change.ts";
+import {
+  currentEvidence,
+  lastValid,
+  type TaskProgress,
+  taskProgress,
+} from "../../workflow/evidence.ts";
+import { type Finding, listSome, type NextStep } from "../../workflow/finding.ts";
+import { gateState, lastApproval, rejection, whyStale } from "../../workflow/gates.ts";
+import { baselineOf, recordedStage } from "../../workflow/journal.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
+import { outdatedSources } from "../../workflow/proofs/plan-valid.ts";
+import { trustNotices } from "../transaction/notices.ts";
+import { isManual, reading, type Session } from "../transaction/session.ts";
+import { activeRecords, isNamed, unreadable } from "../work/choose-change.ts";
+import { nextFor } from "../work/next.ts";
+import { Work } from "../work/work.ts";
+import { overlapNotices } from "./overlaps.ts";
+
+export interface GateStatus {
+  gate: string;
+  status: "approved" | "pending" | "stale" | "rejected";
+  people: string[];
+  choice?: string;
+  /** Why it is stale or was rejected. */
+  reason?: string;
+}
+
+export interface ChangeStatus {
+  name: string;
+  id: string;
+  workflow: string;
+  /** The effective stage. */
+  stage: string;
+  /** What the committed journal says, until a command records a fall-back. */
+  recorded_stage: string;
+  actor: NextStep["actor"];
+  command: string | null;
+  blockers: Finding[];
+  gates: GateStatus[];
+  stale: { what: string; why: string }[];
+  tasks: { id: string; status: TaskProgress["status"] }[];
+  /** The paths in its manifest. */
+  files: string[];
+  baseline: string | null;
+  last_valid: string | null;
+}
+
+export interface Status {
+  branch: string | null;
+  root: string;
+  manual: boolean;
+  changes: ChangeStatus[];
+  /** Changes whose state cannot be read. */
+  problems: Finding[];
+  /** Code that neither an approval nor an open change accounts for. */
+  uncovered: string[];
+  notices: string[];
+}
+
+export function status(cwd: string, name?: string): Promise<Status> {
+  return reading(cwd, async (session) => {
+    const { repo, reader, trust } = session;
+    const [records, overlaps, branch] = await Promise.all([
+      activeRecords(session),
+      overlapNotices(session),
+      repo.branch(),
+    ]);
+    if (name !== undefined && !records.some((record) => isNamed(record, name)))
+      throw new UsageError(`No open change is named "${name}".`);
+    const all = await Promise.all(
+      records.filter(isChange).map((change) => changeStatus(session, change)),
+    );
+    const { target } = trust.current.settings;
+    const owned = new Set(all.flatMap(({ files }) => files));
+    const coverage = await uncoveredCode(session);
+    const loose = {
+      ...coverage,
+      uncovered: coverage.uncovered.filter(({ path }) => !owned.has(path)),
+    };
+    return {
+      branch: branch ?? null,
+      root: trust.root,
+      manual: isManual(repo),
+      changes: all.filter(
+        (change) => name === undefined || [change.name, change.id].includes(name.normalize()),
+      ),
+      problems: records.flatMap((record) => (isChange(record) ? [] : unreadable(record))),
+      uncovered: pathsOf(loose.uncovered),
+      notices: [
+        ...(reader.pin
+          ? []
+          : ["This clone has no hooks and no pinned root yet. Run git-skill init."]),
+        ...(branch === target || (await targetTips(repo, target)).length > 0
+          ? []
+          : [
+              `The target, ${target}, exists neither here nor on a remote, so no push is held to it. If it was renamed, correct .skill/policy.yaml and run git-skill policy approve.`,
+            ]),
+        ...trustNotices(trust),
+        ...uncoveredFindings(loose, []).map(
+          ({ message }) => `${message} It lands only with git-skill vouch.`,
+        ),
+        ...(coverage.strayPolicies.length > 0
+          ? [`${listSome(coverage.strayPolicies)} cannot land yet. Run git-skill policy approve.`]
+          : []),
+        ...overlaps,
+      ],
+    };
+  });
+}
+
+/** A policy that only reports lets uncovered code land, so the search must start at the root. */
+function uncoveredCode({ reader, head, trust }: Session) {
+  if (trust.current.settings.outside_changes !== "report" || reader.repo.shallowCommits().size > 0)
+    return readUnlanded(reader, head, trust);
+  return reader.memo.get(`uncovered-${head}-${trust.root}`, async () =>
+    readCoverage(reader, await spanFromRoot(reader, trust, head)),
+  );
+}
+
+async function changeStatus(session: Session, committed: Change): Promise<ChangeStatus> {
+  const work = await Work.open(session, committed, { readOnly: true });
+  const { change, code } = work;
+  const { actor, command } = nextFor(work);
+  const { stage, blockers } = work.standing;
+  const gates = Object.keys(change.gates).map((gate) => gateStatus(work, gate));
+  const outdated = outdatedSources(change);
+  const staleEvidence =
+    change.evidence.length > 0 && currentEvidence(change, code?.manifest).length === 0;
+  return {
+    name: work.name,
+    id: change.id,
+    workflow: change.state.workflow,
+    stage: stage.id,
+    recorded_stage: recordedStage(committed.state),
+    actor,
+    command,
+    blockers,
+    gates,
+    stale: [
+      ...gates.flatMap(({ gate, status, reason }) =>
+        status === "stale" ? [{ what: `approval of ${gate}`, why: reason ?? "" }] : [],
+      ),
+      ...(outdated.length > 0
+        ? [
+            {
+              what: artifactOfKind(change, "plan")?.path ?? "plan",
+              why: `made for an older ${outdated.join(" and ")}`,
+            },
+          ]
+        : []),
+      ...(staleEvidence
+        ? [
+            {
+              what: "evidence",
+              why:
+                currentEvidence(change).length > 0
+                  ? "the code changed since"
+                  : "what was approved changed since",
+            },
+          ]
+        : []),
+    ],
+    tasks: taskProgress(change, code?.manifest ?? []).map(({ task, status }) => ({
+      id: task.id,
+      status,
+    })),
+    files: pathsOf(code?.manifest ?? []),
+    baseline: baselineOf(change.state) ?? null,
+    last_valid: lastValid(change)?.commit ?? null,
+  };
+}
+
+export function gateStatus(
+  { change, code, session }: Pick<Work, "change" | "code" | "session">,
+  gate: string,
+): GateStatus {
+  const { open, signed } = gateState(change, gate, session.trust, code?.manifest);
+  if (signed)
+    return {
+      gate,
+      status: open ? "approved" : "pending",
+      people: signed.people,
+      choice: signed.grant.choice,
+    };
+  const reason = rejection(change, gate, session.trust);
+  if (reason !== undefined) return { gate, status: "rejected", people: [], reason };
+  const earlier = lastApproval(change, gate);
+  return earlier
+    ? { gate, status: "stale", people: [], reason: whyStale(change, gate, earlier) }
+    : { gate, status: "pending", people: [] };
+}

@@ -1,0 +1,121 @@
+import { type Revision, readRevision } from "../../git/history.ts";
+import { diffTrees, editTree, fileAt } from "../../git/trees.ts";
+import { formatCommit } from "../../git/write.ts";
+import { publish } from "../../store/clone/publish.ts";
+import type { Reader, View } from "../../store/read/reader.ts";
+import type { Finding } from "../../workflow/finding.ts";
+import { type Delta, type Entry, plainFile } from "../../workflow/manifest.ts";
+import { judgeLocalCommits } from "./judge-commits.ts";
+import { identityOf } from "./session.ts";
+
+/** Commits being built in memory on top of HEAD. Nothing shows until `land`, which judges them and moves the branch once. */
+export class Draft {
+  tip: string | undefined;
+  /** The tree so far; the tip itself until something is edited. */
+  tree: string | undefined;
+  private readonly revisions: Revision[] = [];
+  /** What lies on disk, where that is not what HEAD has. `undefined` is unknown content that may be overwritten. */
+  private readonly onDisk = new Map<string, Entry | undefined>();
+  private readonly staged = new Set<string>();
+
+  constructor(
+    public reader: Reader,
+    readonly head: string | undefined,
+  ) {
+    this.tip = head;
+    this.tree = head;
+  }
+
+  view(): Promise<View> {
+    return this.reader.view(this.tree);
+  }
+
+  async put(edits: [string, Entry][]): Promise<void> {
+    if (edits.length > 0) this.tree = await editTree(this.reader.objects, this.tree, edits);
+  }
+
+  write(files: Record<string, string | Buffer>): Promise<void> {
+    return this.put(
+      Object.entries(files).map(([path, content]) => [
+        path,
+        plainFile(this.reader.objects.add("blob", content)),
+      ]),
+    );
+  }
+
+  /** Takes content that is already in the work tree. */
+  putFromDisk(edits: [string, Entry][]): Promise<void> {
+    for (const [path, entry] of edits) this.onDisk.set(path, entry);
+    return this.put(edits);
+  }
+
+  /** Takes content that is already staged. Unstaged edits on top of it stay as they are. */
+  putFromIndex(edits: [string, Entry][]): Promise<void> {
+    for (const [path] of edits) this.staged.add(path);
+    return this.put(edits);
+  }
+
+  /** Resets these paths on disk and in the index on landing, even where the commits leave them alone. */
+  discardEdits(paths: Iterable<string>): void {
+    for (const path of paths) this.onDisk.set(path, undefined);
+  }
+
+  /** Does nothing when nothing has changed. */
+  async commit(message: string): Promise<void> {
+    if (!this.tree || this.tree === this.tip) return;
+    const parents = this.tip ? [this.tip] : [];
+    const [revision, identity] = await Promise.all([
+      readRevision(this.reader.repo, this.tree, parents),
+      identityOf(this.reader),
+    ]);
+    if (revision.diffs[0]?.length) {
+      this.tip = this.reader.objects.add(
+        "commit",
+        formatCommit(this.tree, this.tip, identity, message),
+      );
+      this.revisions.push({ ...revision, id: this.tip });
+    }
+    this.tree = this.tip;
+  }
+
+  /** Continues from a commit that git made of the present tree. */
+  async adopt(commit: string): Promise<void> {
+    this.revisions.push(await readRevision(this.reader.repo, commit, this.tip ? [this.tip] : []));
+    this.tip = commit;
+    this.tree = commit;
+  }
+
+  async judge(): Promise<Finding[]> {
+    const { findings } = await judgeLocalCommits(this.reader, this.revisions);
+    return findings.map(({ commit: _, ...finding }) => finding);
+  }
+
+  /** Returns the judge's findings, and changes nothing if there are any. Call it under the lock. */
+  async land(reason: string): Promise<Finding[]> {
+    const { reader, head, tip } = this;
+    const findings = await this.judge();
+    if (!tip || findings.length > 0) return findings;
+
+    const deltas = new Map(
+      (await diffTrees(reader.objects, head, tip)).map((delta) => [delta.path, delta]),
+    );
+    for (const path of this.staged) deltas.delete(path);
+    const files: Delta[] = [...deltas.values()].filter(({ path }) => !this.onDisk.has(path));
+    const index = files.map(({ path, new: entry }): [string, Entry] => [path, entry]);
+    for (const [path, present] of this.onDisk) {
+      const entry = await fileAt(reader.objects, tip, path);
+      index.push([path, entry]);
+      if (entry !== present)
+        files.push({ path, old: present ?? deltas.get(path)?.old ?? null, new: entry });
+    }
+    if (tip !== head || files.length > 0)
+      await publish(reader.repo, { from: head, to: tip, reason, index, files });
+    return [];
+  }
+}
+
+/** The text may be a user's, so it is kept to one plain line. */
+export function subject(text: string): string {
+  const line = text.replace(/[\p{Cc}\p{Cf}\s]+/gu, " ").trim();
+  return `chore(skill): ${line.slice(0, 200)}`;
+}

@@ -1,0 +1,112 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Undecided } from "../../errors.ts";
+import { Repository } from "../../git/repository.ts";
+import type { Identity } from "../../git/write.ts";
+import { withLock } from "../../store/clone/lock.ts";
+import { finishUnfinished, hasUnfinished } from "../../store/clone/publish.ts";
+import { notesFolder } from "../../store/history/unlanded.ts";
+import { Memo } from "../../store/read/memo.ts";
+import { Reader, type View } from "../../store/read/reader.ts";
+import { isRetired } from "../../workflow/policy.ts";
+import type { Trust } from "../../workflow/policy-chain.ts";
+
+export const ROOT_SETTING = "skill.root";
+export const MANUAL_SETTING = "skill.manual";
+
+/** The repository at one moment. */
+export interface Session {
+  repo: Repository;
+  reader: Reader;
+  head: string;
+  view: View;
+  trust: Trust;
+}
+
+/** `cached` suits guard rails and reports. Whatever signs or decides a landing reads `fresh`. */
+export async function withReader<T>(
+  cwd: string,
+  facts: "cached" | "fresh",
+  work: (reader: Reader) => Promise<T>,
+): Promise<T> {
+  const repo = await Repository.open(cwd);
+  try {
+    const memo = new Memo(facts === "cached" ? join(notesFolder(repo), "cache") : undefined);
+    return await work(new Reader(repo, memo, repo.config.get(ROOT_SETTING) || undefined));
+  } finally {
+    repo.close();
+  }
+}
+
+export async function openSession(reader: Reader): Promise<Session> {
+  const head = await reader.objects.commitId("HEAD");
+  const view = await reader.view(head);
+  if (head && view.trust && !isRetired(view.trust.current))
+    return { repo: reader.repo, reader, head, view, trust: view.trust };
+  if (view.trust)
+    throw new Undecided(
+      "This repository has retired its git-skill policy. Start again with: git-skill init --new-root",
+    );
+  if (!reader.pin)
+    throw new Undecided("git-skill is not set up here. A person runs: git-skill init");
+  throw new Undecided(
+    `This branch does not hold the pinned root, ${reader.pin}. Merge the target into it, or see git-skill help init.`,
+  );
+}
+
+/** For commands that only read. They work before a clone is pinned, and in a read-only sandbox. */
+export function reading<T>(cwd: string, work: (session: Session) => Promise<T>): Promise<T> {
+  return withReader(cwd, "cached", async (reader) => {
+    if (hasUnfinished(reader.repo)) await exclusively(reader.repo, async () => {}).catch(() => {});
+    return work(await openSession(reader));
+  });
+}
+
+export function exclusively<T>(repo: Repository, work: () => Promise<T>): Promise<T> {
+  return withLock(repo, async () => {
+    await finishUnfinished(repo);
+    return work();
+  });
+}
+
+/** Read once, so that building the same draft again gives the same commits. */
+export function identityOf({ memo, repo }: Reader): Promise<Identity> {
+  return memo.forGood("identity", async () =>
+    (await import("../../git/write.ts")).readIdentity(repo),
+  );
+}
+
+export async function openForWriting(reader: Reader): Promise<Session> {
+  const { repo } = reader;
+  if (!existsSync(join(repo.top, ".git"))) throw new Undecided("Run this in a work tree.");
+  // Asked now, git answers while the facts are read. A failure shows when a commit needs the answer.
+  identityOf(reader).catch(() => {});
+  const [session, operation] = await Promise.all([
+    openSession(reader),
+    repo.operationInProgress(),
+    // husky and lefthook can displace the hooks at any time.
+    reader.memo.forGood("hooks", () =>
+      import("../../store/install/hooks.ts").then(({ mendHooks }) => mendHooks(repo)),
+    ),
+  ]);
+  if (!reader.pin)
+    throw new Undecided("This clone has no hooks and no pinned root yet. Run: git-skill init");
+  if (operation)
+    throw new Undecided(
+      `A git ${operation} is in progress. Finish it, or stop it with --abort or --quit, then try again.`,
+    );
+  return session;
+}
+
+/** One transaction: lock, read, decide, write. */
+export function transact<T>(reader: Reader, work: (session: Session) => Promise<T>): Promise<T> {
+  return exclusively(reader.repo, async () => work(await openForWriting(reader)));
+}
+
+export function writing<T>(cwd: string, work: (session: Session) => Promise<T>): Promise<T> {
+  return withReader(cwd, "cached", (reader) => transact(reader, work));
+}
+
+export function isManual(repo: Repository): boolean {
+  return /^(true|on|yes|1)$/i.test(repo.config.get(MANUAL_SETTING) ?? "");
+}

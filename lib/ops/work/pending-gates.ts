@@ -1,0 +1,113 @@
+import { type Grant, grantFor, supersededIn } from "../../workflow/approval.ts";
+import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
+import { artifactsOf, type Gate, RESULT } from "../../workflow/definition.ts";
+import { gateState, lastApproval } from "../../workflow/gates.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
+import type { Trust } from "../../workflow/policy-chain.ts";
+import { approvedChecks, pendingRequests, setsScope, statedScope } from "../../workflow/scope.ts";
+import { blockersAt, standingOf } from "../../workflow/standing.ts";
+import type { Work } from "./work.ts";
+
+export interface PendingGate extends Gate {
+  /** Its stage's index. A request for scope builds on nothing and holds up nothing. */
+  rank: number;
+  /** Offered when no gate is named: it is due now, or it renews an earlier approval. */
+  due: boolean;
+  /** Those who have already signed it. */
+  people: string[];
+  choice?: string;
+}
+
+/** Picks, among several changes, those that a person has something to decide about. */
+export function hasGateWaiting(trust: Trust): (change: Change) => boolean {
+  return (change) =>
+    pendingRequests(change, trust).length > 0 ||
+    standingOf({ change, trust, policy: trust.current }).stage.gates !== undefined;
+}
+
+/** The gates that one signature could open now, in order. */
+export function pendingGates(work: Work): PendingGate[] {
+  const { change, session, code, situation, standing } = work;
+  const describe = (gate: Gate, rank: number, due: boolean): PendingGate[] => {
+    const { open, signed } = gateState(change, gate.id, session.trust, code?.manifest);
+    const earlier = lastApproval(change, gate.id);
+    const choice =
+      (signed?.grant ?? (earlier && grantFor(earlier, gate.id)))?.choice ?? gate.choices?.[0];
+    return open ? [] : [{ ...gate, rank, due, people: signed?.people ?? [], choice }];
+  };
+
+  const pending: PendingGate[] = [];
+  let [ahead, due] = [false, true];
+  for (const [rank, stage] of change.workflow.stages.entries()) {
+    if (rank < standing.index) continue;
+    if (stage.writes || blockersAt({ ...stage, gates: [] }, situation).length > 0) break;
+    ahead ||= !stage.gates?.length || (rank > standing.index && Boolean(stage.artifacts?.length));
+    due &&= !ahead || (stage.gates ?? []).every(({ id }) => lastApproval(change, id));
+    pending.push(...(stage.gates ?? []).flatMap((gate) => describe(gate, rank, due)));
+  }
+  const requests = pendingRequests(change, session.trust).map((id) => ({
+    id,
+    question: "Let the change write these paths too?",
+  }));
+  return [...pending, ...requests.flatMap((gate) => describe(gate, Infinity, true))];
+}
+
+/** What a signature would say about a gate. */
+export async function grantOf(work: Work, gate: Gate, choice: string | undefined): Promise<Grant> {
+  const { change, code, situation, unlanded } = work;
+  const { digest = "", subjects = {} } = change.gates[gate.id] ?? {};
+  const grant: Grant = {
+    gate: gate.id,
+    choice,
+    digest,
+    subjects: Object.keys(subjects).length > 0 ? subjects : undefined,
+  };
+  const request = change.requests[gate.id];
+  if (request) return { ...grant, scope: request.paths, message: request.reason };
+  if (gate.id === RESULT && code) {
+    const paths = new Set(pathsOf(code.manifest));
+    const removed = await removedBlockers(work);
+    return {
+      ...grant,
+      checks: approvedChecks(change, situation.policy, code.manifest).map(
+        ({ paths: _, ...check }) => (check.cwd || check.timeout ? check : check.run),
+      ),
+      removed_blockers: removed.length > 0 ? removed : undefined,
+      supersedes: supersededIn([unlanded?.conflicts ?? {}], (path) => paths.has(path)),
+      manifest: code.manifest,
+    };
+  }
+  const sources = artifactsOf(change.workflow).filter(setsScope);
+  return sources.some(({ file }) => gate.subjects?.includes(file))
+    ? { ...grant, ...statedScope(change) }
+    : grant;
+}
+
+/** Findings that once blocked, and that the review now lacks or no longer calls blocking. */
+async function removedBlockers({ change, session, unlanded }: Work): Promise<string[]> {
+  const { repo, reader, trust, head } = session;
+  const path = artifactOfKind(change, "review")?.path;
+  if (!path) return [];
+  const range = unlanded?.start ? [head, `^${unlanded.start}`] : [head];
+  const commits = await reader.memo.inMemory(`log-${head}-${path}`, () =>
+    repo.lines(["rev-list", "--full-history", ...range, "--", path]),
+  );
+  const versions = await Promise.all(
+    commits.map(async (commit) => reader.record(await reader.view(commit), change.folder, trust)),
+  );
+  const once = versions
+    .flatMap((version) =>
+      version?.id === change.id && isChange(version)
+        ? (artifactValue(version, "review")?.findings ?? [])
+        : [],
+    )
+    .filter(({ blocking, status }) => blocking && status === "open");
+  const resolved = new Set(
+    (artifactValue(change, "review")?.findings ?? [])
+      .filter(({ status }) => status === "resolved")
+      .map(({ title }) => title),
+  );
+  return [...new Set(once.map(({ title }) => title))]
+    .filter((title) => !resolved.has(title))
+    .sort();
+}

@@ -1,0 +1,108 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { ignoredAmong } from "../../git/ignored.ts";
+import { folderAt, listFiles } from "../../git/trees.ts";
+import { filesUnder, hashFiles, isFile } from "../../git/work-tree.ts";
+import { LIMITS } from "../../store/parse/limits.ts";
+import type { Change } from "../../workflow/change.ts";
+import { artifactsOf, externalFolders } from "../../workflow/definition.ts";
+import { matcher } from "../../workflow/globs.ts";
+import { type Entry, isRegularFile, modeOf, oidOf, plainFile } from "../../workflow/manifest.ts";
+import { isUnder } from "../../workflow/paths.ts";
+import type { Draft } from "../transaction/draft.ts";
+
+/** Brings the change's artifacts, as they are on disk, into the draft. Without `store`, git writes nothing. */
+export async function takeArtifacts(
+  draft: Draft,
+  change: Change,
+  store: boolean,
+): Promise<boolean> {
+  const { repo, objects } = draft.reader;
+  const committed = new Map<string, string>();
+  const present: string[] = [];
+
+  // A folder that is wholly absent, as in a sparse checkout, says nothing.
+  if (existsSync(join(repo.top, change.folder))) {
+    const names = [
+      "previews",
+      ...artifactsOf(change.workflow).flatMap(({ file, external }) => (external ? [] : [file])),
+    ];
+    for (const [file, entry] of Object.entries(change.files)) {
+      if (names.some((name) => isUnder(file, name)) && !/(^|\/)\./.test(file))
+        committed.set(`${change.folder}/${file}`, entry);
+    }
+    const paths = names.map((name) => `${change.folder}/${name}`);
+    const inFolders = paths.flatMap((path) => filesUnder(join(repo.top, path), `${path}/`));
+    // What git ignores may be private, so it stays out unless someone has committed it.
+    const fresh = inFolders.filter((path) => !committed.has(path));
+    const ignored = fresh.length > 0 ? await ignoredAmong(repo.top, fresh) : [];
+    present.push(
+      ...paths.filter((path) => isFile(join(repo.top, path))),
+      ...inFolders.filter((path) => !ignored.includes(path)),
+    );
+  }
+  const folders = externalOnDisk(repo.top, change);
+  if (change.externalFolder && folders.length > 0) {
+    // The committed folder is among them even when it has moved, as OpenSpec's archive step moves it.
+    for (const folder of new Set([change.externalFolder, ...folders])) {
+      const files = await listFiles(objects, await folderAt(objects, draft.tree, folder));
+      for (const [file, entry] of Object.entries(files))
+        if (isRegularFile(entry)) committed.set(`${folder}/${file}`, entry);
+    }
+    const listed = await repo.output([
+      "ls-files",
+      "-z",
+      "-c",
+      "-o",
+      "--exclude-standard",
+      "--",
+      ...folders,
+    ]);
+    present.push(
+      ...new Set(listed.split("\0").filter((path) => path && isFile(join(repo.top, path)))),
+    );
+  }
+
+  const contents = new Map(
+    present.map((path) => [path, readUpTo(join(repo.top, path), LIMITS.jsonBytes + 1)]),
+  );
+  const unchanged = await Promise.all(
+    present.map(async (path) => {
+      const entry = committed.get(path) ?? null;
+      const bytes = contents.get(path);
+      return (
+        isRegularFile(entry) &&
+        bytes &&
+        (await objects.read(oidOf(entry), bytes.length))?.body.equals(bytes) &&
+        bytes.length > 0
+      );
+    }),
+  );
+  const suspects = present.filter((_, index) => !unchanged[index]);
+  const oids = await hashFiles(repo, suspects, store);
+
+  const edits: [string, Entry][] = [...committed.keys()]
+    .filter((path) => !contents.has(path))
+    .map((path) => [path, null]);
+  for (const [index, path] of suspects.entries()) {
+    const oid = oids[index] as string;
+    const entry = committed.get(path) ?? null;
+    if (oid === oidOf(entry ?? "")) continue;
+    if (!store) objects.assume(oid, contents.get(path) ?? Buffer.alloc(LIMITS.jsonBytes + 1));
+    edits.push([path, isRegularFile(entry) ? `${modeOf(entry)} ${oid}` : plainFile(oid)]);
+  }
+  await draft.putFromDisk(edits);
+  return edits.length > 0;
+}
+
+function readUpTo(path: string, mostBytes: number): Buffer | undefined {
+  return statSync(path).size <= mostBytes ? readFileSync(path) : undefined;
+}
+
+function externalOnDisk(top: string, { workflow, state }: Change): string[] {
+  return externalFolders(workflow, state.name).flatMap((pattern) => {
+    const parent = dirname(pattern);
+    const siblings = existsSync(join(top, parent)) ? readdirSync(join(top, parent)) : [];
+    return siblings.filter(matcher([basename(pattern)])).map((name) => `${parent}/${name}`);
+  });
+}

@@ -1,0 +1,197 @@
+import { Undecided } from "../../errors.ts";
+import type { Unlanded } from "../../store/history/unlanded.ts";
+import { formatJson } from "../../store/parse/json.ts";
+import { type Change, isChange } from "../../workflow/change.ts";
+import {
+  ABANDONED,
+  firstWritingIndex,
+  gateStageIndex,
+  RESULT,
+  type Stage,
+  stageIndex,
+} from "../../workflow/definition.ts";
+import {
+  type Finding,
+  isRefusal,
+  type NextStep,
+  type Refusal,
+  shellWord,
+} from "../../workflow/finding.ts";
+import { baselineOf, type JournalEntry, recordedStage } from "../../workflow/journal.ts";
+import type { Entry } from "../../workflow/manifest.ts";
+import { ARCHIVE, archiveFolder, isUnder, openFolder } from "../../workflow/paths.ts";
+import type { Code, Situation } from "../../workflow/proofs/proof.ts";
+import { type Standing, staleGates, standingOf } from "../../workflow/standing.ts";
+import { Draft, subject } from "../transaction/draft.ts";
+import type { Session } from "../transaction/session.ts";
+import { type Choice, chooseChange } from "./choose-change.ts";
+import { readCode, unlandedWith } from "./read-code.ts";
+import { takeArtifacts } from "./take-artifacts.ts";
+
+export interface WorkOptions {
+  /** Only look: git stores nothing. */
+  readOnly?: boolean;
+  /** Leave the artifacts on disk out. */
+  committedOnly?: boolean;
+  /** The time for new journal entries. */
+  now?: string;
+}
+
+/** One change being worked on in a draft: its artifacts as they are on disk, and any fall-back journalled. */
+export class Work {
+  /** Present once the change has reached a stage that writes. */
+  code: Code | undefined;
+  unlanded: Unlanded | undefined;
+  /** The stage that it fell back from, if it did. */
+  fellFrom: string | undefined;
+
+  private readonly committed: Change;
+
+  private constructor(
+    readonly session: Session,
+    readonly draft: Draft,
+    public change: Change,
+    private readonly now: string,
+  ) {
+    this.committed = change;
+  }
+
+  static async choose(
+    session: Session,
+    choice: Choice,
+    options?: WorkOptions,
+  ): Promise<Work | Refusal> {
+    const change = await chooseChange(session, choice);
+    return isRefusal(change) ? change : Work.open(session, change, options);
+  }
+
+  static async open(session: Session, change: Change, options: WorkOptions = {}): Promise<Work> {
+    const work = new Work(
+      session,
+      new Draft(session.reader, session.head),
+      change,
+      options.now ?? new Date().toISOString(),
+    );
+    const finished = isUnder(change.folder, ARCHIVE);
+    if (finished) await work.moveTo(openFolder(change.state.name));
+    const edited =
+      !finished &&
+      !options.committedOnly &&
+      (await takeArtifacts(work.draft, change, !options.readOnly));
+    if (finished || edited) await work.reload();
+    else await work.readCode();
+    await work.fallBack();
+    return work;
+  }
+
+  get name(): string {
+    return this.change.state.name;
+  }
+
+  get situation(): Situation {
+    const { trust } = this.session;
+    return {
+      change: this.change,
+      committed: this.committed,
+      trust,
+      policy: trust.current,
+      code: this.code,
+    };
+  }
+
+  get standing(): Standing {
+    const standing = standingOf(this.situation);
+    return {
+      ...standing,
+      blockers: standing.blockers.map((finding) => ({
+        ...finding,
+        next: this.aimed(finding.next),
+      })),
+    };
+  }
+
+  /** Names this change in a command, where another could be meant. */
+  aimed(next: NextStep): NextStep {
+    const others =
+      this.session.view.changes.size > (this.session.view.changes.has(this.name) ? 1 : 0);
+    if (!others || !next.command || /^git-skill (start|policy|vouch)| --change /.test(next.command))
+      return next;
+    return { ...next, command: `${next.command} --change ${shellWord(this.name)}` };
+  }
+
+  async reload(folder = this.change.folder): Promise<void> {
+    const record = await this.session.reader.record(
+      await this.draft.view(),
+      folder,
+      this.session.trust,
+    );
+    if (!record || !isChange(record))
+      throw new Undecided(record?.problems[0]?.message ?? `${folder} cannot be read.`);
+    this.change = record;
+    await this.readCode();
+  }
+
+  private async readCode(): Promise<void> {
+    const { workflow, state, folder } = this.change;
+    const hasWritten =
+      baselineOf(state) ||
+      stageIndex(workflow, recordedStage(state)) >= firstWritingIndex(workflow);
+    if (isUnder(folder, ARCHIVE) || !hasWritten) return;
+    this.unlanded ??= await unlandedWith(this.session, this.draft);
+    this.code = await readCode(this.session, this.change, this.unlanded);
+  }
+
+  /** Appends to the journal, and archives the change if that ends it. */
+  async record({ event, stage, ...details }: Omit<JournalEntry, "at">): Promise<void> {
+    const { state, workflow } = this.change;
+    const journal = [...state.journal, { event, stage, at: this.now, ...details }];
+    if (stage === ABANDONED || stage === workflow.stages.at(-1)?.id)
+      await this.moveTo(archiveFolder(state.id));
+    await this.draft.write({
+      [`${this.change.folder}/state.json`]: formatJson({ ...state, stage, journal }),
+    });
+    await this.reload();
+  }
+
+  /** Journals the effective stage and voids stale approvals, so that restoring old files cannot bring them back. */
+  async fallBack(): Promise<void> {
+    const { workflow, state } = this.change;
+    const standing = standingOf(this.situation);
+    const finished = recordedStage(state) === workflow.stages.at(-1)?.id;
+    const voids = [...new Set([...staleGates(this.situation), ...(finished ? [RESULT] : [])])];
+    if (!standing.fellBack && voids.length === 0) return;
+    const stage = workflow.stages[
+      Math.min(standing.index, gateStageIndex(workflow, RESULT))
+    ] as Stage;
+    if (stage.id !== recordedStage(state)) this.fellFrom ??= recordedStage(state);
+    await this.record({
+      event: "fall_back",
+      stage: stage.id,
+      voids,
+      reason: standing.blockers[0]?.message,
+    });
+  }
+
+  private async moveTo(folder: string): Promise<void> {
+    const from = this.change.folder;
+    if (
+      folder !== from &&
+      (await this.session.reader.folderTree(await this.draft.view(), folder))
+    ) {
+      throw new Undecided(`Another change named ${this.name} is open. Finish or abandon it first.`);
+    }
+    const tree = await this.session.reader.folderTree(await this.draft.view(), from);
+    const moves: [string, Entry][] = [
+      [from, null],
+      [folder, `040000 ${tree}`],
+    ];
+    await this.draft.put(moves);
+    this.change = { ...this.change, folder };
+  }
+
+  /** Commits the draft and moves the branch. */
+  async land(what: string): Promise<Finding[]> {
+    await this.draft.commit(subject(`${this.name}: ${what}`));
+    return this.draft.land(`${this.name}: ${what}`);
+  }
+}

@@ -1,0 +1,29 @@
+import type { Inbox, InboxItem, Worktree } from "../../ops/status/inbox.ts";
+import { shellWord } from "../../workflow/finding.ts";
+
+const placeOf = ({ branch, worktree }: Worktree) => branch ?? worktree;
+
+/** One line, which holds an agent's words. */
+export function describeItem(item: InboxItem): string {
+  if (item.kind === "policy") return `A policy edit on ${placeOf(item)} needs more signers`;
+  const what = item.kind === "gates" ? item.gates.join(", ") : `asks: ${item.question}`;
+  return `${item.change} on ${placeOf(item)}: ${what}`;
+}
+
+/** The gates to name to `approve`. None means all that are due, which leaves out those that only others may sign. */
+export const namedGates = (item: InboxItem) =>
+  item.kind === "gates" && !item.blocking ? item.gates : [];
+
+/** The command that opens an item in its own worktree. */
+export function openingCommand(item: InboxItem): string | null {
+  if (item.kind === "question") return null;
+  const words =
+    item.kind === "policy"
+      ? ["policy", "approve"]
+      : ["approve", ...namedGates(item), "--change", item.change];
+  return ["git-skill", ...words.map(shellWord)].join(" ");
+}
+
+export function inboxProblems(problems: Inbox["problems"]): string[] {
+  return problems.map((problem) => `Cannot read ${problem.worktree}: ${problem.error}`);
+}

@@ -1,0 +1,77 @@
+import type { Proposal, ProposedGate, Section } from "../../ops/sign/person.ts";
+import { heading, plainLines, type QuotedLine, quote } from "./quote.ts";
+import type { Style, Terminal } from "./terminal.ts";
+
+const LINE_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan", "\\": "dim" };
+/** The header lines of a patch that say nothing more than the file's name does. */
+const ROUTINE_HEADER = /^(--- |\+\+\+ |index \w+\.\.\w+( 100644)?$)/;
+
+/** The rows that a person reads before signing. */
+export function proposalRows({ title, gates, notices }: Proposal, terminal: Terminal): string[] {
+  const shared = gates.flatMap(({ sections }) => sections.filter((section) => section.shared));
+  return [
+    ...heading(title, "bold", terminal),
+    ...notices.flatMap((notice) => heading(`Note: ${notice}`, "yellow", terminal)),
+    ...shared.flatMap((section) => ["", ...sectionRows(section, terminal)]),
+    ...gates.flatMap((gate) => ["", ...gateRows(gate, terminal)]),
+  ];
+}
+
+/** For the foot of a screen so long that its warnings are out of sight. */
+export function warningRows({ gates }: Proposal, terminal: Terminal): string[] {
+  const warnings = gates.flatMap(({ sections }) =>
+    sections.filter(({ kind }) => kind === "warning"),
+  );
+  return warnings.flatMap(({ title }) => heading(`WARNING above: ${title}`, "yellow", terminal));
+}
+
+export const gateLabel = ({ gate, choice }: ProposedGate) => (choice ? `${gate}=${choice}` : gate);
+
+function gateRows(gate: ProposedGate, terminal: Terminal): string[] {
+  const own = gate.sections.filter(({ shared }) => !shared);
+  const others = gate.choices?.filter((choice) => choice !== gate.choice) ?? [];
+  const label = `== ${gateLabel(gate)}${others.length > 0 ? ` (or ${others.join(", ")})` : ""} ==`;
+  return [
+    ...heading(label, "cyan", terminal),
+    ...own.flatMap((section, index) =>
+      index === 0 && section.title === gate.gate
+        ? bodyRows(section, terminal)
+        : sectionRows(section, terminal),
+    ),
+  ];
+}
+
+function sectionRows(section: Section, terminal: Terminal): string[] {
+  const { title, kind } = section;
+  const top =
+    kind === "warning"
+      ? heading(`WARNING: ${title}`, "yellow", terminal)
+      : heading(title, "bold", terminal);
+  return [...top, ...bodyRows(section, terminal)];
+}
+
+function bodyRows({ kind, body }: Section, terminal: Terminal): string[] {
+  return quote(kind === "diff" ? patchLines(body) : plainLines(body), terminal);
+}
+
+/** Content always follows a sign or a space, so no file can forge the header of another. */
+function patchLines(patch: string): QuotedLine[] {
+  let inHeader = false;
+  return patch
+    .replace(/\n$/, "")
+    .split("\n")
+    .flatMap((text, index): QuotedLine[] => {
+      if (text.startsWith("diff --git ")) {
+        inHeader = true;
+        const names = text.slice("diff --git ".length);
+        const name = /^a\/(.*) b\/\1$/.exec(names)?.[1] ?? names;
+        return [...(index ? [{ text: "" }] : []), { text: `file ${name}`, style: "bold" }];
+      }
+      inHeader &&= !text.startsWith("@@");
+      if (inHeader)
+        return ROUTINE_HEADER.test(text)
+          ? []
+          : [{ text: text.replace(" file mode 100644", " file") }];
+      return [{ text: text.replace(/\r$/, "^M"), style: LINE_STYLES[text[0] ?? ""] }];
+    });
+}

@@ -1,0 +1,105 @@
+// The lock is a folder that holds one file, named after its owner. Taking it is one rename, which fails while
+// the folder holds a file. Breaking it removes the dead owner's file by name, so it can never free a new owner's.
+import {
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  unlinkSync,
+  utimes,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { errorCode, Undecided } from "../../errors.ts";
+import type { Repository } from "../../git/repository.ts";
+
+const PATIENCE_MS = 60_000;
+/** A process id means nothing after a reboot or in another sandbox, so an owner also shows signs of life. */
+const HEARTBEAT_MS = 1000;
+const SILENCE_MS = 30_000;
+
+export const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Lets one command at a time write in a worktree. It is never held while a person reads or a check runs. */
+export async function withLock<T>(repo: Repository, work: () => Promise<T>): Promise<T> {
+  const lock = join(repo.gitDir, "skill", "lock");
+  const owner = `${process.pid}-${Math.random().toString(36).slice(2)}`;
+  for (
+    const deadline = Date.now() + PATIENCE_MS;
+    !acquire(repo, lock, owner);
+    await pause(5 + Math.random() * 40)
+  ) {
+    const dead = deadOwner(lock);
+    if (dead) release(lock, dead);
+    else if (Date.now() > deadline)
+      throw new Undecided(
+        `Another git-skill command holds ${lock}. Let it finish, then try again.`,
+      );
+  }
+  const heartbeat = setInterval(
+    () => utimes(join(lock, owner), new Date(), new Date(), () => {}),
+    HEARTBEAT_MS,
+  );
+  try {
+    return await work();
+  } finally {
+    clearInterval(heartbeat);
+    release(lock, owner);
+  }
+}
+
+function acquire(repo: Repository, lock: string, owner: string): boolean {
+  const claim = `${lock}-${owner}`;
+  try {
+    mkdirSync(claim, { recursive: true });
+    writeFileSync(join(claim, owner), "");
+  } catch (cause) {
+    const code = errorCode(cause);
+    const advice =
+      code === "ENOSPC" || code === "EDQUOT"
+        ? "The disk is full. Free some space, then try again."
+        : "In a sandbox, ask for permission to run this command with write access to the .git folder.";
+    throw new Undecided(
+      `Cannot write to ${repo.gitDir} (${code}), so nothing was committed. Your files are kept.\n${advice}`,
+      { cause },
+    );
+  }
+  try {
+    renameSync(claim, lock);
+    return true;
+  } catch {
+    rmSync(claim, { recursive: true });
+    return false;
+  }
+}
+
+function release(lock: string, owner: string): void {
+  try {
+    unlinkSync(join(lock, owner));
+    rmdirSync(lock);
+  } catch {
+    // Another command has broken the lock, or taken it already.
+  }
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
+}
+
+function deadOwner(lock: string): string | undefined {
+  try {
+    return readdirSync(lock).find(
+      (owner) =>
+        !isRunning(Number.parseInt(owner, 10)) ||
+        Date.now() - statSync(join(lock, owner)).mtimeMs > SILENCE_MS,
+    );
+  } catch {
+    return undefined;
+  }
+}

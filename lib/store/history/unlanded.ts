@@ -1,0 +1,127 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { shallowClone } from "../../git/history.ts";
+import type { Repository } from "../../git/repository.ts";
+import { type Coverage, staleManifests, withFurtherEdits } from "../../judge/coverage.ts";
+import type { Trust } from "../../workflow/policy-chain.ts";
+import type { Reader } from "../read/reader.ts";
+import { readCoverage, type Span, spanDeltas, spanFromRoot } from "./span.ts";
+import { archiveFoldersIn } from "./steps.ts";
+
+const MOST_RECENT = 50;
+const MOST_CARRIED = 30;
+
+/** Where a clone keeps its own notes. Nothing in there decides a landing. */
+export const notesFolder = (repo: Repository) => join(repo.commonDir, "skill");
+const landedFile = (repo: Repository) => join(notesFolder(repo), "landed");
+
+/** The commits that stand for the target in this clone, other than the branch at hand. */
+export async function targetTips(repo: Repository, target: string): Promise<string[]> {
+  const remotes = new Set([
+    repo.config.get(`branch.${target}.remote`) ?? "origin",
+    "origin",
+    "upstream",
+  ]);
+  const refs = [...remotes].map((remote) => `refs/remotes/${remote}/${target}`);
+  if ((await repo.branch()) !== target) refs.push(`refs/heads/${target}`);
+  return [
+    ...new Set(
+      (await Promise.all(refs.map((ref) => repo.objects.commitId(ref)))).filter(
+        (tip) => tip !== undefined,
+      ),
+    ),
+  ];
+}
+
+/** Someone who works on the target with no remote has no other mark of what has landed. */
+export function noteLanded(repo: Repository, commit: string): void {
+  try {
+    mkdirSync(notesFolder(repo), { recursive: true });
+    writeFileSync(landedFile(repo), commit);
+  } catch {
+    // Without the note, the next command reads from the root.
+  }
+}
+
+function landedCommit(repo: Repository): string | undefined {
+  return existsSync(landedFile(repo))
+    ? /^[0-9a-f]{40,64}$/.exec(readFileSync(landedFile(repo), "utf8"))?.[0]
+    : undefined;
+}
+
+/** The work on this branch that the target does not have. */
+export async function unlandedSpan(
+  reader: Reader,
+  head: string,
+  trust: Trust,
+  tips?: string[],
+): Promise<Span> {
+  const { repo } = reader;
+  const targets = tips ?? (await targetTips(repo, trust.current.settings.target));
+  const landed = targets.length === 0 ? landedCommit(repo) : undefined;
+  const start =
+    targets.length > 0
+      ? await repo.mergeBase(head, ...targets)
+      : landed && (await repo.isAncestor(landed, head))
+        ? landed
+        : undefined;
+  if (!start && targets.length > 0 && repo.shallowCommits().size > 0) throw shallowClone();
+  const policy = start && (await reader.view(start)).trust?.current;
+  // The target will want each key to be valid when the work arrives.
+  const now = targets.length > 0 ? Date.now() / 1000 : undefined;
+  return policy
+    ? { start, head, root: trust.root, policy, now }
+    : spanFromRoot(reader, trust, head, start);
+}
+
+/** Of the sound manifests, it lists only the most recent. */
+export interface Unlanded extends Omit<Coverage, "policy"> {
+  /** The last commit that the target has. */
+  start: string | undefined;
+}
+
+export async function readUnlanded(reader: Reader, head: string, trust: Trust): Promise<Unlanded> {
+  const tips = await targetTips(reader.repo, trust.current.settings.target);
+  const marks = tips.length > 0 ? tips.join("-") : landedCommit(reader.repo);
+  // A key can expire while nothing else changes.
+  const mayExpire = trust.current.signers.some(
+    (one) => one.validBefore || one.certAuthority || one.type === "openpgp",
+  );
+  const minute = mayExpire ? Math.floor(Date.now() / 60_000) : 0;
+  const keyOf = (commit: string) => `unlanded-${commit}-${marks}-${trust.root}-${minute}`;
+  return reader.memo.get(keyOf(head), async () => {
+    const carried = await carriedForward(reader, head, trust, keyOf);
+    if (carried) return carried;
+    const span = await unlandedSpan(reader, head, trust, tips);
+    const { policy: _, ...coverage } = await readCoverage(reader, span);
+    const stale = new Set(staleManifests(coverage).map(({ signed }) => signed));
+    const recent = coverage.manifests.length - MOST_RECENT;
+    const manifests = coverage.manifests.filter(
+      (signed, index) => index >= recent || signed.problem || stale.has(signed),
+    );
+    return { ...coverage, manifests, start: span.start };
+  });
+}
+
+/** Adds the newest commits to what an earlier run found, if they bring no approval. The work then stays flat however much has not landed. */
+async function carriedForward(
+  reader: Reader,
+  head: string,
+  trust: Trust,
+  keyOf: (commit: string) => string,
+): Promise<Unlanded | undefined> {
+  let commit: string | undefined = head;
+  let earlier: Unlanded | undefined;
+  for (let steps = 0; reader.memo.folder && commit && !earlier && steps < MOST_CARRIED; steps++) {
+    const header: string =
+      (await reader.objects.read(commit))?.body.toString("latin1", 0, 256) ?? "";
+    commit = /^tree \w+\nparent (\w+)\nauthor /.exec(header)?.[1];
+    earlier = commit ? reader.memo.saved<Unlanded>(keyOf(commit))?.value : undefined;
+  }
+  // If that commit was on the target, a later one may be too.
+  if (!earlier || earlier.start === commit) return undefined;
+  const deltas = await spanDeltas(reader, commit, head);
+  return archiveFoldersIn(deltas).length > 0
+    ? undefined
+    : withFurtherEdits(earlier, deltas, trust.current);
+}

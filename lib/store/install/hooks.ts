@@ -1,0 +1,125 @@
+// Installs and removes a clone's hooks. It never sets core.hooksPath: husky, lefthook and pre-commit.com all mind that.
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { errorCode } from "../../errors.ts";
+import type { Repository } from "../../git/repository.ts";
+import { HookFolder, writeExecutable } from "./hook-folder.ts";
+import { CLONE_HOOKS, configCommand, hookScript, reliesOnConfig, SCRIPTS } from "./hook-scripts.ts";
+
+const friendlyName = (name: string) => `git-skill-${name}`;
+const section = (name: string) => `hook.${friendlyName(name)}`;
+const scriptFile = (repo: Repository, name: string) => join(repo.commonDir, SCRIPTS, name);
+
+/** git runs hooks that its config defines from version 2.54 on. */
+async function hasConfigHooks(repo: Repository): Promise<boolean> {
+  const [major = 0, minor = 0] = ((await repo.output(["version"])).match(/\d+/g) ?? []).map(Number);
+  return major > 2 || minor >= 54;
+}
+
+async function worktreeTops(repo: Repository): Promise<string[]> {
+  const fields = (await repo.output(["worktree", "list", "--porcelain", "-z"])).split("\0");
+  const listed = fields
+    .filter((field) => field.startsWith("worktree "))
+    .map((field) => field.slice(9));
+  // A submodule lists its git directory in place of its work tree.
+  return [...new Set([repo.top, ...listed.filter((top) => existsSync(join(top, ".git")))])];
+}
+
+/** Each worktree's hooks folder, and the one that husky will switch to when the project's packages are installed. */
+async function hookFolders(repo: Repository): Promise<HookFolder[]> {
+  const tops = await worktreeTops(repo);
+  const used = await Promise.all(tops.map((top) => HookFolder.usedIn(repo, top)));
+  const coming = tops
+    .filter((top) => existsSync(join(top, ".husky")))
+    .map((top) => new HookFolder(repo, top, join(top, ".husky", "_")));
+  return distinct([...used.filter((folder) => folder !== undefined), ...coming]);
+}
+
+const distinct = (folders: HookFolder[]) =>
+  folders.filter(({ path }, index) => folders.findIndex((other) => other.path === path) === index);
+
+/** Hooks that were there keep running. Returns the files written; `hookRoute` says whether git reaches them. */
+export async function installHooks(repo: Repository, names: string[]): Promise<string[]> {
+  const [inConfig, execPath, folders] = await Promise.all([
+    hasConfigHooks(repo),
+    repo.output(["--exec-path"]),
+    hookFolders(repo),
+  ]);
+  const files: string[] = [];
+  for (const name of names) {
+    writeExecutable(scriptFile(repo, name), hookScript(name, inConfig ? execPath : undefined));
+    files.push(scriptFile(repo, name));
+    if (inConfig) {
+      await removeFromConfig(repo, name);
+      // git refuses to run while a hook has an event but no command.
+      await repo.run(["config", "--local", `${section(name)}.command`, configCommand(name)]);
+      await repo.run(["config", "--local", `${section(name)}.event`, name]);
+    }
+    for (const folder of folders) {
+      // An editor may bring an older git of its own. A stub for reference-transaction would add seven shells a commit.
+      if (inConfig && (name !== "pre-commit" || existsSync(folder.fileFor(name)))) continue;
+      const stub = await folder.add(name).catch(unlessReadOnly);
+      if (stub) files.push(stub);
+    }
+  }
+  return files;
+}
+
+function removeFromConfig(repo: Repository, name: string): Promise<unknown> {
+  return repo.run(["config", "--local", "--remove-section", section(name)], { accept: [128] });
+}
+
+function unlessReadOnly(error: unknown): undefined {
+  if (!["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "")) throw error;
+  return undefined;
+}
+
+/** Adds the stubs that this git needs: husky or lefthook has put them out of use, or a newer git installed the hooks. */
+export async function mendHooks(repo: Repository): Promise<void> {
+  const script = scriptFile(repo, "reference-transaction");
+  if (!existsSync(script)) return;
+  const inConfig = reliesOnConfig(readFileSync(script, "utf8"));
+  if (inConfig && (await hasConfigHooks(repo))) return;
+  const folder = await HookFolder.usedIn(repo, repo.top);
+  for (const name of CLONE_HOOKS)
+    if (folder && !folder.calls(name) && (inConfig || folder.isManaged(name)))
+      await folder.add(name).catch(unlessReadOnly);
+}
+
+export type HookRoute =
+  | { by: "config" }
+  | { by: "stub"; file: string }
+  /** Another tool has the place, and reference-transaction does this hook's work. */
+  | { by: "reference-transaction"; file: string }
+  | { by: "nothing"; why: "not-installed" | "disabled" | "no-folder" }
+  | { by: "nothing"; why: "missing" | "taken"; file: string };
+
+/** How the git on PATH gets to one of our hooks in this worktree. */
+export async function hookRoute(repo: Repository, name: string): Promise<HookRoute> {
+  if (!existsSync(scriptFile(repo, name))) return { by: "nothing", why: "not-installed" };
+  // A line for each hook, which says so if it is disabled. An older git has no such command.
+  const listed = await repo.lines(["hook", "list", name], { accept: [1, 129] });
+  if (listed.includes(friendlyName(name))) return { by: "config" };
+  if (listed.some((line) => line.includes(friendlyName(name))))
+    return { by: "nothing", why: "disabled" };
+  const folder = await HookFolder.usedIn(repo, repo.top);
+  if (!folder) return { by: "nothing", why: "no-folder" };
+  const file = folder.fileFor(name);
+  if (folder.calls(name)) return { by: "stub", file };
+  if (name === "pre-commit" && existsSync(file) && folder.calls("reference-transaction"))
+    return { by: "reference-transaction", file };
+  return { by: "nothing", why: (await folder.mayTake(name)) ? "missing" : "taken", file };
+}
+
+/** Restores the hooks that ours replaced. Returns the files removed. */
+export async function removeHooks(repo: Repository): Promise<string[]> {
+  const scripts = CLONE_HOOKS.map((name) => scriptFile(repo, name)).filter(existsSync);
+  const folders = distinct([
+    ...(await hookFolders(repo)),
+    new HookFolder(repo, repo.top, join(repo.commonDir, "hooks")),
+  ]);
+  const stubs = folders.flatMap((folder) => folder.remove(CLONE_HOOKS));
+  for (const name of CLONE_HOOKS) await removeFromConfig(repo, name);
+  rmSync(join(repo.commonDir, SCRIPTS), { recursive: true, force: true });
+  return [...scripts, ...stubs];
+}

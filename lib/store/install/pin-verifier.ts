@@ -1,0 +1,52 @@
+import { spawn } from "node:child_process";
+import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Undecided, UsageError } from "../../errors.ts";
+import { finished } from "../../git/run.ts";
+import { withTemporaryFolder } from "../../git/scratch.ts";
+import { packageRoot } from "../../package.ts";
+
+export const TARBALL = "git-skill.tgz";
+
+/** Sources that say whose package is meant. A bare version or tag would take whatever a registry has under our name. */
+const EXPLICIT =
+  /^(git\+(https|ssh|file):\/\/\S+#[0-9a-f]{40,64}|https:\/\/\S+\.(tgz|tar\.gz)|npm:\S+@\d+\.\d+\.\d+\S*)$/;
+
+/** The files from which `npm ci` installs one exact verifier: this copy of the tool, unless `source` names another. */
+export function pinVerifier(source: string | undefined): Promise<Record<string, Buffer>> {
+  if (source !== undefined && !EXPLICIT.test(source))
+    throw new UsageError(
+      `"${source}" does not name one exact package. Use git+https://<repository>#<full commit id>, https://<file>.tgz or npm:<name>@<x.y.z>.`,
+    );
+  return withTemporaryFolder(async (folder) => {
+    const npm = async (...args: string[]) => {
+      const { status, stderr } = await finished(
+        spawn("npm", [...args, "--ignore-scripts"], { cwd: folder }),
+      );
+      if (status !== 0)
+        throw new Undecided(
+          `npm ${args[0]} failed, so the verifier is not pinned:\n${stderr.trim()}`,
+        );
+    };
+    if (source === undefined) {
+      await npm("pack", packageRoot, "--pack-destination", folder);
+      renameSync(join(folder, readdirSync(folder)[0] ?? ""), join(folder, TARBALL));
+    }
+    const manifest = {
+      name: "verifier",
+      private: true,
+      dependencies: { "git-skill": source ?? `file:${TARBALL}` },
+    };
+    writeFileSync(join(folder, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
+    // CI may use another registry than this machine does.
+    await npm(
+      "install",
+      "--package-lock-only",
+      "--package-lock",
+      "--omit-lockfile-registry-resolved",
+      "--no-audit",
+    );
+    const names = ["package.json", "package-lock.json", ...(source === undefined ? [TARBALL] : [])];
+    return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name))]));
+  });
+}

@@ -1,0 +1,69 @@
+import type { ErrorObject, ValidateFunction } from "ajv";
+import { parseJson } from "./json.ts";
+import { LIMITS } from "./limits.ts";
+import { type Document, failed, type Parsed } from "./parsed.ts";
+import { builtInValidator, readSchema } from "./schemas.ts";
+import { type Blob, decodeText } from "./text.ts";
+
+const SCHEMA_VERSION = 1;
+
+/** A built-in schema's name, or a compiled schema of the user's. */
+export type Schema = string | ValidateFunction | undefined;
+
+/** In prose, an accent is the same however it is encoded. In a command or a manifest's path it is not. */
+const PROSE: Schema[] = ["design-spec", "review"];
+
+export async function readJson<T>(
+  blob: Blob,
+  schema: Schema,
+  mostBytes = LIMITS.jsonBytes,
+): Promise<Parsed<T>> {
+  const text = decodeText(blob, mostBytes);
+  if (text.problems) return text;
+  return validated(
+    await parseJson(
+      PROSE.includes(schema) ? text.value.normalize() : text.value,
+      mostBytes / LIMITS.bytesPerJsonValue,
+    ),
+    schema,
+  );
+}
+
+export async function readYaml<T>(blob: Blob, schema: Schema): Promise<Parsed<T>> {
+  const text = decodeText(blob, LIMITS.yamlBytes);
+  return text.problems ? text : readYamlText(text.value, schema);
+}
+
+export async function readYamlText<T>(text: string, schema: Schema): Promise<Parsed<T>> {
+  const { parseYaml } = await import("./yaml.ts");
+  return validated(parseYaml(text), schema);
+}
+
+async function validated<T>(parsed: Parsed<Document>, schema: Schema): Promise<Parsed<T>> {
+  if (parsed.problems) return parsed;
+  const { value } = parsed.value;
+  const version = (value as { schema_version?: unknown } | null)?.schema_version;
+  if (typeof schema === "string" && typeof version === "number" && version > SCHEMA_VERSION) {
+    return failed(
+      `its schema_version is ${version}, and this version reads ${SCHEMA_VERSION}: upgrade git-skill`,
+    );
+  }
+  const validate = typeof schema === "string" ? await builtInValidator(schema) : schema;
+  if (!validate) return { value: value as T };
+  const check = (): Parsed<ErrorObject[]> => ({
+    value: validate(value) ? [] : (validate.errors ?? []),
+  });
+  // A user's schema may hold a regular expression that never ends on some text.
+  const { value: errors, problems } =
+    typeof schema === "string" ? check() : (await import("./bounded.ts")).bounded(check);
+  if (problems) return { problems };
+  if (errors.length === 0) return { value: value as T };
+  const { schemaProblems } = await import("./schema-problems.ts");
+  return {
+    problems: await schemaProblems(
+      errors,
+      parsed.value,
+      typeof schema === "string" ? readSchema(schema) : validate.schema,
+    ),
+  };
+}

@@ -1,0 +1,75 @@
+import type { Objects } from "../../git/objects.ts";
+import type { Repository } from "../../git/repository.ts";
+import type { Tree } from "../../git/tree-format.ts";
+import { folderAt, folderId } from "../../git/trees.ts";
+import type { Change, Signed } from "../../workflow/change.ts";
+import { KIT, openFolder } from "../../workflow/paths.ts";
+import { resolveTrust, type Trust } from "../../workflow/policy-chain.ts";
+import { readChange } from "./change.ts";
+import type { Memo } from "./memo.ts";
+import { readPolicyRecords } from "./policy.ts";
+import type { Source } from "./source.ts";
+
+/** What one commit or tree holds under `.skill/`. */
+export interface View {
+  root: string | undefined;
+  kit: string | undefined;
+  /** Absent where the pinned root is not. */
+  trust: Trust | undefined;
+  changes: Tree;
+}
+
+/** The one reader of facts for both judges and every command. */
+export class Reader implements Source {
+  readonly objects: Objects;
+
+  constructor(
+    readonly repo: Repository,
+    readonly memo: Memo,
+    /** The digest of the root's receipt. Without it, each tree's own root is believed. */
+    readonly pin: string | undefined,
+  ) {
+    this.objects = repo.objects;
+  }
+
+  withPin(pin: string | undefined): Reader {
+    return new Reader(this.repo, this.memo, pin);
+  }
+
+  /** `knownKit` saves a look-up when the id of the `.skill` tree is at hand. */
+  async view(root: string | undefined, knownKit?: string | null): Promise<View> {
+    const kit =
+      knownKit === undefined ? await folderAt(this.objects, root, KIT) : (knownKit ?? undefined);
+    const inside = await this.memo.inMemory(`kit-${kit}-${this.pin}`, async () => {
+      const [changes, records] = await Promise.all([
+        folderAt(this.objects, kit, "changes").then((oid) => this.objects.tree(oid)),
+        folderAt(this.objects, kit, "archive/policy"),
+      ]);
+      const resolve = async () => resolveTrust(await readPolicyRecords(this, records), this.pin);
+      return {
+        changes,
+        trust: records ? await this.memo.get(`trust-${records}-${this.pin}`, resolve) : undefined,
+      };
+    });
+    return { root, kit, ...inside };
+  }
+
+  folderTree({ kit }: View, folder: string): Promise<string | undefined> {
+    return folderAt(this.objects, kit, folder.slice(KIT.length + 1));
+  }
+
+  /** The change in this folder, open or archived. */
+  async record(view: View, folder: string, trust: Trust): Promise<Signed | Change | undefined> {
+    const tree = await this.folderTree(view, folder);
+    return tree && view.root ? readChange(this, view.root, folder, tree, trust.current) : undefined;
+  }
+
+  openRecords({ root, changes }: View, trust: Trust): Promise<(Signed | Change)[]> {
+    return Promise.all(
+      [...changes].flatMap(([name, entry]) => {
+        const tree = folderId(entry);
+        return tree && root ? [readChange(this, root, openFolder(name), tree, trust.current)] : [];
+      }),
+    );
+  }
+}

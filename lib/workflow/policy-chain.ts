@@ -1,0 +1,109 @@
+import { type Approval, type Grant, grantFor, sameGrant } from "./approval.ts";
+import type { Signed } from "./change.ts";
+import { identify, tally } from "./people.ts";
+import type { Policy } from "./policy.ts";
+
+/** A folder under archive/policy/, whether or not anyone with authority signed it. */
+export interface PolicyRecord extends Signed {
+  grant?: Grant;
+  /** Read from the record's own copy of the policy and signers, which outlives a squash. */
+  policy?: Policy;
+}
+
+/** What follows from the pinned root, in one tree. */
+export interface Trust {
+  /** The digest of the root's receipt. */
+  root: string;
+  rootGrant: Grant;
+  current: Policy;
+  /** Every policy reached from the root by valid approvals, by id, oldest first. */
+  policies: Record<string, Policy>;
+  /** The records that the next policy approval must name. More than one after concurrent edits. */
+  latest: string[];
+}
+
+function rootApproval(record: PolicyRecord): Approval | undefined {
+  const { policy, grant } = record;
+  if (!policy || grant?.previous?.length !== 0) return undefined;
+  return record.approvals.find(
+    (approval) =>
+      approval.signature &&
+      sameGrant(grantFor(approval, "policy"), grant) &&
+      identify(approval.signature, policy).person,
+  );
+}
+
+/** The approvals that were signed for this repository and this change. */
+export function ownApprovals({ approvals, id }: Signed, root: string): Approval[] {
+  return approvals.filter(
+    ({ statement }) => statement?.repository === root && statement.change === id,
+  );
+}
+
+/** The records that follow from `start`, each approved under the policy before it. Later ones come later. */
+export function followPolicy(
+  start: Policy,
+  records: readonly PolicyRecord[],
+  root: string,
+  now?: number,
+): Policy[] {
+  const reached = [start];
+  const waiting = new Set(records.filter(({ id }) => id !== start.id));
+  for (const earlier of reached) {
+    for (const record of waiting) {
+      if (!record.policy || !record.grant?.previous?.includes(earlier.id)) continue;
+      const tallies = tally(ownApprovals(record, root), "policy", () => earlier, now);
+      if (!tallies.some(({ open, grant }) => open && sameGrant(grant, record.grant))) continue;
+      reached.push(record.policy);
+      waiting.delete(record);
+    }
+  }
+  // A record that joins two forks can be reached before the longer fork ends.
+  const named = new Set(
+    records.flatMap((record) => (waiting.has(record) ? [] : (record.grant?.previous ?? []))),
+  );
+  return [
+    ...reached.filter(({ id }) => named.has(id)),
+    ...reached.filter(({ id }) => !named.has(id)),
+  ];
+}
+
+/** The records that none of the `approved` ones names. */
+function unnamedRecords(records: readonly PolicyRecord[], approved: readonly Policy[]): string[] {
+  const ids = new Set(approved.map(({ id }) => id));
+  const named = new Set(
+    records.flatMap(({ id, grant }) => (ids.has(id) ? (grant?.previous ?? []) : [])),
+  );
+  return records.map(({ id }) => id).filter((id) => !named.has(id));
+}
+
+/** With no pin, the root is the one that no other replaces. */
+export function resolveTrust(
+  records: readonly PolicyRecord[],
+  pin: string | undefined,
+): Trust | undefined {
+  const roots = records.flatMap((record) => {
+    const receipt = rootApproval(record)?.receipt;
+    return receipt && record.policy && record.grant
+      ? [{ receipt, policy: record.policy, grant: record.grant }]
+      : [];
+  });
+  const root = roots.find(({ receipt }) =>
+    pin ? receipt === pin : !roots.some(({ grant }) => grant.replaces === receipt),
+  );
+  if (!root) return undefined;
+
+  const policies = followPolicy(root.policy, records, root.receipt);
+  return {
+    root: root.receipt,
+    rootGrant: root.grant,
+    current: policies.at(-1) ?? root.policy,
+    policies: Object.fromEntries(policies.map((policy) => [policy.id, policy])),
+    latest: unnamedRecords(records, policies),
+  };
+}
+
+/** The policy that an approval was signed under. What a key approved before its removal stays valid. */
+export function policyNamedBy(trust: Trust, { statement }: Approval): Policy | undefined {
+  return statement && trust.policies[statement.policy];
+}
