@@ -5,12 +5,12 @@ skill() {
   unset NODE_EXTRA_CA_CERTS
   [ -x "$node" ] || node=$node_link
   [ -x "$node" ] || node=$(command -v node) || {
-    echo "Refused: git-skill cannot find Node. In a terminal that has it, run: git-skill init" >&2
+    echo "Refused: git-skill cannot find Node. In a terminal that has it, run: git-skill init [hooks-installed]" >&2
     exit 3
   }
   [ -f "$launcher" ] && exec "$node" "$launcher" hook "$@"
   command -v git-skill >/dev/null && exec git-skill hook "$@"
-  printf 'Refused: git-skill is no longer at %s. Install it, then run: git-skill init\n' "$launcher" >&2
+  printf 'Refused: git-skill is no longer at %s. Install it, then run: git-skill init [hooks-installed]\n' "$launcher" >&2
   exit 3
 }
 

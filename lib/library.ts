@@ -8,10 +8,10 @@ import { readSchema } from "./store/parse/schemas.ts";
 export { Undecided, UsageError } from "./errors.ts";
 
 export const status: typeof Public.status = async ({ cwd = process.cwd(), change } = {}) =>
-  (await import("./ops/status/status.ts")).status(cwd, change);
+  asDocument(await (await import("./ops/status/status.ts")).status(cwd, change));
 
 export const verify: typeof Public.verify = async ({ cwd = process.cwd(), ...request } = {}) =>
-  (await import("./ops/guard/verify.ts")).verify(cwd, request);
+  asDocument(await (await import("./ops/guard/verify.ts")).verify(cwd, request));
 
 export const readSchemas = (): typeof Public.schemas => ({
   files: schemasIn("."),
@@ -26,3 +26,6 @@ function schemasIn(folder: string): Record<string, Public.Schema> {
     names.map((name) => [name, readSchema(join(folder, name)) as Public.Schema]),
   );
 }
+
+/** Plain data, as `--json` prints it. */
+const asDocument = (result: object) => JSON.parse(JSON.stringify(result));

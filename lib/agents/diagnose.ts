@@ -1,9 +1,11 @@
 // Settings are a hypothesis: this sets what they declare against what each runtime says that it loaded.
+
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { errorMessage } from "../errors.ts";
 import type { Diagnosis } from "../ops/clone/diagnosis.ts";
 import { withReader } from "../ops/transaction/session.ts";
+import { spelled } from "../runnable.ts";
 import { isWatched } from "../store/clone/watch-notes.ts";
 import { hookRoute } from "../store/install/hooks.ts";
 import { isText } from "./conventions.ts";
@@ -47,7 +49,7 @@ async function diagnoseRuntime(runtime: Runtime, cwd: string): Promise<Finding[]
   );
   const roleFiles = top ? roleFilesIn(join(top, runtime.roles.folder)) : [];
   const install = (scope: Place["scope"]) =>
-    `git-skill agents install ${runtime.name}${scope === "user" ? " --user" : ""}`;
+    `${spelled("agents", "install", runtime.name)}${scope === "user" ? " --user" : ""}`;
   if (places.length === 0 && (roleFiles.length === 0 || !isOnPath(runtime))) {
     const detail = `${runtime.title} is on PATH, but has none of git-skill's settings, so it was not asked.`;
     return isOnPath(runtime)
@@ -106,7 +108,7 @@ async function diagnoseRuntime(runtime: Runtime, cwd: string): Promise<Finding[]
     const [shown, flag] = userRoles.includes(file)
       ? [file, " --user"]
       : [relative(top ?? "", file), ""];
-    const repair = `git-skill agents normalize${flag}`;
+    const repair = `${spelled("agents", "normalize")}${flag}`;
     return {
       name,
       loaded: loaded.role?.(name),
@@ -210,7 +212,7 @@ function gitHooksOff({ name, title }: Runtime, top: string): Promise<Finding> {
       subject,
       status: "problem",
       detail: `${cause}, and no watcher is running to judge its commits.`,
-      repair: `Always start it with git-skill run ${name}, which runs the watcher, or keep git-skill watch running`,
+      repair: `Always start it with ${spelled("run", name)}, which runs the watcher, or keep ${spelled("watch")} running`,
     };
   });
 }

@@ -1,4 +1,5 @@
 // Works out which files an install or uninstall changes. Nothing is written until the whole plan stands.
+
 import {
   existsSync,
   lstatSync,
@@ -17,8 +18,8 @@ import { dirname, join, relative, resolve } from "node:path";
 import { isSeq, parseDocument } from "yaml";
 import { errorMessage, Undecided } from "../errors.ts";
 import { ignoredAmong } from "../git/ignored.ts";
+import { saveSetting } from "../git/porcelain.ts";
 import { Repository } from "../git/repository.ts";
-import { runGit } from "../git/run.ts";
 import { unstagedAmong } from "../git/work-tree.ts";
 import { launcherPath, packageVersion } from "../package.ts";
 import { isUnder, KIT, POLICY_FILE } from "../workflow/paths.ts";
@@ -292,5 +293,5 @@ export function writeChanges(top: string, changes: FileChange[]): void {
 }
 
 export async function recordLauncher(cwd: string): Promise<void> {
-  await runGit(["config", "--local", LAUNCHER_SETTING, launcherPath], { cwd });
+  await saveSetting(cwd, LAUNCHER_SETTING, launcherPath);
 }

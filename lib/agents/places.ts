@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { launcherPath } from "../package.ts";
-import { shellWord } from "../workflow/finding.ts";
+import { shellWord } from "../workflow/command-line.ts";
 import { KIT } from "../workflow/paths.ts";
 import { MARK, SCRIPT_NAME } from "./conventions.ts";
 import type { Hook, Place, Runtime } from "./runtime.ts";

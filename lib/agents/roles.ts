@@ -4,6 +4,7 @@ import * as toml from "smol-toml";
 import * as yaml from "yaml";
 import { errorMessage, Undecided } from "../errors.ts";
 import { packageRoot } from "../package.ts";
+import { spelled } from "../runnable.ts";
 import { splitFrontMatter } from "../store/parse/todo.ts";
 import { parseYaml } from "../store/parse/yaml.ts";
 import { KIT } from "../workflow/paths.ts";
@@ -145,7 +146,7 @@ export function readRoles(top: string, kitCopied = true): Role[] {
           ([key, field]) => `${key} (${field.expected})`,
         );
         throw new Undecided(
-          `${file}: ${fault}. A role has ${expected.join(", ")}. Correct it, or convert it with: git-skill agents normalize`,
+          `${file}: ${fault}. A role has ${expected.join(", ")}. Correct it, or convert it with: ${spelled("agents", "normalize")}`,
         );
       }
       names.add(name);

@@ -6,7 +6,7 @@ import { porcelain } from "../git/porcelain.ts";
 import { withTemporaryFolder } from "../git/scratch.ts";
 import { launcherPath } from "../package.ts";
 import { formatJson } from "../store/parse/json.ts";
-import { shellWord } from "../workflow/finding.ts";
+import { shellWord } from "../workflow/command-line.ts";
 
 export interface DemoStep {
   note?: string;

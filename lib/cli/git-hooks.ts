@@ -5,13 +5,14 @@ import { guardBranches, guardStagedTree, type Stopped } from "../ops/guard/commi
 import { type LocalJudgement, underAgent } from "../ops/transaction/judge-commits.ts";
 import { printAside, printRefusal } from "../report/text/print.ts";
 import { printableLine } from "../report/text/printable.ts";
+import { spelled } from "../runnable.ts";
 import { listSome } from "../workflow/finding.ts";
 
 function answer({ findings, tolerated }: LocalJudgement, refused: string, note: string): number {
   if (findings.length > 0) printRefusal({ refused, findings, note });
   else if (tolerated.length > 0)
     printAside(
-      "git-skill: no approval covers this code yet. A person signs for it with git-skill vouch.",
+      `git-skill: no approval covers this code yet. A person signs for it with ${spelled("vouch")}.`,
     );
   return findings.length > 0 ? 1 : 0;
 }
@@ -28,7 +29,7 @@ export async function preCommit([tree, gitPid]: string[]): Promise<number> {
   }
   const ownEdit =
     !underAgent() && findings.every(isAboutCode)
-      ? " If they are your own, sign for them with git-skill vouch."
+      ? ` If they are your own, sign for them with ${spelled("vouch")}.`
       : "";
   return answer(
     { findings, tolerated: joins.length > 0 ? [] : judgement.tolerated },

@@ -9,7 +9,6 @@ import {
   printRefusal,
   stopProgress,
 } from "../report/text/print.ts";
-import { withRunnable } from "../report/text/runnable.ts";
 import { isRefusal } from "../workflow/finding.ts";
 import { type Command, commonOptions, type Invocation } from "./command.ts";
 import { commands } from "./registry.ts";
@@ -21,8 +20,6 @@ const LONG_WORK: Record<string, string> = {
   log: "reading the history",
   vouch: "finding what no approval covers",
 };
-/** Their text is a document for other readers, so commands in it are not fitted to this install. */
-const DOCUMENTS = ["review", "log", "graph", "completion", "ci"];
 
 export async function main(argv: string[]): Promise<void> {
   process.exitCode = await dispatch(argv).catch((error) =>
@@ -60,10 +57,7 @@ async function dispatch([name, ...argv]: string[]): Promise<number> {
     return 1;
   }
   if (invocation.json) printJson({ ok: !outcome.exitCode, ...outcome.data });
-  else
-    (outcome.exitCode ? printAside : print)(
-      DOCUMENTS.includes(name) ? outcome.text : withRunnable(outcome.text),
-    );
+  else (outcome.exitCode ? printAside : print)(outcome.text);
   return outcome.exitCode ?? 0;
 }
 

@@ -1,12 +1,14 @@
 // What githooks/pre-receive calls. An exception exits 3, which refuses the push.
+
 import { text } from "node:stream/consumers";
 import { isAboutCode } from "../judge/commit.ts";
 import { guardServer } from "../ops/guard/server.ts";
 import { printAside, printRefusal } from "../report/text/print.ts";
-import { runAs } from "../report/text/runnable.ts";
 import { formatNotices } from "../report/text/screen.ts";
+import { spellPlainly } from "../runnable.ts";
 
 export async function hook(): Promise<number> {
+  spellPlainly();
   const pushes = (await text(process.stdin))
     .split("\n")
     .filter(Boolean)
@@ -16,8 +18,6 @@ export async function hook(): Promise<number> {
     });
   const { findings, tolerated } = await guardServer(process.cwd(), pushes);
   if (findings.length > 0) {
-    // The command is for the pusher's machine, not for this one's install.
-    runAs("git-skill");
     const note = `No branch has moved.${findings.every(isAboutCode) ? " If you have no approval key, push to another branch and ask a signer to vouch for it." : ""}`;
     printRefusal({ refused: "the server cannot accept this push", findings, note });
     return 1;

@@ -94,7 +94,7 @@ async function withDiffs(
   // Slices of one long string would keep all of it alive, so what is kept is copied from the bytes.
   const text = stdout.toString("latin1");
   const copy = (from: number, to: number) => stdout.toString("latin1", from, to);
-  const width = repo.objects.format === "sha1" ? 40 : 64;
+  const width = repo.objects.noObject.length;
   const isFile = (mode: number) => text[mode] === "1";
   // Writing the mode over the end of the field before the id makes "mode oid" one run of bytes.
   const entry = (mode: number, oid: number) => {

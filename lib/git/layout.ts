@@ -20,7 +20,10 @@ export async function readLayout(cwd: string): Promise<Layout> {
   const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR } = process.env;
   const atTop =
     !GIT_DIR && !GIT_WORK_TREE && !GIT_COMMON_DIR && existsSync(join(cwd, ".git", "objects"));
-  const [config, asked] = await Promise.all([readConfig(cwd), atTop ? undefined : askGit(cwd)]);
+  const [config, asked] = await Promise.all([
+    readOurSettings(cwd),
+    atTop ? undefined : askGit(cwd),
+  ]);
   if (asked) return { ...asked, config };
   if (config.get("core.bare") !== "false" || config.has("core.worktree"))
     return { ...(await askGit(cwd)), config };
@@ -38,7 +41,7 @@ export async function readLayout(cwd: string): Promise<Layout> {
 
 const formatOf = (name: string | undefined) => (name === "sha256" ? name : "sha1");
 
-async function readConfig(cwd: string): Promise<Map<string, string>> {
+async function readOurSettings(cwd: string): Promise<Map<string, string>> {
   const output = await runGit(["config", "-z", "--get-regexp", CONFIG_KEYS], {
     cwd,
     accept: [1, 128],

@@ -16,6 +16,11 @@ export class Objects {
     readonly format: "sha1" | "sha256",
   ) {}
 
+  /** The id that stands for no object. */
+  get noObject(): string {
+    return "0".repeat(this.format === "sha1" ? 40 : 64);
+  }
+
   /** Takes any name that git knows. A body past `mostBytes` is left out. */
   read(name: string, mostBytes?: number): Promise<GitObject | undefined> {
     const object = this.unwritten.get(name);

@@ -8,7 +8,7 @@ export async function porcelain(cwd: string): Promise<SimpleGit> {
   const { simpleGit } = await import("simple-git");
   return simpleGit({
     baseDir: cwd,
-    allowConfig: ["skill.*"],
+    allowConfig: ["skill.*", "gpg.ssh.allowedSignersFile"],
     allowEnvironment: CONFIG_VARIABLES,
     // By default a failure that prints nothing on stderr counts as success.
     errors: (error, { exitCode, stdErr }) =>
@@ -16,4 +16,9 @@ export async function porcelain(cwd: string): Promise<SimpleGit> {
         ? error
         : new Undecided(Buffer.concat(stdErr).toString().trim() || `git exited with ${exitCode}.`),
   });
+}
+
+/** Records a choice of the person's in their clone's settings. */
+export async function saveSetting(cwd: string, name: string, value: string): Promise<void> {
+  await (await porcelain(cwd)).addConfig(name, value);
 }

@@ -117,7 +117,7 @@ export function filesUnder(folder: string, prefix = ""): string[] {
 
 export async function updateIndex(repo: Repository, entries: [string, Entry][]): Promise<void> {
   if (entries.length === 0) return;
-  const absent = `0 ${"0".repeat(repo.objects.format === "sha1" ? 40 : 64)}`;
+  const absent = `0 ${repo.objects.noObject}`;
   const removalsFirst = entries.toSorted(([, a], [, b]) => Number(a !== null) - Number(b !== null));
   const input = nulTerminated(removalsFirst.map(([path, entry]) => `${entry ?? absent}\t${path}`));
   await repo.run(["update-index", "-z", "--index-info"], { input });

@@ -3,6 +3,7 @@ import { hashHex } from "../workflow/digest.ts";
 import type { GitObject } from "./cat-file.ts";
 import type { Objects } from "./objects.ts";
 import type { Repository } from "./repository.ts";
+import { finished, spawnGit } from "./run.ts";
 
 const PACK_TYPES: Record<string, number> = { commit: 1, tree: 2, blob: 3 };
 
@@ -74,4 +75,35 @@ export function formatCommit(
     `committer ${who.committer}`,
   ];
   return `${headers.filter(Boolean).join("\n")}\n\n${message}\n`;
+}
+
+export interface Unsigned {
+  tree: string;
+  parent: string | undefined;
+  message: string;
+}
+
+/** The signer may prompt, so it gets our terminal. */
+export async function commitSigned(
+  repo: Repository,
+  { tree, parent, message }: Unsigned,
+  key: { format: string; id: string },
+  env: NodeJS.ProcessEnv,
+): Promise<{ commit: string; failure?: undefined } | { failure: string }> {
+  const parents = parent ? ["-p", parent] : [];
+  const args = [
+    "-c",
+    `gpg.format=${key.format}`,
+    "commit-tree",
+    `-S${key.id}`,
+    tree,
+    ...parents,
+    "-m",
+    message,
+  ];
+  const child = spawnGit(args, { cwd: repo.top, env }, ["inherit", "pipe", "pipe"]);
+  const { status, stdout, stderr } = await finished(child);
+  if (status === 0) return { commit: stdout.toString().trim() };
+  const [firstLine = ""] = stderr.trim().split("\n");
+  return { failure: firstLine.replace(/^error: /, "") };
 }

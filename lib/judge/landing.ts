@@ -1,5 +1,6 @@
 // The landing judge: the guarantee. It looks at content, so it holds whatever was done to the history.
-import { type Finding, listSome, type NextStep, shellWord } from "../workflow/finding.ts";
+import { skill } from "../workflow/command-line.ts";
+import { type Finding, listSome, type NextStep } from "../workflow/finding.ts";
 import { type Delta, pathsOf } from "../workflow/manifest.ts";
 import { archiveFolder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
@@ -36,7 +37,7 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
     ...policyFindings(facts),
     ...facts.editedArchives.map(editedArchive),
     ...uncovered.map((finding) =>
-      conflicts && finding.next.command !== "git-skill next" ? afterUpdating(finding) : finding,
+      conflicts && finding.next.command?.args[0] !== "next" ? afterUpdating(finding) : finding,
     ),
   ];
 }
@@ -133,7 +134,7 @@ export function uncoveredFindings(
       ? {
           actor: "agent",
           repair: `A person vouches for hand edits outside an open change. For the rest, finish ${listSome(openChanges)}`,
-          command: "git-skill next",
+          command: skill("next"),
         }
       : {
           actor: "human",
@@ -162,6 +163,6 @@ function mend({ name, awaitsSigners }: SignedManifest): NextStep {
   return {
     actor: "agent",
     repair: "Check it again, then have it approved again",
-    command: `git-skill check --change ${shellWord(name)}`,
+    command: skill("check", "--change", name),
   };
 }

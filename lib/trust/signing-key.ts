@@ -14,6 +14,7 @@ import { Undecided, UsageError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { finished } from "../git/run.ts";
 import { withTemporaryFolder } from "../git/scratch.ts";
+import { spelled } from "../runnable.ts";
 
 export const KEY_SETTING = "skill.key";
 const OPENPGP_PREFIX = "openpgp:";
@@ -35,7 +36,9 @@ export function signingKey(written: string, cwd: string): SigningKey {
     return { format: "openpgp", setting: written, id: written.slice(OPENPGP_PREFIX.length) };
   const path = resolve(cwd, written.replace(/^~(?=\/)/, homedir()));
   if (!existsSync(path))
-    throw new UsageError(`There is no key at ${path}. Name yours with: git-skill init --key PATH`);
+    throw new UsageError(
+      `There is no key at ${path}. Name yours with: ${spelled("init", "--key", "PATH")}`,
+    );
   return { format: "ssh", setting: path, id: path };
 }
 

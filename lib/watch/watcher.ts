@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { errorMessage } from "../errors.ts";
+import type { Branch } from "../git/refs.ts";
+import { listBranches } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
 import { PROBE_BRANCHES } from "../ops/clone/probe-hooks.ts";
 import { type BranchVerdict, judgeMovedBranch } from "../ops/guard/moved-branch.ts";
@@ -55,21 +57,10 @@ const undecided = (error: unknown): WatchEvent => ({
   message: errorMessage(error),
 });
 
-interface Branch {
-  ref: string;
-  tip: string;
-  /** Empty unless it is checked out. */
-  worktree: string;
-}
-
 const tipsOf = (branches: Branch[]): Tips => new Map(branches.map(({ ref, tip }) => [ref, tip]));
 
-async function readBranches(repo: Repository, pattern = "refs/heads"): Promise<Branch[]> {
-  const format = "--format=%(refname)%00%(objectname)%00%(symref)%00%(worktreepath)";
-  return (await repo.lines(["for-each-ref", format, pattern])).flatMap((line) => {
-    const [ref = "", tip = "", alias, worktree = ""] = line.split("\0");
-    return alias || ref.startsWith(PROBE_BRANCHES) ? [] : [{ ref, tip, worktree }];
-  });
+async function readBranches(repo: Repository, pattern?: string): Promise<Branch[]> {
+  return (await listBranches(repo, pattern)).filter(({ ref }) => !ref.startsWith(PROBE_BRANCHES));
 }
 
 /** Judges each branch that is not where `known` has it, and brings `known` up to date. */

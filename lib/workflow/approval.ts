@@ -72,10 +72,11 @@ export interface Approval {
   signature?: Signature;
   /** Otherwise, why not. */
   problem?: string;
+  /** The statement is sound, and no receipt lies beside it. */
+  awaitsReceipt?: boolean;
 }
 
 export const APPROVAL_COMMITTER = "git-skill approval";
-export const NO_RECEIPT = "it has no receipt";
 
 export const receiptFile = (statementFile: string) =>
   statementFile.replace(/\.json$/, ".receipt.json");

@@ -1,3 +1,5 @@
+import type { CommandLine } from "./command-line.ts";
+
 /** Each id has a heading in docs/rules.md. */
 export type RuleId =
   | "file-valid"
@@ -27,8 +29,7 @@ export interface NextStep {
   actor: "agent" | "human";
   /** The repair, in words. */
   repair?: string;
-  /** A command that starts with `git-skill` is rewritten for the user's install when printed. */
-  command?: string;
+  command?: CommandLine;
 }
 
 export interface Finding {
@@ -63,9 +64,4 @@ export function impossible(refused: string, message: string, next: NextStep): Re
 export function listSome(names: readonly string[], most = 5): string {
   const rest = names.length - most;
   return rest > 0 ? `${names.slice(0, most).join(", ")} and ${rest} more` : names.join(", ");
-}
-
-/** Quotes one word for a POSIX shell, so that a printed command can be pasted whatever it names. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -29,11 +29,13 @@ test("installing from git needs no build script", () => {
 test("a local install prints commands that work as pasted, in steps, errors and JSON", () => {
   const shell = project.human.with(withoutGlobal);
   const local = (words) => shell.sh(`PATH=$PWD/node_modules/.bin:$PATH git-skill ${words}`);
-  expect(local("next").stdout).toContain("Next (human): npx git-skill approve\n");
-  expect(JSON.parse(local("next --json").stdout).command).toBe("npx git-skill approve");
-  expect(local("help wait").stdout).toContain("  npx git-skill wait --timeout 8h");
+  expect(local("next").stdout).toContain("Next (human): npx --no-install git-skill approve\n");
+  expect(JSON.parse(local("next --json").stdout).command).toBe(
+    "npx --no-install git-skill approve",
+  );
+  expect(local("help wait").stdout).toContain("  npx --no-install git-skill wait --timeout 8h");
   expect(JSON.parse(local("next --change x --json").stdout).error).toContain(
-    "See npx git-skill status.",
+    "See npx --no-install git-skill status.",
   );
   expect(local("completion bash").stdout).not.toContain("npx");
 

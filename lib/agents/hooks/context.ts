@@ -1,4 +1,5 @@
 // Tells an agent where its change stands, at the start and after compaction, and gives subagents the standard.
+
 import { appendFileSync } from "node:fs";
 import { errorMessage } from "../../errors.ts";
 import { readProgress } from "../../ops/status/progress.ts";
@@ -6,6 +7,7 @@ import { next } from "../../ops/work/next.ts";
 import { formatNext } from "../../report/text/next.ts";
 import { formatRefusal } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
+import { spelled } from "../../runnable.ts";
 import { isRefusal } from "../../workflow/finding.ts";
 import { kitText, projectTop, STANDARD_FILE } from "../standard.ts";
 import { answer, type HookCall, textAt } from "./answer.ts";
@@ -60,7 +62,7 @@ async function standing(cwd: string, subagent: boolean): Promise<string> {
       isRefusal(one) ? formatRefusal(one) : formatNext(one),
     );
     return [
-      "This repository uses git-skill. The work stands as follows; for the latest, run git-skill next.",
+      `This repository uses git-skill. The work stands as follows; for the latest, run ${spelled("next")}.`,
       ...states,
     ].join("\n\n");
   } catch (error) {

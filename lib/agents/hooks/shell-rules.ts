@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { runGit } from "../../git/run.ts";
+import { readConfig } from "../../git/config.ts";
 import { KEY_SETTING } from "../../trust/signing-key.ts";
-import { type Finding, shellWord } from "../../workflow/finding.ts";
+import { skill } from "../../workflow/command-line.ts";
+import type { Finding } from "../../workflow/finding.ts";
 import { projectTop } from "../standard.ts";
 import { patchedPaths } from "./patch.ts";
 import { fileNamed, type SimpleCommand, simpleCommands } from "./shell.ts";
@@ -71,7 +72,7 @@ function skipsHooks({ program, args, settings, cwd }: SimpleCommand): Finding | 
     next: {
       actor: "agent",
       repair: "Leave the hooks as they are. If one refuses, make the repair that it names, or ask",
-      command: "git-skill next",
+      command: skill("next"),
     },
   };
 }
@@ -83,10 +84,7 @@ function actsAsPerson({ program, args }: SimpleCommand): Finding | undefined {
     !asksOnly &&
     PERSONS_COMMAND.exec(args.join(" "))?.[0];
   if (!action) return undefined;
-  const command = [
-    "git-skill",
-    ...args.filter((arg) => !/^(--yes|-y|--json)$/.test(arg)).map(shellWord),
-  ].join(" ");
+  const command = skill(...args.filter((arg) => !/^(--yes|-y|--json)$/.test(arg)));
   return {
     rule: "gate-approved",
     message: `Only a person runs git-skill ${action}.`,
@@ -104,13 +102,8 @@ async function namesKey(commands: SimpleCommand[], top: string): Promise<boolean
   // Most commands name no file, and are spared the question to git.
   const candidates = named.filter((name) => name.startsWith("openpgp:") || existsSync(name));
   if (candidates.length === 0) return false;
-  const { stdout } = await runGit(["config", KEY_SETTING], { cwd: top, accept: [1] });
-  return candidates.includes(
-    stdout
-      .toString()
-      .trim()
-      .replace(/\.pub$/, ""),
-  );
+  const key = await readConfig(top, KEY_SETTING);
+  return key !== undefined && candidates.includes(key.replace(/\.pub$/, ""));
 }
 
 async function reachesForKey(commands: SimpleCommand[], top: string): Promise<Finding | undefined> {
@@ -121,7 +114,7 @@ async function reachesForKey(commands: SimpleCommand[], top: string): Promise<Fi
     next: {
       actor: "agent",
       repair: "Give the user the approval command from",
-      command: "git-skill next",
+      command: skill("next"),
     },
   };
 }

@@ -14,10 +14,11 @@ import type { Runtime } from "../../agents/runtime.ts";
 import { projectTop } from "../../agents/standard.ts";
 import { Undecided, UsageError } from "../../errors.ts";
 import { approvePolicy } from "../../ops/policy/approve-policy.ts";
-import { differsFromSigned } from "../../ops/sign/differs-from-signed.ts";
+import { differsFromSigned } from "../../ops/policy/differs-from-signed.ts";
 import { formatNextStep } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
 import type { Command, Invocation, Outcome } from "../command.ts";
 import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
@@ -26,7 +27,7 @@ const NAMES = runtimes.map(({ name }) => name).join(", ");
 const SIGN: NextStep = {
   actor: "human",
   repair: "These files are policy. Sign them",
-  command: "git-skill policy approve",
+  command: skill("policy", "approve"),
 };
 
 export const command: Command = {
@@ -132,7 +133,7 @@ function report(
             formatNextStep({
               actor: "human",
               repair: "See what really loads",
-              command: "git-skill doctor",
+              command: skill("doctor"),
             }),
     ),
   };

@@ -1,4 +1,5 @@
 import { print } from "../../report/text/print.ts";
+import { spelled } from "../../runnable.ts";
 import type { Command } from "../command.ts";
 import { runDemo } from "../demo.ts";
 
@@ -13,7 +14,7 @@ export const command: Command = {
     );
     return {
       data: { steps },
-      text: "\nThe temporary repository is gone. To set up one of yours: git-skill init",
+      text: `\nThe temporary repository is gone. To set up one of yours: ${spelled("init")}`,
     };
   },
 };

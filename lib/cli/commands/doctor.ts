@@ -2,7 +2,6 @@ import { diagnoseAgents } from "../../agents/diagnose.ts";
 import type { Diagnosis } from "../../ops/clone/diagnosis.ts";
 import { diagnoseClone } from "../../ops/clone/doctor.ts";
 import { printableLine } from "../../report/text/printable.ts";
-import { runnable } from "../../report/text/runnable.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import type { Command } from "../command.ts";
 
@@ -35,5 +34,5 @@ export const command: Command = {
 
 function formatDiagnosis({ subject, status, detail, repair }: Diagnosis): string {
   const line = `  ${status.padEnd(8)} ${printableLine(`${subject}: ${detail}`)}`;
-  return repair ? `${line}\n${" ".repeat(11)}Repair: ${printableLine(runnable(repair))}` : line;
+  return repair ? `${line}\n${" ".repeat(11)}Repair: ${printableLine(repair)}` : line;
 }

@@ -5,6 +5,7 @@ import { init } from "../../ops/policy/init.ts";
 import { formatNextStep } from "../../report/text/print.ts";
 import { printable } from "../../report/text/printable.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import { isRefusal } from "../../workflow/finding.ts";
 import type { Command } from "../command.ts";
 import { AgentOffer } from "../person/agent-offer.ts";
@@ -69,7 +70,7 @@ export const command: Command = {
     const next = formatNextStep({
       actor: "agent",
       repair: "Read .skill/SKILL.md, then run",
-      command: "git-skill start <name>",
+      command: skill("start", blank("name")),
     });
     return {
       data: { ...result, notices },

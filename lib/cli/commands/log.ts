@@ -7,6 +7,7 @@ import { printableLine } from "../../report/text/printable.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
 import { isChange, type Signed } from "../../workflow/change.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { passed } from "../../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import { chosenFormat } from "../choose-format.ts";
@@ -59,7 +60,7 @@ function exportEvidence(data: Log, record: Signed): Outcome | Refusal {
       `${data.change} has no run of all its checks.`,
       {
         actor: "agent",
-        command: "git-skill check",
+        command: skill("check"),
       },
     );
   const statement = testResultStatement(evidence);

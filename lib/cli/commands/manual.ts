@@ -1,5 +1,6 @@
 import { UsageError } from "../../errors.ts";
 import { manual } from "../../ops/clone/manual.ts";
+import { spelled } from "../../runnable.ts";
 import { type Command, outcome } from "../command.ts";
 
 export const command: Command = {
@@ -15,7 +16,7 @@ export const command: Command = {
       await manual(cwd, setting === undefined ? undefined : setting === "on"),
       ({ manual }) =>
         manual
-          ? "Manual commits are on in this clone. They land with git-skill vouch."
+          ? `Manual commits are on in this clone. They land with ${spelled("vouch")}.`
           : "Manual commits are off in this clone.",
     );
   },

@@ -14,10 +14,10 @@ import { showPolicy } from "../../ops/policy/show-policy.ts";
 import { formatPolicy, formatSigned } from "../../report/text/policy.ts";
 import { formatNextStep } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
-import { runnable } from "../../report/text/runnable.ts";
 import { paragraphs } from "../../report/text/screen.ts";
+import { runnable, spelled } from "../../runnable.ts";
 import { readPublicKey, signerFingerprint } from "../../trust/public-key.ts";
-import { shellWord } from "../../workflow/finding.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { type Command, type Invocation, outcome } from "../command.ts";
 import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
@@ -50,10 +50,8 @@ async function enrol(invocation: Invocation, replace: boolean, newKey: string | 
   const { cwd, value } = invocation;
   const request = { replace, newKey, key: value("key"), message: value("message") };
   return outcome(await enrolKey(cwd, request, terminalPerson(invocation)), (signed) => {
-    const [key, command] = [
-      printableLine(signed.key),
-      `git-skill init --key ${shellWord(signed.key)}`,
-    ];
+    const key = printableLine(signed.key);
+    const command = skill("init", "--key", signed.key);
     if (!replace)
       return paragraphs(
         `Your spare key is ${key}. Keep it off this machine.`,
@@ -166,7 +164,7 @@ const actions: Record<string, Action> = {
       sign(
         invocation,
         { message: "retire", edits: async (session) => removePolicy(session) },
-        "The policy is retired. Once this has landed, remove any CI job and run git-skill uninstall in each clone.",
+        `The policy is retired. Once this has landed, remove any CI job and run ${spelled("uninstall")} in each clone.`,
       ),
   },
 };
@@ -214,7 +212,9 @@ export const command: Command = {
       expected[args.length]?.startsWith("<") ||
       (args.length > expected.length && !action.args?.endsWith("..."))
     )
-      throw new UsageError(`Usage: git-skill policy ${usageOf(name)}\nSee git-skill help policy.`);
+      throw new UsageError(
+        `Usage: ${spelled("policy")} ${usageOf(name)}\nSee git-skill help policy.`,
+      );
     return action.run(invocation, args);
   },
 };

@@ -1,5 +1,6 @@
 import { requestScope } from "../../ops/change/request-scope.ts";
 import { formatNextStep } from "../../report/text/print.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { type Command, outcome, requiredMessage } from "../command.ts";
 
 export const command: Command = {
@@ -14,7 +15,7 @@ export const command: Command = {
     return outcome(
       await requestScope(cwd, { change, paths: args, reason: requiredMessage(invocation) }),
       ({ gate }) =>
-        `Requested ${gate}. Go on with work that does not need it.\n${formatNextStep({ actor: "human", command: `git-skill approve ${gate}` })}`,
+        `Requested ${gate}. Go on with work that does not need it.\n${formatNextStep({ actor: "human", command: skill("approve", gate) })}`,
     );
   },
 };

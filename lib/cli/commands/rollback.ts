@@ -1,7 +1,7 @@
 import { rollback } from "../../ops/change/restore.ts";
 import { formatNextStep } from "../../report/text/print.ts";
 import { formatRestored } from "../../report/text/restored.ts";
-import { shellWord } from "../../workflow/finding.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { type Command, outcome } from "../command.ts";
 
 export const command: Command = {
@@ -19,8 +19,8 @@ export const command: Command = {
     outcome(await rollback(cwd, { change, baseline: flag("baseline") }), (restored) => {
       const vouch = {
         actor: "human",
-        command: `git-skill vouch -m ${shellWord(`Revert ${restored.change}`)}`,
+        command: skill("vouch", "-m", `Revert ${restored.change}`),
       } as const;
-      return `${formatRestored(restored)}\n${formatNextStep(restored.to === "revert" ? vouch : { actor: "agent", command: "git-skill next" })}`;
+      return `${formatRestored(restored)}\n${formatNextStep(restored.to === "revert" ? vouch : { actor: "agent", command: skill("next") })}`;
     }),
 };

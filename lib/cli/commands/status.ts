@@ -60,6 +60,6 @@ function formatChange(change: ChangeStatus): string {
     ...rows.flatMap(([label, lines]) =>
       lines.map((line, index) => `  ${(index ? "" : label).padEnd(8)} ${printableLine(line)}`),
     ),
-    `  ${formatNextStep({ actor: change.actor, repair: blockers.find(({ next }) => next.command === change.command)?.next.repair, command: change.command ?? undefined })}`,
+    `  ${formatNextStep({ actor: change.actor, repair: blockers.find(({ next }) => next.command && change.command?.extends(next.command))?.next.repair, command: change.command ?? undefined })}`,
   ].join("\n");
 }

@@ -1,5 +1,5 @@
 import { uninstall } from "../../ops/clone/uninstall.ts";
-import { runnable } from "../../report/text/runnable.ts";
+import { spelled } from "../../runnable.ts";
 import type { Command } from "../command.ts";
 
 export const command: Command = {
@@ -15,8 +15,8 @@ export const command: Command = {
         ? "The git hooks are removed, and any earlier ones are back in place."
         : "This clone has no git-skill hooks.",
       "The policy in .skill/ still applies wherever commits are verified.",
-      `To install the hooks again: ${runnable("git-skill init")}`,
-      `To remove the agents' settings too: ${runnable("git-skill agents uninstall")}`,
+      `To install the hooks again: ${spelled("init")}`,
+      `To remove the agents' settings too: ${spelled("agents", "uninstall")}`,
     ];
     return { data, text: lines.join("\n") };
   },

@@ -1,5 +1,6 @@
 import { type Upgraded, upgrade } from "../../ops/policy/upgrade.ts";
 import { printableLine } from "../../report/text/printable.ts";
+import { spelled } from "../../runnable.ts";
 import { type Command, outcome } from "../command.ts";
 import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
@@ -43,7 +44,7 @@ function formatUpgrade({ to, files, commit, in_force }: Upgraded): string {
     ? `The kit of ${to} would bring:`
     : in_force
       ? `Upgraded the kit to ${to} in ${commit.slice(0, 8)}.`
-      : "Signed. The edit needs more signers, who run: git-skill policy approve";
+      : `Signed. The edit needs more signers, who run: ${spelled("policy", "approve")}`;
   return [
     verdict,
     ...files.map(({ path, action }) => `  ${action.padEnd(8)}  ${printableLine(path)}`),

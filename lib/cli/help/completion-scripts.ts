@@ -1,6 +1,6 @@
 // Each script hands the words after the program's name back to git-skill, and offers files when nothing else fits.
 // git's own completion finds them by name for `git skill`.
-import { programForScripts } from "../../report/text/runnable.ts";
+import { programForScripts } from "../../runnable.ts";
 
 const bash = (program: string) => `_git_skill() {
   local line=$COMP_LINE words

@@ -1,6 +1,7 @@
-import { runnable } from "../../report/text/runnable.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
 import { wrap } from "../../report/text/wrap.ts";
+import { spelled } from "../../runnable.ts";
+import { blank, PROGRAM } from "../../workflow/command-line.ts";
 import { type Command, commonOptions, type Option } from "../command.ts";
 import { commands } from "../registry.ts";
 import { usageLine } from "./usage.ts";
@@ -55,10 +56,10 @@ export async function overview(): Promise<string> {
     members.map(([name, { summary }]): Row => [name.padEnd(width), summary]);
   return [
     `git-skill ${PURPOSE}.`,
-    `Usage: ${runnable("git-skill <command> [options]")}`,
+    `Usage: ${spelled()} <command> [options]`,
     ...groups.map(([title, members]) => part(title, columns(rows(members)))),
     `Exit codes: ${EXIT_CODES.map((meaning, code) => `${code} ${meaning.toLowerCase()}`).join(", ")}.\n` +
-      `For options and examples: ${runnable("git-skill help <command>")}`,
+      `For options and examples: ${spelled("help", blank("command"))}`,
   ].join("\n\n");
 }
 
@@ -66,10 +67,15 @@ export function commandHelp(name: string, command: Command): string {
   const options = optionRows({ ...command.options, ...(command.raw ? {} : commonOptions) });
   return [
     `${command.summary}.`,
-    `Usage: ${runnable(usageLine(name, command))}`,
+    `Usage: ${usageLine(name, command).replace(PROGRAM, () => spelled())}`,
     ...descriptionBlocks(command).map(({ text, literal }) => (literal ? text : flowed(text, 0))),
     options.length > 0 && part("Options", columns(options)),
-    part("Examples", command.examples.map((example) => `  ${runnable(example)}`).join("\n")),
+    part(
+      "Examples",
+      command.examples
+        .map((example) => `  ${example.replace(PROGRAM, () => spelled())}`)
+        .join("\n"),
+    ),
   ]
     .filter(Boolean)
     .join("\n\n");

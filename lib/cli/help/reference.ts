@@ -12,7 +12,7 @@ import { usageLine } from "./usage.ts";
 
 const GENERATED = "Generated from the command definitions by npm run docs.";
 const INTRODUCTION =
-  "git-skill also runs as git skill, and in a local install as npx git-skill. " +
+  "git-skill also runs as git skill, and in a local install as npx --no-install git-skill. " +
   "Results go to stdout; refusals, errors and progress go to stderr. " +
   "With --json, stdout holds one document, described in the package's schemas/output/ folder: " +
   "by the command's own schema, or by refusal.schema.json or error.schema.json.";

@@ -3,6 +3,7 @@ import { isPresent } from "../../agents/places.ts";
 import { runtimes } from "../../agents/registry.ts";
 import { Undecided } from "../../errors.ts";
 import { printError } from "../../report/text/print.ts";
+import { spelled } from "../../runnable.ts";
 import { confirm } from "./terminal-person.ts";
 
 /** `init`'s offer of settings for the agents that it finds. They are signed with the root. */
@@ -23,7 +24,7 @@ export class AgentOffer {
     } catch (error) {
       if (!(error instanceof Undecided)) throw error;
       printError(
-        `${error.message}\nGoing on without them. Afterwards, run: git-skill agents install`,
+        `${error.message}\nGoing on without them. Afterwards, run: ${spelled("agents", "install")}`,
       );
       return {};
     }

@@ -8,6 +8,7 @@ import { describeItem, namedGates, openingCommand } from "../../report/text/inbo
 import { print, printRefusal } from "../../report/text/print.ts";
 import { heading, plainLines, quote } from "../../report/text/quote.ts";
 import { type Style, terminalAt } from "../../report/text/terminal.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { isRefusal, type Refusal } from "../../workflow/finding.ts";
 import type { Invocation } from "../command.ts";
 import { ask, type OnDecline, terminalPerson } from "./terminal-person.ts";
@@ -26,7 +27,7 @@ export async function openItem(item: InboxItem, invocation: Invocation): Promise
   const key = invocation.value("key");
   const person = (onDecline?: OnDecline) => ({
     ...terminalPerson(invocation, onDecline),
-    command: openingCommand(item) ?? "git-skill inbox",
+    command: openingCommand(item) ?? skill("inbox"),
   });
   if (item.kind === "question") {
     say(`${item.change} asks this. Answer it in the agent's chat.`, "bold");

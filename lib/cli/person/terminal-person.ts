@@ -4,7 +4,7 @@ import { printAside, printError, stopProgress, write } from "../../report/text/p
 import { printableLine } from "../../report/text/printable.ts";
 import { gateLabel, proposalRows, warningRows } from "../../report/text/proposal.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
-import { shellWord } from "../../workflow/finding.ts";
+import { skill } from "../../workflow/command-line.ts";
 import type { Invocation, Option } from "../command.ts";
 import { checkOutput, checkProgress } from "./check-output.ts";
 import { page } from "./pager.ts";
@@ -32,7 +32,7 @@ export function terminalPerson({ json, flag, argv }: Invocation, onDecline?: OnD
   const words = argv.filter((word) => !["--yes", "-y", "--json"].includes(word));
   return {
     canDecide: waived || isatty(0),
-    command: ["git-skill", ...words.map(shellWord)].join(" "),
+    command: skill(...words),
     checks: isatty(2) ? checkProgress() : checkOutput,
     tell: printError,
     async decide(proposal) {

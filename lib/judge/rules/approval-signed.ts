@@ -1,5 +1,6 @@
-import { type Approval, NO_RECEIPT, receiptFile } from "../../workflow/approval.ts";
+import { type Approval, receiptFile } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
+import { skill } from "../../workflow/command-line.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { approver } from "../../workflow/people.ts";
 import { policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
@@ -30,11 +31,11 @@ export function addedApprovals({ touched, trustAfter }: CommitFacts): AddedAppro
               next: {
                 actor: "human",
                 repair: "Remove it. Only this makes an approval",
-                command: "git-skill approve",
+                command: skill("approve"),
               },
             }
           : undefined;
-        return { approval, fault, awaitsReceipt: problem === NO_RECEIPT };
+        return { approval, fault, awaitsReceipt: approval.awaitsReceipt ?? false };
       });
   });
 }

@@ -1,5 +1,6 @@
 import { grantFor } from "../../workflow/approval.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import { firstWritingIndex, stageIndex } from "../../workflow/definition.ts";
 import { type Finding, listSome } from "../../workflow/finding.ts";
 import { liveApprovals } from "../../workflow/gates.ts";
@@ -72,7 +73,7 @@ export function permissionToWrite({
       const asked = {
         actor: "human",
         repair: "It has been requested. Do other work until a person runs",
-        command: "git-skill approve",
+        command: skill("approve"),
       } as const;
       return paths.every(requestedScope(writer, trust)) ? { ...finding, next: asked } : finding;
     },
@@ -90,7 +91,7 @@ function notWriting(paths: readonly string[], open: readonly Change[], trust: Tr
       next: {
         actor: "agent",
         repair: "Open one (add --workflow quick for a small fix)",
-        command: "git-skill start <name>",
+        command: skill("start", blank("name")),
       },
     };
   }
@@ -101,11 +102,11 @@ function notWriting(paths: readonly string[], open: readonly Change[], trust: Tr
     message: `${subject}: ${change.state.name} is in ${stage.id}, where no code is written.`,
     next:
       index < writing
-        ? { actor: "agent", repair: "Finish the stages before it", command: "git-skill next" }
+        ? { actor: "agent", repair: "Finish the stages before it", command: skill("next") }
         : {
             actor: "agent",
             repair: "Go back first",
-            command: `git-skill reopen ${change.workflow.stages[writing]?.id}`,
+            command: skill("reopen", change.workflow.stages[writing]?.id ?? blank("stage")),
           },
   };
 }

@@ -3,6 +3,7 @@ import type { CheckListener } from "../../evidence/run-check.ts";
 import { entryAt } from "../../git/trees.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { checkDetails, type Task } from "../../workflow/artifacts.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { firstWritingIndex } from "../../workflow/definition.ts";
 import { digestOf, shortDigest } from "../../workflow/digest.ts";
 import { codeOf, type EvidenceFile, passed, type Run, tasksOf } from "../../workflow/evidence.ts";
@@ -12,7 +13,6 @@ import {
   isRefusal,
   listSome,
   type Refusal,
-  shellWord,
 } from "../../workflow/finding.ts";
 import { matcher } from "../../workflow/globs.ts";
 import { baselineOf } from "../../workflow/journal.ts";
@@ -94,7 +94,7 @@ async function prepare(session: Session, name: string | undefined, taskId: strin
     const early = impossible(
       refused,
       `${work.name} is in ${standing.stage.id}, before any code.`,
-      work.aimed({ actor: "agent", command: "git-skill next" }),
+      work.aimed({ actor: "agent", command: skill("next") }),
     );
     return { refused, findings: [...early.findings, ...standing.blockers] };
   }
@@ -146,7 +146,7 @@ async function record(
   if (isRefusal(work)) return work;
   const again = work.aimed({
     actor: "agent",
-    command: `git-skill check${taskId ? ` ${shellWord(taskId)}` : ""}`,
+    command: taskId ? skill("check", taskId) : skill("check"),
   });
   if (
     work.change.basis !== evidence.basis ||

@@ -1,4 +1,5 @@
 import { UsageError } from "../../errors.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import {
   gateStageIndex,
   gatesFrom,
@@ -48,7 +49,7 @@ export function reject(
         {
           actor: "human",
           repair: "To send it back to an earlier stage",
-          command: "git-skill reopen <stage>",
+          command: skill("reopen", blank("stage")),
         },
       );
     }
@@ -101,7 +102,7 @@ export function reopen(
       return impossible(
         refused,
         `${work.name} is in ${work.standing.stage.id}, which comes before it.`,
-        work.aimed({ actor: "agent", command: "git-skill next" }),
+        work.aimed({ actor: "agent", command: skill("next") }),
       );
     }
     const voids = gatesFrom(workflow, index).map(({ id }) => id);

@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { patternProblems } from "../../store/parse/patterns.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { digestOf, shortDigest } from "../../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
@@ -41,7 +42,7 @@ export async function requestScope(
       return impossible(refused, `${policyPath} is not code, and no scope covers it.`, {
         actor: "human",
         repair: "Edit policy yourself, then run",
-        command: "git-skill policy approve",
+        command: skill("policy", "approve"),
       });
     }
     const inScope = presentScope(work.change, session.trust);
@@ -50,7 +51,7 @@ export async function requestScope(
       return impossible(
         refused,
         "Those paths are already in scope.",
-        work.aimed({ actor: "agent", command: "git-skill next" }),
+        work.aimed({ actor: "agent", command: skill("next") }),
       );
 
     const file = { schema_version: 1, paths, reason: request.reason };

@@ -1,9 +1,11 @@
+import { commitsTouching } from "../../git/commits.ts";
 import { saveIfDirty } from "../../git/snapshots.ts";
 import { fileAt } from "../../git/trees.ts";
 import { replay } from "../../judge/replay.ts";
 import { localContents } from "../../store/history/contents.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { ABANDONED } from "../../workflow/definition.ts";
 import { codeOf, lastValid } from "../../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
@@ -67,7 +69,7 @@ export function rollback(
         work.aimed({
           actor: "agent",
           repair: "To go back to before the change",
-          command: "git-skill rollback --baseline",
+          command: skill("rollback", "--baseline"),
         }),
       );
     }
@@ -124,14 +126,12 @@ async function presentBaseline({ change, unlanded, session }: Work): Promise<str
   const { repo, reader, head, trust } = session;
   const recorded = baselineOf(change.state);
   if (!recorded || (await repo.isAncestor(recorded, head))) return recorded;
-  const range = unlanded?.start ? [head, `^${unlanded.start}`] : [head];
-  for (const commit of await repo.lines([
-    "rev-list",
-    "--reverse",
-    ...range,
-    "--",
-    `${change.folder}/state.json`,
-  ])) {
+  const state = `${change.folder}/state.json`;
+  const edits = await commitsTouching(repo, head, state, {
+    since: unlanded?.start,
+    oldestFirst: true,
+  });
+  for (const commit of edits) {
     const record = await reader.record(await reader.view(commit), change.folder, trust);
     if (record?.id === change.id && record.state && baselineOf(record.state))
       return reader.objects.commitId(`${commit}^`);

@@ -1,4 +1,5 @@
 import { UsageError } from "../../errors.ts";
+import { commitsTouching } from "../../git/commits.ts";
 import { readHistory } from "../../git/history.ts";
 import { saveIfDirty } from "../../git/snapshots.ts";
 import { checkOut, updateIndex } from "../../git/work-tree.ts";
@@ -6,6 +7,7 @@ import { writeObjects } from "../../git/write.ts";
 import { recoverApproved, replay } from "../../judge/replay.ts";
 import { localContents, sightingsOf } from "../../store/history/contents.ts";
 import { grantFor } from "../../workflow/approval.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { impossible, listSome, type Refusal } from "../../workflow/finding.ts";
 import { lastApproval } from "../../workflow/gates.ts";
@@ -43,7 +45,7 @@ export async function prepareRevert(session: Session, name: string): Promise<Res
   const approval = record && lastApproval(record, RESULT);
   if (!record || !approval) throw new UsageError(`No open or finished change is named "${name}".`);
 
-  const [arrival = head] = await repo.lines(["rev-list", "-1", head, "--", record.folder]);
+  const [arrival = head] = await commitsTouching(repo, head, record.folder, { most: 1 });
   const history = await readHistory(repo, [`--max-count=${MOST_COMMITS}`, arrival]);
   const contents = localContents(reader);
   const reverts: Delta[] = [];
@@ -68,7 +70,7 @@ export async function prepareRevert(session: Session, name: string): Promise<Res
       {
         actor: "agent",
         repair: "Undo it as a change of its own",
-        command: "git-skill start <name>",
+        command: skill("start", blank("name")),
       },
     );
   }

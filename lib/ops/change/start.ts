@@ -2,13 +2,15 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../errors.ts";
+import { spelled } from "../../runnable.ts";
 import { noteLanded, readUnlanded } from "../../store/history/unlanded.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { fileFindings } from "../../store/parse/parsed.ts";
 import { readWorkflow } from "../../store/read/workflow.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { ABANDONED, artifactsOf, externalFolders, type Stage } from "../../workflow/definition.ts";
-import { impossible, type Refusal, shellWord } from "../../workflow/finding.ts";
+import { impossible, type Refusal } from "../../workflow/finding.ts";
 import type { State } from "../../workflow/journal.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { isChangeName, openFolder, workflowFile } from "../../workflow/paths.ts";
@@ -57,7 +59,7 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
     const entry = trust.current.files[path];
     if (!entry) {
       throw new UsageError(
-        `The policy has no workflow "${request.workflow}". It has: ${workflowNames(trust.current).join(", ")}.\nA person approves a new one with: git-skill policy approve`,
+        `The policy has no workflow "${request.workflow}". It has: ${workflowNames(trust.current).join(", ")}.\nA person approves a new one with: ${spelled("policy", "approve")}`,
       );
     }
     const { value: workflow, problems } = await readWorkflow(reader, entry);
@@ -71,7 +73,7 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
       return impossible(refused, `A change named ${name} is already open.`, {
         actor: "agent",
         repair: "Choose another name, or go on with it",
-        command: `git-skill next --change ${shellWord(name)}`,
+        command: skill("next", "--change", name),
       });
     }
 

@@ -1,4 +1,5 @@
 import type { Repository } from "../../git/repository.ts";
+import { spelled } from "../../runnable.ts";
 import { CLONE_HOOKS, SCRIPTS } from "../../store/install/hook-scripts.ts";
 import { type HookRoute, hookRoute } from "../../store/install/hooks.ts";
 import type { Diagnosis } from "./diagnosis.ts";
@@ -30,7 +31,7 @@ function describe(name: string, route: HookRoute): Omit<Diagnosis, "area" | "sub
   });
   switch (route.why) {
     case "not-installed":
-      return problem(`The ${name} hook is not installed in this clone.`, "git-skill init");
+      return problem(`The ${name} hook is not installed in this clone.`, spelled("init"));
     case "disabled":
       return problem(
         `git's config disables the ${name} hook.`,
@@ -39,17 +40,17 @@ function describe(name: string, route: HookRoute): Omit<Diagnosis, "area" | "sub
     case "no-folder":
       return problem(
         `core.hooksPath names no folder, so git runs no ${name} hook.`,
-        "Unset core.hooksPath, then run git-skill init",
+        `Unset core.hooksPath, then run ${spelled("init")}`,
       );
     case "missing":
       return problem(
         `${route.file} does not run git-skill: it is missing, replaced or not executable.`,
-        "git-skill init",
+        spelled("init"),
       );
     case "taken":
       return problem(
         `${route.file} does not run git-skill. It is tracked or shared with other repositories, so it was left alone.`,
-        `Use git 2.54 or later and run git-skill init, or end that hook, with its input unread, with: ${manualCall(name)}`,
+        `Use git 2.54 or later and run ${spelled("init")}, or end that hook, with its input unread, with: ${manualCall(name)}`,
       );
   }
 }

@@ -1,4 +1,5 @@
 import { errorCode, errorMessage, Undecided, UsageError } from "../../errors.ts";
+import { spelled } from "../../runnable.ts";
 import { isWatched } from "../../store/clone/watch-notes.ts";
 import { configuredKey, signsUnattended } from "../../trust/signing-key.ts";
 import { unattendedKey } from "../sign/signer.ts";
@@ -62,7 +63,7 @@ function diagnosePin({ reader, trust }: Session): Diagnosis {
   if (reader.pin)
     return { ...about, status: "ok", detail: `This branch holds the pinned root, ${trust.root}.` };
   const detail = `No root is pinned. This branch's is ${trust.root}; compare it with a signer's.`;
-  return { ...about, status: "problem", detail, repair: "git-skill init" };
+  return { ...about, status: "problem", detail, repair: spelled("init") };
 }
 
 async function diagnoseKey({ repo, trust }: Session): Promise<Diagnosis> {

@@ -1,4 +1,5 @@
-import { porcelain } from "../../git/porcelain.ts";
+import { saveSetting } from "../../git/porcelain.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { impossible, type Refusal } from "../../workflow/finding.ts";
 import { underAgent } from "../transaction/judge-commits.ts";
 import { isManual, MANUAL_SETTING, withReader } from "../transaction/session.ts";
@@ -14,9 +15,9 @@ export async function manual(
     return impossible("cannot switch manual commits on", "This shell belongs to an agent.", {
       actor: "human",
       repair: "In a terminal of your own, run",
-      command: "git-skill manual on",
+      command: skill("manual", "on"),
     });
   }
-  await (await porcelain(cwd)).addConfig(MANUAL_SETTING, String(on));
+  await saveSetting(cwd, MANUAL_SETTING, String(on));
   return { manual: on };
 }

@@ -1,4 +1,6 @@
+import { saveSetting } from "../../git/porcelain.ts";
 import type { Repository } from "../../git/repository.ts";
+import { spelled } from "../../runnable.ts";
 import { CLONE_HOOKS } from "../../store/install/hook-scripts.ts";
 import { installHooks } from "../../store/install/hooks.ts";
 import { configuredKey, KEY_SETTING, type SigningKey } from "../../trust/signing-key.ts";
@@ -23,7 +25,7 @@ export async function prepareClone(
   trust: Trust,
   key: SigningKey | undefined,
 ): Promise<ClonePrepared> {
-  const set = (name: string, value: string) => repo.run(["config", "--local", name, value]);
+  const set = (name: string, value: string) => saveSetting(repo.top, name, value);
   await set(ROOT_SETTING, trust.root);
   if (key) await set(KEY_SETTING, key.setting);
   // Lets git verify-commit and git log --show-signature check approvals too.
@@ -38,7 +40,7 @@ export async function prepareClone(
     hooks,
     notices: [
       ...trustNotices(trust),
-      ...unreached.map(({ detail }) => `${detail} See git-skill doctor.`),
+      ...unreached.map(({ detail }) => `${detail} See ${spelled("doctor")}.`),
     ],
   };
 }

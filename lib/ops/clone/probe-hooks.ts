@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { moveRefs } from "../../git/refs.ts";
 import { editTree } from "../../git/trees.ts";
 import { formatCommit, writeObjects } from "../../git/write.ts";
+import { spelled } from "../../runnable.ts";
 import { plainFile } from "../../workflow/manifest.ts";
 import { KIT } from "../../workflow/paths.ts";
 import type { Session } from "../transaction/session.ts";
@@ -24,22 +26,23 @@ export async function probeHooks({ repo, head }: Session): Promise<Diagnosis> {
   await writeObjects(repo);
 
   const ref = PROBE_BRANCHES + id;
-  const { status, stderr } = await repo.run(["update-ref", ref, commit, ""], { accept: [1, 128] });
+  const reason = "probe the hooks";
+  const complaint = await moveRefs(repo, [{ ref, to: commit, from: null }], { reason });
   const about = { area: "git", subject: "illegal commit" };
-  if (status === 0) {
-    await repo.run(["update-ref", "-d", ref, commit]);
+  if (complaint === undefined) {
+    await moveRefs(repo, [{ ref, to: null, from: commit }], { reason });
     const detail =
       "git accepted an illegal commit on a scratch branch, so the hooks do not fire here.";
-    return { ...about, status: "problem", detail, repair: "git-skill init" };
+    return { ...about, status: "problem", detail, repair: spelled("init") };
   }
-  if (stderr.includes("[policy-approved]"))
+  if (complaint.includes("[policy-approved]"))
     return {
       ...about,
       status: "ok",
       detail: "The hooks refused an illegal commit on a scratch branch.",
     };
-  const detail = `The trial commit failed before it was judged: ${stderr.trim().split("\n")[0]}`;
-  return stderr.includes("git-skill init")
-    ? { ...about, status: "problem", detail, repair: "git-skill init" }
+  const detail = `The trial commit failed before it was judged: ${complaint.split("\n")[0]}`;
+  return complaint.includes("[hooks-installed]")
+    ? { ...about, status: "problem", detail, repair: spelled("init") }
     : { ...about, status: "unknown", detail };
 }

@@ -1,5 +1,9 @@
 import { statSync } from "node:fs";
 import { UsageError } from "../../errors.ts";
+import { writeConfig } from "../../git/config.ts";
+import { commitAtRef, isValidRef, listBranches } from "../../git/refs.ts";
+import { isBare } from "../../git/worktrees.ts";
+import { spelled } from "../../runnable.ts";
 import { installServerHook, removeServerHook } from "../../store/install/server-hook.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { targetRef } from "../guard/push.ts";
@@ -19,8 +23,8 @@ function withServer<T>(path: string, work: (reader: Reader) => Promise<T>): Prom
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new UsageError(`There is no folder at ${path}.`);
   return withReader(path, "fresh", async (reader) => {
-    if ((await reader.repo.output(["rev-parse", "--is-bare-repository"])) !== "true")
-      throw new UsageError(`${path} is not a bare repository. In a clone, run: git-skill init`);
+    if (!(await isBare(reader.repo)))
+      throw new UsageError(`${path} is not a bare repository. In a clone, run: ${spelled("init")}`);
     return work(reader);
   });
 }
@@ -31,15 +35,14 @@ export function installServer(
   request: { root?: string; target?: string },
 ): Promise<ServerState> {
   return withServer(path, async (configured) => {
-    const { repo, objects } = configured;
+    const { repo } = configured;
     const known = request.target ?? repo.config.get(TARGET_SETTING);
     const first = `refs/heads/${known ?? (await repo.branch())}`;
-    if ((await repo.run(["check-ref-format", first], { accept: [1] })).status !== 0)
-      throw new UsageError(`"${known}" cannot name a branch.`);
+    if (!(await isValidRef(repo, first))) throw new UsageError(`"${known}" cannot name a branch.`);
 
     const trustAt = async (reader: Reader, ref: string) =>
-      (await reader.view(await objects.commitId(ref))).trust;
-    const branches = await repo.lines(["for-each-ref", "--format=%(refname)", "refs/heads/"]);
+      (await reader.view(await commitAtRef(repo, ref))).trust;
+    const branches = (await listBranches(repo)).map(({ ref }) => ref);
     const unpinned = configured.withPin(undefined);
     let start = known || branches.includes(first) ? first : undefined;
     if (!known && !(await trustAt(unpinned, first))) {
@@ -81,8 +84,7 @@ export function installServer(
 export function uninstallServer(path: string): Promise<ServerState> {
   return withServer(path, async ({ repo }) => {
     const hook = await removeServerHook(repo);
-    for (const name of [ROOT_SETTING, TARGET_SETTING])
-      await repo.run(["config", "--local", "--unset-all", name], { accept: [5] });
+    for (const name of [ROOT_SETTING, TARGET_SETTING]) await writeConfig(repo, name, undefined);
     return { hook: hook ?? null, root: null, target: null, notices: [] };
   });
 }

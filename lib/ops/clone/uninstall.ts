@@ -1,3 +1,4 @@
+import { writeConfig } from "../../git/config.ts";
 import { forgetWatchedTips } from "../../store/clone/watch-notes.ts";
 import { removeHooks } from "../../store/install/hooks.ts";
 import { withReader } from "../transaction/session.ts";
@@ -6,7 +7,7 @@ import { withReader } from "../transaction/session.ts";
 export function uninstall(cwd: string): Promise<{ removed: string[] }> {
   return withReader(cwd, "cached", async ({ repo }) => {
     const removed = await removeHooks(repo);
-    await repo.run(["config", "--local", "--unset-all", "skill.launcher"], { accept: [5] });
+    await writeConfig(repo, "skill.launcher", undefined);
     forgetWatchedTips(repo);
     return { removed };
   });

@@ -1,3 +1,4 @@
+import { commitsTouching } from "../../git/commits.ts";
 import { folderId } from "../../git/trees.ts";
 import { Memo } from "../../store/read/memo.ts";
 import { Reader } from "../../store/read/reader.ts";
@@ -40,14 +41,10 @@ async function auditInStretches(
   head: string,
   stretch: number,
 ): Promise<MoveJudgement | undefined> {
-  const arrivals = await repo.lines([
-    "rev-list",
-    "--first-parent",
-    "--reverse",
-    head,
-    "--",
-    ARCHIVE,
-  ]);
+  const arrivals = await commitsTouching(repo, head, ARCHIVE, {
+    follow: "first-parent",
+    oldestFirst: true,
+  });
   let sum: MoveJudgement | undefined;
   for (let [at, tries] = [stretch, 0]; sum?.span.head !== head; ) {
     const move = { base: sum?.span.head, head: arrivals[at] ?? head, past: true };

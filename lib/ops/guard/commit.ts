@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Revision, readHistory, readRevision } from "../../git/history.ts";
+import { writeIndexTree } from "../../git/index-file.ts";
+import { commitAtRef } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isAboutCode } from "../../judge/commit.ts";
 import { hasUnfinished } from "../../store/clone/publish.ts";
@@ -59,7 +61,7 @@ export function guardStagedTree(
     const [head, operation, tree] = await Promise.all([
       reader.objects.commitId("HEAD"),
       repo.operationInProgress(),
-      (!unfinished && written) || repo.output(["write-tree"]),
+      (!unfinished && written) || writeIndexTree(repo),
     ]);
     // A rebase is judged whole, when it moves the branch.
     if (operation === "rebase") return NOTHING;
@@ -121,7 +123,7 @@ export async function guardBranches(
 
     const judgements = await Promise.all(
       updates.map(async ({ ref, tip }) => {
-        const old = await reader.objects.commitId(ref);
+        const old = await commitAtRef(repo, ref);
         // git worktree add makes its branch this way.
         if (command === "branch" && !old) return NOTHING;
         const revisions = await readHistory(repo, ["--ignore-missing", tip, "--not", ...existing]);

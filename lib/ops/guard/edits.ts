@@ -5,6 +5,7 @@ import { fileAt } from "../../git/trees.ts";
 import { permissionToWrite } from "../../judge/rules/code-in-stage.ts";
 import { unsignedPolicy } from "../../judge/rules/policy-approved.ts";
 import { isChange } from "../../workflow/change.ts";
+import { skill } from "../../workflow/command-line.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { ARCHIVE, isRecordPath, isUnder, recordFolder } from "../../workflow/paths.ts";
 import { isGuarded, isPolicyPath } from "../../workflow/policy.ts";
@@ -49,7 +50,7 @@ function recordEdit(path: string): Finding {
     rule: "records-kept",
     path,
     message: `${path} is written by commands, never by hand.`,
-    next: { actor: "agent", repair: "For the command to run now, see", command: "git-skill next" },
+    next: { actor: "agent", repair: "For the command to run now, see", command: skill("next") },
   };
 }
 

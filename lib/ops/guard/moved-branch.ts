@@ -1,4 +1,7 @@
+import { listCommits } from "../../git/commits.ts";
 import { type Revision, readHistory } from "../../git/history.ts";
+import { indexMatches } from "../../git/index-file.ts";
+import { moveRefs, readReflog } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { pause } from "../../store/clone/lock.ts";
 import type { Finding } from "../../workflow/finding.ts";
@@ -52,7 +55,7 @@ export function judgeMovedBranch(
     const busy = checkedOut && (await staysBusy(repo));
     const [{ findings }, unshared, appended] = await Promise.all([
       judgeLocalCommits(reader, revisions, busy),
-      repo.lines(["rev-list", ...gained, ...elsewhere]).then((ids) => new Set(ids)),
+      listCommits(repo, [...gained, ...elsewhere]).then((ids) => new Set(ids)),
       appendedHere(repo, ref, tip, revisions),
     ]);
     const illegal = new Set(findings.map(({ commit }) => commit));
@@ -65,19 +68,18 @@ export function judgeMovedBranch(
 
     // One transaction: the commits are kept, and the branch moves only if it is still where we saw it.
     const keptAt = `refs/skill/rejected/${tip.slice(0, 12)}`;
-    const { status } = await repo.run(
-      ["update-ref", "-m", "git-skill: reject illegal commit", "--stdin"],
-      {
-        input: `update ${keptAt} ${tip}\nupdate ${ref} ${backTo} ${tip}\n`,
-        accept: [128],
-        env: { GIT_SKILL_JUDGED: backTo },
-      },
-    );
-    if (status !== 0) return { branch, findings };
+    const moves = [
+      { ref: keptAt, to: tip },
+      { ref, to: backTo, from: tip },
+    ];
+    const complaint = await moveRefs(repo, moves, {
+      reason: "reject illegal commit",
+      judged: backTo,
+    });
+    if (complaint !== undefined) return { branch, findings };
 
     // cherry-pick would refuse to write over the same changes, which are still staged.
-    const differs = ["diff-index", "--cached", "--quiet", tip, "--"];
-    const staged = checkedOut && (await repo.run(differs, { accept: [1, 128] })).status === 0;
+    const staged = checkedOut && (await indexMatches(repo, tip));
     const recover = staged
       ? `git commit -C ${keptAt}`
       : `git cherry-pick ${backTo.slice(0, 12)}..${keptAt}`;
@@ -107,15 +109,12 @@ async function appendedHere(
   for (let next = byId.get(tip); next; next = byId.get(next.parents[0] ?? "")) line.push(next);
   const depths = new Map(line.map(({ parents }, index) => [parents[0], index + 1]));
 
-  const format = ["--walk-reflogs", "--no-show-signature", "--format=%H %gs"];
-  const entries = (
-    await repo.lines(["log", ...format, `-${line.length + 1}`, ref, "--"], { accept: [128] })
-  ).map((entry) => ({ id: entry.slice(0, tip.length), message: entry.slice(tip.length + 1) }));
-  if (entries[0]?.id !== tip) return [];
+  const entries = await readReflog(repo, ref, line.length + 1);
+  if (entries[0]?.commit !== tip) return [];
   let depth = 0;
   for (const [index, { message }] of entries.entries()) {
     const before = entries[index + 1];
-    const reached = before ? (depths.get(before.id) ?? 0) : line.length;
+    const reached = before ? (depths.get(before.commit) ?? 0) : line.length;
     if (!MADE_HERE.test(message) || reached <= depth) break;
     depth = reached;
   }

@@ -1,4 +1,5 @@
 import { Undecided } from "../../errors.ts";
+import { parentsOfNewCommits } from "../../git/commits.ts";
 import { readHistory } from "../../git/history.ts";
 import { isAboutCode, settleVerdicts } from "../../judge/commit.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
@@ -53,7 +54,11 @@ export async function readUpdate({ objects }: Reader, push: Push): Promise<Updat
  * What a clone checks before it pushes. On the target, both judges. Elsewhere only faults in `.skill/`, so that bots
  * and drafts can push. `known` selects, in rev-list's terms, the commits that the receiving side already has.
  */
-export function guardPushes(cwd: string, pushes: Push[], known: string): Promise<LocalJudgement> {
+export function guardPushes(
+  cwd: string,
+  pushes: Push[],
+  known: "--all" | "--remotes",
+): Promise<LocalJudgement> {
   return withReader(cwd, "fresh", async (reader) => {
     const [landings, others]: [Update[], Update[]] = [[], []];
     for (const push of pushes) {
@@ -104,19 +109,15 @@ export async function judgeOtherRefs(
   reader: Reader,
   updates: Update[],
   landings: Update[],
-  known: string,
+  known: "--all" | "--remotes",
 ): Promise<LocalJudgement> {
   const heads = (list: Update[]) => [...new Set(list.flatMap(({ head }) => head ?? []))];
   if (heads(updates).length === 0) return refusing();
   const seen = [...heads(landings), ...updates.flatMap(({ base }) => base ?? [])].map(
     (commit) => `^${commit}`,
   );
-  const listed = await reader.repo.lines(["rev-list", "--parents", "--stdin", "--not", known], {
-    input: `${[...heads(updates), ...seen].join("\n")}\n`,
-  });
-  const rows = listed.map((line) => line.split(" "));
-  const parents = new Set(rows.flatMap((row) => row.slice(1)));
-  const fresh = new Set(rows.map(([commit]) => commit));
+  const fresh = await parentsOfNewCommits(reader.repo, [...heads(updates), ...seen], known);
+  const parents = new Set([...fresh.values()].flat());
   const boundary = [...parents]
     .filter((commit) => !fresh.has(commit))
     .map((commit) => `^${commit}`);

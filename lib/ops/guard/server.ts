@@ -1,6 +1,11 @@
 // What a server checks before it takes a push. It believes nothing in the push about which branch is the target.
+
+import { writeConfig } from "../../git/config.ts";
+import { commitAtRef, listSymbolicRefs, referentOf } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Reader } from "../../store/read/reader.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { isRetired } from "../../workflow/policy.ts";
 import type { LocalJudgement } from "../transaction/judge-commits.ts";
@@ -45,7 +50,7 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
     for (const update of landings) {
       // A newly named target continues from the one that named it.
       const earlier = targets[targets.indexOf(update.ref) - 1];
-      const base = update.base ?? (earlier && (await reader.objects.commitId(earlier)));
+      const base = update.base ?? (earlier && (await commitAtRef(reader.repo, earlier)));
       judgements.push(await judgeLanding(reader, { ...update, base }, updates, targets, resolve));
     }
     return joinJudgements([...judgements, await judgeOtherRefs(reader, others, landings, "--all")]);
@@ -57,17 +62,13 @@ async function readSymbolicRefs(
   target: string | undefined,
   pushes: Push[],
 ): Promise<Resolve> {
-  const listed = await repo.lines([
-    "for-each-ref",
-    "--format=%(if)%(symref)%(then)%(refname) %(symref)%(end)",
-  ]);
-  const referents = new Map(listed.map((line) => line.split(" ") as [string, string]));
+  const referents = await listSymbolicRefs(repo);
   // That list leaves out a symbolic ref whose branch does not exist yet.
   const created = pushes
     .filter(({ ref, old }) => !exists(old) && ref.startsWith("refs/heads/"))
     .map(({ ref }) => ref);
   for (const ref of target ? [`refs/heads/${target}`, ...created] : created) {
-    const referent = await repo.output(["symbolic-ref", "-q", ref], { accept: [1] });
+    const referent = await referentOf(repo, ref);
     if (referent) referents.set(ref, referent);
   }
   return (ref) => referents.get(ref) ?? ref;
@@ -81,7 +82,7 @@ export async function followTargets(
 ): Promise<string[]> {
   const targets = new Set([resolve(first)]);
   for (const ref of targets) {
-    const named = targetRef((await reader.view(await reader.objects.commitId(ref))).trust);
+    const named = targetRef((await reader.view(await commitAtRef(reader.repo, ref))).trust);
     if (named) targets.add(resolve(named));
   }
   return [...targets];
@@ -107,7 +108,7 @@ async function judgeLanding(
     return refusing(
       askTheServer(
         `${ref} would start at the root ${newest.trust?.root}, and the server has pinned ${reader.pin}.`,
-        "git-skill server install --root <digest>",
+        skill("server", "install", "--root", blank("digest")),
       ),
     );
   if (retired && after.trust && isRetired(after.trust.current)) return refusing();
@@ -115,7 +116,7 @@ async function judgeLanding(
     return refusing(
       askTheServer(
         `${ref} would lose the archive, which proves that its policy is retired.`,
-        "git-skill server uninstall",
+        skill("server", "uninstall"),
       ),
     );
   const judgement = await judgeTarget(reader, update);
@@ -124,7 +125,7 @@ async function judgeLanding(
   const named = targetRef(after.trust);
   if (!named || targets.includes(resolve(named))) return judgement;
   const pushed = updates.find((other) => other.ref === resolve(named));
-  const tips = [await reader.objects.commitId(named), pushed?.head].filter(
+  const tips = [await commitAtRef(reader.repo, named), pushed?.head].filter(
     (tip) => tip !== undefined,
   );
   const held = await Promise.all(
@@ -141,7 +142,7 @@ async function judgeLanding(
   });
 }
 
-function askTheServer(message: string, command: string): Finding {
+function askTheServer(message: string, command: CommandLine): Finding {
   return {
     rule: "root-pinned",
     message,
@@ -159,10 +160,15 @@ async function rivalTarget(
   const { trust } = await reader.withPin(undefined).view(head);
   if (targetRef(trust) !== ref) return [];
   // The guarded branch can hand over to this one, by a signed edit.
-  const present = await reader.view(await reader.objects.commitId(guarded));
+  const present = await reader.view(await commitAtRef(reader.repo, guarded));
   if (present.trust && trust?.root === reader.pin) return [];
   const message = `${ref} has a policy that makes it the target, and the server guards ${guarded}.`;
-  return [askTheServer(message, "git-skill server install --root <digest> --target <branch>")];
+  return [
+    askTheServer(
+      message,
+      skill("server", "install", "--root", blank("digest"), "--target", blank("branch")),
+    ),
+  ];
 }
 
 /** Refs that git or a file system would take for the target. */
@@ -213,6 +219,6 @@ export async function pinServer(
   root: string,
   target: string | undefined,
 ): Promise<void> {
-  await repo.run(["config", "--local", ROOT_SETTING, root]);
-  if (target) await repo.run(["config", "--local", TARGET_SETTING, target]);
+  await writeConfig(repo, ROOT_SETTING, root);
+  if (target) await writeConfig(repo, TARGET_SETTING, target);
 }

@@ -5,6 +5,7 @@ import { diffTrees } from "../../git/trees.ts";
 import { noteLanded } from "../../store/history/unlanded.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { isChange } from "../../workflow/change.ts";
+import { skill } from "../../workflow/command-line.ts";
 import type { Run } from "../../workflow/evidence.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
@@ -163,7 +164,7 @@ async function rerunChecks(
       ...failedRuns(runs, {
         actor: "agent",
         repair: "Fix the code in a change",
-        command: "git-skill next",
+        command: skill("next"),
       }),
     ],
   };

@@ -3,6 +3,7 @@ import { unlandedSpan } from "../../store/history/unlanded.ts";
 import { readPolicyFiles, readPolicyRecords } from "../../store/read/policy.ts";
 import type { Reader, View } from "../../store/read/reader.ts";
 import { type Grant, type Signature, sameGrant } from "../../workflow/approval.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import { canonical, digestOf } from "../../workflow/digest.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import { unprovenDemands } from "../../workflow/lock-out.ts";
@@ -73,7 +74,7 @@ export function approvePolicy(
         `${signer.person} has signed this edit already, and it needs another signer.`,
         {
           actor: "human",
-          command: "git-skill policy approve",
+          command: skill("policy", "approve"),
         },
       );
     }
@@ -188,7 +189,7 @@ async function prepare(
     const next = {
       actor: "human",
       repair: "Drop the commits that add it or, if a signer confirms it, pin it",
-      command: "git-skill init --root <digest>",
+      command: skill("init", "--root", blank("digest")),
     } as const;
     return {
       refused,

@@ -3,6 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Undecided } from "../../errors.ts";
 import { proposeChecks } from "../../evidence/propose-checks.ts";
+import { readConfig } from "../../git/config.ts";
+import { BRANCHES, commitAtRef, referentOf } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { emailOf } from "../../git/write.ts";
 import { targetTips } from "../../store/history/unlanded.ts";
@@ -12,6 +14,7 @@ import { initialPolicy, kitFiles } from "../../store/install/kit.ts";
 import { readPolicyFiles } from "../../store/read/policy.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { digestOf, digestOfBytes } from "../../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import {
@@ -146,7 +149,7 @@ export async function createRoot(
     return impossible("git-skill was not set up", "You declined.", {
       actor: "human",
       repair: "For the options",
-      command: "git-skill help init",
+      command: skill("help", "init"),
     });
   }
   const signed = await signAndLand({
@@ -214,14 +217,12 @@ async function prepare(
 }
 
 export async function defaultBranch(repo: Repository): Promise<string> {
-  const remote = await repo.output(["symbolic-ref", "-q", "refs/remotes/origin/HEAD"], {
-    accept: [1, 128],
-  });
+  const remote = await referentOf(repo, "refs/remotes/origin/HEAD");
   if (remote) return remote.slice("refs/remotes/origin/".length);
   const current = await repo.branch();
-  const configured = await repo.output(["config", "init.defaultBranch"], { accept: [1] });
-  const usual = [configured, "main", "master", "trunk"].filter(Boolean);
+  const configured = await readConfig(repo.top, "init.defaultBranch");
+  const usual = [configured ?? "main", "main", "master", "trunk"];
   if (current && usual.includes(current)) return current;
-  for (const name of usual) if (await repo.objects.commitId(`refs/heads/${name}`)) return name;
+  for (const name of usual) if (await commitAtRef(repo, BRANCHES + name)) return name;
   return current ?? "main";
 }

@@ -1,8 +1,10 @@
 // A person's own keys: asking to join, adding a spare, and rotating.
+
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../../errors.ts";
+import { saveSetting } from "../../git/porcelain.ts";
 import { emailOf, readIdentity } from "../../git/write.ts";
 import { oneLineKey, readPublicKey, signerFingerprint } from "../../trust/public-key.ts";
 import {
@@ -13,7 +15,9 @@ import {
   publicKeyOf,
   signsUnattended,
 } from "../../trust/signing-key.ts";
-import { isRefusal, type Refusal, shellWord } from "../../workflow/finding.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
+import { skill } from "../../workflow/command-line.ts";
+import { isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { prepareClone } from "../clone/prepare-clone.ts";
 import { obtainKey, signerEntry } from "../sign/own-key.ts";
 import type { Person } from "../sign/person.ts";
@@ -32,7 +36,7 @@ export interface JoinRequest {
   key: string;
   fingerprint: string;
   /** What a signer runs. Null when the key is among the signers already. */
-  command: string | null;
+  command: CommandLine | null;
 }
 
 /** Makes a newcomer's key and prepares their clone. It commits nothing: only a signer can edit the signers. */
@@ -58,7 +62,7 @@ export function join(
       name: listed?.principals[0] ?? name,
       key: own.key.setting,
       fingerprint: signerFingerprint(publicKey),
-      command: listed ? null : `git-skill policy add ${shellWord(name)} ${oneLineKey(publicKey)}`,
+      command: listed ? null : skill("policy", "add", name, ...oneLineKey(publicKey).split(" ")),
     };
   });
 }
@@ -134,7 +138,7 @@ export function enrolKey(
       return approved;
     }
     if (request.replace && approved.in_force)
-      await repo.run(["config", "--local", KEY_SETTING, own.key.setting]);
+      await saveSetting(repo.top, KEY_SETTING, own.key.setting);
     return { ...approved, key: own.key.setting };
   });
 }

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Undecided } from "../../errors.ts";
+import { spelled } from "../../runnable.ts";
 import { targetTips } from "../../store/history/unlanded.ts";
 import { signingKey } from "../../trust/signing-key.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import type { Refusal } from "../../workflow/finding.ts";
 import { prepareClone } from "../clone/prepare-clone.ts";
 import type { Person } from "../sign/person.ts";
@@ -39,7 +41,7 @@ export function init(
       );
       if (found && found.root !== trust.root)
         prepared.notices.push(
-          `This branch also holds a new root, ${found.root}. If a signer confirms it, run: git-skill init --root <digest>`,
+          `This branch also holds a new root, ${found.root}. If a signer confirms it, run: ${spelled("init", "--root", blank("digest"))}`,
         );
       return { created: false, ...prepared };
     }
@@ -53,7 +55,7 @@ export function init(
       ? {
           message: `This branch's root is ${found.root}, not the pinned ${pin}.`,
           repair: "Ask a signer which is right, then pin it",
-          command: "git-skill init --root <digest>",
+          command: skill("init", "--root", blank("digest")),
         }
       : {
           message: "This repository already has a root, which this branch lacks.",

@@ -1,8 +1,10 @@
 // Plans the step from the kit that a repository has to the one in this package, file by file.
+
 import { join } from "node:path";
 import { Undecided } from "../../errors.ts";
 import { mergeBlobs } from "../../git/merging.ts";
 import { hashFiles, isFile } from "../../git/work-tree.ts";
+import { spelled } from "../../runnable.ts";
 import { KIT_RECORD, type KitRecord, kitFiles } from "../../store/install/kit.ts";
 import { readPolicyRecords } from "../../store/read/policy.ts";
 import { digestOfBytes } from "../../workflow/digest.ts";
@@ -96,7 +98,7 @@ async function signedRecord({ repo, trust }: Session): Promise<KitRecord | undef
     throw new Error("It needs a version and files");
   } catch (cause) {
     throw new Undecided(
-      `${KIT_RECORD} is damaged. Restore it from the history, then run: git-skill policy approve`,
+      `${KIT_RECORD} is damaged. Restore it from the history, then run: ${spelled("policy", "approve")}`,
       {
         cause,
       },

@@ -1,5 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { addableFiles } from "../../git/index-file.ts";
 import { treeFromDisk } from "../../git/snapshots.ts";
 import { editTree, fileAt } from "../../git/trees.ts";
 import { writeObjects } from "../../git/write.ts";
@@ -52,16 +53,8 @@ export async function draftPolicy(
     text === null ? null : plainFile(objects.add("blob", text)),
   ]);
   const snapshot = async (protectedPaths: string[]) => {
-    const places = [KIT, ...protectedPaths].map((path) => `:(literal)${path}`);
-    const excluded = [CHANGES, ARCHIVE].map((path) => `:(exclude)${path}`);
-    const listed = await repo.output(
-      ["ls-files", "-z", "-c", "-o", "--exclude-standard", "--", ...places, ...excluded],
-      { env: { GIT_LITERAL_PATHSPECS: "0" } },
-    );
-    const paths = [
-      ...listed.split("\0"),
-      ...Object.keys(await readPolicyFiles(reader, head, protectedPaths)),
-    ].filter(Boolean);
+    const listed = await addableFiles(repo, [KIT, ...protectedPaths], [CHANGES, ARCHIVE]);
+    const paths = [...listed, ...Object.keys(await readPolicyFiles(reader, head, protectedPaths))];
     const onDisk = await treeFromDisk(
       repo,
       head,

@@ -1,6 +1,8 @@
 // The edits that the policy command offers. Each returns new text for some policy files; approvePolicy signs it.
+
 import { type Document, parseDocument } from "yaml";
 import { UsageError } from "../../errors.ts";
+import { spelled } from "../../runnable.ts";
 import { parseAllowedSigners } from "../../trust/allowed-signers.ts";
 import { readPublicKey, signerFingerprint } from "../../trust/public-key.ts";
 import { oidOf } from "../../workflow/manifest.ts";
@@ -89,7 +91,7 @@ export async function removeSigner(session: Session, who: string): Promise<Polic
   const unwanted = (signer: Signer) =>
     signer.principals[0] === who.normalize() || signerFingerprint(signer) === who;
   if (!signers.some(unwanted))
-    throw new UsageError(`No signer is named "${who}". See them with: git-skill policy`);
+    throw new UsageError(`No signer is named "${who}". See them with: ${spelled("policy")}`);
 
   // A gate that names only this person keeps the name, so that the edit is refused rather than the gate opened to all.
   const shared = Object.entries(settings.gates).flatMap(([gate, { people = [] }]) =>
@@ -119,7 +121,9 @@ export async function setGateRule(
     );
   const stranger = rule.people?.find((person) => !isSigner(person));
   if (stranger)
-    throw new UsageError(`${stranger} is not a signer. Add them first, with git-skill policy add.`);
+    throw new UsageError(
+      `${stranger} is not a signer. Add them first, with ${spelled("policy", "add")}.`,
+    );
 
   return editSettings(session, (document) => {
     if (rule.people || rule.required) document.setIn(["gates", gate], document.createNode(rule));
@@ -142,7 +146,7 @@ export function setSetting(session: Session, name: string, word: string): Promis
   const choices = Object.hasOwn(CHOICES, name) ? CHOICES[name] : undefined;
   if (!choices)
     throw new UsageError(
-      `Expected one of ${Object.keys(CHOICES).join(", ")}. For anything else, edit ${POLICY_FILE} and run: git-skill policy approve`,
+      `Expected one of ${Object.keys(CHOICES).join(", ")}. For anything else, edit ${POLICY_FILE} and run: ${spelled("policy", "approve")}`,
     );
   if (!Object.hasOwn(choices, word))
     throw new UsageError(

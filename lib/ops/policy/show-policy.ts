@@ -1,3 +1,4 @@
+import { spelled } from "../../runnable.ts";
 import { signerFingerprint } from "../../trust/public-key.ts";
 import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { RESULT } from "../../workflow/definition.ts";
@@ -66,7 +67,7 @@ export function showPolicy(cwd: string): Promise<ShownPolicy> {
         ...trustNotices({ ...trust, current }),
         ...(trust.latest.filter((id) => trust.policies[id]).length > 1
           ? [
-              "The policy was edited on two branches. Sign the merged files with git-skill policy approve.",
+              `The policy was edited on two branches. Sign the merged files with ${spelled("policy", "approve")}.`,
             ]
           : []),
       ],

@@ -1,12 +1,6 @@
 import { UsageError } from "../../errors.ts";
 import { shippedPath } from "../../store/install/kit.ts";
-import {
-  type Finding,
-  impossible,
-  isRefusal,
-  type Refusal,
-  shellWord,
-} from "../../workflow/finding.ts";
+import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import type { Person } from "../sign/person.ts";
 import { reading } from "../transaction/session.ts";
 import { approvePolicy } from "./approve-policy.ts";
@@ -86,7 +80,7 @@ function conflicts({ steps }: KitMerge, person: Person): Finding[] {
       actor: "human",
       repair:
         "Bring what you want of it into your file and keep that, or write --take for --keep to drop your edits",
-      command: [person.command, ...paths.map((one) => `--keep ${shellWord(one)}`)].join(" "),
+      command: person.command.with(...paths.flatMap((one) => ["--keep", one])),
     },
   }));
 }

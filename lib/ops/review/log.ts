@@ -1,5 +1,6 @@
 import { UsageError } from "../../errors.ts";
 import type { Signed } from "../../workflow/change.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import { impossible, type Refusal } from "../../workflow/finding.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { reading, type Session } from "../transaction/session.ts";
@@ -26,7 +27,7 @@ export function log(cwd: string, name?: string): Promise<{ log: Log; record: Sig
     if (!record)
       return impossible("there is no story to tell", "No change has been started.", {
         actor: "agent",
-        command: "git-skill start <name>",
+        command: skill("start", blank("name")),
       });
     const { id, folder, state, problems } = record;
     if (problems.length > 0 && !state) return { refused: `cannot read ${id}`, findings: problems };

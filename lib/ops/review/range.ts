@@ -1,3 +1,4 @@
+import { commitsTouching } from "../../git/commits.ts";
 import { diffTrees } from "../../git/trees.ts";
 import { archiveFoldersIn } from "../../store/history/steps.ts";
 import { targetTips, unlandedSpan } from "../../store/history/unlanded.ts";
@@ -25,13 +26,13 @@ export async function defaultRange(session: Session): Promise<Move> {
 
 /** The range in which an archived change was made. */
 export async function rangeOfArchived(session: Session, folder: string): Promise<Move> {
-  const [head = session.head] = await commitsTouching(session.reader, session.head, folder, 1);
+  const [head = session.head] = await mainLineCommits(session.reader, session.head, folder, 1);
   return rangeAround(session, head, [folder]);
 }
 
 /** The folders that the latest commit to the archive brought or edited. */
 export async function lastArchived(reader: Reader, head: string): Promise<string[]> {
-  const [commit] = await commitsTouching(reader, head, ARCHIVE, 1);
+  const [commit] = await mainLineCommits(reader, head, ARCHIVE, 1);
   if (!commit) return [];
   return archiveFoldersIn(
     await diffTrees(reader.objects, await reader.objects.commitId(`${commit}^`), commit),
@@ -40,7 +41,7 @@ export async function lastArchived(reader: Reader, head: string): Promise<string
 
 /** Starts before these folders were archived, at a commit that cuts no change's code in two. */
 async function rangeAround({ reader }: Session, head: string, folders: string[]): Promise<Move> {
-  for (const base of await commitsTouching(reader, head, ARCHIVE, MOST_STEPS_BACK)) {
+  for (const base of await mainLineCommits(reader, head, ARCHIVE, MOST_STEPS_BACK)) {
     const view = await reader.view(base);
     if (!view.trust) break;
     const trees = await Promise.all(folders.map((folder) => reader.folderTree(view, folder)));
@@ -51,11 +52,11 @@ async function rangeAround({ reader }: Session, head: string, folders: string[])
   return { base: undefined, head };
 }
 
-function commitsTouching(
+function mainLineCommits(
   { repo }: Reader,
   head: string,
   path: string,
   most: number,
 ): Promise<string[]> {
-  return repo.lines(["rev-list", "--first-parent", `--max-count=${most}`, head, "--", path]);
+  return commitsTouching(repo, head, path, { follow: "first-parent", most });
 }

@@ -1,6 +1,7 @@
 import type { Reader } from "../../store/read/reader.ts";
 import { type Grant, sameGrant } from "../../workflow/approval.ts";
 import { checkDetails } from "../../workflow/artifacts.ts";
+import { skill, WHY } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { gateRule } from "../../workflow/policy.ts";
@@ -93,7 +94,7 @@ export function approve(
         work.aimed({
           actor: "human",
           repair: "To tell the agent why",
-          command: 'git-skill reject -m "<why>"',
+          command: skill("reject", "-m", WHY),
         }),
       );
     }
@@ -152,7 +153,7 @@ async function rerunChecks(work: Work, grants: Grant[], person: Person): Promise
   const sendBack = work.aimed({
     actor: "human",
     repair: "The evidence says otherwise. Send it back",
-    command: 'git-skill reject result -m "The checks fail"',
+    command: skill("reject", "result", "-m", "The checks fail"),
   });
   const setAside = {
     actor: "human",

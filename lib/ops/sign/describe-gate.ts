@@ -1,3 +1,4 @@
+import { commitsTouching } from "../../git/commits.ts";
 import { textPatch } from "../../git/patches.ts";
 import type { Repository } from "../../git/repository.ts";
 import { entryAt, folderId, listFiles } from "../../git/trees.ts";
@@ -197,17 +198,9 @@ export async function changesSince(
   const sections: Section[] = [];
   if (edited) {
     const folder = openFolder(change.state.name);
-    const [commit] = await repo.lines([
-      "log",
-      "-1",
-      "--format=%H",
-      "--no-show-signature",
-      "--diff-filter=A",
-      "--no-renames",
-      head,
-      "--",
-      `${folder}/${earlier.file}`,
-    ]);
+    const [commit] = await commitsTouching(repo, head, `${folder}/${earlier.file}`, {
+      oldestFirst: true,
+    });
     const record = commit
       ? await reader.record(await reader.view(commit), folder, trust)
       : undefined;

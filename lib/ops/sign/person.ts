@@ -1,4 +1,5 @@
 import type { CheckListener } from "../../evidence/run-check.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
 
 /** A part of what a person reads before signing. Title and body may hold an agent's text. */
 export interface Section {
@@ -37,7 +38,7 @@ export interface Person {
   /** False when there is nobody to answer questions and none were waived. */
   canDecide: boolean;
   /** The command for them to run in another terminal, when they cannot be reached from here. */
-  command: string;
+  command: CommandLine;
   /** Shows the proposal and returns the gates that they accept. */
   decide(proposal: Proposal): Promise<Decision[]>;
   tell?(message: string): void;

@@ -1,4 +1,5 @@
 import { UsageError } from "../../errors.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { impossible, type Refusal } from "../../workflow/finding.ts";
 import { type PendingGate, pendingGates } from "../work/pending-gates.ts";
 import type { Work } from "../work/work.ts";
@@ -15,7 +16,7 @@ export function selectGates(
   const notNow = (message: string): Refusal => ({
     refused,
     findings: [
-      ...impossible(refused, message, work.aimed({ actor: "agent", command: "git-skill next" }))
+      ...impossible(refused, message, work.aimed({ actor: "agent", command: skill("next") }))
         .findings,
       ...blockers.filter(({ rule }) => rule !== "gate-approved"),
     ],

@@ -1,4 +1,5 @@
 import type { Repository } from "../../git/repository.ts";
+import { spelled } from "../../runnable.ts";
 import {
   configuredKey,
   hasTerminal,
@@ -9,7 +10,8 @@ import {
 } from "../../trust/signing-key.ts";
 import { parseKey } from "../../trust/ssh-keys.ts";
 import { BadSignature } from "../../trust/ssh-wire.ts";
-import { type Finding, type NextStep, shellWord } from "../../workflow/finding.ts";
+import { blank, shellWord, skill } from "../../workflow/command-line.ts";
+import type { Finding, NextStep } from "../../workflow/finding.ts";
 import { approver } from "../../workflow/people.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import type { Person } from "./person.ts";
@@ -71,8 +73,8 @@ export async function readySigner(
   if (!key) {
     const next = {
       actor: "human",
-      repair: "Name yours, or ask to become a signer with git-skill policy join",
-      command: "git-skill init --key <path>",
+      repair: `Name yours, or ask to become a signer with ${spelled("policy", "join")}`,
+      command: skill("init", "--key", blank("path")),
     } as const;
     return [{ rule: "approval-signed", message: "This clone has no approval key.", next }];
   }
@@ -87,7 +89,7 @@ export async function readySigner(
   const next = {
     actor: "human",
     repair: "Someone whom the policy allows signs instead. To see who",
-    command: "git-skill policy",
+    command: skill("policy"),
   } as const;
   return [
     {

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../errors.ts";
-import type { Repository } from "../../git/repository.ts";
+import type { Worktree } from "../../git/worktrees.ts";
+import { listWorktrees } from "../../git/worktrees.ts";
 import { isChange } from "../../workflow/change.ts";
 import { openSession, reading, type Session, withReader } from "../transaction/session.ts";
 import { activeRecords } from "../work/choose-change.ts";
@@ -32,11 +33,6 @@ export async function waitingChanges(session: Session): Promise<Waiting[]> {
       return { id: change.id, name: work.name, gates: gates.map(({ id }) => id), next };
     }),
   );
-}
-
-export interface Worktree {
-  worktree: string;
-  branch: string | null;
 }
 
 export type InboxItem = Worktree &
@@ -72,22 +68,6 @@ export async function readInbox(cwd: string): Promise<Inbox> {
   )
     await withReader(cwd, "cached", openSession);
   return inbox;
-}
-
-async function listWorktrees(repo: Repository): Promise<Worktree[]> {
-  const records = (await repo.output(["worktree", "list", "--porcelain", "-z"])).split("\0\0");
-  return records.flatMap((record) => {
-    const field = (prefix: string) =>
-      record
-        .split("\0")
-        .find((line) => line.startsWith(prefix))
-        ?.slice(prefix.length);
-    // For a submodule or a separate git directory, git lists that directory in place of the work tree.
-    const listed = field("worktree ");
-    const worktree = listed === repo.gitDir ? repo.top : listed;
-    const usable = worktree && existsSync(join(worktree, ".git"));
-    return usable ? [{ worktree, branch: field("branch refs/heads/") ?? null }] : [];
-  });
 }
 
 async function itemsIn(session: Session, place: Worktree): Promise<InboxItem[]> {

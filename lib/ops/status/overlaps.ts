@@ -1,3 +1,4 @@
+import { branchName, recentBranches } from "../../git/refs.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
 import { mayOverlap } from "../../workflow/globs.ts";
 import { statedScope } from "../../workflow/scope.ts";
@@ -21,17 +22,10 @@ export async function overlapNotices({
   const ours = await scoped(head);
   if (ours.length === 0) return [];
 
-  const format = "--format=%(objectname) %(refname:short)";
-  const branches = await repo.lines([
-    "for-each-ref",
-    "--sort=-committerdate",
-    `--count=${MOST_BRANCHES}`,
-    format,
-    "refs/heads",
-  ]);
+  const branches = await recentBranches(repo, MOST_BRANCHES);
   const elsewhere = await Promise.all(
-    branches.map(async (line) => {
-      const [commit = "", branch] = line.split(" ");
+    branches.map(async ({ ref, tip: commit }) => {
+      const branch = branchName(ref);
       return commit === head
         ? []
         : (await scoped(commit)).map((change) => ({ change, where: ` on ${branch}` }));

@@ -1,8 +1,10 @@
 import { UsageError } from "../../errors.ts";
 import { uncoveredFindings } from "../../judge/landing.ts";
+import { spelled } from "../../runnable.ts";
 import { readCoverage, spanFromRoot } from "../../store/history/span.ts";
 import { readUnlanded, targetTips } from "../../store/history/unlanded.ts";
 import { artifactOfKind, type Change, isChange } from "../../workflow/change.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
 import {
   currentEvidence,
   lastValid,
@@ -39,7 +41,7 @@ export interface ChangeStatus {
   /** What the committed journal says, until a command records a fall-back. */
   recorded_stage: string;
   actor: NextStep["actor"];
-  command: string | null;
+  command: CommandLine | null;
   blockers: Finding[];
   gates: GateStatus[];
   stale: { what: string; why: string }[];
@@ -94,18 +96,20 @@ export function status(cwd: string, name?: string): Promise<Status> {
       notices: [
         ...(reader.pin
           ? []
-          : ["This clone has no hooks and no pinned root yet. Run git-skill init."]),
+          : [`This clone has no hooks and no pinned root yet. Run ${spelled("init")}.`]),
         ...(branch === target || (await targetTips(repo, target)).length > 0
           ? []
           : [
-              `The target, ${target}, exists neither here nor on a remote, so no push is held to it. If it was renamed, correct .skill/policy.yaml and run git-skill policy approve.`,
+              `The target, ${target}, exists neither here nor on a remote, so no push is held to it. If it was renamed, correct .skill/policy.yaml and run ${spelled("policy", "approve")}.`,
             ]),
         ...trustNotices(trust),
         ...uncoveredFindings(loose, []).map(
-          ({ message }) => `${message} It lands only with git-skill vouch.`,
+          ({ message }) => `${message} It lands only with ${spelled("vouch")}.`,
         ),
         ...(coverage.strayPolicies.length > 0
-          ? [`${listSome(coverage.strayPolicies)} cannot land yet. Run git-skill policy approve.`]
+          ? [
+              `${listSome(coverage.strayPolicies)} cannot land yet. Run ${spelled("policy", "approve")}.`,
+            ]
           : []),
         ...overlaps,
       ],

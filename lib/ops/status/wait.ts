@@ -1,5 +1,7 @@
 import { UsageError } from "../../errors.ts";
+import { spelled } from "../../runnable.ts";
 import { isChange } from "../../workflow/change.ts";
+import { skill } from "../../workflow/command-line.ts";
 import type { Refusal } from "../../workflow/finding.ts";
 import { recordedStage } from "../../workflow/journal.ts";
 import { reading, type Session } from "../transaction/session.ts";
@@ -61,7 +63,7 @@ async function ended(session: Session, name: string): Promise<Next> {
     .filter(isChange)
     .sort((a, b) => endedAt(b).localeCompare(endedAt(a)));
   if (!change)
-    throw new UsageError(`No change on this branch is named "${name}". See git-skill status.`);
+    throw new UsageError(`No change on this branch is named "${name}". See ${spelled("status")}.`);
   const stage = recordedStage(change.state);
   const end = change.workflow.stages.find(({ id }) => id === stage);
   return {
@@ -72,6 +74,6 @@ async function ended(session: Session, name: string): Promise<Next> {
     blockers: [],
     read: [],
     write: [],
-    command: end ? "git-skill verify" : "git-skill status",
+    command: skill(end ? "verify" : "status"),
   };
 }

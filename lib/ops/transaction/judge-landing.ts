@@ -5,6 +5,7 @@ import { isAboutCode, settleVerdicts } from "../../judge/commit.ts";
 import type { Coverage } from "../../judge/coverage.ts";
 import { judgeLanding } from "../../judge/landing.ts";
 import { VOUCH_COMMAND } from "../../judge/repairs.ts";
+import { spelled } from "../../runnable.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
 import {
   readCoverage,
@@ -50,7 +51,7 @@ export async function judgeMove(
   if (!landed && !unpinned.pin) {
     throw new Undecided(
       "No root of trust: nothing is pinned, and the base has no policy.\n" +
-        "Pin this clone with git-skill init, or give the digest that a signer told you with --root.",
+        `Pin this clone with ${spelled("init")}, or give the digest that a signer told you with --root.`,
     );
   }
   const reader = unpinned.withPin(landed?.root ?? unpinned.pin);

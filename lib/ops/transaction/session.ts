@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { Undecided } from "../../errors.ts";
 import { Repository } from "../../git/repository.ts";
 import type { Identity } from "../../git/write.ts";
+import { spelled } from "../../runnable.ts";
 import { withLock } from "../../store/clone/lock.ts";
+import { notesFolder } from "../../store/clone/notes.ts";
 import { finishUnfinished, hasUnfinished } from "../../store/clone/publish.ts";
-import { notesFolder } from "../../store/history/unlanded.ts";
 import { Memo } from "../../store/read/memo.ts";
 import { Reader, type View } from "../../store/read/reader.ts";
 import { isRetired } from "../../workflow/policy.ts";
@@ -45,12 +46,12 @@ export async function openSession(reader: Reader): Promise<Session> {
     return { repo: reader.repo, reader, head, view, trust: view.trust };
   if (view.trust)
     throw new Undecided(
-      "This repository has retired its git-skill policy. Start again with: git-skill init --new-root",
+      `This repository has retired its git-skill policy. Start again with: ${spelled("init", "--new-root")}`,
     );
   if (!reader.pin)
-    throw new Undecided("git-skill is not set up here. A person runs: git-skill init");
+    throw new Undecided(`git-skill is not set up here. A person runs: ${spelled("init")}`);
   throw new Undecided(
-    `This branch does not hold the pinned root, ${reader.pin}. Merge the target into it, or see git-skill help init.`,
+    `This branch does not hold the pinned root, ${reader.pin}. Merge the target into it, or see ${spelled("help", "init")}.`,
   );
 }
 
@@ -90,7 +91,7 @@ export async function openForWriting(reader: Reader): Promise<Session> {
     ),
   ]);
   if (!reader.pin)
-    throw new Undecided("This clone has no hooks and no pinned root yet. Run: git-skill init");
+    throw new Undecided(`This clone has no hooks and no pinned root yet. Run: ${spelled("init")}`);
   if (operation)
     throw new Undecided(
       `A git ${operation} is in progress. Finish it, or stop it with --abort or --quit, then try again.`,

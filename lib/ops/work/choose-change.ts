@@ -2,8 +2,10 @@ import { UsageError } from "../../errors.ts";
 import { folderId } from "../../git/trees.ts";
 import { staleManifests } from "../../judge/coverage.ts";
 import type { SignedManifest } from "../../judge/signed-manifests.ts";
+import { spelled } from "../../runnable.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { type Change, isChange, type Signed } from "../../workflow/change.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import { type Finding, impossible, type Refusal } from "../../workflow/finding.ts";
 import { ARCHIVE } from "../../workflow/paths.ts";
 import type { Session } from "../transaction/session.ts";
@@ -50,11 +52,12 @@ export async function chooseChange(
   if (candidates.length === 0 && name !== undefined) {
     const finished = await finishedChange(session, name);
     const record = finished && (await reader.record(view, finished.folder, trust));
-    if (!record) throw new UsageError(`No open change is named "${name}". See git-skill status.`);
+    if (!record)
+      throw new UsageError(`No open change is named "${name}". See ${spelled("status")}.`);
     if (!evenFinished)
       return impossible(refused, `${name} is approved and archived, and needs nothing more.`, {
         actor: "agent",
-        command: "git-skill next",
+        command: skill("next"),
       });
     candidates = [record];
   }
@@ -72,7 +75,7 @@ export async function chooseChange(
   if (!chosen)
     return impossible(refused, "No change is open.", {
       actor: "agent",
-      command: "git-skill start <name>",
+      command: skill("start", blank("name")),
     });
   return isChange(chosen) ? chosen : { refused, findings: unreadable(chosen) };
 }

@@ -2,15 +2,11 @@ import { readUnlanded } from "../../store/history/unlanded.ts";
 import { ARTIFACT_SCHEMAS } from "../../store/read/artifact.ts";
 import { isBlocking, openQuestions, type Question } from "../../workflow/artifacts.ts";
 import { artifactOfKind, artifactValue, isChange } from "../../workflow/change.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import type { Stage } from "../../workflow/definition.ts";
 import { taskProgress } from "../../workflow/evidence.ts";
-import {
-  type Finding,
-  isRefusal,
-  type NextStep,
-  type Refusal,
-  shellWord,
-} from "../../workflow/finding.ts";
+import { type Finding, isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
 import { rejection } from "../../workflow/gates.ts";
 import { KIT } from "../../workflow/paths.ts";
 import { isMultiAgent } from "../../workflow/proofs/plan-valid.ts";
@@ -46,7 +42,7 @@ export interface Next {
   requests?: string[];
   read: string[];
   write: string[];
-  command: string | null;
+  command: CommandLine | null;
 }
 
 const NOTHING_OPEN: Next = {
@@ -57,7 +53,7 @@ const NOTHING_OPEN: Next = {
   blockers: [],
   read: [],
   write: [],
-  command: "git-skill start <name>",
+  command: skill("start", blank("name")),
 };
 
 export function next(cwd: string, name?: string): Promise<Next | Refusal> {
@@ -99,7 +95,7 @@ export function next(cwd: string, name?: string): Promise<Next | Refusal> {
       blockers: [],
       read: [],
       write: [],
-      command: "git-skill next",
+      command: skill("next"),
     };
   });
 }
@@ -120,7 +116,7 @@ function completed(change: string, { id, summary = "The change is complete." }: 
     blockers: [],
     read: [],
     write: [],
-    command: "git-skill verify",
+    command: skill("verify"),
   };
 }
 
@@ -152,7 +148,7 @@ export function nextFor(work: Work): Next {
       "Every task that is left waits for more scope. Give the user the command, and stop.";
     const { command = null } = work.aimed({
       actor: "human",
-      command: `git-skill approve ${requests.join(" ")}`,
+      command: skill("approve", ...requests),
     });
     return {
       ...base,
@@ -178,7 +174,7 @@ export function nextFor(work: Work): Next {
   const [task] = tasks;
   const command =
     shown.find(({ next }) => next.command)?.next.command ??
-    (task ? `git-skill check ${shellWord(task.task.id)}` : ADVANCE);
+    (task ? skill("check", task.task.id) : ADVANCE);
   const due = waitsForPerson(all)
     ? pendingGates(work).flatMap(({ id, due }) => (due ? [id] : []))
     : [];

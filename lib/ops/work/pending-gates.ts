@@ -1,3 +1,4 @@
+import { commitsTouching } from "../../git/commits.ts";
 import { type Grant, grantFor, supersededIn } from "../../workflow/approval.ts";
 import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
 import { artifactsOf, type Gate, RESULT } from "../../workflow/definition.ts";
@@ -88,9 +89,9 @@ async function removedBlockers({ change, session, unlanded }: Work): Promise<str
   const { repo, reader, trust, head } = session;
   const path = artifactOfKind(change, "review")?.path;
   if (!path) return [];
-  const range = unlanded?.start ? [head, `^${unlanded.start}`] : [head];
+
   const commits = await reader.memo.inMemory(`log-${head}-${path}`, () =>
-    repo.lines(["rev-list", "--full-history", ...range, "--", path]),
+    commitsTouching(repo, head, path, { since: unlanded?.start, follow: "full-history" }),
   );
   const versions = await Promise.all(
     commits.map(async (commit) => reader.record(await reader.view(commit), change.folder, trust)),

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ignoredAmong } from "../../git/ignored.ts";
+import { addableFiles } from "../../git/index-file.ts";
 import { folderAt, listFiles } from "../../git/trees.ts";
 import { filesUnder, hashFiles, isFile } from "../../git/work-tree.ts";
 import { LIMITS } from "../../store/parse/limits.ts";
@@ -49,18 +50,8 @@ export async function takeArtifacts(
       for (const [file, entry] of Object.entries(files))
         if (isRegularFile(entry)) committed.set(`${folder}/${file}`, entry);
     }
-    const listed = await repo.output([
-      "ls-files",
-      "-z",
-      "-c",
-      "-o",
-      "--exclude-standard",
-      "--",
-      ...folders,
-    ]);
-    present.push(
-      ...new Set(listed.split("\0").filter((path) => path && isFile(join(repo.top, path)))),
-    );
+    const listed = await addableFiles(repo, folders);
+    present.push(...listed.filter((path) => isFile(join(repo.top, path))));
   }
 
   const contents = new Map(

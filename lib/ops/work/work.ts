@@ -2,6 +2,7 @@ import { Undecided } from "../../errors.ts";
 import type { Unlanded } from "../../store/history/unlanded.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
 import {
   ABANDONED,
   firstWritingIndex,
@@ -10,13 +11,7 @@ import {
   type Stage,
   stageIndex,
 } from "../../workflow/definition.ts";
-import {
-  type Finding,
-  isRefusal,
-  type NextStep,
-  type Refusal,
-  shellWord,
-} from "../../workflow/finding.ts";
+import { type Finding, isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
 import { baselineOf, type JournalEntry, recordedStage } from "../../workflow/journal.ts";
 import type { Entry } from "../../workflow/manifest.ts";
 import { ARCHIVE, archiveFolder, isUnder, openFolder } from "../../workflow/paths.ts";
@@ -114,9 +109,9 @@ export class Work {
   aimed(next: NextStep): NextStep {
     const others =
       this.session.view.changes.size > (this.session.view.changes.has(this.name) ? 1 : 0);
-    if (!others || !next.command || /^git-skill (start|policy|vouch)| --change /.test(next.command))
-      return next;
-    return { ...next, command: `${next.command} --change ${shellWord(this.name)}` };
+    const { command } = next;
+    if (!others || !command || !takesChange(command)) return next;
+    return { ...next, command: command.with("--change", this.name) };
   }
 
   async reload(folder = this.change.folder): Promise<void> {
@@ -194,4 +189,9 @@ export class Work {
     await this.draft.commit(subject(`${this.name}: ${what}`));
     return this.draft.land(`${this.name}: ${what}`);
   }
+}
+
+function takesChange({ args }: CommandLine): boolean {
+  const aboutNoChange = args[0] === "start" || args[0] === "policy" || args[0] === "vouch";
+  return !aboutNoChange && !args.includes("--change");
 }

@@ -1,4 +1,5 @@
 import type { StageNode } from "../../ops/review/graph.ts";
+import { runnable } from "../../runnable.ts";
 import {
   type Badge,
   type Block,
@@ -11,7 +12,6 @@ import {
   type Tone,
 } from "../page/page.ts";
 import { heading, plainLines, quote } from "../text/quote.ts";
-import { runnable } from "../text/runnable.ts";
 import type { Style, Terminal } from "../text/terminal.ts";
 
 const TONES: Record<Tone, Style | undefined> = {
@@ -129,6 +129,6 @@ function badged({ label, tone }: Badge, text: string, screen: Screen): string[] 
 
 function factRows(facts: readonly Fact[], screen: Screen): string[] {
   return facts.flatMap(({ label, values, command }) =>
-    heading(`${label}: ${(command ? values.map(runnable) : values).join("; ")}`, undefined, screen),
+    heading(`${label}: ${command ? runnable(command) : values.join("; ")}`, undefined, screen),
   );
 }

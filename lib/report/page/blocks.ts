@@ -51,8 +51,8 @@ export function findingItems(findings: readonly Finding[], status: Badge): Block
       title: message,
       aside: `rule ${rule}${commit ? `, commit ${commit.slice(0, 8)}` : ""}`,
       blocks: facts(fact(`Next (${next.actor})`, next.repair), {
-        ...fact(next.repair ? "Command" : `Next (${next.actor})`, next.command, true),
-        command: true,
+        ...fact(next.repair ? "Command" : `Next (${next.actor})`, next.command?.toString(), true),
+        command: next.command,
       }),
     })),
   );

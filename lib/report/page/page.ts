@@ -3,6 +3,7 @@
 
 import type { FileDiff } from "../../ops/review/code.ts";
 import type { StageNode } from "../../ops/review/graph.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
 
 export type Tone = "good" | "bad" | "waiting" | "plain";
 
@@ -18,7 +19,7 @@ export interface Fact {
   /** The values are paths, commands or digests. */
   code?: boolean;
   /** A command of ours. The terminal fits it to this install; a page is read elsewhere. */
-  command?: boolean;
+  command?: CommandLine;
 }
 
 export interface Item {

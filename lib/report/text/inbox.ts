@@ -1,5 +1,7 @@
-import type { Inbox, InboxItem, Worktree } from "../../ops/status/inbox.ts";
-import { shellWord } from "../../workflow/finding.ts";
+import type { Worktree } from "../../git/worktrees.ts";
+import type { Inbox, InboxItem } from "../../ops/status/inbox.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
+import { skill } from "../../workflow/command-line.ts";
 
 const placeOf = ({ branch, worktree }: Worktree) => branch ?? worktree;
 
@@ -15,13 +17,10 @@ export const namedGates = (item: InboxItem) =>
   item.kind === "gates" && !item.blocking ? item.gates : [];
 
 /** The command that opens an item in its own worktree. */
-export function openingCommand(item: InboxItem): string | null {
+export function openingCommand(item: InboxItem): CommandLine | null {
   if (item.kind === "question") return null;
-  const words =
-    item.kind === "policy"
-      ? ["policy", "approve"]
-      : ["approve", ...namedGates(item), "--change", item.change];
-  return ["git-skill", ...words.map(shellWord)].join(" ");
+  if (item.kind === "policy") return skill("policy", "approve");
+  return skill("approve", ...namedGates(item), "--change", item.change);
 }
 
 export function inboxProblems(problems: Inbox["problems"]): string[] {

@@ -1,4 +1,5 @@
 import type { Next } from "../../ops/work/next.ts";
+import { spelled } from "../../runnable.ts";
 import { formatNextStep } from "./print.ts";
 import { printableLine } from "./printable.ts";
 
@@ -20,7 +21,7 @@ export function formatNext(next: Next): string {
     command,
   } = next;
   const repair = blockers.find(
-    (blocker) => !blocker.next.command || command?.startsWith(blocker.next.command),
+    (blocker) => !blocker.next.command || command?.extends(blocker.next.command),
   )?.next.repair;
   const lines = [
     change && `${change}: ${stage}`,
@@ -42,7 +43,7 @@ export function formatNext(next: Next): string {
     read.length > 0 && `Read: ${read.join(" ")}`,
     write.length > 0 && `Write: ${write.join(" ")}`,
     ...blockers.map(({ message, rule }) => `- ${message} [${rule}]`),
-    more_blockers && `- and ${more_blockers} more; see git-skill status`,
+    more_blockers && `- and ${more_blockers} more; see ${spelled("status")}`,
   ];
   const requestOnly = rejections?.every(({ gate }) => gate.startsWith("scope-"));
   const step = formatNextStep({

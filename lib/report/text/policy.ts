@@ -1,5 +1,6 @@
 import type { PolicyApproved } from "../../ops/policy/approve-policy.ts";
 import type { ShownPolicy } from "../../ops/policy/show-policy.ts";
+import { skill } from "../../workflow/command-line.ts";
 import { listSome } from "../../workflow/finding.ts";
 import { formatNextStep } from "./print.ts";
 import { printableLine } from "./printable.ts";
@@ -64,7 +65,7 @@ export function formatPolicy({
       formatNextStep({
         actor: "human",
         repair: `Undo the edit of ${listSome(edited)}, or sign it`,
-        command: "git-skill policy approve",
+        command: skill("policy", "approve"),
       }),
     formatNotices(notices),
   );
@@ -78,7 +79,7 @@ export function formatSigned({ in_force, people, required }: PolicyApproved, don
     formatNextStep({
       actor: "human",
       repair: "Push it to a branch other than the target, where another signer runs",
-      command: "git-skill policy approve",
+      command: skill("policy", "approve"),
     }),
   );
 }

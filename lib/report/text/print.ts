@@ -1,12 +1,11 @@
 import { writeSync } from "node:fs";
 import { errorCode } from "../../errors.ts";
+import { runnable } from "../../runnable.ts";
+import { CommandLine } from "../../workflow/command-line.ts";
 import type { Finding, NextStep, Refusal } from "../../workflow/finding.ts";
 import { printable, printableLine } from "./printable.ts";
-import { runnable, withRunnable } from "./runnable.ts";
 
 const MOST_FINDINGS_PER_REPAIR = 20;
-/** The JSON fields whose sentences may name a command to run. */
-const ADVICE_KEYS = ["error", "note", "repair"];
 
 let eraseProgress: (() => void) | undefined;
 
@@ -47,24 +46,23 @@ export function printAside(text: string, ending = "\n"): void {
 }
 
 export function printError(message: string): void {
-  printAside(withRunnable(printable(message)));
+  printAside(printable(message));
 }
 
 export function printJson(document: object): void {
-  const rewrite = (key: string, value: unknown) => {
-    if (key === "notices" && Array.isArray(value)) return value.map(withRunnable);
-    if (typeof value !== "string") return value;
-    return key === "command"
-      ? runnable(value)
-      : ADVICE_KEYS.includes(key)
-        ? withRunnable(value)
-        : value;
-  };
+  // By the time that a replacer gets a value, toJSON has made text of it. Its holder still has it.
+  function spellCommands(this: Record<string, unknown>, key: string, value: unknown) {
+    const original = this[key];
+    return original instanceof CommandLine ? runnable(original) : value;
+  }
   // JSON escapes only the lowest controls; these would act on a terminal too.
   const escaped = (character: string) =>
     `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   print(
-    JSON.stringify(document, rewrite, 2).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escaped),
+    JSON.stringify(document, spellCommands, 2).replace(
+      /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g,
+      escaped,
+    ),
   );
 }
 
@@ -73,11 +71,7 @@ export function printRefusal(refusal: Refusal): void {
 }
 
 export function formatRefusal({ refused, findings, note }: Refusal): string {
-  return [
-    `Refused: ${printableLine(refused)}.`,
-    formatFindings(findings),
-    note && withRunnable(printable(note)),
-  ]
+  return [`Refused: ${printableLine(refused)}.`, formatFindings(findings), note && printable(note)]
     .filter(Boolean)
     .join("\n\n");
 }
@@ -88,9 +82,7 @@ export function formatFindings(findings: readonly Finding[]): string {
   for (const { message, rule, commit, next } of findings) {
     const step = formatNextStep(next);
     const lines = groups.get(step) ?? [];
-    lines.push(
-      `  ${commit ? `${commit.slice(0, 8)}: ` : ""}${withRunnable(printableLine(message))} [${rule}]`,
-    );
+    lines.push(`  ${commit ? `${commit.slice(0, 8)}: ` : ""}${printableLine(message)} [${rule}]`);
     groups.set(step, lines);
   }
   return [...groups]
@@ -103,8 +95,6 @@ export function formatFindings(findings: readonly Finding[]): string {
 }
 
 export function formatNextStep({ actor, repair, command }: NextStep): string {
-  const words = [repair && withRunnable(repair), command && runnable(command)]
-    .filter(Boolean)
-    .join(": ");
+  const words = [repair, command && runnable(command)].filter(Boolean).join(": ");
   return `Next (${actor}): ${printableLine(words)}`;
 }

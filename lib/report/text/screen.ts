@@ -1,8 +1,7 @@
 import { printableLine } from "./printable.ts";
-import { withRunnable } from "./runnable.ts";
 
 export function formatNotices(notices: readonly string[]): string {
-  return notices.map((notice) => `Note: ${withRunnable(printableLine(notice))}`).join("\n");
+  return notices.map((notice) => `Note: ${printableLine(notice)}`).join("\n");
 }
 
 /** Joins the parts that exist with blank lines. */

@@ -1,9 +1,10 @@
 // What a person committed by hand while a change was open. The commits themselves do not say who made them.
+
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import type { Delta } from "../../workflow/manifest.ts";
-import { notesFolder } from "../history/unlanded.ts";
+import { notesFolder } from "./notes.ts";
 
 const folder = (repo: Repository) => join(notesFolder(repo), "by-hand");
 

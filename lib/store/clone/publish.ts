@@ -1,15 +1,16 @@
 // Moves the branch, then brings the index and the files into line. A note on disk lets the next command finish the job.
+
 import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { errorMessage, Undecided } from "../../errors.ts";
+import { moveRefs } from "../../git/refs.ts";
 import { Repository } from "../../git/repository.ts";
 import { checkOut, updateIndex } from "../../git/work-tree.ts";
 import { writeObjects } from "../../git/write.ts";
+import { spelled } from "../../runnable.ts";
 import type { Delta, Entry } from "../../workflow/manifest.ts";
 import { pause } from "./lock.ts";
 
-/** Tells the reference-transaction shim that this commit has just been judged. */
-const JUDGED_VARIABLE = "GIT_SKILL_JUDGED";
 const GIT_PATIENCE_MS = 2000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -41,9 +42,9 @@ export async function publish(repo: Repository, publication: Publication): Promi
   };
   for (const signal of SIGNALS) process.on(signal, postpone);
   try {
-    await repo.run(["update-ref", "-m", `git-skill: ${reason}`, "HEAD", to, from ?? ""], {
-      env: { [JUDGED_VARIABLE]: to },
-    });
+    const move = { ref: "HEAD", to, from: from ?? null };
+    const complaint = await moveRefs(repo, [move], { reason, judged: to });
+    if (complaint !== undefined) throw new Undecided(`git update-ref failed: ${complaint}`);
     await align(repo, publication);
     rmSync(noteFile(repo));
   } catch (error) {
@@ -97,7 +98,7 @@ export async function finishUnfinished(repo: Repository): Promise<boolean> {
     } catch (cause) {
       throw new Undecided(
         `"${publication.reason}" is committed, but the index and the files are not up to date yet: ${errorMessage(cause)}\n` +
-          "Once that is mended, this finishes the job: git-skill status",
+          `Once that is mended, this finishes the job: ${spelled("status")}`,
         { cause },
       );
     }

@@ -1,4 +1,5 @@
 // What watchers leave in the git directory: that they run, and how far they have judged each branch.
+
 import {
   existsSync,
   mkdirSync,
@@ -10,8 +11,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
-import { notesFolder } from "../history/unlanded.ts";
 import { isRunning } from "./lock.ts";
+import { notesFolder } from "./notes.ts";
 
 /** A branch's full name, and its commit. */
 export type Tips = Map<string, string>;

@@ -1,3 +1,4 @@
+import { pathEverHad } from "../../git/commits.ts";
 import { type Revision, readHistory, shallowClone } from "../../git/history.ts";
 import { fileAt } from "../../git/trees.ts";
 import { type Contents, recoverApproved } from "../../judge/replay.ts";
@@ -44,26 +45,8 @@ export function reachableContents(
     return known;
   };
   async function search(blob: string, path: string): Promise<boolean> {
-    const flags = [
-      "-1",
-      "--format=%H",
-      "--no-patch",
-      "--no-show-signature",
-      "--no-follow",
-      "--full-history",
-      "--diff-merges=separate",
-    ];
     const found =
-      (await local.has(blob)) &&
-      (await repo.output([
-        "log",
-        ...flags,
-        `--find-object=${blob}`,
-        head,
-        start ?? head,
-        "--",
-        path,
-      ])) !== "";
+      (await local.has(blob)) && (await pathEverHad(repo, [head, start ?? head], path, blob));
     if (!found && repo.shallowCommits().size > 0) throw shallowClone();
     return found || (await recoverLanded(blob, path));
   }

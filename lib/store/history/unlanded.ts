@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shallowClone } from "../../git/history.ts";
+import { commitAtRef } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { type Coverage, staleManifests, withFurtherEdits } from "../../judge/coverage.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
+import { notesFolder } from "../clone/notes.ts";
 import type { Reader } from "../read/reader.ts";
 import { readCoverage, type Span, spanDeltas, spanFromRoot } from "./span.ts";
 import { archiveFoldersIn } from "./steps.ts";
@@ -11,8 +13,6 @@ import { archiveFoldersIn } from "./steps.ts";
 const MOST_RECENT = 50;
 const MOST_CARRIED = 30;
 
-/** Where a clone keeps its own notes. Nothing in there decides a landing. */
-export const notesFolder = (repo: Repository) => join(repo.commonDir, "skill");
 const landedFile = (repo: Repository) => join(notesFolder(repo), "landed");
 
 /** The commits that stand for the target in this clone, other than the branch at hand. */
@@ -26,7 +26,7 @@ export async function targetTips(repo: Repository, target: string): Promise<stri
   if ((await repo.branch()) !== target) refs.push(`refs/heads/${target}`);
   return [
     ...new Set(
-      (await Promise.all(refs.map((ref) => repo.objects.commitId(ref)))).filter(
+      (await Promise.all(refs.map((ref) => commitAtRef(repo, ref)))).filter(
         (tip) => tip !== undefined,
       ),
     ),

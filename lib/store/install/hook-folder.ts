@@ -1,4 +1,5 @@
 // Puts stubs into a hooks folder that other tools also use, and takes them out again.
+
 import {
   cpSync,
   existsSync,
@@ -15,6 +16,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
+import { lastingHooksPath } from "../../git/hooks.ts";
+import { isTracked } from "../../git/index-file.ts";
 import type { Repository } from "../../git/repository.ts";
 import { CLONE_HOOKS, MARK, SCRIPTS, stubScript } from "./hook-scripts.ts";
 
@@ -68,20 +71,7 @@ export class HookFolder {
 
   /** The folder that git uses in the worktree at `top`. Undefined where `core.hooksPath` names a file such as /dev/null. */
   static async usedIn(repo: Repository, top: string): Promise<HookFolder | undefined> {
-    const asked = [
-      "-C",
-      top,
-      "config",
-      "-z",
-      "--show-scope",
-      "--type=path",
-      "--get-all",
-      "core.hooksPath",
-    ];
-    const unset = top === repo.top && !repo.config.has("core.hookspath");
-    const fields = unset ? [] : (await repo.output(asked, { accept: [1] })).split("\0");
-    // What `git -c` or the environment sets is gone with this process.
-    const setting = fields.findLast((_, at) => at % 2 === 1 && fields[at - 1] !== "command");
+    const setting = await lastingHooksPath(repo, top);
     if (setting !== undefined && /^(|\/dev\/null|nul)$/i.test(setting)) return undefined;
     const path = resolve(top, setting ?? join(repo.commonDir, "hooks"));
     return existsSync(path) && !statSync(path).isDirectory()
@@ -198,15 +188,7 @@ export class HookFolder {
 
   private async isTracked(file: string): Promise<boolean> {
     if (this.inTree === undefined) return false;
-    return (
-      (await this.repo.output([
-        "-C",
-        this.top,
-        "ls-files",
-        "--",
-        join(this.inTree, basename(file)),
-      ])) !== ""
-    );
+    return isTracked(this.repo, this.top, join(this.inTree, basename(file)));
   }
 
   /** Keeps a stub in the work tree out of `git add -A`. */

@@ -1,8 +1,9 @@
 // The text of what gets installed. Each clone holds one script for each hook; its config or a stub leads git there.
+
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { delimiter, join, resolve, sep } from "node:path";
 import { launcherPath, packageRoot } from "../../package.ts";
-import { shellWord } from "../../workflow/finding.ts";
+import { shellWord } from "../../workflow/command-line.ts";
 
 export const CLONE_HOOKS = ["pre-commit", "reference-transaction", "pre-push"];
 export const MARK = "# Installed by git-skill. To remove it, run: git-skill uninstall";

@@ -1,8 +1,12 @@
 // Installs and removes a clone's hooks. It never sets core.hooksPath: husky, lefthook and pre-commit.com all mind that.
+
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../../errors.ts";
+import { removeConfigSection, writeConfig } from "../../git/config.ts";
+import { configHookState, execPathOf, hasConfigHooks } from "../../git/hooks.ts";
 import type { Repository } from "../../git/repository.ts";
+import { listWorktrees } from "../../git/worktrees.ts";
 import { HookFolder, writeExecutable } from "./hook-folder.ts";
 import { CLONE_HOOKS, configCommand, hookScript, reliesOnConfig, SCRIPTS } from "./hook-scripts.ts";
 
@@ -10,19 +14,9 @@ const friendlyName = (name: string) => `git-skill-${name}`;
 const section = (name: string) => `hook.${friendlyName(name)}`;
 const scriptFile = (repo: Repository, name: string) => join(repo.commonDir, SCRIPTS, name);
 
-/** git runs hooks that its config defines from version 2.54 on. */
-async function hasConfigHooks(repo: Repository): Promise<boolean> {
-  const [major = 0, minor = 0] = ((await repo.output(["version"])).match(/\d+/g) ?? []).map(Number);
-  return major > 2 || minor >= 54;
-}
-
 async function worktreeTops(repo: Repository): Promise<string[]> {
-  const fields = (await repo.output(["worktree", "list", "--porcelain", "-z"])).split("\0");
-  const listed = fields
-    .filter((field) => field.startsWith("worktree "))
-    .map((field) => field.slice(9));
-  // A submodule lists its git directory in place of its work tree.
-  return [...new Set([repo.top, ...listed.filter((top) => existsSync(join(top, ".git")))])];
+  const listed = await listWorktrees(repo);
+  return [...new Set([repo.top, ...listed.map(({ worktree }) => worktree)])];
 }
 
 /** Each worktree's hooks folder, and the one that husky will switch to when the project's packages are installed. */
@@ -42,7 +36,7 @@ const distinct = (folders: HookFolder[]) =>
 export async function installHooks(repo: Repository, names: string[]): Promise<string[]> {
   const [inConfig, execPath, folders] = await Promise.all([
     hasConfigHooks(repo),
-    repo.output(["--exec-path"]),
+    execPathOf(repo),
     hookFolders(repo),
   ]);
   const files: string[] = [];
@@ -50,10 +44,10 @@ export async function installHooks(repo: Repository, names: string[]): Promise<s
     writeExecutable(scriptFile(repo, name), hookScript(name, inConfig ? execPath : undefined));
     files.push(scriptFile(repo, name));
     if (inConfig) {
-      await removeFromConfig(repo, name);
+      await removeConfigSection(repo, section(name));
       // git refuses to run while a hook has an event but no command.
-      await repo.run(["config", "--local", `${section(name)}.command`, configCommand(name)]);
-      await repo.run(["config", "--local", `${section(name)}.event`, name]);
+      await writeConfig(repo, `${section(name)}.command`, configCommand(name));
+      await writeConfig(repo, `${section(name)}.event`, name);
     }
     for (const folder of folders) {
       // An editor may bring an older git of its own. A stub for reference-transaction would add seven shells a commit.
@@ -63,10 +57,6 @@ export async function installHooks(repo: Repository, names: string[]): Promise<s
     }
   }
   return files;
-}
-
-function removeFromConfig(repo: Repository, name: string): Promise<unknown> {
-  return repo.run(["config", "--local", "--remove-section", section(name)], { accept: [128] });
 }
 
 function unlessReadOnly(error: unknown): undefined {
@@ -97,11 +87,9 @@ export type HookRoute =
 /** How the git on PATH gets to one of our hooks in this worktree. */
 export async function hookRoute(repo: Repository, name: string): Promise<HookRoute> {
   if (!existsSync(scriptFile(repo, name))) return { by: "nothing", why: "not-installed" };
-  // A line for each hook, which says so if it is disabled. An older git has no such command.
-  const listed = await repo.lines(["hook", "list", name], { accept: [1, 129] });
-  if (listed.includes(friendlyName(name))) return { by: "config" };
-  if (listed.some((line) => line.includes(friendlyName(name))))
-    return { by: "nothing", why: "disabled" };
+  const inConfig = await configHookState(repo, name, friendlyName(name));
+  if (inConfig === "enabled") return { by: "config" };
+  if (inConfig === "disabled") return { by: "nothing", why: "disabled" };
   const folder = await HookFolder.usedIn(repo, repo.top);
   if (!folder) return { by: "nothing", why: "no-folder" };
   const file = folder.fileFor(name);
@@ -119,7 +107,7 @@ export async function removeHooks(repo: Repository): Promise<string[]> {
     new HookFolder(repo, repo.top, join(repo.commonDir, "hooks")),
   ]);
   const stubs = folders.flatMap((folder) => folder.remove(CLONE_HOOKS));
-  for (const name of CLONE_HOOKS) await removeFromConfig(repo, name);
+  for (const name of CLONE_HOOKS) await removeConfigSection(repo, section(name));
   rmSync(join(repo.commonDir, SCRIPTS), { recursive: true, force: true });
   return [...scripts, ...stubs];
 }

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Undecided } from "../../errors.ts";
+import { hooksFolderOf } from "../../git/hooks.ts";
 import type { Repository } from "../../git/repository.ts";
 import { launcherPath, packageRoot } from "../../package.ts";
-import { shellWord } from "../../workflow/finding.ts";
+import { shellWord } from "../../workflow/command-line.ts";
 import { isUnder } from "../../workflow/paths.ts";
 import { writeExecutable } from "./hook-folder.ts";
 
@@ -13,7 +14,7 @@ const isOurs = (file: string) => existsSync(file) && readFileSync(file, "utf8").
 
 /** Gitea and Forgejo rewrite `pre-receive`, and have it run every file in `pre-receive.d`. */
 async function hookFile(repo: Repository): Promise<string> {
-  const folder = await repo.output(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+  const folder = await hooksFolderOf(repo);
   if (!isUnder(folder, repo.commonDir))
     throw new Undecided(
       `core.hooksPath is ${folder}, which other repositories may share. Set it to a folder inside ${repo.commonDir}.`,

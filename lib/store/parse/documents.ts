@@ -1,7 +1,7 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { parseJson } from "./json.ts";
 import { LIMITS } from "./limits.ts";
-import { type Document, failed, type Parsed } from "./parsed.ts";
+import type { Document, Parsed } from "./parsed.ts";
 import { builtInValidator, readSchema } from "./schemas.ts";
 import { type Blob, decodeText } from "./text.ts";
 
@@ -44,9 +44,8 @@ async function validated<T>(parsed: Parsed<Document>, schema: Schema): Promise<P
   const { value } = parsed.value;
   const version = (value as { schema_version?: unknown } | null)?.schema_version;
   if (typeof schema === "string" && typeof version === "number" && version > SCHEMA_VERSION) {
-    return failed(
-      `its schema_version is ${version}, and this version reads ${SCHEMA_VERSION}: upgrade git-skill`,
-    );
+    const text = `its schema_version is ${version}, and this version reads ${SCHEMA_VERSION}: upgrade git-skill`;
+    return { problems: [{ text, code: "newer-format" }] };
   }
   const validate = typeof schema === "string" ? await builtInValidator(schema) : schema;
   if (!validate) return { value: value as T };

@@ -3,6 +3,8 @@ import type { Finding, NextStep } from "../../workflow/finding.ts";
 export interface Problem {
   line?: number;
   text: string;
+  /** The file may be sound, but a later git-skill wrote it. */
+  code?: "newer-format";
 }
 
 export type Parsed<T> =

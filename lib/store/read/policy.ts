@@ -19,7 +19,7 @@ import {
 import type { PolicyRecord } from "../../workflow/policy-chain.ts";
 import { readYaml } from "../parse/documents.ts";
 import { LIMITS } from "../parse/limits.ts";
-import { failed, fileFindings, type Parsed } from "../parse/parsed.ts";
+import { describeProblem, failed, fileFindings, type Parsed } from "../parse/parsed.ts";
 import { pathsOfChecks, withSoundPatterns } from "../parse/patterns.ts";
 import { decodeText } from "../parse/text.ts";
 import { readSigned } from "./record.ts";
@@ -55,7 +55,7 @@ export function readSigners(
   path: string,
   entry: string,
 ): Promise<Parsed<Signer[]>> {
-  return parseEntry(source, `signers-${path}`, entry, async (blob) => {
+  return parseEntry<Signer[]>(source, `signers-${path}`, entry, async (blob) => {
     const text = decodeText(blob, LIMITS.textBytes);
     if (text.problems) return text;
     if (path === SIGNERS_FILE) {
@@ -135,8 +135,9 @@ export async function readPolicyRecord(
   if (!files || !Object.keys(files).filter(isAuthorityFile).every(copied)) return signed;
 
   const { policy, problems } = await readPolicy(source, signed.id, files);
-  const newer = problems.find(({ message }) => message.includes("upgrade git-skill"));
-  if (newer) throw new Undecided(newer.message);
+  const settings = files[POLICY_FILE] && (await readSettings(source, files[POLICY_FILE]));
+  const newer = settings && settings.problems?.find(({ code }) => code === "newer-format");
+  if (newer) throw new Undecided(`${describeProblem(POLICY_FILE, newer)}.`);
   return problems.length > 0 ? signed : { ...signed, grant, policy };
 }
 

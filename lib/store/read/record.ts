@@ -1,6 +1,6 @@
 import { listFiles } from "../../git/trees.ts";
 import type { Receipt } from "../../trust/receipt.ts";
-import { type Approval, NO_RECEIPT, receiptFile, type Statement } from "../../workflow/approval.ts";
+import { type Approval, receiptFile, type Statement } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import { journalDigests, type State } from "../../workflow/journal.ts";
@@ -99,8 +99,8 @@ async function verifyApproval(
     problems?.map((problem) => describeProblem(part, problem))[0];
   if (parsed.problems) return { problem: unreadable("statement", parsed) };
   const read = { statement: parsed.value, digest: digestOf(parsed.value) };
-  if (!receipt?.value)
-    return { ...read, problem: receipt ? unreadable("receipt", receipt) : NO_RECEIPT };
+  if (!receipt) return { ...read, problem: "it has no receipt", awaitsReceipt: true };
+  if (receipt.problems) return { ...read, problem: unreadable("receipt", receipt) };
 
   const [{ verifyReceipt }, { BadSignature }] = await Promise.all([
     import("../../trust/receipt.ts"),

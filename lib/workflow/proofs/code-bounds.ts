@@ -1,4 +1,5 @@
-import { type Finding, listSome, shellWord } from "../finding.ts";
+import { skill, WHY } from "../command-line.ts";
+import { type Finding, listSome } from "../finding.ts";
 import { baselineOf } from "../journal.ts";
 import type { Proof } from "./proof.ts";
 
@@ -15,7 +16,7 @@ export const sizeLimit: Proof = (stage, { change, policy, code }) => {
         actor: "agent",
         repair:
           "Make it smaller, have a person vouch for any edits of their own, or keep the code and go on with a plan",
-        command: `git-skill start ${shellWord(change.state.name)} --workflow standard --replace`,
+        command: skill("start", change.state.name, "--workflow", "standard", "--replace"),
       },
     },
   ];
@@ -32,7 +33,7 @@ export const codeWithinBounds: Proof = (stage, { change, code }) => {
       next: {
         actor: "agent",
         repair: "Enter the stage again",
-        command: `git-skill reopen ${stage.id}`,
+        command: skill("reopen", stage.id),
       },
     });
   }
@@ -48,10 +49,12 @@ export function outsideScope(paths: readonly string[], changeName: string): Find
     next: {
       actor: "agent",
       repair: "Leave it out, or ask for more scope",
-      command: `git-skill request ${paths
-        .slice(0, 5)
-        .map((path) => shellWord(path.replace(/^-/, "./-")))
-        .join(" ")} -m "<why>"`,
+      command: skill(
+        "request",
+        ...paths.slice(0, 5).map((path) => path.replace(/^-/, "./-")),
+        "-m",
+        WHY,
+      ),
     },
   };
 }

@@ -1,5 +1,6 @@
 import { describeCheck } from "../artifacts.ts";
 import { artifactOfKind, artifactValue } from "../change.ts";
+import { skill } from "../command-line.ts";
 import {
   currentEvidence,
   type Evidence,
@@ -16,7 +17,7 @@ import type { Proof, Situation } from "./proof.ts";
 const CHECK = {
   actor: "agent",
   repair: "With working code committed, run",
-  command: "git-skill check",
+  command: skill("check"),
 } as const;
 
 export const evidencePassing: Proof = (stage, situation) => {
@@ -77,12 +78,12 @@ export function noChecks({ change }: Situation): Finding {
       ? {
           actor: "agent",
           repair: `Add one to ${source.path}, then run`,
-          command: "git-skill advance",
+          command: skill("advance"),
         }
       : {
           actor: "human",
           repair: "Add one under checks in .skill/policy.yaml, then run",
-          command: "git-skill policy approve",
+          command: skill("policy", "approve"),
         },
   };
 }

@@ -1,4 +1,5 @@
 import { artifactOfKind, artifactValue } from "../change.ts";
+import { blank, skill } from "../command-line.ts";
 import { firstWritingIndex } from "../definition.ts";
 import type { Proof } from "./proof.ts";
 
@@ -14,7 +15,7 @@ export const findingsResolved: Proof = (stage, { change }) => {
       next: {
         actor: "agent",
         repair: "Go back, fix it, then mark it resolved",
-        command: `git-skill reopen ${writing}`,
+        command: skill("reopen", writing ?? blank("stage")),
       },
     }));
 };

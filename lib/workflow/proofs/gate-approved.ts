@@ -1,3 +1,4 @@
+import { skill } from "../command-line.ts";
 import type { Finding } from "../finding.ts";
 import { gateState, lastApproval, whyStale } from "../gates.ts";
 import type { Proof } from "./proof.ts";
@@ -11,6 +12,6 @@ export const gateApproved: Proof = (stage, { change, trust, code }) =>
       ? `Gate ${id} has ${signed.people.length} of the ${signed.required} approvals it needs.`
       : `Gate ${id} ${earlier ? `needs a new approval: ${whyStale(change, id, earlier)}` : "has no approval"}.`;
     return [
-      { rule: "gate-approved", message, next: { actor: "human", command: "git-skill approve" } },
+      { rule: "gate-approved", message, next: { actor: "human", command: skill("approve") } },
     ];
   });

@@ -1,4 +1,5 @@
 import type { Change } from "../change.ts";
+import { skill } from "../command-line.ts";
 import type { Stage } from "../definition.ts";
 import type { Finding } from "../finding.ts";
 import type { Manifest } from "../manifest.ts";
@@ -30,4 +31,4 @@ export interface Situation {
 /** What stops a change from leaving a stage. */
 export type Proof = (stage: Stage, situation: Situation) => Finding[];
 
-export const ADVANCE = "git-skill advance";
+export const ADVANCE = skill("advance");

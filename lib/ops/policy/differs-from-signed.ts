@@ -1,6 +1,6 @@
 import { plainFile } from "../../workflow/manifest.ts";
-import type { PolicyEdits } from "../policy/policy-draft.ts";
 import { reading } from "../transaction/session.ts";
+import type { PolicyEdits } from "./policy-draft.ts";
 
 /** False when the edits only bring files back to what the policy in force has. */
 export function differsFromSigned(cwd: string, edits: PolicyEdits): Promise<boolean> {

@@ -1,0 +1,60 @@
+import type { Repository } from "./repository.ts";
+
+export interface Touching {
+  /** Leaves out this commit and its ancestors. */
+  since?: string | undefined;
+  most?: number;
+  oldestFirst?: boolean;
+  /** By default, a merge is followed only to a parent that has the same content at the path. */
+  follow?: "first-parent" | "full-history";
+}
+
+/** The commits up to `head` that change a path, newest first. */
+export function commitsTouching(
+  repo: Repository,
+  head: string,
+  path: string,
+  { since, most, oldestFirst, follow }: Touching = {},
+): Promise<string[]> {
+  const flags = [
+    since && `^${since}`,
+    most && `--max-count=${most}`,
+    oldestFirst && "--reverse",
+    follow && `--${follow}`,
+  ].filter((flag) => typeof flag === "string");
+  return repo.lines(["rev-list", head, ...flags, "--", path]);
+}
+
+/** The commits that `git rev-list` selects with these arguments. */
+export function listCommits(repo: Repository, selection: string[]): Promise<string[]> {
+  return repo.lines(["rev-list", ...selection, "--"]);
+}
+
+/** Each commit that `revisions` select and `known` does not, with its parents. Any number will do. */
+export async function parentsOfNewCommits(
+  repo: Repository,
+  revisions: string[],
+  known: "--all" | "--remotes",
+): Promise<Map<string, string[]>> {
+  const input = `${revisions.join("\n")}\n`;
+  const listed = await repo.lines(["rev-list", "--parents", "--stdin", "--not", known], { input });
+  const rows = listed.map((line) => line.split(" "));
+  return new Map(rows.map(([commit = "", ...parents]) => [commit, parents]));
+}
+
+/** Whether a path had this blob in any commit up to these. */
+export async function pathEverHad(
+  repo: Repository,
+  tips: string[],
+  path: string,
+  blob: string,
+): Promise<boolean> {
+  const output = ["-1", "--format=%H", "--no-patch", "--no-show-signature"];
+  const search = [
+    "--no-follow",
+    "--full-history",
+    "--diff-merges=separate",
+    `--find-object=${blob}`,
+  ];
+  return (await repo.output(["log", ...output, ...search, ...tips, "--", path])) !== "";
+}

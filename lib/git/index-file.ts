@@ -1,0 +1,31 @@
+// Questions about the index.
+import type { Repository } from "./repository.ts";
+
+/** The tree of the index that git has given this process, which in a hook may be a temporary one. */
+export const writeIndexTree = (repo: Repository) => repo.output(["write-tree"]);
+
+export async function indexMatches(repo: Repository, commit: string): Promise<boolean> {
+  const comparison = ["diff-index", "--cached", "--quiet", commit, "--"];
+  return (await repo.run(comparison, { accept: [1, 128] })).status === 0;
+}
+
+/** Whether the worktree at `top` tracks a path. */
+export async function isTracked(repo: Repository, top: string, path: string): Promise<boolean> {
+  return (await repo.output(["-C", top, "ls-files", "--", path])) !== "";
+}
+
+/** The files at or under these places that git tracks or would add. */
+export async function addableFiles(
+  repo: Repository,
+  places: readonly string[],
+  except: readonly string[] = [],
+): Promise<string[]> {
+  const pathspecs = [
+    ...places.map((path) => `:(literal)${path}`),
+    ...except.map((path) => `:(exclude,literal)${path}`),
+  ];
+  const flags = ["-z", "-c", "-o", "--exclude-standard"];
+  const env = { GIT_LITERAL_PATHSPECS: "0" };
+  const listed = await repo.output(["ls-files", ...flags, "--", ...pathspecs], { env });
+  return [...new Set(listed.split("\0").filter(Boolean))];
+}

@@ -1,0 +1,5 @@
+import { join } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+
+/** Where a clone keeps its own notes. Nothing in there decides a landing. */
+export const notesFolder = (repo: Repository) => join(repo.commonDir, "skill");
