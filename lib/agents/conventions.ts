@@ -68,11 +68,8 @@ export const isText = (value: unknown): value is string =>
 
 /** A list, or one text with commas. */
 export function wordsIn(value: unknown): string[] {
-  const words = Array.isArray(value)
-    ? value.map(String)
-    : isText(value)
-      ? value.split(/,(?![^(]*\))/)
-      : [];
+  const listed = isText(value) ? value.split(/,(?![^(]*\))/) : [];
+  const words = Array.isArray(value) ? value.map(String) : listed;
   return words.map((word) => word.trim()).filter(Boolean);
 }
 

@@ -263,7 +263,7 @@ export function planPieces(top: string, wanted: Content[], unwanted: Content[]):
       else
         changes.set(path, {
           path,
-          change: text === undefined ? "remove" : onDisk === undefined ? "create" : "update",
+          change: kindOfChange(onDisk, text),
           text,
         });
     } catch (cause) {
@@ -294,4 +294,9 @@ export function writeChanges(top: string, changes: FileChange[]): void {
 
 export async function recordLauncher(cwd: string): Promise<void> {
   await saveSetting(cwd, LAUNCHER_SETTING, launcherPath);
+}
+
+function kindOfChange(onDisk: string | undefined, text: string | undefined) {
+  if (text === undefined) return "remove";
+  return onDisk === undefined ? "create" : "update";
 }

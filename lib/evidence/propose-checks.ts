@@ -5,8 +5,10 @@ import { join } from "node:path";
 export function proposeChecks(top: string): string[] {
   const has = (file: string) => existsSync(join(top, file));
   const read = (file: string) => (has(file) ? readFileSync(join(top, file), "utf8") : "");
-  const runner = has("pnpm-lock.yaml") ? "pnpm" : has("yarn.lock") ? "yarn" : "npm";
-  const python = has("uv.lock") ? "uv run" : has("poetry.lock") ? "poetry run" : "python3 -m";
+  const byLockFile = (tools: Record<string, string>) =>
+    Object.entries(tools).find(([file]) => has(file))?.[1];
+  const runner = byLockFile({ "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn" }) ?? "npm";
+  const python = byLockFile({ "uv.lock": "uv run", "poetry.lock": "poetry run" }) ?? "python3 -m";
   const found = [
     ...packageScripts(read("package.json")).map((script) =>
       script === "test" ? `${runner} test` : `${runner} run ${script}`,

@@ -46,7 +46,8 @@ function canonicalMode(mode: string): string {
   const bits = Number.parseInt(mode, 8);
   const kind = bits & 0o170000;
   if (kind === 0o100000) return bits & 0o100 ? "100755" : "100644";
-  return kind === 0o040000 ? "040000" : kind === 0o120000 ? "120000" : "160000";
+  if (kind === 0o040000) return "040000";
+  return kind === 0o120000 ? "120000" : "160000";
 }
 
 export function formatTree(tree: Tree): Buffer {

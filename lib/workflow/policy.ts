@@ -83,8 +83,11 @@ export function isGuarded(settings: Settings, path: string): boolean {
 
 /** A vouch or a policy edit can do all that `result` can, so they share its rule unless given their own. */
 export function gateRule({ gates }: Settings, gate: string): GateRule {
-  const related =
-    gate === "vouch" || gate === "policy" ? RESULT : gate.startsWith("scope-") ? "todo_plan" : gate;
-  const name = [gate, related, "default"].find((key) => Object.hasOwn(gates, key));
+  const name = [gate, relatedGate(gate), "default"].find((key) => Object.hasOwn(gates, key));
   return (name && gates[name]) || {};
+}
+
+function relatedGate(gate: string): string {
+  if (gate === "vouch" || gate === "policy") return RESULT;
+  return gate.startsWith("scope-") ? "todo_plan" : gate;
 }

@@ -82,7 +82,8 @@ const server = createServer(async (request, response) => {
   const body = await json(request);
   const sent = textsIn(body).join("\n");
   // Side requests, such as for a title, have no tools. A subagent never sees the main task.
-  const from = !body.tools?.length ? "aside" : sent.includes("MAIN-TASK") ? "main" : "subagent";
+  const worker = sent.includes("MAIN-TASK") ? "main" : "subagent";
+  const from = body.tools?.length ? worker : "aside";
   const tools = (body.tools ?? [])
     .flatMap((tool) => tool.functionDeclarations ?? tool)
     .map(({ name }) => name);

@@ -15,12 +15,7 @@ export const hook = (args: string[]) => answer(args, decide);
 async function decide({ runtime, payload, cwd }: HookCall): Promise<object | undefined> {
   const tool = textAt(payload, "tool_name", "toolName") ?? "";
   const given = payload.tool_input ?? payload.toolArgs ?? payload;
-  const input: Payload =
-    typeof given === "string"
-      ? given.startsWith("{")
-        ? JSON.parse(given)
-        : { patch: given }
-      : given;
+  const input: Payload = typeof given === "string" ? inputIn(given) : (given as Payload);
 
   const findings: Finding[] = [];
   let files: string[] = [];
@@ -61,3 +56,7 @@ function realFile(file: string): string {
     ? realpathSync.native(file)
     : join(realFile(dirname(file)), basename(file));
 }
+
+/** Some runtimes pass a tool's input as JSON in a string, or as a bare patch. */
+const inputIn = (text: string): Payload =>
+  text.startsWith("{") ? JSON.parse(text) : { patch: text };

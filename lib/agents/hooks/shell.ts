@@ -32,14 +32,8 @@ export function fileNamed(word: string, cwd: string | undefined): string | undef
 
 export function simpleCommands(script: string, start: string | undefined): SimpleCommand[] {
   // The parser knows nothing of lines: it would take a line break for a space, and a comment for the whole rest.
-  const oneLine = script
-    .replace(HERE_DOCUMENT, "$1")
-    .replace(QUOTED_OR_BREAK, (part) =>
-      part === "\n" ? " ; " : part === "\\\n" || part[0] === "#" ? " " : part,
-    );
-  const tokens = parse(oneLine, (name) =>
-    name === "HOME" ? homedir() : name === "" ? "$" : UNKNOWN,
-  );
+  const oneLine = script.replace(HERE_DOCUMENT, "$1").replace(QUOTED_OR_BREAK, withoutBreak);
+  const tokens = parse(oneLine, valueOfVariable);
 
   const commands: SimpleCommand[] = [];
   const outerFolders: (string | undefined)[] = [];
@@ -47,14 +41,16 @@ export function simpleCommands(script: string, start: string | undefined): Simpl
   let [words, inputs, outputs]: [string[], string[], string[]] = [[], [], []];
   let destination = words;
   for (const token of [...tokens, { op: ";" }]) {
-    const word = typeof token === "string" ? token : "pattern" in token ? token.pattern : undefined;
+    const word = typeof token === "string" ? token : (token as { pattern?: string }).pattern;
     const op = typeof token === "object" && "op" in token ? token.op : "";
     if (word !== undefined) {
       destination.push(word);
       destination = words;
     } else if (/^(&?>>?|>\||<|<<[<-]?|[<>]&)$/.test(op)) {
       if (/^\d$/.test(words.at(-1) ?? "")) words.pop();
-      destination = op === "<" ? inputs : op.startsWith("<") || op === ">&" ? [] : outputs;
+      const namesNoFile = op.startsWith("<<") || op.endsWith("&");
+      if (namesNoFile) destination = [];
+      else destination = op === "<" ? inputs : outputs;
     } else {
       const command = { ...unwrap(words), inputs, outputs, cwd };
       const { program, args } = command;
@@ -92,4 +88,15 @@ function unwrap(words: string[]): Pick<SimpleCommand, "settings" | "program" | "
     program: basename(words[end] ?? ""),
     args: words.slice(end + 1),
   };
+}
+
+function withoutBreak(part: string): string {
+  if (part === "\n") return " ; ";
+  const isContinuationOrComment = part === "\\\n" || part[0] === "#";
+  return isContinuationOrComment ? " " : part;
+}
+
+function valueOfVariable(name: string): string {
+  if (name === "HOME") return homedir();
+  return name === "" ? "$" : UNKNOWN;
 }

@@ -59,12 +59,10 @@ export const copilot: Runtime = {
     extension: ".agent.md",
     required: ["description"],
     ignoresUnknown: true,
-    accepts: (key, value) =>
-      key === "model"
-        ? isModelName(value)
-        : key === "description"
-          ? isText(value)
-          : OTHER_KEYS.test(key),
+    accepts(key, value) {
+      if (key === "model") return isModelName(value);
+      return key === "description" ? isText(value) : OTHER_KEYS.test(key);
+    },
     fields: ({ name, description, tools }) => ({
       name,
       description,

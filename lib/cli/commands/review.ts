@@ -73,9 +73,6 @@ export const command: Command = {
 function render(data: Review, format: Format, screen: Screen): string {
   if (format === "json") return JSON.stringify({ ok: true, ...data }, null, 2);
   const page = reviewPage(data);
-  return format === "html"
-    ? html(page)
-    : format === "markdown"
-      ? markdown(page)
-      : terminalText(page, screen);
+  if (format === "html") return html(page);
+  return format === "markdown" ? markdown(page) : terminalText(page, screen);
 }

@@ -40,11 +40,10 @@ export const command: Command = {
 
 function formatUpgrade({ to, files, commit, in_force }: Upgraded): string {
   if (files.length === 0) return `The kit is up to date with git-skill ${to}.`;
-  const verdict = !commit
-    ? `The kit of ${to} would bring:`
-    : in_force
-      ? `Upgraded the kit to ${to} in ${commit.slice(0, 8)}.`
-      : `Signed. The edit needs more signers, who run: ${spelled("policy", "approve")}`;
+  let verdict = `The kit of ${to} would bring:`;
+  if (commit && in_force) verdict = `Upgraded the kit to ${to} in ${commit.slice(0, 8)}.`;
+  else if (commit)
+    verdict = `Signed. The edit needs more signers, who run: ${spelled("policy", "approve")}`;
   return [
     verdict,
     ...files.map(({ path, action }) => `  ${action.padEnd(8)}  ${printableLine(path)}`),

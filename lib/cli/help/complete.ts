@@ -33,12 +33,10 @@ async function candidates(
       (found) => found[kind],
       () => [],
     );
-  const valuesOf = async ([key, { value = "" }]: [string, Option]) =>
-    key === "change"
-      ? names("changes")
-      : key === "workflow"
-        ? names("workflows")
-        : alternatives(value, command, key);
+  const valuesOf = async ([key, { value = "" }]: [string, Option]) => {
+    if (key === "change") return names("changes");
+    return key === "workflow" ? names("workflows") : alternatives(value, command, key);
+  };
 
   const open = takingValue(before.at(-1));
   if (open) return valuesOf(open);

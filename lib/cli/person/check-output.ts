@@ -18,11 +18,8 @@ function announce(check: CheckDetails): void {
 }
 
 function conclude({ exit_code, timed_out, duration_ms }: Run): void {
-  const outcome = timed_out
-    ? "ran out of time"
-    : exit_code === 0
-      ? "passed"
-      : `failed with exit code ${exit_code}`;
+  const failure = timed_out ? "ran out of time" : `failed with exit code ${exit_code}`;
+  const outcome = exit_code === 0 && !timed_out ? "passed" : failure;
   printAside(
     terminalAt(2).paint(
       exit_code ? "red" : "green",

@@ -26,9 +26,8 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
     const { workflow } = work.change;
     const moved = index > stageIndex(workflow, work.fellFrom ?? from);
     const fellBack = !moved && work.fellFrom !== undefined;
-    const faults = await work.land(
-      moved ? `enter ${stage.id}` : fellBack ? `fall back to ${stage.id}` : "update artifacts",
-    );
+    const what = fellBack ? `fall back to ${stage.id}` : "update artifacts";
+    const faults = await work.land(moved ? `enter ${stage.id}` : what);
     if (moved && faults.length === 0)
       return { change: work.name, from, stage: stage.id, next: nextFor(work) };
 
@@ -38,12 +37,17 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
       ...faults,
       ...(moved ? [] : blockers).filter(({ message }) => !messages.has(message)),
     ];
-    const note =
-      faults.length > 0
-        ? "Nothing was committed. Your files are kept."
-        : fellBack
-          ? `The change is back in ${stage.id}.`
-          : `${work.draft.tip === session.head ? "" : "Its artifacts are committed. "}The change is still in ${stage.id}.`;
-    return { refused: `cannot leave ${faults.length > 0 ? from : stage.id}`, findings, note };
+    if (faults.length > 0)
+      return {
+        refused: `cannot leave ${from}`,
+        findings,
+        note: "Nothing was committed. Your files are kept.",
+      };
+
+    const committed = work.draft.tip === session.head ? "" : "Its artifacts are committed. ";
+    const note = fellBack
+      ? `The change is back in ${stage.id}.`
+      : `${committed}The change is still in ${stage.id}.`;
+    return { refused: `cannot leave ${stage.id}`, findings, note };
   });
 }

@@ -67,16 +67,12 @@ export function installServer(
     const trust = last ? await trustAt(reader, last) : undefined;
 
     if (root) await pinServer(repo, root, target);
-    const waiting = target
-      ? `${target} does not hold this root yet. It will take no push but one that brings the root.`
-      : root
-        ? "The target will be guarded from the push that brings this root."
-        : "No policy is here yet. The first one that is pushed to its own target will be trusted; --root names it in advance.";
+
     return {
       hook: await installServerHook(repo),
       root: root ?? null,
       target: target ?? null,
-      notices: trust ? trustNotices(trust) : [waiting],
+      notices: trust ? trustNotices(trust) : [whatItWaitsFor(root, target)],
     };
   });
 }
@@ -87,4 +83,11 @@ export function uninstallServer(path: string): Promise<ServerState> {
     for (const name of [ROOT_SETTING, TARGET_SETTING]) await writeConfig(repo, name, undefined);
     return { hook: hook ?? null, root: null, target: null, notices: [] };
   });
+}
+
+function whatItWaitsFor(root: string | undefined, target: string | undefined): string {
+  if (target)
+    return `${target} does not hold this root yet. It will take no push but one that brings the root.`;
+  if (root) return "The target will be guarded from the push that brings this root.";
+  return "No policy is here yet. The first one that is pushed to its own target will be trusted; --root names it in advance.";
 }

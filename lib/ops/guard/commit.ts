@@ -164,7 +164,8 @@ function stoppedBy(
   const todo = join(repo.gitDir, "sequencer", "todo");
   if (existsSync(todo) && readFileSync(todo, "utf8").startsWith("revert")) return "revert-sequence";
   if (operation) return operation as Stopped;
-  return command === "merge" ? "fast-forward" : command === "revert" ? command : undefined;
+  if (command === "merge") return "fast-forward";
+  return command === "revert" ? command : undefined;
 }
 
 /** Rewriting commits is not to blame for the faults that they already had. `verify` still reports those. */

@@ -28,9 +28,10 @@ import {
 import { isRetired, type Policy } from "../../workflow/policy.ts";
 import { newId } from "../change/start.ts";
 import { type ClonePrepared, prepareClone } from "../clone/prepare-clone.ts";
-import { describeManifest, listed } from "../sign/describe-gate.ts";
+import { describeManifest } from "../sign/describe-code.ts";
 import { obtainKey, signerEntry } from "../sign/own-key.ts";
 import type { Person } from "../sign/person.ts";
+import { listed } from "../sign/person.ts";
 import { type Signable, signAndLand } from "../sign/sign-statement.ts";
 import { unreachable } from "../sign/signer.ts";
 import { Draft } from "../transaction/draft.ts";

@@ -60,8 +60,10 @@ export async function planKitMerge(
     const theirs = shipped[path];
     const [old, mine, fresh] = [had?.files[path], ours && digestOfBytes(ours), wanted.files[path]];
     if (mine === fresh) return { content: ours };
-    if (take.includes(path) || (mine === old && !keep.includes(path)))
-      return { content: theirs, action: !theirs ? "removed" : ours ? "updated" : "added" };
+    if (take.includes(path) || (mine === old && !keep.includes(path))) {
+      if (!theirs) return { action: "removed" };
+      return { content: theirs, action: ours ? "updated" : "added" };
+    }
     if (old === fresh) return { content: ours };
     if (keep.includes(path) || !oid || !theirs) return { content: ours, action: "kept" };
 

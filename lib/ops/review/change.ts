@@ -68,8 +68,8 @@ export async function reportChange(
   const { session, coverage, deltas, loose } = reviewed;
   const { repo, trust } = session;
   const { state, workflow } = change;
-  const abandoned = recordedStage(state) === ABANDONED;
-  const status = !isUnder(change.folder, ARCHIVE) ? "open" : abandoned ? "abandoned" : "complete";
+  const ending = recordedStage(state) === ABANDONED ? "abandoned" : "complete";
+  const status = isUnder(change.folder, ARCHIVE) ? ending : "open";
   const standing =
     status === "open" ? standingOf({ change, trust, policy: trust.current, code }) : undefined;
 
@@ -87,8 +87,9 @@ export async function reportChange(
   // The target judges a result by its own policy, and by the code that arrives.
   const reason =
     signed?.problem ?? (edited.length > 0 ? "the code changed after approval" : undefined);
+  const whileUnapproved = signed?.awaitsSigners ? "pending" : "stale";
   const result: Partial<GateReport> | undefined = signed && {
-    status: !reason ? "approved" : signed.awaitsSigners ? "pending" : "stale",
+    status: reason ? whileUnapproved : "approved",
     people: signed.people,
     reason,
     changed_since: [],

@@ -1,7 +1,6 @@
 import type { Repository } from "../../git/repository.ts";
 import { type Delta, type Entry, type Manifest, modeOf, oidOf } from "../../workflow/manifest.ts";
-
-import { describePatch } from "../sign/describe-patch.ts";
+import { describePatch } from "../sign/describe-code.ts";
 
 const MOST_PER_FILE = 100_000;
 const MOST_PER_MANIFEST = 1_000_000;
@@ -26,7 +25,7 @@ export interface CodeReport {
 export function filesOf(manifest: Manifest): CodeReport["files"] {
   return manifest.map(({ path, old, new: entry }) => ({
     path,
-    status: !old ? "added" : !entry ? "deleted" : "modified",
+    status: old && entry ? "modified" : (old && "deleted") || "added",
   }));
 }
 

@@ -38,14 +38,7 @@ export function stageNodes({ stages }: Workflow, current?: number): StageNode[] 
     artifacts: artifacts.map(({ file }) => file),
     gates: gates.map((gate) => gate.id),
     writes,
-    mark:
-      current === undefined
-        ? undefined
-        : index < current
-          ? "done"
-          : index === current
-            ? "current"
-            : "ahead",
+    mark: current === undefined ? undefined : markAt(index, current),
   }));
 }
 
@@ -103,4 +96,9 @@ function drawn(workflow: Workflow, current?: number): Graph {
     description: workflow.description,
     stages: stageNodes(workflow, current),
   };
+}
+
+function markAt(index: number, current: number): StageNode["mark"] {
+  if (index === current) return "current";
+  return index < current ? "done" : "ahead";
 }

@@ -153,8 +153,9 @@ async function describeMove(
     ({ rule, paths }) => rule === "code-covered" && paths?.every(isAwaited),
   );
   const { settings } = coverage.policy;
+  const setback = unfinished ? "unfinished" : "refused";
   return {
-    verdict: findings.length === 0 ? "verified" : unfinished ? "unfinished" : "refused",
+    verdict: findings.length === 0 ? "verified" : setback,
     root: trust.root,
     commits,
     changes,
@@ -204,7 +205,8 @@ async function reportOneGate(
   const signed = coverage.manifests.find(({ id }) => id === record.id);
   const grant = signed?.grant ?? approvals[0]?.statement?.gates[0];
   const isRoot = approvals.some(({ receipt }) => receipt === trust.root);
-  const kind = !isUnder(record.folder, POLICY_RECORDS) ? "vouch" : isRoot ? "root" : "policy";
+  const policyKind = isRoot ? "root" : "policy";
+  const kind = isUnder(record.folder, POLICY_RECORDS) ? policyKind : "vouch";
   const accepted =
     kind === "vouch"
       ? signed

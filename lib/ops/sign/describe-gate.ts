@@ -1,6 +1,5 @@
 import { commitsTouching } from "../../git/commits.ts";
 import { textPatch } from "../../git/patches.ts";
-import type { Repository } from "../../git/repository.ts";
 import { entryAt, folderId, listFiles } from "../../git/trees.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { type Approval, type Grant, grantFor } from "../../workflow/approval.ts";
@@ -14,13 +13,14 @@ import {
 import { artifactValue, type Change, isChange } from "../../workflow/change.ts";
 import { artifactsOf, categoriesOf } from "../../workflow/definition.ts";
 import { lastApproval } from "../../workflow/gates.ts";
-import { type Delta, type Manifest, oidOf } from "../../workflow/manifest.ts";
+import { oidOf } from "../../workflow/manifest.ts";
 import { openFolder } from "../../workflow/paths.ts";
 import type { Settings } from "../../workflow/policy.ts";
 import { PREVIEWS, SHARED_PART, specPart } from "../../workflow/subjects.ts";
 import type { Work } from "../work/work.ts";
-import { describePatch } from "./describe-patch.ts";
+import { codeSince, describeManifest } from "./describe-code.ts";
 import type { Section } from "./person.ts";
+import { listed } from "./person.ts";
 
 const SHARED_TITLE = "For every category";
 /** Front matter that holds the scope and the checks, which have sections of their own, and not a word more. */
@@ -84,34 +84,7 @@ function checkLine(check: Check): string {
   return describeCheck(details) + when + (details.timeout ? ` (at most ${details.timeout} s)` : "");
 }
 
-export function listed(
-  title: string,
-  lines: readonly string[] | undefined,
-  kind: Section["kind"] = "text",
-): Section[] {
-  return lines?.length
-    ? [{ title, kind, body: lines.map((line) => line.replaceAll("\n", "\\n")).join("\n") }]
-    : [];
-}
-
 const warning = (title: string, lines: string[] | undefined) => listed(title, lines, "warning");
-
-export async function describeManifest(
-  repo: Repository,
-  manifest: Manifest,
-  title = "Code",
-): Promise<Section[]> {
-  if (manifest.length === 0) return [{ title, kind: "warning", body: "No guarded file changes." }];
-  const letter = ({ old, new: entry }: Delta) =>
-    old === entry ? "=" : !old ? "A" : !entry ? "D" : "M";
-  return [
-    ...listed(
-      `${title}: ${manifest.length} ${manifest.length === 1 ? "file" : "files"}`,
-      manifest.map((delta) => `${letter(delta)} ${delta.path}`),
-    ),
-    ...(await describePatch(repo, manifest, "Diff")),
-  ];
-}
 
 export async function subjectTexts(
   reader: Reader,
@@ -147,11 +120,10 @@ export async function subjectTexts(
       );
     else {
       const entry = await entryAt(reader.objects, root, artifact.path);
+      const single = entry ? [["", entry]] : [];
       const files = folderId(entry)
         ? Object.entries(await listFiles(reader.objects, folderId(entry)))
-        : entry
-          ? [["", entry]]
-          : [];
+        : single;
       for (const [name, inner = ""] of files)
         texts.set(
           name ? `${file}/${name}` : file,
@@ -229,30 +201,4 @@ export async function changesSince(
     : listed("Unchanged since the last approval", [
         "It needs renewing because of what happened around it.",
       ]);
-}
-
-async function codeSince(repo: Repository, then: Manifest, now: Manifest): Promise<Section[]> {
-  const [approved, present] = [then, now].map(
-    (manifest) => new Map(manifest.map((delta) => [delta.path, delta])),
-  );
-  const deltas = [...new Map([...(approved ?? []), ...(present ?? [])]).values()]
-    .map(({ path, old }) => ({
-      path,
-      old: approved?.has(path) ? (approved.get(path)?.new ?? null) : old,
-      new: present?.has(path) ? (present.get(path)?.new ?? null) : old,
-    }))
-    .filter((delta) => delta.old !== delta.new);
-  if (deltas.length === 0) return [];
-  const title = "Code changed since the last approval";
-  const blobs = await Promise.all(
-    deltas
-      .flatMap(({ old, new: entry }) => [old, entry])
-      .map((entry) => !entry || repo.objects.read(oidOf(entry), 0)),
-  );
-  return blobs.every(Boolean)
-    ? describePatch(repo, deltas, title)
-    : listed(
-        title,
-        deltas.map(({ path }) => path),
-      );
 }

@@ -44,3 +44,13 @@ export interface Person {
   tell?(message: string): void;
   checks?: CheckListener;
 }
+
+export function listed(
+  title: string,
+  lines: readonly string[] | undefined,
+  kind: Section["kind"] = "text",
+): Section[] {
+  return lines?.length
+    ? [{ title, kind, body: lines.map((line) => line.replaceAll("\n", "\\n")).join("\n") }]
+    : [];
+}

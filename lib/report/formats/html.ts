@@ -63,12 +63,7 @@ ${cards.map(card)}
 
 function card({ title, aside, badge: status, parts }: Card, index: number): Markup {
   const sections = parts.map(({ title: heading, blocks }) => {
-    const layout =
-      blocks[0]?.kind === "timeline"
-        ? "story"
-        : blocks[0]?.kind === "workflow"
-          ? "drawing"
-          : "part";
+    const layout = LAYOUTS[blocks[0]?.kind ?? ""] ?? "part";
     return {
       layout,
       markup: h`<section class="${layout}">${heading && h`<h3>${heading}</h3>`}${blocks.map(block)}</section>\n`,
@@ -139,3 +134,6 @@ function factList(facts: Fact[]): Markup {
 }
 
 const badge = ({ label, tone }: Badge) => h`<span class="badge ${tone}">${label}</span>`;
+
+/** A part is laid out after its first block. */
+const LAYOUTS: Record<string, string> = { timeline: "story", workflow: "drawing" };

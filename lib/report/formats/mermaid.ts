@@ -5,12 +5,8 @@ import { stageDetails } from "../page/page.ts";
 export function mermaid(stages: readonly StageNode[]): string {
   const nodes = stages.map((stage, index) => {
     const label = `"${[stage.id, ...stageDetails(stage)].join("<br>")}"`;
-    const shape =
-      stage.gates.length > 0
-        ? `{{${label}}}`
-        : index === stages.length - 1
-          ? `([${label}])`
-          : `[${label}]`;
+    const box = index === stages.length - 1 ? `([${label}])` : `[${label}]`;
+    const shape = stage.gates.length > 0 ? `{{${label}}}` : box;
     return `s${index}${shape}`;
   });
   const current = stages.findIndex(({ mark }) => mark === "current");

@@ -58,7 +58,7 @@ export function stageRows(stages: readonly StageNode[], { paint }: Terminal): st
     const { id, gates, mark } = stage;
     const symbol = (gates.length > 0 ? "◇◆" : "○●")[mark === "done" ? 1 : 0];
     const row = `${mark === "current" ? ">" : " "} ${symbol} ${id.padEnd(width)}  ${stageDetails(stage).join("; ")}`;
-    const style = mark === "current" ? "bold" : mark === "done" ? "green" : undefined;
+    const style = mark && ({ current: "bold", done: "green", ahead: undefined } as const)[mark];
     return [...(index > 0 ? [paint("dim", "  │")] : []), paint(style, row.trimEnd())];
   });
 }

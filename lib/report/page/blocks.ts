@@ -69,12 +69,10 @@ export function signatureItem({
   const lapsed = gates.filter(({ holds }) => !holds);
   const subjects = new Map(gates.flatMap((gate) => Object.entries(gate.subjects ?? {})));
   const files = gates.find((gate) => gate.files !== undefined)?.files;
+  const standing =
+    lapsed.length === gates.length ? badge("void", "plain") : badge("signed", "good");
   return {
-    badge: problem
-      ? badge("invalid", "bad")
-      : lapsed.length === gates.length
-        ? badge("void", "plain")
-        : badge("signed", "good"),
+    badge: problem ? badge("invalid", "bad") : standing,
     title: `${person ?? "Nobody with authority"} for ${gateNames(gates) || statement}`,
     aside: signed_at && formatTime(signed_at),
     blocks: facts(

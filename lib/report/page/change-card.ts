@@ -135,12 +135,9 @@ function todoItems({ todo, tasks }: ChangeReport): Item[] {
     const own = tasks.filter((task) => task.todo.includes(index + 1));
     // Where tasks cover an item, their evidence speaks for it, whatever its box says.
     const done = own.length > 0 ? own.every(({ status }) => status === "passed") : ticked;
+    const whenDone = own.length > 0 ? badge("done", "good") : badge("ticked", "plain");
     return {
-      badge: !done
-        ? badge("to do", "waiting")
-        : own.length > 0
-          ? badge("done", "good")
-          : badge("ticked", "plain"),
+      badge: done ? whenDone : badge("to do", "waiting"),
       title: text,
       blocks: items(own.map(taskItem)),
     };
@@ -211,16 +208,16 @@ function findingItem({ title, blocking, status, ...rest }: ReviewFinding): Item 
   const text = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
   const label = (key: string) => key.charAt(0).toUpperCase() + key.slice(1);
   return {
-    badge:
-      status === "resolved"
-        ? badge(status, "good")
-        : blocking
-          ? badge("blocking", "bad")
-          : badge(status, "waiting"),
+    badge: findingBadge(status, blocking),
     title,
     aside: blocking && status === "resolved" ? "was blocking" : undefined,
     blocks: facts(
       ...Object.entries(rest).map(([key, value]) => fact(label(key), text(value), key === "path")),
     ),
   };
+}
+
+function findingBadge(status: string, blocking: boolean) {
+  if (status === "resolved") return badge(status, "good");
+  return blocking ? badge("blocking", "bad") : badge(status, "waiting");
 }

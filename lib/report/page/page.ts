@@ -86,13 +86,9 @@ export function diffSize({ added, removed }: Partial<FileDiff>): string {
 }
 
 export function diffLineKind(line: string): "added" | "removed" | "hunk" | "context" {
-  return line[0] === "+"
-    ? "added"
-    : line[0] === "-"
-      ? "removed"
-      : line[0] === "@"
-        ? "hunk"
-        : "context";
+  if (line[0] === "+") return "added";
+  if (line[0] === "-") return "removed";
+  return line[0] === "@" ? "hunk" : "context";
 }
 
 /** What happens in a stage, in a few words each. */

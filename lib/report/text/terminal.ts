@@ -15,7 +15,8 @@ export interface Terminal {
 
 export function terminalAt(fd: 1 | 2): Terminal {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  const stream = isatty(fd) ? (fd === 1 ? process.stdout : process.stderr) : undefined;
+  const name = fd === 1 ? "stdout" : "stderr";
+  const stream = isatty(fd) ? process[name] : undefined;
   const live = stream !== undefined && TERM !== "dumb";
   const colour = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : live);
   return {

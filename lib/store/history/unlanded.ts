@@ -58,13 +58,7 @@ export async function unlandedSpan(
 ): Promise<Span> {
   const { repo } = reader;
   const targets = tips ?? (await targetTips(repo, trust.current.settings.target));
-  const landed = targets.length === 0 ? landedCommit(repo) : undefined;
-  const start =
-    targets.length > 0
-      ? await repo.mergeBase(head, ...targets)
-      : landed && (await repo.isAncestor(landed, head))
-        ? landed
-        : undefined;
+  const start = await lastSharedCommit(repo, head, targets);
   if (!start && targets.length > 0 && repo.shallowCommits().size > 0) throw shallowClone();
   const policy = start && (await reader.view(start)).trust?.current;
   // The target will want each key to be valid when the work arrives.
@@ -124,4 +118,10 @@ async function carriedForward(
   return archiveFoldersIn(deltas).length > 0
     ? undefined
     : withFurtherEdits(earlier, deltas, trust.current);
+}
+
+async function lastSharedCommit(repo: Repository, head: string, targets: string[]) {
+  if (targets.length > 0) return repo.mergeBase(head, ...targets);
+  const noted = landedCommit(repo);
+  return noted && (await repo.isAncestor(noted, head)) ? noted : undefined;
 }

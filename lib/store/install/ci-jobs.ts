@@ -160,7 +160,7 @@ export function includeGitlabJob(text: string): string {
   const document = parseGitlab(text);
   const present = document.get("include", true);
   if (JSON.stringify(present ?? "").includes(GITLAB_JOB)) return text;
-  const earlier = isSeq(present) ? present.items : present ? [present] : [];
+  const earlier = isSeq(present) ? present.items : [present].filter(Boolean);
   document.set("include", document.createNode([...earlier, { local: `/${GITLAB_JOB}` }]));
   return document.toString({ lineWidth: 0, flowCollectionPadding: false });
 }

@@ -56,9 +56,9 @@ function expectation({ keyword, params, message }: ErrorObject, rule: Rule): str
   if (keyword === "maxItems") return `at most the limit of ${params.limit} items`;
   if (keyword === "maxLength") return `at most the limit of ${params.limit} characters`;
   if (keyword === "pattern" && params.pattern === "\\S") return "some text";
-  const inWords =
-    keyword === "pattern" ? rule.title : keyword === "not" ? rule.not?.title : undefined;
-  return inWords ?? `a value that ${message}`;
+  if (keyword === "pattern" && rule.title) return rule.title;
+  if (keyword === "not" && rule.not?.title) return rule.not.title;
+  return `a value that ${message}`;
 }
 
 function finding({ keyword, params, propertyName }: ErrorObject, value: unknown): string {

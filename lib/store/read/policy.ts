@@ -135,8 +135,9 @@ export async function readPolicyRecord(
   if (!files || !Object.keys(files).filter(isAuthorityFile).every(copied)) return signed;
 
   const { policy, problems } = await readPolicy(source, signed.id, files);
-  const settings = files[POLICY_FILE] && (await readSettings(source, files[POLICY_FILE]));
-  const newer = settings && settings.problems?.find(({ code }) => code === "newer-format");
+  const entry = files[POLICY_FILE];
+  const settings = entry ? await readSettings(source, entry) : undefined;
+  const newer = settings?.problems?.find(({ code }) => code === "newer-format");
   if (newer) throw new Undecided(`${describeProblem(POLICY_FILE, newer)}.`);
   return problems.length > 0 ? signed : { ...signed, grant, policy };
 }
