@@ -1,16 +1,11 @@
 import { APPROVAL_COMMITTER, type Signature } from "../workflow/approval.ts";
 import { digestOfBytes } from "../workflow/digest.ts";
+import type { Receipt } from "../workflow/generated/receipt.ts";
 import { BadSignature } from "./ssh-wire.ts";
 import { verifySshSignature } from "./sshsig.ts";
 
 /** A signed commit's bytes, kept in a file because rebase, squash and cherry-pick drop signatures. */
-export interface Receipt {
-  schema_version: 1;
-  /** In base64, which whitespace fixes and line-ending conversion cannot harm. */
-  commit: string;
-  /** An OpenPGP signature does not carry its key as an SSH signature does. */
-  openpgp_key?: string;
-}
+export type { Receipt };
 
 export const statementTrailer = (digest: string) => `Statement: ${digest}`;
 

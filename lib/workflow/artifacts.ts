@@ -1,39 +1,13 @@
-// The files that agents write, as their schemas describe them.
+// The files that agents write.
+import type { Question, Spec } from "./generated/design-spec.ts";
+import type { Plan, Task } from "./generated/plan.ts";
+import type { ScopeRequest } from "./generated/request.ts";
+import type { Review, ReviewFinding } from "./generated/review.ts";
+import type { Check, Scope } from "./generated/scope.ts";
 
-export interface Question {
-  id: string;
-  question: string;
-  impact?: "high" | "medium" | "low";
-  /** True unless it says otherwise. */
-  blocking?: boolean;
-  source?: string;
-  why?: string;
-  fallback?: string;
-  options?: string[];
-  answer?: string;
-}
+export type { Check, Plan, Question, Review, ReviewFinding, Scope, ScopeRequest, Spec, Task };
 
-export interface Spec {
-  request?: string;
-  decisions?: Record<string, { selected?: unknown }>;
-  questions?: Question[];
-}
-
-export interface CheckDetails {
-  run: string;
-  cwd?: string;
-  /** The check applies only to a change that touches one of these. */
-  paths?: string[];
-  /** In seconds. */
-  timeout?: number;
-}
-
-export type Check = string | CheckDetails;
-
-export interface Scope {
-  scope?: string[];
-  checks?: Check[];
-}
+export type CheckDetails = Exclude<Check, string>;
 
 export interface TodoItem {
   text: string;
@@ -46,46 +20,16 @@ export interface Todo extends Scope {
   items: TodoItem[];
 }
 
-export interface Task {
-  id: string;
-  title?: string;
-  todo?: number[];
-  depends_on?: string[];
-  files?: string[];
-  produces?: string[];
-  acceptance?: string[];
-  verification?: Check[];
-}
-
-export interface Plan {
-  bound_to?: Record<string, string>;
-  layers?: Record<string, { touched: boolean; note: string }>;
-  tasks: Task[];
-}
-
-export interface ReviewFinding {
-  title: string;
-  blocking: boolean;
-  status: "open" | "resolved";
-  [field: string]: unknown;
-}
-
-export interface Review {
-  summary: string;
-  findings: ReviewFinding[];
-}
-
+/** What an artifact of each kind holds, once it is read. */
 export interface ArtifactValues {
   spec: Spec;
   todo: Todo;
   scope: Scope;
   plan: Plan;
   review: Review;
-}
-
-export interface ScopeRequest {
-  paths: string[];
-  reason: string;
+  json: unknown;
+  /** Only whether it says anything. */
+  text: boolean;
 }
 
 const IMPACT_ORDER = ["high", "medium", "low"];

@@ -1,52 +1,9 @@
 // A workflow, as written in .skill/workflows/<name>.yaml.
+import type { ArtifactDefinition, Gate, Stage, Workflow } from "./generated/workflow.ts";
 
-export type ArtifactKind = "spec" | "todo" | "scope" | "plan" | "review" | "json" | "text";
+export type { ArtifactDefinition, Gate, Stage, Workflow };
 
-export interface ArtifactDefinition {
-  file: string;
-  kind: ArtifactKind;
-  /** For `json`: a JSON Schema's path inside `.skill/`. */
-  schema?: string;
-  /** The file lies in the workflow's `folder`, not in the change's. */
-  external?: boolean;
-  optional?: boolean;
-  template?: string;
-}
-
-export interface Gate {
-  id: string;
-  question?: string;
-  /** What it approves: `file`, or `file#category` for one category of a spec. */
-  subjects?: string[];
-  choices?: string[];
-}
-
-export interface Stage {
-  id: string;
-  /** One sentence for `next`. */
-  summary?: string;
-  prompt?: string;
-  contract?: string;
-  artifacts?: ArtifactDefinition[];
-  gates?: Gate[];
-  /** Code may change here, and leaving needs evidence. */
-  writes?: boolean;
-  /** The policy's size limit applies. */
-  limited?: boolean;
-  next?: string;
-  end?: boolean;
-}
-
-export interface Workflow {
-  name: string;
-  description?: string;
-  /** Where external artifacts lie. The first that exists is used; `{name}` is the change's name. */
-  folder?: string[];
-  /** Paths that are always in scope. */
-  scope?: string[];
-  /** In the order that a change goes through them. */
-  stages: Stage[];
-}
+export type ArtifactKind = ArtifactDefinition["kind"];
 
 /** The gate that signs a change's manifest. */
 export const RESULT = "result";

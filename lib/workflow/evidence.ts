@@ -1,31 +1,10 @@
 import { type CheckDetails, checkDetails, type Task } from "./artifacts.ts";
 import { artifactValue, type Change } from "./change.ts";
+import type { EvidenceFile, Run } from "./generated/evidence.ts";
 import { type Manifest, sameManifest } from "./manifest.ts";
 import { checkKey, ownFiles } from "./scope.ts";
 
-export interface Run {
-  run: string;
-  cwd?: string;
-  exit_code: number;
-  timed_out?: boolean;
-  duration_ms: number;
-  output_tail: string;
-}
-
-/** One `check`. */
-export interface EvidenceFile {
-  schema_version: 1;
-  change: string;
-  at: string;
-  commit: string;
-  basis: string;
-  /** Whether it ran everything: each task and each approved check. */
-  complete: boolean;
-  /** The tasks that it ran, each with the files that it should have produced and did not. */
-  tasks: { id: string; missing?: string[] }[];
-  runs: Run[];
-  manifest: Manifest;
-}
+export type { EvidenceFile, Run };
 
 export interface Evidence extends EvidenceFile {
   /** Its path inside the change's folder. */

@@ -1,31 +1,14 @@
-import type { Check } from "./artifacts.ts";
 import { RESULT } from "./definition.ts";
+import type { PolicyFile } from "./generated/policy.ts";
 import { matcher } from "./globs.ts";
 import { imitatesKit, isRecordPath, isUnder, KIT } from "./paths.ts";
 
-export interface GateRule {
-  /** Who may open the gate; everyone in the signers by default. */
-  people?: string[];
-  /** How many different people must. */
-  required?: number;
+/** `.skill/policy.yaml`, with its defaults filled in. */
+export interface Settings extends Required<Omit<PolicyFile, "schema_version" | "limits">> {
+  limits: Required<NonNullable<PolicyFile["limits"]>>;
 }
 
-/** `.skill/policy.yaml`, with its defaults filled in. */
-export interface Settings {
-  target: string;
-  guarded: string[];
-  /** Files and folders outside `.skill/` that are policy too. */
-  protected: string[];
-  checks: Check[];
-  layers: string[];
-  rerun: "approve" | "ci";
-  outside_changes: "refuse" | "report";
-  allow_unattended_key: boolean;
-  require_touch: boolean;
-  require_pin: boolean;
-  gates: Record<string, GateRule>;
-  limits: { quick_files: number; quick_lines: number; check_seconds: number };
-}
+export type GateRule = Settings["gates"][string];
 
 export const DEFAULT_SETTINGS: Settings = {
   target: "main",

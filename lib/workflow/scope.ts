@@ -9,7 +9,7 @@ import type { Policy } from "./policy.ts";
 import type { Trust } from "./policy-chain.ts";
 
 /** The scope and checks as the change's files state them, approved or not. */
-export function statedScope(change: Change): Required<Scope> {
+export function statedScope(change: Change): Required<Pick<Scope, "scope" | "checks">> {
   const sources = [artifactValue(change, "todo"), artifactValue(change, "scope")];
   return {
     scope: sources.flatMap((source) => source?.scope ?? []),

@@ -72,7 +72,7 @@ export function check(
         })),
       ),
       runs,
-      manifest,
+      manifest: [...manifest],
     };
     return transact(reader, (session) => record(session, evidence, request.task));
   });

@@ -2,6 +2,7 @@ import { Undecided } from "../../errors.ts";
 import { entryAt, folderAt, folderId, listFiles } from "../../git/trees.ts";
 import { grantFor } from "../../workflow/approval.ts";
 import type { Finding } from "../../workflow/finding.ts";
+import type { PolicyFile } from "../../workflow/generated/policy.ts";
 import {
   isRecordPath,
   KIT,
@@ -36,7 +37,7 @@ const isOpenpgpKeyFile = (path: string) =>
 export function readSettings(source: Source, entry: string): Promise<Parsed<Settings>> {
   return parseEntry(source, "policy", entry, async (blob) => {
     const parsed = withSoundPatterns(
-      await readYaml<Partial<Settings>>(blob, "policy"),
+      await readYaml<PolicyFile>(blob, "policy"),
       ({ guarded = [], checks }) => [...guarded, ...pathsOfChecks(checks)],
     );
     if (parsed.problems) return parsed;

@@ -1,0 +1,110 @@
+// Generated from schemas/policy.schema.json by npm run types. Do not edit.
+
+/**
+ * A shell command, or a command with its settings.
+ */
+export type Check =
+  | string
+  | {
+      /**
+       * The shell command.
+       */
+      run: string;
+      /**
+       * The folder to run it in, from the top of the repository.
+       */
+      cwd?: string;
+      /**
+       * It applies only to a change that touches one of these.
+       *
+       * @maxItems 5000
+       */
+      paths?: string[];
+      /**
+       * In seconds.
+       */
+      timeout?: number;
+    };
+
+export interface PolicyFile {
+  schema_version: 1;
+  /**
+   * The branch that work lands on.
+   */
+  target?: string;
+  /**
+   * The paths that need approval. Defaults to all.
+   *
+   * @maxItems 5000
+   */
+  guarded?: string[];
+  /**
+   * Files and folders outside .skill/ that are policy too. No wildcards, no trailing slash.
+   *
+   * @maxItems 200
+   */
+  protected?: string[];
+  /**
+   * Commands that every change must pass.
+   *
+   * @maxItems 500
+   */
+  checks?: Check[];
+  /**
+   * Parts of the system that every plan must account for.
+   *
+   * @maxItems 200
+   */
+  layers?: string[];
+  /**
+   * Where the approved checks run again: before the result is signed, or only in CI.
+   */
+  rerun?: "approve" | "ci";
+  /**
+   * What happens to code that no change or vouch covers.
+   */
+  outside_changes?: "refuse" | "report";
+  /**
+   * Accept a key that signs with nobody present. An agent can then approve its own work.
+   */
+  allow_unattended_key?: boolean;
+  /**
+   * Accept only FIDO signatures that attest a touch.
+   */
+  require_touch?: boolean;
+  /**
+   * Accept only FIDO signatures that attest a PIN.
+   */
+  require_pin?: boolean;
+  /**
+   * Rules by gate id, or for "default".
+   */
+  gates?: {
+    [k: string]: {
+      /**
+       * Who may open it. Defaults to every signer.
+       *
+       * @minItems 1
+       */
+      people?: string[];
+      /**
+       * How many different people must.
+       */
+      required?: number;
+    };
+  };
+  limits?: {
+    /**
+     * Files in a size-limited change.
+     */
+    quick_files?: number;
+    /**
+     * Lines added plus removed in one.
+     */
+    quick_lines?: number;
+    /**
+     * The time limit of a check that sets none.
+     */
+    check_seconds?: number;
+  };
+}

@@ -1,0 +1,56 @@
+// Generated from schemas/state.schema.json by npm run types. Do not edit.
+
+export interface State {
+  schema_version: 1;
+  /**
+   * The change's name and eight random hex digits.
+   */
+  id: string;
+  name: string;
+  workflow: string;
+  /**
+   * The workflow file's blob when the change started.
+   */
+  workflow_blob: string;
+  stage: string;
+  /**
+   * @minItems 1
+   * @maxItems 2000
+   */
+  journal: JournalEntry[];
+}
+export interface JournalEntry {
+  event: "start" | "advance" | "fall_back" | "reject" | "reopen" | "abandon";
+  /**
+   * Where the change stands after this entry.
+   */
+  stage: string;
+  at: string;
+  /**
+   * advance: the policy approval in force.
+   */
+  policy?: string;
+  /**
+   * advance: the digest that each gate of the stage left was approved for.
+   */
+  gates?: {
+    [k: string]: string;
+  };
+  /**
+   * advance: the evidence files that let it leave a writing stage.
+   */
+  evidence?: string[];
+  /**
+   * On entering a writing stage: the commit before the change wrote.
+   */
+  baseline?: string;
+  /**
+   * The gates whose earlier approvals stop counting.
+   */
+  voids?: string[];
+  /**
+   * reject: the gate that a person turned down.
+   */
+  gate?: string;
+  reason?: string;
+}
