@@ -49,6 +49,10 @@ export function checkDetails(check: Check): CheckDetails {
   return typeof check === "string" ? { run: check } : check;
 }
 
+export function pathsOfChecks(checks: readonly Check[] = []): string[] {
+  return checks.flatMap((check) => checkDetails(check).paths ?? []);
+}
+
 export function describeCheck({ run, cwd }: CheckDetails): string {
   return cwd ? `${run} (in ${cwd})` : run;
 }

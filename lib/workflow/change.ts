@@ -1,6 +1,6 @@
 import type { Approval } from "./approval.ts";
 import type { ArtifactValues, ScopeRequest } from "./artifacts.ts";
-import { artifactsOf, type Workflow } from "./definition.ts";
+import { type ArtifactKind, artifactsOf, type Workflow } from "./definition.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Finding } from "./finding.ts";
 import type { State } from "./journal.ts";
@@ -55,12 +55,12 @@ export function isChange(record: Signed): record is Change {
   return "workflow" in record;
 }
 
-export function artifactOfKind(change: Change, kind: keyof ArtifactValues): Artifact | undefined {
+export function artifactOfKind(change: Change, kind: ArtifactKind): Artifact | undefined {
   const definition = artifactsOf(change.workflow).find((artifact) => artifact.kind === kind);
   return definition && change.artifacts[definition.file];
 }
 
-export function artifactValue<K extends keyof ArtifactValues>(
+export function artifactValue<K extends ArtifactKind>(
   change: Change,
   kind: K,
 ): ArtifactValues[K] | undefined {

@@ -13,6 +13,8 @@ export const stageIndex = (workflow: Workflow, id: string) =>
   workflow.stages.findIndex((stage) => stage.id === id);
 export const artifactsOf = (workflow: Workflow) =>
   workflow.stages.flatMap((stage) => stage.artifacts ?? []);
+export const producedIn = (stage: Stage, kind: ArtifactKind) =>
+  stage.artifacts?.find((artifact) => artifact.kind === kind);
 export const firstWritingIndex = (workflow: Workflow) =>
   workflow.stages.findIndex((stage) => stage.writes);
 
@@ -23,6 +25,12 @@ export function gatesFrom(workflow: Workflow, index = 0): Gate[] {
 
 export function gateStageIndex(workflow: Workflow, gate: string): number {
   return workflow.stages.findIndex((stage) => stage.gates?.some(({ id }) => id === gate));
+}
+
+/** A gate's subject is `file`, or `file#category` for one category of a spec. */
+export function splitSubject(subject: string): { file: string; category?: string } {
+  const [file = "", category] = subject.split("#");
+  return { file, category };
 }
 
 export function categoriesOf(workflow: Workflow, file: string): string[] {

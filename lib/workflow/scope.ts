@@ -1,24 +1,26 @@
 import type { Grant } from "./approval.ts";
 import { type Check, type CheckDetails, checkDetails, type Scope } from "./artifacts.ts";
-import { artifactValue, type Change } from "./change.ts";
-import { artifactsOf, externalFolders } from "./definition.ts";
+import type { Change } from "./change.ts";
+import { artifactsOf, externalFolders, type Workflow } from "./definition.ts";
 import { gateState, rejection } from "./gates.ts";
 import { type Matcher, matcher } from "./globs.ts";
+import { setsScope } from "./kinds/registry.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Policy } from "./policy.ts";
 import type { Trust } from "./policy-chain.ts";
 
+/** The artifacts that give scope and checks. */
+export const scopeSources = (workflow: Workflow) => artifactsOf(workflow).filter(setsScope);
+
 /** The scope and checks as the change's files state them, approved or not. */
 export function statedScope(change: Change): Required<Pick<Scope, "scope" | "checks">> {
-  const sources = [artifactValue(change, "todo"), artifactValue(change, "scope")];
+  const sources = scopeSources(change.workflow).map(
+    ({ file }) => change.artifacts[file]?.value as Scope | undefined,
+  );
   return {
     scope: sources.flatMap((source) => source?.scope ?? []),
     checks: sources.flatMap((source) => source?.checks ?? []),
   };
-}
-
-export function setsScope({ kind }: { kind: string }): boolean {
-  return kind === "todo" || kind === "scope";
 }
 
 /** The change's own artifacts outside `.skill/`, which it may edit in any stage. */
@@ -30,7 +32,7 @@ export function ownFiles(change: Change): Matcher {
 
 /** The paths that these grants let the change write. A workflow with no scope to approve may write anywhere. */
 export function scopeOf(change: Change, grants: readonly Pick<Grant, "scope">[]): Matcher {
-  if (!artifactsOf(change.workflow).some(setsScope)) return () => true;
+  if (scopeSources(change.workflow).length === 0) return () => true;
   const lists = [change.workflow.scope, ...grants.map(({ scope }) => scope)].filter(
     (list) => list !== undefined,
   );
@@ -87,9 +89,9 @@ export function pendingRequests(change: Change, trust: Trust): string[] {
 
 /** The paths that those would add. */
 export function requestedScope(change: Change, trust: Trust): Matcher {
-  const [approved, lists] = [
-    presentScope(change, trust),
-    pendingRequests(change, trust).map((gate) => change.requests[gate]?.paths ?? []),
-  ];
-  return (path) => lists.some((list) => matcher(list)(path)) && !approved(path);
+  const isApproved = presentScope(change, trust);
+  const requested = pendingRequests(change, trust).map((gate) =>
+    matcher(change.requests[gate]?.paths ?? []),
+  );
+  return (path) => requested.some((matches) => matches(path)) && !isApproved(path);
 }

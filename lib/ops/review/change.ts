@@ -6,11 +6,11 @@ import { ABANDONED, artifactsOf, firstWritingIndex, RESULT } from "../../workflo
 import type { Finding } from "../../workflow/finding.ts";
 import { lastApproval } from "../../workflow/gates.ts";
 import { recordedStage } from "../../workflow/journal.ts";
+import { setsScope } from "../../workflow/kinds/registry.ts";
 import { type Manifest, pathsOf } from "../../workflow/manifest.ts";
 import { ARCHIVE, isUnder } from "../../workflow/paths.ts";
 import { policyNamedBy } from "../../workflow/policy-chain.ts";
 import type { Code } from "../../workflow/proofs/proof.ts";
-import { setsScope } from "../../workflow/scope.ts";
 import { standingOf } from "../../workflow/standing.ts";
 import { changesSince, subjectTexts } from "../sign/describe-gate.ts";
 import type { Section } from "../sign/person.ts";

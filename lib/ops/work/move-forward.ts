@@ -4,7 +4,7 @@ import { readUnlanded } from "../../store/history/unlanded.ts";
 import { withTicks } from "../../store/parse/boxes.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { artifactOfKind, artifactValue, isChange } from "../../workflow/change.ts";
-import { firstWritingIndex, type Stage } from "../../workflow/definition.ts";
+import { firstWritingIndex, producedIn, type Stage } from "../../workflow/definition.ts";
 import { taskProgress } from "../../workflow/evidence.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
@@ -70,7 +70,7 @@ async function bindPlan(work: Work, reached: number): Promise<void> {
   const [artifact, plan] = [artifactOfKind(change, "plan"), artifactValue(change, "plan")];
   const accepted = change.workflow.stages
     .slice(0, reached)
-    .some(({ artifacts }) => artifacts?.some(({ kind }) => kind === "plan"));
+    .some((stage) => producedIn(stage, "plan"));
   if (!artifact || !plan || plan.bound_to || !accepted) return;
   await work.draft.write({
     [artifact.path]: formatJson({ ...plan, bound_to: planBinding(change) }),

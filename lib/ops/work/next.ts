@@ -1,5 +1,4 @@
 import { readUnlanded } from "../../store/history/unlanded.ts";
-import { ARTIFACT_SCHEMAS } from "../../store/read/artifact.ts";
 import { isBlocking, openQuestions, type Question } from "../../workflow/artifacts.ts";
 import { artifactOfKind, artifactValue, isChange } from "../../workflow/change.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
@@ -8,6 +7,7 @@ import type { Stage } from "../../workflow/definition.ts";
 import { taskProgress } from "../../workflow/evidence.ts";
 import { type Finding, isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
 import { rejection } from "../../workflow/gates.ts";
+import { kindOf } from "../../workflow/kinds/registry.ts";
 import { KIT } from "../../workflow/paths.ts";
 import { isMultiAgent } from "../../workflow/proofs/plan-valid.ts";
 import { ADVANCE } from "../../workflow/proofs/proof.ts";
@@ -224,10 +224,10 @@ function summaryOf({ change }: Work, stage: Stage): string {
 }
 
 function filesToRead({ change }: Work, stage: Stage): string[] {
-  const schemas = (stage.artifacts ?? []).map(
-    ({ kind, schema }) =>
-      schema ?? (ARTIFACT_SCHEMAS[kind] && `schemas/${ARTIFACT_SCHEMAS[kind]}.schema.json`),
-  );
+  const schemas = (stage.artifacts ?? []).map((artifact) => {
+    const builtIn = kindOf(artifact).schema;
+    return artifact.schema ?? (builtIn && `schemas/${builtIn}.schema.json`);
+  });
   const guides = [stage.prompt, stage.contract, ...schemas].flatMap((file) =>
     file ? [`${KIT}/${file}`] : [],
   );

@@ -1,11 +1,16 @@
 import { commitsTouching } from "../../git/commits.ts";
 import { type Grant, grantFor, supersededIn } from "../../workflow/approval.ts";
 import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
-import { artifactsOf, type Gate, RESULT } from "../../workflow/definition.ts";
+import { type Gate, RESULT } from "../../workflow/definition.ts";
 import { gateState, lastApproval } from "../../workflow/gates.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
-import { approvedChecks, pendingRequests, setsScope, statedScope } from "../../workflow/scope.ts";
+import {
+  approvedChecks,
+  pendingRequests,
+  scopeSources,
+  statedScope,
+} from "../../workflow/scope.ts";
 import { blockersAt, standingOf } from "../../workflow/standing.ts";
 import type { Work } from "./work.ts";
 
@@ -78,7 +83,7 @@ export async function grantOf(work: Work, gate: Gate, choice: string | undefined
       manifest: code.manifest,
     };
   }
-  const sources = artifactsOf(change.workflow).filter(setsScope);
+  const sources = scopeSources(change.workflow);
   return sources.some(({ file }) => gate.subjects?.includes(file))
     ? { ...grant, ...statedScope(change) }
     : grant;

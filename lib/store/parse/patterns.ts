@@ -1,4 +1,3 @@
-import { type Check, checkDetails } from "../../workflow/artifacts.ts";
 import { isBroad, patternProblem } from "../../workflow/globs.ts";
 import { LIMITS } from "./limits.ts";
 import type { Parsed, Problem } from "./parsed.ts";
@@ -19,10 +18,6 @@ export function patternProblems(patterns: readonly string[]): Problem[] {
     return problem ? [{ text: `the pattern "${pattern}" cannot be used: ${problem}` }] : [];
   });
   return problems.slice(0, LIMITS.problemsPerFile);
-}
-
-export function pathsOfChecks(checks: readonly Check[] = []): string[] {
-  return checks.flatMap((check) => checkDetails(check).paths ?? []);
 }
 
 /** Adds the limits on path patterns, which a schema cannot state. */

@@ -1,6 +1,7 @@
 import { Undecided } from "../../errors.ts";
 import { entryAt, folderAt, folderId, listFiles } from "../../git/trees.ts";
 import { grantFor } from "../../workflow/approval.ts";
+import { pathsOfChecks } from "../../workflow/artifacts.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import type { PolicyFile } from "../../workflow/generated/policy.ts";
 import {
@@ -21,7 +22,7 @@ import type { PolicyRecord } from "../../workflow/policy-chain.ts";
 import { readYaml } from "../parse/documents.ts";
 import { LIMITS } from "../parse/limits.ts";
 import { describeProblem, failed, fileFindings, type Parsed } from "../parse/parsed.ts";
-import { pathsOfChecks, withSoundPatterns } from "../parse/patterns.ts";
+import { withSoundPatterns } from "../parse/patterns.ts";
 import { decodeText } from "../parse/text.ts";
 import { readSigned } from "./record.ts";
 import { parseEntry, type Source } from "./source.ts";

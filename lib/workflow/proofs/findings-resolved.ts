@@ -1,10 +1,10 @@
 import { artifactOfKind, artifactValue } from "../change.ts";
 import { blank, skill } from "../command-line.ts";
-import { firstWritingIndex } from "../definition.ts";
+import { firstWritingIndex, producedIn } from "../definition.ts";
 import type { Proof } from "./proof.ts";
 
 export const findingsResolved: Proof = (stage, { change }) => {
-  if (!stage.artifacts?.some(({ kind }) => kind === "review")) return [];
+  if (!producedIn(stage, "review")) return [];
   const writing = change.workflow.stages[firstWritingIndex(change.workflow)]?.id;
   return (artifactValue(change, "review")?.findings ?? [])
     .filter(({ blocking, status }) => blocking && status === "open")

@@ -1,7 +1,9 @@
 import type { Plan, Task } from "../artifacts.ts";
 import { artifactOfKind, artifactValue, type Change } from "../change.ts";
-import { artifactsOf } from "../definition.ts";
+import { artifactsOf, producedIn } from "../definition.ts";
 import { listSome } from "../finding.ts";
+import type { Matcher } from "../globs.ts";
+import { kindOf } from "../kinds/registry.ts";
 import { isUnder, KIT } from "../paths.ts";
 import { isGuarded, isPolicyPath } from "../policy.ts";
 import type { Trust } from "../policy-chain.ts";
@@ -10,8 +12,7 @@ import { dependencyProblems, sharedFiles } from "../task-graph.ts";
 import { ADVANCE, type Proof, type Situation } from "./proof.ts";
 
 export const planValid: Proof = (stage, situation) => {
-  const plan =
-    stage.artifacts?.some(({ kind }) => kind === "plan") && artifactValue(situation.change, "plan");
+  const plan = producedIn(stage, "plan") && artifactValue(situation.change, "plan");
   if (!plan || plan.tasks.length === 0) return [];
   const path = artifactOfKind(situation.change, "plan")?.path;
   return planProblems(plan, situation).map((problem) => ({
@@ -24,9 +25,7 @@ export const planValid: Proof = (stage, situation) => {
 
 /** The digests of the spec and the TODO, which a plan is bound to when it is first accepted. */
 export function planBinding(change: Change): Record<string, string> {
-  const sources = artifactsOf(change.workflow).filter(
-    ({ kind }) => kind === "spec" || kind === "todo",
-  );
+  const sources = artifactsOf(change.workflow).filter((artifact) => kindOf(artifact).bindsPlan);
   return Object.fromEntries(
     sources.map(({ file }) => [file, change.artifacts[file]?.digest ?? "none"]),
   );
@@ -34,11 +33,9 @@ export function planBinding(change: Change): Record<string, string> {
 
 export function outdatedSources(change: Change): string[] {
   const bound = artifactValue(change, "plan")?.bound_to;
-  return bound
-    ? Object.entries(planBinding(change)).flatMap(([file, digest]) =>
-        bound[file] === digest ? [] : [file],
-      )
-    : [];
+  if (!bound) return [];
+  const present = planBinding(change);
+  return Object.keys(present).filter((file) => bound[file] !== present[file]);
 }
 
 export function isMultiAgent(change: Change, trust: Trust): boolean {
@@ -47,47 +44,58 @@ export function isMultiAgent(change: Change, trust: Trust): boolean {
 
 function planProblems(plan: Plan, situation: Situation): string[] {
   const { change, trust, policy } = situation;
+  const problems: string[] = [];
+
+  const outdated = outdatedSources(change).join(" and ");
+  if (outdated)
+    problems.push(
+      `it was made for an older ${outdated}; bring it up to date and delete its "bound_to"`,
+    );
+
   const items = artifactValue(change, "todo")?.items ?? [];
   const covered = new Set(plan.tasks.flatMap((task) => task.todo ?? []));
-  // A task may wait for a request, so that filing one stops no other work.
-  const [approved, requested] = [presentScope(change, trust), requestedScope(change, trust)];
-  const inScope = (path: string) => approved(path) || requested(path);
-  const isCode = (path: string) => !isUnder(path, KIT) && !isPolicyPath(policy.settings, path);
-  const allowed = (path: string) =>
-    isCode(path) && (inScope(path) || !isGuarded(policy.settings, path));
+  for (const [index, { text }] of items.entries()) {
+    if (!covered.has(index + 1)) problems.push(`no task covers TODO item ${index + 1}, "${text}"`);
+  }
+
+  const mayWrite = plannablePaths(situation);
+  for (const task of plan.tasks) {
+    for (const problem of taskProblems(task, items.length, mayWrite))
+      problems.push(`task ${task.id} ${problem}`);
+  }
+
   const graphProblems = dependencyProblems(plan.tasks);
-  const outdated = outdatedSources(change);
+  const runsInParallel = graphProblems.length === 0 && isMultiAgent(change, trust);
+  const unexplained = policy.settings.layers.filter((layer) => !plan.layers?.[layer]?.note?.trim());
   return [
-    ...(outdated.length > 0
-      ? [
-          `it was made for an older ${outdated.join(" and ")}; bring it up to date and delete its "bound_to"`,
-        ]
-      : []),
-    ...items.flatMap(({ text }, index) =>
-      covered.has(index + 1) ? [] : [`no task covers TODO item ${index + 1}, "${text}"`],
-    ),
-    ...plan.tasks.flatMap((task) =>
-      taskProblems(task, items.length, allowed).map((problem) => `task ${task.id} ${problem}`),
-    ),
-    ...graphProblems,
-    ...(graphProblems.length === 0 && isMultiAgent(change, trust) ? sharedFiles(plan.tasks) : []),
-    ...policy.settings.layers
-      .filter((layer) => !plan.layers?.[layer]?.note?.trim())
-      .map((layer) => `"layers" must say how ${layer} is touched, or why it is not`),
+    ...problems,
+    ...(runsInParallel ? sharedFiles(plan.tasks) : graphProblems),
+    ...unexplained.map((layer) => `"layers" must say how ${layer} is touched, or why it is not`),
   ];
 }
 
-function taskProblems(task: Task, itemCount: number, allowed: (path: string) => boolean): string[] {
-  const unknownItems = (task.todo ?? []).filter((item) => item > itemCount);
-  const outside = [...(task.files ?? []), ...(task.produces ?? [])].filter(
-    (file) => file.split("/").includes("..") || !allowed(file.replace(/^\.\//, "")),
+/** A task may wait for a request, so that filing one stops no other work. */
+function plannablePaths({ change, trust, policy: { settings } }: Situation): Matcher {
+  const isApproved = presentScope(change, trust);
+  const isRequested = requestedScope(change, trust);
+  return (path) => {
+    if (isUnder(path, KIT) || isPolicyPath(settings, path)) return false;
+    return isApproved(path) || isRequested(path) || !isGuarded(settings, path);
+  };
+}
+
+function taskProblems(task: Task, itemCount: number, mayWrite: Matcher): string[] {
+  const { todo = [], files = [], produces = [] } = task;
+  const unknownItems = todo.filter((item) => item > itemCount);
+  const outside = [...files, ...produces].filter(
+    (file) => file.split("/").includes("..") || !mayWrite(file.replace(/^\.\//, "")),
   );
-  return [
-    !task.todo?.length && "names no TODO item",
-    unknownItems.length > 0 &&
-      `names TODO item ${unknownItems.join(", ")}, but there are only ${itemCount}`,
-    !task.acceptance?.length && "has no acceptance criterion",
-    !task.verification?.length && "has no verification command",
-    outside.length > 0 && `writes outside the approved scope: ${listSome(outside)}`,
-  ].filter((problem) => typeof problem === "string");
+  const problems: string[] = [];
+  if (todo.length === 0) problems.push("names no TODO item");
+  if (unknownItems.length > 0)
+    problems.push(`names TODO item ${unknownItems.join(", ")}, but there are only ${itemCount}`);
+  if (!task.acceptance?.length) problems.push("has no acceptance criterion");
+  if (!task.verification?.length) problems.push("has no verification command");
+  if (outside.length > 0) problems.push(`writes outside the approved scope: ${listSome(outside)}`);
+  return problems;
 }

@@ -1,10 +1,11 @@
 import { isBlocking, openQuestions } from "../artifacts.ts";
 import { artifactOfKind, artifactValue, type Change } from "../change.ts";
+import { producedIn } from "../definition.ts";
 import type { Finding } from "../finding.ts";
 import { ADVANCE, type Proof } from "./proof.ts";
 
 export const questionAnswered: Proof = (stage, { change, committed }) => {
-  if (!stage.artifacts?.some(({ kind }) => kind === "spec")) return [];
+  if (!producedIn(stage, "spec")) return [];
   const dropped = committed ? droppedQuestions(committed, change) : [];
   const [first, ...others] = openQuestions(artifactValue(change, "spec")).filter(isBlocking);
   if (!first || dropped.length > 0) return dropped;

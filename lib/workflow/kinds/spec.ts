@@ -1,0 +1,31 @@
+import type { Spec } from "../artifacts.ts";
+import { categoriesOf } from "../definition.ts";
+import { jsonTemplate, type Kind } from "./kind.ts";
+
+export const spec: Kind<Spec> = {
+  syntax: "json",
+  schema: "design-spec",
+  hasCategories: true,
+  bindsPlan: true,
+  outlined: true,
+  meaning: (value) => ({ ...value, questions: undefined, $schema: undefined }),
+
+  template({ workflow, file }) {
+    const undecided = categoriesOf(workflow, file).map((category) => [category, { selected: "" }]);
+    const decisions = Object.fromEntries(undecided);
+    return jsonTemplate("design-spec", { request: "", decisions, questions: [] });
+  },
+
+  gaps({ decisions = {} }, { workflow, file }) {
+    const undecided = categoriesOf(workflow, file).filter((category) =>
+      isBlank(decisions[category]?.selected),
+    );
+    return undecided.length > 0 ? [`selects nothing for ${undecided.join(", ")}`] : [];
+  },
+};
+
+function isBlank(value: unknown): boolean {
+  if (value === undefined || value === null) return true;
+  if (typeof value === "string") return !value.trim();
+  return typeof value === "object" && Object.keys(value).length === 0;
+}
