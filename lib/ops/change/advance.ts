@@ -26,28 +26,24 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
     const { workflow } = work.change;
     const moved = index > stageIndex(workflow, work.fellFrom ?? from);
     const fellBack = !moved && work.fellFrom !== undefined;
-    const what = fellBack ? `fall back to ${stage.id}` : "update artifacts";
-    const faults = await work.land(moved ? `enter ${stage.id}` : what);
-    if (moved && faults.length === 0)
-      return { change: work.name, from, stage: stage.id, next: nextFor(work) };
-
-    const messages = new Set(faults.map(({ message }) => message));
-    // A fault can hide others, or make a blocker appear, so the faults lead.
-    const findings = [
-      ...faults,
-      ...(moved ? [] : blockers).filter(({ message }) => !messages.has(message)),
-    ];
-    if (faults.length > 0)
+    const otherwise = fellBack ? `fall back to ${stage.id}` : "update artifacts";
+    const faults = await work.land(moved ? `enter ${stage.id}` : otherwise);
+    if (faults.length > 0) {
+      // A fault can hide others, or make a blocker appear, so the faults lead.
+      const said = new Set(faults.map(({ message }) => message));
+      const others = moved ? [] : blockers.filter(({ message }) => !said.has(message));
       return {
         refused: `cannot leave ${from}`,
-        findings,
+        findings: [...faults, ...others],
         note: "Nothing was committed. Your files are kept.",
       };
+    }
+    if (moved) return { change: work.name, from, stage: stage.id, next: nextFor(work) };
 
     const committed = work.draft.tip === session.head ? "" : "Its artifacts are committed. ";
     const note = fellBack
       ? `The change is back in ${stage.id}.`
       : `${committed}The change is still in ${stage.id}.`;
-    return { refused: `cannot leave ${stage.id}`, findings, note };
+    return { refused: `cannot leave ${stage.id}`, findings: blockers, note };
   });
 }

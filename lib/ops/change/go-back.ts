@@ -5,11 +5,12 @@ import {
   gatesFrom,
   RESULT,
   type Stage,
+  splitSubject,
   stageIndex,
   type Workflow,
 } from "../../workflow/definition.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
-import type { JournalEntry } from "../../workflow/journal.ts";
+import { baselineOf, type JournalEntry } from "../../workflow/journal.ts";
 import { writing } from "../transaction/session.ts";
 import { moveForward } from "../work/move-forward.ts";
 import { nextFor } from "../work/next.ts";
@@ -41,45 +42,38 @@ export function reject(
         `${work.name} has no gate "${gate}". It has: ${Object.keys(change.gates).join(", ")}.`,
       );
     }
-    const index = gate === undefined ? Infinity : gateStageIndex(change.workflow, gate);
-    if (gate === undefined || (index > standing.index && !pending.includes(gate))) {
-      return impossible(
-        refused,
-        `${gate ? `Gate ${gate} is not` : "No gate is"} waiting; ${work.name} is in ${standing.stage.id}.`,
-        {
-          actor: "human",
-          repair: "To send it back to an earlier stage",
-          command: skill("reopen", blank("stage")),
-        },
-      );
-    }
+    if (gate === undefined) return notWaiting(work, refused, "No gate is waiting");
+    const { workflow } = change;
+    const index = gateStageIndex(workflow, gate);
+    if (index > standing.index && !pending.includes(gate))
+      return notWaiting(work, refused, `Gate ${gate} is not waiting`);
 
+    // A request for scope belongs to no stage, so turning it down moves nothing.
     const isRequest = index < 0;
-    const back = isRequest
-      ? standing.index
-      : Math.min(standing.index, authorOf(change.workflow, gate));
-    const voids = [
-      gate,
-      ...(isRequest ? [] : gatesFrom(change.workflow, index + 1).map(({ id }) => id)),
-    ];
-    const stage = (change.workflow.stages[back] as Stage).id;
-    return goBack(
-      work,
-      refused,
-      { event: "reject", stage, gate, voids, reason: request.reason },
-      `reject ${gate}`,
-    );
+    const back = isRequest ? standing.index : Math.min(standing.index, authorOf(workflow, gate));
+    const following = isRequest ? [] : gatesFrom(workflow, index + 1);
+    const stage = (workflow.stages[back] as Stage).id;
+    const voids = [gate, ...following.map(({ id }) => id)];
+    const entry = { event: "reject", stage, gate, voids, reason: request.reason } as const;
+    return goBack(work, refused, entry, `reject ${gate}`);
+  });
+}
+
+function notWaiting(work: Work, refused: string, what: string): Refusal {
+  return impossible(refused, `${what}; ${work.name} is in ${work.standing.stage.id}.`, {
+    actor: "human",
+    repair: "To send it back to an earlier stage",
+    command: skill("reopen", blank("stage")),
   });
 }
 
 /** The index of the stage where the agent can mend what a gate approves. */
 function authorOf(workflow: Workflow, gate: string): number {
   if (gate === RESULT) return workflow.stages.findLastIndex((stage) => stage.writes);
-  const files = gatesFrom(workflow)
-    .find(({ id }) => id === gate)
-    ?.subjects?.map((subject) => subject.split("#")[0]);
+  const subjects = gatesFrom(workflow).find(({ id }) => id === gate)?.subjects ?? [];
+  const files = subjects.map((subject) => splitSubject(subject).file);
   const author = workflow.stages.findIndex(({ artifacts }) =>
-    artifacts?.some(({ file }) => files?.includes(file)),
+    artifacts?.some(({ file }) => files.includes(file)),
   );
   return author < 0 ? gateStageIndex(workflow, gate) : author;
 }
@@ -106,10 +100,8 @@ export function reopen(
       );
     }
     const voids = gatesFrom(workflow, index).map(({ id }) => id);
-    const baseline =
-      workflow.stages[index]?.writes && !work.change.state.journal.some((entry) => entry.baseline)
-        ? session.head
-        : undefined;
+    const lacksBaseline = workflow.stages[index]?.writes && !baselineOf(work.change.state);
+    const baseline = lacksBaseline ? session.head : undefined;
     return goBack(
       work,
       refused,
