@@ -103,12 +103,26 @@ test("progress comes from evidence, and the boxes follow it", () => {
   expect(boxes(repo)).toBe("[x][ ][ ]");
   expect(repo.agent.run("check", "b").stderr).toContain("has not produced src/b.css");
   expect(repo.agent.json("status").changes[0].tasks).toEqual([
-    { id: "a", status: "done" },
-    { id: "b", status: "failed" },
+    { id: "a", status: "done", evidence: "passed" },
+    { id: "b", status: "failed", evidence: "failed" },
   ]);
 
   repo.commit({ "src/b.css": "b\n" });
-  repo.agent.must("check", "b");
+  const { next } = repo.agent.json("check", "b");
+  expect([next.command, next.tasks, boxes(repo)]).toEqual([
+    "git-skill check",
+    undefined,
+    "[x][x][x]",
+  ]);
+  expect(repo.agent.json("status").changes[0].tasks).toEqual([
+    { id: "a", status: "ready", evidence: "stale" },
+    { id: "b", status: "done", evidence: "passed" },
+  ]);
+  expect(repo.agent.json("review").changes[0].tasks).toMatchObject([
+    { status: "stale" },
+    { status: "passed" },
+  ]);
+  expect(repo.agent.must("status").stdout).toContain("evidence for task a: the code changed since");
   expect(repo.agent.run("advance").stderr).toContain("Task a has no evidence");
   repo.agent.must("check");
   expect([repo.agent.json("advance").stage, boxes(repo)]).toEqual(["review", "[x][x][x]"]);

@@ -25,7 +25,9 @@ test("a failed attempt never replaces the last valid version, and rollback saves
     "half a fix",
   ]);
   expect(repo.git("status", "--porcelain")).toBe("M README.md");
-  expect(repo.agent.json("status").changes[0].tasks).toEqual([{ id: "exporter", status: "done" }]);
+  expect(repo.agent.json("status").changes[0].tasks).toEqual([
+    { id: "exporter", status: "done", evidence: "passed" },
+  ]);
   expect(repo.agent.json("advance").stage).toBe("review");
 });
 

@@ -1,23 +1,15 @@
 import { type CheckDetails, checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { artifactValue, type Change } from "../../workflow/change.ts";
-import {
-  currentEvidence,
-  type Proof,
-  proofOfCheck,
-  proofOfTask,
-  tasksOf,
-} from "../../workflow/evidence.ts";
+import { tasksOf } from "../../workflow/evidence.ts";
+import { type EvidenceStatus, runOf, weighEvidence } from "../../workflow/evidence-status.ts";
 import { matcher } from "../../workflow/globs.ts";
 import { type Manifest, pathsOf } from "../../workflow/manifest.ts";
 import type { Policy } from "../../workflow/policy.ts";
-import { approvedChecks, checkKey } from "../../workflow/scope.ts";
-
-/** `stale` passed, but on code that has changed since. */
-export type ProofStatus = Proof["status"] | "stale";
+import { approvedChecks } from "../../workflow/scope.ts";
 
 export interface CheckReport {
   check: string;
-  status: ProofStatus;
+  status: EvidenceStatus;
   run?: { at: string; commit: string; exit_code: number; duration_ms: number; output_tail: string };
 }
 
@@ -29,7 +21,7 @@ export interface TaskReport {
   acceptance: string[];
   /** The changed files among those that it names. */
   files: string[];
-  status: ProofStatus;
+  status: EvidenceStatus;
   checks: CheckReport[];
 }
 
@@ -41,18 +33,10 @@ export interface WorkReport {
 
 /** The TODO, the tasks and the approved checks, with what the evidence says of this code. */
 export function reportWork(change: Change, policy: Policy, manifest: Manifest): WorkReport {
-  const [fresh, any] = [currentEvidence(change, manifest), currentEvidence(change)];
-  const weigh = (
-    prove: (evidence: typeof fresh) => Proof,
-  ): Pick<Proof, "evidence"> & { status: ProofStatus } => {
-    const proof = prove(fresh);
-    if (proof.status !== "missing") return proof;
-    const earlier = prove(any);
-    return earlier.status === "passed" ? { ...earlier, status: "stale" } : earlier;
-  };
+  const { ofTask, ofCheck } = weighEvidence(change, manifest);
   const reportCheck = (check: CheckDetails): CheckReport => {
-    const { status, evidence } = weigh((list) => proofOfCheck(list, check));
-    const run = evidence?.runs.find((one) => checkKey(one) === checkKey(check));
+    const { status, evidence } = ofCheck(check);
+    const run = evidence && runOf(evidence, check);
     if (!evidence || !run) return { check: describeCheck(check), status };
     const { exit_code, duration_ms, output_tail } = run;
     return {
@@ -72,7 +56,7 @@ export function reportWork(change: Change, policy: Policy, manifest: Manifest): 
       todo: task.todo ?? [],
       acceptance: task.acceptance ?? [],
       files: pathsOf(manifest).filter(matcher([...(task.files ?? []), ...(task.produces ?? [])])),
-      status: weigh((list) => proofOfTask(list, task)).status,
+      status: ofTask(task).status,
       checks: (task.verification ?? []).map(checkDetails).map(reportCheck),
     })),
     checks: approvedChecks(change, policy, manifest).map(reportCheck),

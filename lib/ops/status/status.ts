@@ -5,12 +5,12 @@ import { readCoverage, spanFromRoot } from "../../store/history/span.ts";
 import { readUnlanded, targetTips } from "../../store/history/unlanded.ts";
 import { artifactOfKind, type Change, isChange } from "../../workflow/change.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
+import { currentEvidence, lastValid } from "../../workflow/evidence.ts";
 import {
-  currentEvidence,
-  lastValid,
+  type EvidenceStatus,
   type TaskProgress,
   taskProgress,
-} from "../../workflow/evidence.ts";
+} from "../../workflow/evidence-status.ts";
 import { type Finding, listSome, type NextStep } from "../../workflow/finding.ts";
 import { gateState, lastApproval, rejection, whyStale } from "../../workflow/gates.ts";
 import { baselineOf, recordedStage } from "../../workflow/journal.ts";
@@ -45,7 +45,7 @@ export interface ChangeStatus {
   blockers: Finding[];
   gates: GateStatus[];
   stale: { what: string; why: string }[];
-  tasks: { id: string; status: TaskProgress["status"] }[];
+  tasks: { id: string; status: TaskProgress["status"]; evidence: EvidenceStatus }[];
   /** The paths in its manifest. */
   files: string[];
   baseline: string | null;
@@ -133,8 +133,7 @@ async function changeStatus(session: Session, committed: Change): Promise<Change
   const { stage, blockers } = work.standing;
   const gates = Object.keys(change.gates).map((gate) => gateStatus(work, gate));
   const outdated = outdatedSources(change);
-  const staleEvidence =
-    change.evidence.length > 0 && currentEvidence(change, code?.manifest).length === 0;
+  const tasks = taskProgress(change, code?.manifest ?? []);
   return {
     name: work.name,
     id: change.id,
@@ -157,26 +156,23 @@ async function changeStatus(session: Session, committed: Change): Promise<Change
             },
           ]
         : []),
-      ...(staleEvidence
-        ? [
-            {
-              what: "evidence",
-              why:
-                currentEvidence(change).length > 0
-                  ? "the code changed since"
-                  : "what was approved changed since",
-            },
-          ]
-        : []),
+      ...staleEvidence(work, tasks),
     ],
-    tasks: taskProgress(change, code?.manifest ?? []).map(({ task, status }) => ({
-      id: task.id,
-      status,
-    })),
+    tasks: tasks.map(({ task, status, evidence }) => ({ id: task.id, status, evidence })),
     files: pathsOf(code?.manifest ?? []),
     baseline: baselineOf(change.state) ?? null,
     last_valid: lastValid(change)?.commit ?? null,
   };
+}
+
+function staleEvidence({ change, code }: Work, tasks: TaskProgress[]): ChangeStatus["stale"] {
+  if (change.evidence.length === 0) return [];
+  if (currentEvidence(change).length === 0)
+    return [{ what: "evidence", why: "what was approved changed since" }];
+  const why = "the code changed since";
+  if (currentEvidence(change, code?.manifest).length === 0) return [{ what: "evidence", why }];
+  const ids = tasks.filter(({ evidence }) => evidence === "stale").map(({ task }) => task.id);
+  return ids.length > 0 ? [{ what: `evidence for task ${listSome(ids)}`, why }] : [];
 }
 
 export function gateStatus(

@@ -5,7 +5,7 @@ import { withTicks } from "../../store/parse/boxes.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { artifactOfKind, artifactValue, isChange } from "../../workflow/change.ts";
 import { firstWritingIndex, producedIn, type Stage } from "../../workflow/definition.ts";
-import { taskProgress } from "../../workflow/evidence.ts";
+import { taskProgress } from "../../workflow/evidence-status.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { oidOf } from "../../workflow/manifest.ts";
@@ -78,14 +78,14 @@ async function bindPlan(work: Work, reached: number): Promise<void> {
   await work.reload();
 }
 
-/** A box is ticked when every task that covers it is done, whatever anybody ticked by hand. */
+/** A box is ticked when every task that covers it is built, whatever anybody ticked by hand. */
 export async function tickBoxes(work: Work): Promise<void> {
   const { change, code, draft, session } = work;
   const path = artifactOfKind(change, "todo")?.path;
   if (!path || !code || !artifactValue(change, "plan")) return;
   const unfinished = new Set(
-    taskProgress(change, code.manifest).flatMap(({ task, status }) =>
-      status === "done" ? [] : (task.todo ?? []),
+    taskProgress(change, code.manifest).flatMap(({ task, built }) =>
+      built ? [] : (task.todo ?? []),
     ),
   );
   const wrong = (artifactValue(change, "todo")?.items ?? []).filter(

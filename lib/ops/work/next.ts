@@ -1,10 +1,10 @@
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { isBlocking, openQuestions, type Question } from "../../workflow/artifacts.ts";
-import { artifactOfKind, artifactValue, isChange } from "../../workflow/change.ts";
+import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
-import type { Stage } from "../../workflow/definition.ts";
-import { taskProgress } from "../../workflow/evidence.ts";
+import { producedIn, type Stage, stageIndex } from "../../workflow/definition.ts";
+import { type TaskProgress, taskProgress } from "../../workflow/evidence-status.ts";
 import { type Finding, isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
 import { rejection } from "../../workflow/gates.ts";
 import { kindOf } from "../../workflow/kinds/registry.ts";
@@ -45,77 +45,71 @@ export interface Next {
   command: CommandLine | null;
 }
 
+const NO_WORK = { blockers: [], read: [], write: [] };
+
 const NOTHING_OPEN: Next = {
   change: null,
   stage: null,
   actor: "agent",
   summary: "No change is open. Open one before editing code; add --workflow quick for a small fix.",
-  blockers: [],
-  read: [],
-  write: [],
+  ...NO_WORK,
   command: skill("start", blank("name")),
 };
 
 export function next(cwd: string, name?: string): Promise<Next | Refusal> {
   return reading(cwd, async (session) => {
-    const { trust, view } = session;
-    if (
-      name === undefined &&
-      view.changes.size === 0 &&
-      (await activeRecords(session)).length === 0
-    )
-      return nothingOpen(session);
-    const finished =
-      name !== undefined &&
-      !(await activeRecords(session)).some((record) => isNamed(record, name)) &&
-      (await finishedChange(session, name));
-    const record = finished && (await session.reader.record(view, finished.folder, trust));
-    if (record && isChange(record))
-      return completed(record.state.name, record.workflow.stages.at(-1) as Stage);
-    const work = await Work.choose(
-      session,
-      {
-        name,
-        refused: "cannot tell what is next",
-        fits: (change) =>
-          !waitsForPerson(standingOf({ change, trust, policy: trust.current }).blockers),
-      },
-      { readOnly: true },
-    );
+    const idle = await (name === undefined ? ifNothingOpen(session) : ifFinished(session, name));
+    if (idle) return idle;
+
+    const { trust } = session;
+    const needsAgent = (change: Change) =>
+      !waitsForPerson(standingOf({ change, trust, policy: trust.current }).blockers);
+    const choice = { name, refused: "cannot tell what is next", fits: needsAgent };
+    const work = await Work.choose(session, choice, { readOnly: true });
     if (isRefusal(work)) return work;
-    const found = nextFor(work);
+
     const operation = await session.repo.operationInProgress();
-    if (!operation) return found;
-    const summary = `A git ${operation} is in progress. Resolve any conflict and finish it, then ask again.`;
+    if (!operation) return nextFor(work);
     return {
-      change: found.change,
-      stage: found.stage,
+      change: work.name,
+      stage: work.standing.stage.id,
       actor: "agent",
-      summary,
-      blockers: [],
-      read: [],
-      write: [],
+      summary: `A git ${operation} is in progress. Resolve any conflict and finish it, then ask again.`,
+      ...NO_WORK,
       command: skill("next"),
     };
   });
 }
 
-async function nothingOpen({ reader, head, trust }: Session): Promise<Next> {
-  const finished = (await readUnlanded(reader, head, trust)).manifests.at(-1)?.name;
-  return finished
-    ? { ...NOTHING_OPEN, summary: `${finished} is approved and archived. ${NOTHING_OPEN.summary}` }
-    : NOTHING_OPEN;
+async function ifNothingOpen(session: Session): Promise<Next | undefined> {
+  const { reader, head, trust, view } = session;
+  if (view.changes.size > 0 || (await activeRecords(session)).length > 0) return undefined;
+  const { manifests } = await readUnlanded(reader, head, trust);
+  const finished = manifests.at(-1)?.name;
+  if (!finished) return NOTHING_OPEN;
+  return {
+    ...NOTHING_OPEN,
+    summary: `${finished} is approved and archived. ${NOTHING_OPEN.summary}`,
+  };
 }
 
-function completed(change: string, { id, summary = "The change is complete." }: Stage): Next {
+async function ifFinished(session: Session, name: string): Promise<Next | undefined> {
+  const active = await activeRecords(session);
+  if (active.some((record) => isNamed(record, name))) return undefined;
+  const finished = await finishedChange(session, name);
+  if (!finished) return undefined;
+  const record = await session.reader.record(session.view, finished.folder, session.trust);
+  return record && isChange(record) ? completed(record) : undefined;
+}
+
+function completed({ state, workflow }: Change): Next {
+  const { id, summary = "The change is complete." } = workflow.stages.at(-1) as Stage;
   return {
-    change,
+    change: state.name,
     stage: id,
     actor: "human",
     summary,
-    blockers: [],
-    read: [],
-    write: [],
+    ...NO_WORK,
     command: skill("verify"),
   };
 }
@@ -124,129 +118,131 @@ function completed(change: string, { id, summary = "The change is complete." }: 
 const waitsForPerson = (blockers: Finding[]) =>
   blockers.length > 0 && blockers.every(({ next }) => next.actor === "human");
 
-export function nextFor(work: Work): Next {
-  const { change, code, session } = work;
-  const { stage, blockers: all } = work.standing;
-  const base = { change: work.name, stage: stage.id };
-  if (stage.end) return completed(work.name, stage);
+const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
 
-  const [question] = stage.artifacts?.some(({ kind }) => kind === "spec")
-    ? openQuestions(artifactValue(change, "spec"))
-    : [];
+export function nextFor(work: Work): Next {
+  const { change } = work;
+  const { trust } = work.session;
+  const { stage, blockers } = work.standing;
+  if (stage.end) return completed(change);
+
+  const requests = pendingRequests(change, trust);
+  const isRequested = requestedScope(change, trust);
+  const toBuild = tasksToBuild(work, stage);
+  const startable = toBuild.filter(({ task }) => !task.files?.some(isRequested));
+  if (toBuild.length > 0 && startable.length === 0) return waitingForScope(work, stage, requests);
+  const tasks = startable.slice(0, isMultiAgent(change, trust) ? MOST_TASKS : 1);
+
+  const [question] = producedIn(stage, "spec") ? openQuestions(artifactValue(change, "spec")) : [];
   const asking = question !== undefined && isBlocking(question);
-  const requests = pendingRequests(change, session.trust);
-  const isRequested = requestedScope(change, session.trust);
-  const undone =
-    stage.writes && code
-      ? taskProgress(change, code.manifest).filter(
-          ({ status }) => status === "ready" || status === "failed",
-        )
-      : [];
-  const startable = undone.filter(({ task }) => !task.files?.some(isRequested));
-  if (undone.length > 0 && startable.length === 0) {
-    const summary =
-      "Every task that is left waits for more scope. Give the user the command, and stop.";
-    const { command = null } = work.aimed({
-      actor: "human",
-      command: skill("approve", ...requests),
-    });
-    return {
-      ...base,
-      actor: "human",
-      summary,
-      blockers: [],
-      gates: requests,
-      requests,
-      read: [],
-      write: [],
-      command,
-    };
-  }
-  const tasks = startable.slice(0, isMultiAgent(change, session.trust) ? MOST_TASKS : 1);
-  // While tasks remain, the missing evidence goes without saying.
-  const shown = all.filter(({ rule, next }) =>
-    asking
-      ? rule === "question-answered"
-      : waitsForPerson(all) ||
-        (next.actor === "agent" && !(tasks.length > 0 && rule === "evidence-passing")),
-  );
-  const human = asking || waitsForPerson(all);
-  const [task] = tasks;
-  const command =
-    shown.find(({ next }) => next.command)?.next.command ??
-    (task ? skill("check", task.task.id) : ADVANCE);
-  const due = waitsForPerson(all)
-    ? pendingGates(work).flatMap(({ id, due }) => (due ? [id] : []))
-    : [];
-  const rejections = Object.keys(change.gates).flatMap((gate) => {
-    const reason = rejection(change, gate, session.trust);
-    return reason === undefined ||
-      (due.includes(gate) && change.state.journal.at(-1)?.event !== "reject")
-      ? []
-      : [{ gate, reason }];
-  });
-  const some = <T>(list: T[]) => (list.length > 0 ? list : undefined);
+  const waiting = waitsForPerson(blockers);
+  const shown = asking
+    ? blockers.filter(({ rule }) => rule === "question-answered")
+    : blockersToShow(blockers, tasks);
+  const gates = waiting ? dueGates(work) : [];
   return {
-    ...base,
-    actor: human ? "human" : "agent",
+    change: work.name,
+    stage: stage.id,
+    actor: asking || waiting ? "human" : "agent",
     summary: asking
       ? "Ask the user this one question, and record the reply as its answer."
-      : summaryOf(work, stage),
+      : summaryOf(change, stage),
     blockers: shown.slice(0, MOST_BLOCKERS),
     more_blockers: shown.length > MOST_BLOCKERS ? shown.length - MOST_BLOCKERS : undefined,
     question,
-    gates: some(due),
-    rejections: some(rejections),
-    tasks: some(
-      tasks.map(({ task: { id, title, files }, status }) => ({
-        id,
-        title,
-        files,
-        failed: status === "failed" || undefined,
-      })),
-    ),
-    requests: some(requests),
-    read: filesToRead(work, stage),
+    gates: unlessEmpty(gates),
+    rejections: unlessEmpty(standingRejections(work, gates)),
+    tasks: unlessEmpty(tasks.map(briefTask)),
+    requests: unlessEmpty(requests),
+    read: filesToRead(change, stage),
     write: (stage.artifacts ?? []).flatMap(({ file }) => change.artifacts[file]?.path ?? []),
-    command: work.aimed({ actor: "agent", command }).command ?? null,
+    command: work.aimed({ actor: "agent", command: commandFor(shown, tasks) }).command ?? null,
   };
 }
 
-function summaryOf({ change }: Work, stage: Stage): string {
+/** A task that is only stale is not among them: the closing `check` proves all of those at once. */
+function tasksToBuild({ change, code }: Work, stage: Stage): TaskProgress[] {
+  if (!stage.writes || !code) return [];
+  const progress = taskProgress(change, code.manifest);
+  return progress.filter(({ built, status }) => !built && status !== "waiting");
+}
+
+function briefTask({ task: { id, title, files }, status }: TaskProgress) {
+  return { id, title, files, failed: status === "failed" || undefined };
+}
+
+function waitingForScope(work: Work, stage: Stage, requests: string[]): Next {
+  const { command = null } = work.aimed({ actor: "human", command: skill("approve", ...requests) });
+  return {
+    change: work.name,
+    stage: stage.id,
+    actor: "human",
+    summary: "Every task that is left waits for more scope. Give the user the command, and stop.",
+    ...NO_WORK,
+    gates: requests,
+    requests,
+    command,
+  };
+}
+
+function blockersToShow(blockers: Finding[], tasks: TaskProgress[]): Finding[] {
+  if (waitsForPerson(blockers)) return blockers;
+  const forAgent = blockers.filter(({ next }) => next.actor === "agent");
+  // While tasks remain, the missing evidence goes without saying.
+  return tasks.length > 0 ? forAgent.filter(({ rule }) => rule !== "evidence-passing") : forAgent;
+}
+
+function commandFor(blockers: Finding[], [first]: TaskProgress[]): CommandLine {
+  const repair = blockers.find(({ next }) => next.command)?.next.command;
+  if (repair) return repair;
+  return first ? skill("check", first.task.id) : ADVANCE;
+}
+
+function dueGates(work: Work): string[] {
+  return pendingGates(work)
+    .filter(({ due }) => due)
+    .map(({ id }) => id);
+}
+
+function standingRejections({ change, session }: Work, due: string[]) {
+  const justRejected = change.state.journal.at(-1)?.event === "reject";
+  return Object.keys(change.gates).flatMap((gate) => {
+    const reason = rejection(change, gate, session.trust);
+    const isPutAgain = due.includes(gate) && !justRejected;
+    return reason === undefined || isPutAgain ? [] : [{ gate, reason }];
+  });
+}
+
+function summaryOf(change: Change, stage: Stage): string {
   const summary = stage.summary ?? `Finish ${stage.id}.`;
-  const review = stage.artifacts?.find(({ kind }) => kind === "review");
+  const review = producedIn(stage, "review");
   const visits = change.state.journal.filter(
     (entry) => entry.event === "advance" && entry.stage === stage.id,
   );
-  return review && visits.length > 1
-    ? `${summary} The code has been reworked: see that ${review.file} describes it as it is now, before you hand over.`
-    : summary;
+  if (!review || visits.length < 2) return summary;
+  return `${summary} The code has been reworked: see that ${review.file} describes it as it is now, before you hand over.`;
 }
 
-function filesToRead({ change }: Work, stage: Stage): string[] {
-  const schemas = (stage.artifacts ?? []).map((artifact) => {
+function filesToRead(change: Change, stage: Stage): string[] {
+  const guides = guidesFor(stage);
+  const onlyWaits = stage.gates && !stage.artifacts;
+  if (onlyWaits) return guides;
+
+  const { workflow } = change;
+  const artifacts = workflow.stages
+    .slice(0, stageIndex(workflow, stage.id))
+    .flatMap((earlier) => earlier.artifacts ?? [])
+    .map(({ file }) => change.artifacts[file]);
+  const hasFindingsToMend = stage.writes && artifactValue(change, "review")?.findings.length;
+  if (hasFindingsToMend) artifacts.push(artifactOfKind(change, "review"));
+  return [...guides, ...artifacts.flatMap((artifact) => (artifact?.digest ? [artifact.path] : []))];
+}
+
+/** The stage's prompt and contract, and the schemas of what it produces. */
+function guidesFor({ prompt, contract, artifacts = [] }: Stage): string[] {
+  const schemas = artifacts.map((artifact) => {
     const builtIn = kindOf(artifact).schema;
     return artifact.schema ?? (builtIn && `schemas/${builtIn}.schema.json`);
   });
-  const guides = [stage.prompt, stage.contract, ...schemas].flatMap((file) =>
-    file ? [`${KIT}/${file}`] : [],
-  );
-  if (stage.gates && !stage.artifacts) return guides;
-  const { stages } = change.workflow;
-  const earlier = stages
-    .slice(
-      0,
-      stages.findIndex(({ id }) => id === stage.id),
-    )
-    .flatMap(({ artifacts = [] }) => artifacts);
-  const review =
-    stage.writes && artifactValue(change, "review")?.findings.length
-      ? [artifactOfKind(change, "review")]
-      : [];
-  return [
-    ...guides,
-    ...[...earlier.map(({ file }) => change.artifacts[file]), ...review].flatMap((artifact) =>
-      artifact?.digest ? [artifact.path] : [],
-    ),
-  ];
+  return [prompt, contract, ...schemas].flatMap((file) => (file ? [`${KIT}/${file}`] : []));
 }

@@ -1,7 +1,8 @@
 import type { ChangeReport, GateReport } from "../../ops/review/change.ts";
-import type { CheckReport, ProofStatus, TaskReport } from "../../ops/review/tasks.ts";
+import type { CheckReport, TaskReport } from "../../ops/review/tasks.ts";
 import type { ReviewFinding } from "../../workflow/artifacts.ts";
 import { RESULT } from "../../workflow/definition.ts";
+import type { EvidenceStatus } from "../../workflow/evidence-status.ts";
 import {
   badge,
   diffs,
@@ -23,7 +24,7 @@ const GATE_TONES: Record<GateReport["status"], Tone> = {
   stale: "bad",
   rejected: "bad",
 };
-const PROOFS: Record<ProofStatus, Badge> = {
+const PROOFS: Record<EvidenceStatus, Badge> = {
   passed: badge("passed", "good"),
   failed: badge("failed", "bad"),
   stale: badge("stale", "waiting"),

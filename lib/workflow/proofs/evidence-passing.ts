@@ -1,14 +1,8 @@
 import { describeCheck } from "../artifacts.ts";
-import { artifactOfKind, artifactValue } from "../change.ts";
+import { artifactOfKind, artifactValue, type Change } from "../change.ts";
 import { skill } from "../command-line.ts";
-import {
-  currentEvidence,
-  type Evidence,
-  type Proof as Outcome,
-  proofOfCheck,
-  proofOfTask,
-  tasksOf,
-} from "../evidence.ts";
+import { tasksOf } from "../evidence.ts";
+import { type Outcome, weighEvidence } from "../evidence-status.ts";
 import { type Finding, listSome } from "../finding.ts";
 import type { Manifest } from "../manifest.ts";
 import { approvedChecks } from "../scope.ts";
@@ -25,46 +19,38 @@ export const evidencePassing: Proof = (stage, situation) => {
   if (!stage.writes || !code) return [];
   if (approvedChecks(change, policy, code.manifest).length === 0) return [noChecks(situation)];
 
-  const earlier = new Set(
-    requiredProofs(situation, code.manifest, change.evidence).flatMap(({ name, proof }) =>
-      proof.evidence ? [name] : [],
-    ),
-  );
-  const messages = requiredProofs(situation, code.manifest).flatMap(({ name, proof }) => {
-    if (proof.status === "passed") return [];
-    if (proof.status === "failed") return [`${name} failed.`];
-    return [
-      `${name} has no evidence${earlier.has(name) ? " for the present code: it last ran on an earlier version" : ""}.`,
-    ];
-  });
-  // Without a machine plan, no evidence speaks for single items.
-  const unticked = artifactOfKind(change, "plan")
-    ? []
-    : (artifactValue(change, "todo")?.items ?? []).filter(({ ticked }) => !ticked);
-  if (unticked.length > 0)
-    messages.push(
-      `Not yet ticked: ${listSome(
-        unticked.map(({ text }) => `"${text}"`),
-        3,
-      )}.`,
-    );
+  const unproven = requiredProofs(situation, code.manifest)
+    .filter(({ proof }) => proof.status !== "passed")
+    .map(({ name, proof }) => `${name} ${whyUnproven(proof)}.`);
+  const messages = [...unproven, ...untickedItems(change)];
   return messages.map((message) => ({ rule: "evidence-passing", message, next: CHECK }));
 };
 
-/** Every task and approved check, with what the evidence for this code says about it. */
+function whyUnproven({ status, fresh }: Outcome): string {
+  if (status === "missing") return "has no evidence";
+  if (fresh) return "failed";
+  return "has no evidence for the present code: it last ran on an earlier version";
+}
+
+/** Without a machine plan, no evidence speaks for single items. */
+function untickedItems(change: Change): string[] {
+  if (artifactOfKind(change, "plan")) return [];
+  const items = artifactValue(change, "todo")?.items ?? [];
+  const unticked = items.filter(({ ticked }) => !ticked).map(({ text }) => `"${text}"`);
+  return unticked.length > 0 ? [`Not yet ticked: ${listSome(unticked, 3)}.`] : [];
+}
+
+/** Every task and approved check, with what the evidence says about it for this code. */
 export function requiredProofs(
   { change, policy }: Situation,
   manifest: Manifest,
-  evidence: readonly Evidence[] = currentEvidence(change, manifest),
 ): { name: string; proof: Outcome }[] {
+  const { ofTask, ofCheck } = weighEvidence(change, manifest);
   return [
-    ...tasksOf(change).map((task) => ({
-      name: `Task ${task.id}`,
-      proof: proofOfTask(evidence, task),
-    })),
+    ...tasksOf(change).map((task) => ({ name: `Task ${task.id}`, proof: ofTask(task) })),
     ...approvedChecks(change, policy, manifest).map((check) => ({
       name: `The check "${describeCheck(check)}"`,
-      proof: proofOfCheck(evidence, check),
+      proof: ofCheck(check),
     })),
   ];
 }
