@@ -1,5 +1,7 @@
 // The commit judge: the guard rail. It looks at one commit at a time, then at what later commits mend.
+
 import type { Grant } from "../workflow/approval.ts";
+import { isPolicyGrant, isVouch, manifestOf } from "../workflow/approval.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { type Delta, type Entry, pathsOf } from "../workflow/manifest.ts";
 import { isGuarded, isRetired } from "../workflow/policy.ts";
@@ -116,7 +118,7 @@ export function settleVerdicts(
       if (fault && !awaitsReceipt) faults.push(at(fault));
       for (const grant of fault ? [] : (approval.statement?.gates ?? [])) {
         for (const path of acceptedPaths(grant, offences)) offences.delete(path);
-        if (!grant.excuses) continue;
+        if (!isVouch(grant) || !grant.excuses) continue;
         const stands = (finding: Finding) =>
           !grant.excuses?.some(({ rule, path }) => rule === finding.rule && path === finding.path);
         faults = faults.filter(stands);
@@ -137,9 +139,10 @@ function acceptedPaths(grant: Grant, offences: ReadonlyMap<string, Offence[]>): 
   const isPolicy = (path: string) =>
     offences.get(path)?.some(({ delta, verdict }) => verdict.unsignedPolicy.includes(delta));
   // A policy approval lists every policy file, so it settles all earlier edits; the landing judge checks the bytes.
-  if (grant.gate === "policy")
+  if (isPolicyGrant(grant))
     return [...[...offences.keys()].filter(isPolicy), ...pathsOf(grant.manifest ?? [])];
-  return [...(grant.manifest ?? []), ...(grant.excuses ?? [])]
+  const excuses = isVouch(grant) ? grant.excuses : undefined;
+  return [...(manifestOf(grant) ?? []), ...(excuses ?? [])]
     .map(({ path }) => path)
     .filter((path) => !isPolicy(path));
 }

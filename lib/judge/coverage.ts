@@ -1,4 +1,4 @@
-import type { Grant } from "../workflow/approval.ts";
+import type { SignedCode } from "../workflow/approval.ts";
 import type { Signed } from "../workflow/change.ts";
 import type { Delta, Entry } from "../workflow/manifest.ts";
 import { isGuarded, isPolicyPath, isRetired, type Policy } from "../workflow/policy.ts";
@@ -26,7 +26,7 @@ export interface CoverageFacts {
   now?: number;
   steps: readonly Step[];
   /** What a signature that is yet to be made will supersede. */
-  supersedes?: Grant["supersedes"];
+  supersedes?: SignedCode["supersedes"];
   /** Edits of a path in the commits that led up to a record. */
   sightings(record: string, path: string): Delta[];
 }

@@ -1,4 +1,5 @@
-import { type Approval, type Grant, grantFor } from "../workflow/approval.ts";
+import type { CodeGrant } from "../workflow/approval.ts";
+import { type Approval, grantFor } from "../workflow/approval.ts";
 import type { Signed } from "../workflow/change.ts";
 import { RESULT } from "../workflow/definition.ts";
 import { liveApprovals } from "../workflow/gates.ts";
@@ -12,7 +13,7 @@ export interface SignedManifest {
   folder: string;
   /** A change's name. A vouch has none. */
   name?: string;
-  grant: Grant;
+  grant: CodeGrant;
   signedAt: string;
   people: string[];
   /** Why it covers nothing. */

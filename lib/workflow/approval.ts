@@ -1,37 +1,84 @@
 import type { Check } from "./artifacts.ts";
+import { RESULT } from "./definition.ts";
 import { canonical } from "./digest.ts";
-import type { Manifest } from "./manifest.ts";
+import type { Delta } from "./manifest.ts";
 
-/** What a signature says about one gate. */
-export interface Grant {
-  gate: string;
+interface AnyGrant {
   digest: string;
+}
+
+interface WorkflowGrant extends AnyGrant {
   subjects?: Record<string, string>;
   choice?: string;
-  /** The paths that it lets the change write. */
-  scope?: string[];
   checks?: Check[];
+}
+
+export interface GateGrant extends WorkflowGrant {
+  gate: string;
+  scope?: string[];
   message?: string;
-  /** A vouch may list a path more than once, with each content that a judge may take as last covered. */
-  manifest?: Manifest;
-  /** By path, the earlier approvals that it takes the place of, because they conflict there. */
+}
+
+export interface SignedDelta extends Delta {
+  from?: string;
+  after?: string[];
+  landed?: true;
+}
+
+export interface SignedCode {
+  manifest: readonly SignedDelta[];
+  hunks?: string;
+  folded?: string[];
+  base?: string;
   supersedes?: Record<string, string[]>;
-  /** result: blocking findings that were deleted rather than resolved. */
+}
+
+export interface ResultGrant extends WorkflowGrant, SignedCode {
+  gate: "result";
+  lines?: number;
   removed_blockers?: string[];
-  /** vouch: faults in earlier commits that the signer accepts. */
+}
+
+export interface VouchGrant extends AnyGrant, SignedCode {
+  gate: "vouch";
+  message?: string;
   excuses?: { rule: string; path: string; commit: string }[];
-  /** policy: the policy approvals before it. None for a root. */
-  previous?: string[];
-  /** policy: every policy file after the edit. */
-  files?: Record<string, string>;
-  /** A root: commits whose code it accepts as it stands, newest first. */
+}
+
+export interface PolicyGrant extends AnyGrant {
+  gate: "policy";
+  message?: string;
+  previous: string[];
+  files: Record<string, string>;
+  manifest?: readonly SignedDelta[];
+  base?: string;
+  keeps?: string[];
+  old_reading_until?: string[];
   baseline?: string[];
-  /** A root: the one that it takes over from. */
   replaces?: string;
 }
 
+/** What a signature says about one gate. */
+export type Grant = GateGrant | ResultGrant | VouchGrant | PolicyGrant;
+/** A grant for a gate of a change. */
+export type ChangeGrant = GateGrant | ResultGrant;
+export type CodeGrant = ResultGrant | VouchGrant;
+
+export type GrantOf<G extends string> = G extends (ResultGrant | VouchGrant | PolicyGrant)["gate"]
+  ? Extract<Grant, { gate: G }>
+  : ChangeGrant;
+
+export const isResult = (grant: Grant): grant is ResultGrant => grant.gate === RESULT;
+export const isVouch = (grant: Grant): grant is VouchGrant => grant.gate === "vouch";
+export const isPolicyGrant = (grant: Grant): grant is PolicyGrant => grant.gate === "policy";
+
+export const manifestOf = (grant: Grant | undefined) =>
+  grant && "manifest" in grant ? grant.manifest : undefined;
+/** The paths that a grant lets its change write. */
+export const scopeIn = (grant: Grant) => ("scope" in grant ? grant.scope : undefined);
+
 export interface Statement {
-  schema_version: 1;
+  schema_version: 1 | 2;
   /** The digest of the root's receipt. A root holds a random digest instead. */
   repository: string;
   change: string;
@@ -81,8 +128,8 @@ export const APPROVAL_COMMITTER = "git-skill approval";
 export const receiptFile = (statementFile: string) =>
   statementFile.replace(/\.json$/, ".receipt.json");
 
-export function grantFor(approval: Approval, gate: string): Grant | undefined {
-  return approval.statement?.gates.find((grant) => grant.gate === gate);
+export function grantFor<G extends string>(approval: Approval, gate: G): GrantOf<G> | undefined {
+  return approval.statement?.gates.find((grant) => grant.gate === gate) as GrantOf<G> | undefined;
 }
 
 export function sameGrant(a: Grant | undefined, b: Grant | undefined): boolean {
@@ -93,10 +140,13 @@ export function sameGrant(a: Grant | undefined, b: Grant | undefined): boolean {
 export function supersededIn(
   conflicts: Record<string, string[]>[],
   wanted: (path: string) => boolean,
-): Grant["supersedes"] {
+): SignedCode["supersedes"] {
   const byPath = new Map<string, string[]>();
   for (const [path, ids] of conflicts.flatMap((one) => Object.entries(one))) {
     if (wanted(path)) byPath.set(path, [...new Set([...(byPath.get(path) ?? []), ...ids])]);
   }
   return byPath.size > 0 ? Object.fromEntries(byPath) : undefined;
 }
+
+export const messageIn = (grant: Grant | undefined) =>
+  grant && "message" in grant ? grant.message : undefined;

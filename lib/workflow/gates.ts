@@ -1,4 +1,4 @@
-import { type Approval, grantFor } from "./approval.ts";
+import { type Approval, grantFor, manifestOf } from "./approval.ts";
 import type { Change, Signed } from "./change.ts";
 import { RESULT } from "./definition.ts";
 import { type Manifest, sameManifest } from "./manifest.ts";
@@ -50,7 +50,7 @@ export function gateState(
     const grant = grantFor(approval, gate);
     return (
       grant?.digest === change.gates[gate]?.digest &&
-      (!landing || sameManifest(grant?.manifest ?? [], manifest))
+      (!landing || sameManifest(manifestOf(grant) ?? [], manifest))
     );
   });
   // A result has yet to land, and the target judges it by today's policy.

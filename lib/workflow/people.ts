@@ -1,4 +1,5 @@
-import { type Approval, type Grant, grantFor, type Signature } from "./approval.ts";
+import type { ChangeGrant, GrantOf } from "./approval.ts";
+import { type Approval, grantFor, type Signature } from "./approval.ts";
 import { canonical } from "./digest.ts";
 import { gateRule, type Policy, type Signer } from "./policy.ts";
 
@@ -85,8 +86,8 @@ export function approver(
 }
 
 /** People who signed the same thing. */
-export interface Tally {
-  grant: Grant;
+export interface Tally<G = ChangeGrant> {
+  grant: G;
   approvals: Approval[];
   people: string[];
   required: number;
@@ -94,13 +95,13 @@ export interface Tally {
 }
 
 /** Counts each person once for each distinct grant. The most recently signed grant comes first. */
-export function tally(
+export function tally<G extends string>(
   approvals: readonly Approval[],
-  gate: string,
+  gate: G,
   policyFor: (approval: Approval) => Policy | undefined,
   now?: number,
-): Tally[] {
-  const tallies = new Map<string, Tally>();
+): Tally<GrantOf<G>>[] {
+  const tallies = new Map<string, Tally<GrantOf<G>>>();
   const signedAt = (approval: Approval) => approval.statement?.signed_at ?? "";
   for (const approval of approvals.toSorted((a, b) => (signedAt(a) < signedAt(b) ? 1 : -1))) {
     const grant = grantFor(approval, gate);

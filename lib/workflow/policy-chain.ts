@@ -1,11 +1,12 @@
-import { type Approval, type Grant, grantFor, sameGrant } from "./approval.ts";
+import type { PolicyGrant } from "./approval.ts";
+import { type Approval, grantFor, sameGrant } from "./approval.ts";
 import type { Signed } from "./change.ts";
 import { identify, tally } from "./people.ts";
 import type { Policy } from "./policy.ts";
 
 /** A folder under archive/policy/, whether or not anyone with authority signed it. */
 export interface PolicyRecord extends Signed {
-  grant?: Grant;
+  grant?: PolicyGrant;
   /** Read from the record's own copy of the policy and signers, which outlives a squash. */
   policy?: Policy;
 }
@@ -14,7 +15,7 @@ export interface PolicyRecord extends Signed {
 export interface Trust {
   /** The digest of the root's receipt. */
   root: string;
-  rootGrant: Grant;
+  rootGrant: PolicyGrant;
   current: Policy;
   /** Every policy reached from the root by valid approvals, by id, oldest first. */
   policies: Record<string, Policy>;

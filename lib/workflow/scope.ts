@@ -1,4 +1,5 @@
-import type { Grant } from "./approval.ts";
+import type { ChangeGrant } from "./approval.ts";
+import { scopeIn } from "./approval.ts";
 import { type Check, type CheckDetails, checkDetails, type Scope } from "./artifacts.ts";
 import type { Change } from "./change.ts";
 import { artifactsOf, externalFolders, type Workflow } from "./definition.ts";
@@ -31,11 +32,9 @@ export function ownFiles(change: Change): Matcher {
 }
 
 /** The paths that these grants let the change write. A workflow with no scope to approve may write anywhere. */
-export function scopeOf(change: Change, grants: readonly Pick<Grant, "scope">[]): Matcher {
+export function scopeOf(change: Change, scopes: readonly (string[] | undefined)[]): Matcher {
   if (scopeSources(change.workflow).length === 0) return () => true;
-  const lists = [change.workflow.scope, ...grants.map(({ scope }) => scope)].filter(
-    (list) => list !== undefined,
-  );
+  const lists = [change.workflow.scope, ...scopes].filter((list) => list !== undefined);
   const matchers = [ownFiles(change), ...lists.map((list) => matcher(list))];
   return (path) => matchers.some((matches) => matches(path));
 }
@@ -44,7 +43,7 @@ export function openGrants(
   change: Change,
   trust: Trust,
   gates = Object.keys(change.gates),
-): Grant[] {
+): ChangeGrant[] {
   return gates.flatMap((gate) => {
     const { open, signed } = gateState(change, gate, trust);
     return open && signed ? [signed.grant] : [];
@@ -53,10 +52,8 @@ export function openGrants(
 
 /** The stated scope plus the approved requests. Once the change may write, all of it is approved. */
 export function presentScope(change: Change, trust: Trust): Matcher {
-  return scopeOf(change, [
-    statedScope(change),
-    ...openGrants(change, trust, Object.keys(change.requests)),
-  ]);
+  const requested = openGrants(change, trust, Object.keys(change.requests));
+  return scopeOf(change, [statedScope(change).scope, ...requested.map(scopeIn)]);
 }
 
 /** Drops repeats, and the checks whose `paths` the manifest does not touch. */

@@ -1,4 +1,4 @@
-import { type Approval, receiptFile } from "../../workflow/approval.ts";
+import { type Approval, grantFor, receiptFile } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { skill } from "../../workflow/command-line.ts";
 import type { Finding } from "../../workflow/finding.ts";
@@ -57,7 +57,7 @@ function problemWith(approval: Approval, record: Signed, trust: Trust): string |
   if (statement.change !== record.id)
     return `it was signed for another change, ${statement.change}`;
   if (approval.receipt === trust.root) return undefined;
-  if (statement.gates.some(({ previous }) => previous?.length === 0))
+  if (grantFor(approval, "policy")?.previous.length === 0)
     return "it is a second init, and this repository already has its root";
   if (statement.repository !== trust.root) return "it was signed for another repository";
   const policy = policyNamedBy(trust, approval);

@@ -1,4 +1,4 @@
-import { grantFor } from "../../workflow/approval.ts";
+import { grantFor, scopeIn } from "../../workflow/approval.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import { firstWritingIndex, stageIndex } from "../../workflow/definition.ts";
@@ -58,7 +58,7 @@ export function permissionToWrite({
           gate in change.requests ? Infinity : index + 1,
         ).flatMap((approval) => (approval.signature && grantFor(approval, gate)) || []),
       );
-      writers.push({ change, scope: scopeOf(change, grants) });
+      writers.push({ change, scope: scopeOf(change, grants.map(scopeIn)) });
     }
   }
 

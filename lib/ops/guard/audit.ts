@@ -57,7 +57,7 @@ async function auditInStretches(
     // Who signed what is reported. The manifests themselves have done their work.
     const earlier = (sum?.coverage.manifests ?? []).map((signed) => ({
       ...signed,
-      grant: { gate: signed.grant.gate, digest: signed.grant.digest, checks: signed.grant.checks },
+      grant: { ...signed.grant, manifest: [] },
     }));
     sum = {
       ...part,

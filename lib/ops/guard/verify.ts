@@ -4,6 +4,7 @@ import { shallowClone } from "../../git/history.ts";
 import { diffTrees } from "../../git/trees.ts";
 import { noteLanded } from "../../store/history/unlanded.ts";
 import type { Reader } from "../../store/read/reader.ts";
+import { isVouch } from "../../workflow/approval.ts";
 import { isChange } from "../../workflow/change.ts";
 import { skill } from "../../workflow/command-line.ts";
 import type { Run } from "../../workflow/evidence.ts";
@@ -152,7 +153,10 @@ async function rerunChecks(
   ];
   const { settings } = coverage.policy;
   const checks = applicableChecks(
-    [...settings.checks, ...grants.flatMap(({ checks = [] }) => checks)],
+    [
+      ...settings.checks,
+      ...grants.flatMap((grant) => (isVouch(grant) ? [] : (grant.checks ?? []))),
+    ],
     await diffTrees(objects, span.start, span.head),
   );
   const { failedRuns, runOnCommittedCode } = await import("../transaction/run-checks.ts");

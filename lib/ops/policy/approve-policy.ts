@@ -2,7 +2,8 @@ import { SIGN_POLICY } from "../../judge/repairs.ts";
 import { unlandedSpan } from "../../store/history/unlanded.ts";
 import { readPolicyFiles, readPolicyRecords } from "../../store/read/policy.ts";
 import type { Reader, View } from "../../store/read/reader.ts";
-import { type Grant, type Signature, sameGrant } from "../../workflow/approval.ts";
+import type { PolicyGrant } from "../../workflow/approval.ts";
+import { sameGrant } from "../../workflow/approval.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import { canonical, digestOf } from "../../workflow/digest.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
@@ -16,8 +17,8 @@ import { newId } from "../change/start.ts";
 import { describeManifest } from "../sign/describe-code.ts";
 import type { Person } from "../sign/person.ts";
 import { listed } from "../sign/person.ts";
-import { type Signable, signAndLand } from "../sign/sign-statement.ts";
-import { readySigner } from "../sign/signer.ts";
+import { obtainApproval } from "../sign/sequence.ts";
+import type { Signable } from "../sign/sign-statement.ts";
 import { Draft } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { exclusively, openForWriting, type Session, withReader } from "../transaction/session.ts";
@@ -48,7 +49,7 @@ interface PolicyEdit extends Signable {
   session: Session;
   /** The policy that it is signed under. */
   policy: Policy;
-  grant: Grant;
+  grant: PolicyGrant;
   edited: Policy;
   people: string[];
 }
@@ -67,22 +68,9 @@ export function approvePolicy(
     const accepted = await exclusively(reader.repo, rebuild);
     if (isRefusal(accepted)) return accepted;
     const { session, policy, grant } = accepted;
-    const signer = await readySigner(reader.repo, policy, ["policy"], person, request.key);
-    if (Array.isArray(signer)) return { refused, findings: signer };
-    if (signer.person && accepted.people.includes(signer.person)) {
-      return impossible(
-        refused,
-        `${signer.person} has signed this edit already, and it needs another signer.`,
-        {
-          actor: "human",
-          command: skill("policy", "approve"),
-        },
-      );
-    }
-
     // A second signer reads what the files say, not what the first one's statement says of them.
     const manifest = differences(policy.files, grant.files ?? {});
-    const sections = [
+    const describe = async () => [
       ...listed("Why", grant.message ? [grant.message] : []),
       ...listed(
         "This ends git-skill here",
@@ -91,36 +79,27 @@ export function approvePolicy(
       ),
       ...(await describeManifest(reader.repo, manifest, "Policy")),
     ];
-    const gate = { gate: "policy", question: "Approve this policy?", rank: 0, sections };
-    if (
-      (
-        await person.decide({
-          title: "Policy edit",
-          gates: [gate],
-          notices: trustNotices(session.trust),
-        })
-      ).length === 0
-    ) {
-      return impossible("the policy was not approved", "You declined.", {
+    const approved = await obtainApproval(reader.repo, person, {
+      refused,
+      declined: impossible("the policy was not approved", "You declined.", {
         actor: "human",
         command: person.command,
-      });
-    }
-
-    const objections = (signature: Signature) =>
-      unprovenDemands(policy.settings, accepted.edited.settings, signature);
-    const signed = await signAndLand({
-      refused,
-      key: signer.key,
-      person,
+      }),
+      title: "Policy edit",
+      notices: trustNotices(session.trust),
       policy,
-      accepted,
-      rebuild,
-      objections,
+      gates: [
+        { grant, people: accepted.people, question: "Approve this policy?", rank: 0, describe },
+      ],
+      key: request.key,
+      prepare: rebuild,
+      prepared: accepted,
+      objections: (signature) =>
+        unprovenDemands(policy.settings, accepted.edited.settings, signature),
     });
-    if (isRefusal(signed)) return signed;
+    if (isRefusal(approved)) return approved;
     const { change } = accepted.statement;
-    const records = await readRecords(reader, await signed.landed.draft.view());
+    const records = await readRecords(reader, await approved.signed.draft.view());
     const people = signersOf(
       records.find((record) => record.id === change),
       policy,
@@ -130,7 +109,7 @@ export function approvePolicy(
     const paths = pathsOf(manifest);
     return {
       id: change,
-      commit: signed.commit,
+      commit: approved.commit,
       paths,
       in_force: people.length >= required,
       people,
@@ -221,7 +200,7 @@ async function prepare(
   }
 
   const previous = [...new Set([current.id, ...trust.latest])];
-  const grant = waiting?.grant ?? {
+  const grant: PolicyGrant = waiting?.grant ?? {
     gate: "policy",
     digest: digestOf([previous, files]),
     message: request.message,

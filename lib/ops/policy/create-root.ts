@@ -13,6 +13,7 @@ import { installHooks } from "../../store/install/hooks.ts";
 import { initialPolicy, kitFiles } from "../../store/install/kit.ts";
 import { readPolicyFiles } from "../../store/read/policy.ts";
 import type { Reader } from "../../store/read/reader.ts";
+import type { PolicyGrant } from "../../workflow/approval.ts";
 import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { digestOf, digestOfBytes } from "../../workflow/digest.ts";
@@ -32,7 +33,8 @@ import { describeManifest } from "../sign/describe-code.ts";
 import { obtainKey, signerEntry } from "../sign/own-key.ts";
 import type { Person } from "../sign/person.ts";
 import { listed } from "../sign/person.ts";
-import { type Signable, signAndLand } from "../sign/sign-statement.ts";
+import { obtainApproval } from "../sign/sequence.ts";
+import type { Signable } from "../sign/sign-statement.ts";
 import { unreachable } from "../sign/signer.ts";
 import { Draft } from "../transaction/draft.ts";
 import { identityOf } from "../transaction/session.ts";
@@ -104,7 +106,7 @@ export async function createRoot(
   const earlier = replaces && (await reader.view(await reader.objects.commitId("HEAD"))).trust;
   const changed =
     earlier && !isRetired(earlier.current) ? differences(earlier.current.files, files) : undefined;
-  const sections = [
+  const describe = async () => [
     ...listed("Target branch", [settings.target]),
     ...listed(
       "Checks that every change must pass",
@@ -138,31 +140,25 @@ export async function createRoot(
       "warning",
     ),
   ];
-  const gate = {
-    gate: "policy",
-    question: "Commit .skill/ with this policy, and install the git hooks?",
-    rank: 0,
-    sections,
-  };
-  if (
-    (await person.decide({ title: "Set up git-skill", gates: [gate], notices: [] })).length === 0
-  ) {
-    return impossible("git-skill was not set up", "You declined.", {
+  const question = "Commit .skill/ with this policy, and install the git hooks?";
+  const approved = await obtainApproval(repo, person, {
+    refused,
+    declined: impossible("git-skill was not set up", "You declined.", {
       actor: "human",
       repair: "For the options",
       command: skill("help", "init"),
-    });
-  }
-  const signed = await signAndLand({
-    refused,
-    key: own.key,
-    person,
+    }),
+    title: "Set up git-skill",
+    notices: [],
     policy: accepted.policy,
-    accepted,
-    rebuild,
+    gates: [{ grant: accepted.grant, people: [], question, rank: 0, describe }],
+    key: own.key,
+    prepare: rebuild,
+    prepared: accepted,
   });
-  if (isRefusal(signed)) return signed;
-  const { trust } = await signed.landed.draft.view();
+  if (isRefusal(approved)) return approved;
+
+  const { trust } = await approved.signed.draft.view();
   if (!trust) throw new Undecided("The new root does not verify.");
   return { created: true, ...(await prepareClone(repo, trust, own.key)) };
 }
@@ -182,7 +178,7 @@ async function keptPolicy(repo: Repository, request: InitRequest): Promise<strin
 async function prepare(
   reader: Reader,
   root: { id: string; nonce: string; edits: PolicyEdits; replaces?: string },
-): Promise<(Signable & { policy: Policy }) | Refusal> {
+): Promise<(Signable & { policy: Policy; grant: PolicyGrant }) | Refusal> {
   const { repo } = reader;
   const head = await reader.objects.commitId("HEAD");
   const { policy, problems, putInto } = await draftPolicy(reader, head, root.id, root.edits);
@@ -191,7 +187,7 @@ async function prepare(
   const tips = await targetTips(repo, policy.settings.target);
   const fork = head && tips.length > 0 ? await repo.mergeBase(head, ...tips) : undefined;
   const baseline = [...new Set([head, fork])].filter((commit) => commit !== undefined);
-  const grant = {
+  const grant: PolicyGrant = {
     gate: "policy",
     digest: digestOf([baseline, policy.files]),
     previous: [],
@@ -214,7 +210,7 @@ async function prepare(
       return "set up git-skill";
     },
   };
-  return { ...signable, policy };
+  return { ...signable, policy, grant };
 }
 
 export async function defaultBranch(repo: Repository): Promise<string> {

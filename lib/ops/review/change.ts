@@ -1,5 +1,5 @@
 import type { Coverage } from "../../judge/coverage.ts";
-import { grantFor } from "../../workflow/approval.ts";
+import { grantFor, isResult } from "../../workflow/approval.ts";
 import type { ReviewFinding } from "../../workflow/artifacts.ts";
 import { artifactValue, type Change } from "../../workflow/change.ts";
 import { ABANDONED, artifactsOf, firstWritingIndex, RESULT } from "../../workflow/definition.ts";
@@ -114,7 +114,7 @@ export async function reportChange(
     ...reportWork(change, policy, manifest),
     summary: review?.summary || undefined,
     findings: review?.findings ?? [],
-    removed_blockers: signed?.grant.removed_blockers ?? [],
+    removed_blockers: (signed && isResult(signed.grant) && signed.grant.removed_blockers) || [],
     code: codeReport,
     code_since: codeSince,
     story: storyOf(change, trust),

@@ -3,6 +3,7 @@ import { diffTrees } from "../../git/trees.ts";
 import { archiveFoldersIn } from "../../store/history/steps.ts";
 import { isAuthorityFile } from "../../store/read/policy.ts";
 import type { Reader } from "../../store/read/reader.ts";
+import { isVouch, manifestOf, messageIn } from "../../workflow/approval.ts";
 import { type Change, isChange, type Signed } from "../../workflow/change.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
@@ -212,17 +213,19 @@ async function reportOneGate(
       ? signed
       : Object.hasOwn(trust.policies, record.id) && !coverage.strayPolicies.includes(record.id);
   // A root brings the whole kit, of which only the settings and the signers are the user's own.
-  const authority = Object.entries(grant?.files ?? {}).filter(([path]) => isAuthorityFile(path));
+  const authority = Object.entries(isRoot ? trust.rootGrant.files : {}).filter(([path]) =>
+    isAuthorityFile(path),
+  );
   const manifest = isRoot
     ? authority.map(([path, entry]) => ({ path, old: null, new: entry }))
-    : (grant?.manifest ?? []);
+    : (manifestOf(grant) ?? []);
   return {
     id: record.id,
     kind,
-    message: grant?.message,
+    message: messageIn(grant),
     problem: accepted ? signed?.problem : "it is not approved under the target's policy",
     signatures: approvals.map((approval) => reportSignature(record, approval, trust)),
-    excuses: grant?.excuses ?? [],
+    excuses: (grant && isVouch(grant) && grant.excuses) || [],
     code: await reportCode(repo, manifest, deltas),
   };
 }

@@ -1,8 +1,10 @@
 import { fingerprint } from "../../trust/ssh-keys.ts";
-import type { Approval } from "../../workflow/approval.ts";
+import type { Approval, Grant } from "../../workflow/approval.ts";
+import { isPolicyGrant, isVouch, manifestOf, scopeIn } from "../../workflow/approval.ts";
 import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { isChange, type Signed } from "../../workflow/change.ts";
 import { gateState } from "../../workflow/gates.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
 import { approver } from "../../workflow/people.ts";
 import { ownApprovals, policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
 
@@ -57,14 +59,10 @@ export function reportSignature(record: Signed, approval: Approval, trust: Trust
       pin: signature.pin,
       certificate: signature.certificate && true,
     },
-    gates: (statement?.gates ?? []).map(({ gate, choice, subjects, scope, checks, manifest }) => ({
-      gate,
-      choice,
-      holds: !problem && holds(gate),
-      subjects,
-      scope,
-      checks: checks?.map((check) => describeCheck(checkDetails(check))),
-      files: manifest && new Set(manifest.map(({ path }) => path)).size,
+    gates: (statement?.gates ?? []).map((grant) => ({
+      gate: grant.gate,
+      holds: !problem && holds(grant.gate),
+      ...detailsOf(grant),
     })),
   };
 }
@@ -83,4 +81,13 @@ function signerOf(
     approver(approval, gate, policy),
   );
   return verdicts.find(({ person }) => person) ?? verdicts[0] ?? { problem: "it names no gate" };
+}
+
+function detailsOf(grant: Grant) {
+  const manifest = manifestOf(grant);
+  const files = manifest && new Set(pathsOf(manifest)).size;
+  if (isVouch(grant) || isPolicyGrant(grant)) return { files };
+  const { choice, subjects } = grant;
+  const checks = grant.checks?.map((check) => describeCheck(checkDetails(check)));
+  return { choice, subjects, scope: scopeIn(grant), checks, files };
 }

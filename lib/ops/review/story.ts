@@ -1,4 +1,5 @@
 import type { Approval } from "../../workflow/approval.ts";
+import { messageIn } from "../../workflow/approval.ts";
 import { describeCheck } from "../../workflow/artifacts.ts";
 import { isChange, type Signed } from "../../workflow/change.ts";
 import { type Evidence, passed } from "../../workflow/evidence.ts";
@@ -25,7 +26,7 @@ export function storyOf(record: Signed, trust: Trust): StoryEvent[] {
           event: "approval",
           at: approval.statement?.signed_at ?? "",
           signature: reportSignature(record, approval, trust),
-          reason: approval.statement?.gates.find(({ message }) => message)?.message,
+          reason: approval.statement?.gates.map(messageIn).find(Boolean),
         }),
       );
   const story = [

@@ -1,10 +1,10 @@
 import type { Reader } from "../../store/read/reader.ts";
-import { type Grant, sameGrant } from "../../workflow/approval.ts";
+import type { Grant } from "../../workflow/approval.ts";
+import { isResult } from "../../workflow/approval.ts";
 import { checkDetails } from "../../workflow/artifacts.ts";
 import { skill, WHY } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
-import { gateRule } from "../../workflow/policy.ts";
 import { subject } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { failedRuns, runOnCommittedCode } from "../transaction/run-checks.ts";
@@ -14,10 +14,11 @@ import { type Next, nextFor } from "../work/next.ts";
 import { grantOf, hasGateWaiting, type PendingGate, pendingGates } from "../work/pending-gates.ts";
 import { Work } from "../work/work.ts";
 import { describeGrant } from "./describe-gate.ts";
-import type { Decision, Person, ProposedGate } from "./person.ts";
+import type { Decision, Person } from "./person.ts";
 import { selectGates } from "./select-gates.ts";
-import { changedMeanwhile, type Signable, signAndLand } from "./sign-statement.ts";
-import { readySigner } from "./signer.ts";
+import type { OfferedGate } from "./sequence.ts";
+import { obtainApproval } from "./sequence.ts";
+import { changedMeanwhile, type Signable } from "./sign-statement.ts";
 
 export interface ApproveRequest {
   change?: string;
@@ -51,44 +52,9 @@ export function approve(
     if (isRefusal(due)) return due;
 
     const { trust } = work.session;
-    const signer = await readySigner(
-      repo,
-      trust.current,
-      due.map(({ id }) => id),
-      person,
-      request.key,
-    );
-    if (Array.isArray(signer)) return { refused, findings: signer };
-    const mayOpen = ({ id, people }: PendingGate) =>
-      !signer.person ||
-      (!people.includes(signer.person) &&
-        (gateRule(trust.current.settings, id).people?.includes(signer.person) ?? true));
-    const gates = due.filter(mayOpen);
-    if (gates.length === 0 || (request.gates.length > 0 && gates.length < due.length)) {
-      const names = due
-        .filter((gate) => !mayOpen(gate))
-        .map(({ id }) => id)
-        .join(", ");
-      return impossible(
-        refused,
-        `${names} needs the signature of someone other than ${signer.person}.`,
-        {
-          actor: "human",
-          command: person.command,
-        },
-      );
-    }
-
-    const shown = await Promise.all(gates.map((gate) => grantOf(work, gate, gate.choice)));
-    const failures = await rerunChecks(work, shown, person);
-    if (failures.length > 0) return { refused, findings: failures, note: "Nothing was signed." };
-    const decisions = await person.decide({
-      title: `${work.name} (${work.change.state.workflow})`,
-      gates: await proposeGates(work, gates, shown, request.gates),
-      notices: trustNotices(trust),
-    });
-    if (decisions.length === 0) {
-      return impossible(
+    const approved = await obtainApproval(repo, person, {
+      refused,
+      declined: impossible(
         "nothing was approved",
         "You accepted no gate.",
         work.aimed({
@@ -96,26 +62,26 @@ export function approve(
           repair: "To tell the agent why",
           command: skill("reject", "-m", WHY),
         }),
-      );
-    }
-
-    const rebuild = () => prepare(reader, work.change.id, now, decisions, shown, person);
-    const accepted = await rebuild();
-    if (isRefusal(accepted)) return accepted;
-    const signed = await signAndLand({
-      refused,
-      key: signer.key,
-      person,
+      ),
+      title: `${work.name} (${work.change.state.workflow})`,
+      notices: trustNotices(trust),
       policy: trust.current,
-      accepted,
-      rebuild,
+      gates: await Promise.all(due.map((gate) => offer(work, gate, request.gates))),
+      everyGate: request.gates.length > 0,
+      key: request.key,
+      async beforeScreen(grants) {
+        const findings = await rerunChecks(work, grants, person);
+        return findings.length > 0 ? { refused, findings, note: "Nothing was signed." } : undefined;
+      },
+      prepare: (decisions) => prepare(reader, work.change.id, now, decisions, person),
     });
-    if (isRefusal(signed)) return signed;
-    const after = signed.landed.work;
+    if (isRefusal(approved)) return approved;
+
+    const after = approved.signed.work;
     return {
       change: work.name,
-      gates: decisions,
-      commit: signed.commit,
+      gates: approved.decisions,
+      commit: approved.commit,
       stage: after.standing.stage.id,
       next: nextFor(after),
     };
@@ -142,7 +108,7 @@ async function openAtGate(
 /** An agent can write evidence by hand, so the approved checks run again before the key is unlocked. */
 async function rerunChecks(work: Work, grants: Grant[], person: Person): Promise<Finding[]> {
   const { repo, trust } = work.session;
-  const result = grants.find(({ gate }) => gate === RESULT);
+  const result = grants.find(isResult);
   if (!result || trust.current.settings.rerun === "ci") return [];
   const { runs, findings } = await runOnCommittedCode(
     repo,
@@ -166,34 +132,28 @@ async function rerunChecks(work: Work, grants: Grant[], person: Person): Promise
   ];
 }
 
-async function proposeGates(
-  work: Work,
-  gates: PendingGate[],
-  grants: Grant[],
-  named: Decision[],
-): Promise<ProposedGate[]> {
-  const sections = await Promise.all(grants.map((grant) => describeGrant(work, grant)));
-  const seen = new Set<string>();
-  return gates.map(({ id, question, rank, choices, choice }, index) => ({
-    gate: id,
-    question: question ?? `Approve ${id}?`,
+async function offer(work: Work, gate: PendingGate, named: Decision[]): Promise<OfferedGate> {
+  const { id, question = `Approve ${id}?`, rank, choices, choice, people } = gate;
+  const grant = await grantOf(work, gate, choice);
+  const chosen = named.some((one) => one.gate === id && one.choice);
+  return {
+    grant,
+    people,
+    question,
     rank,
-    choices: named.some((one) => one.gate === id && one.choice) ? undefined : choices,
+    choices: chosen ? undefined : choices,
     choice,
-    // What several gates share is shown once.
-    sections: (sections[index] ?? []).filter(
-      ({ title, body }) => !seen.has(title + body) && seen.add(title + body),
-    ),
-  }));
+    describe: () => describeGrant(work, grant),
+  };
 }
 
-/** Reads the change again, and goes on only if the gates still hold what the person was shown. */
+/** Reads the change again, and commits its artifacts to a draft for the signature to follow. */
 async function prepare(
   reader: Reader,
   id: string,
   now: string,
   decisions: Decision[],
-  shown: Grant[],
+
   person: Person,
 ): Promise<(Signable & { work: Work }) | Refusal> {
   const work = await openAtGate(reader, id, now);
@@ -206,10 +166,7 @@ async function prepare(
       grantOf(work, gate, decisions.find((one) => one.gate === gate.id)?.choice),
     ),
   );
-  const wasShown = (grant: Grant) =>
-    shown.some((one) => sameGrant({ ...one, choice: grant.choice }, grant));
-  if (grants.length < decisions.length || !grants.every(wasShown))
-    return changedMeanwhile(refused, person);
+  if (grants.length < decisions.length) return changedMeanwhile(refused, person);
 
   const { change, draft, session, name } = work;
   await draft.commit(subject(`${name}: enter ${work.standing.stage.id}`));

@@ -2,7 +2,8 @@ import { commitsTouching } from "../../git/commits.ts";
 import { textPatch } from "../../git/patches.ts";
 import { entryAt, folderId, listFiles } from "../../git/trees.ts";
 import type { Reader } from "../../store/read/reader.ts";
-import { type Approval, type Grant, grantFor } from "../../workflow/approval.ts";
+import type { ChangeGrant } from "../../workflow/approval.ts";
+import { type Approval, grantFor, isResult, manifestOf, scopeIn } from "../../workflow/approval.ts";
 import {
   type Check,
   checkDetails,
@@ -28,8 +29,9 @@ const PLAIN_FRONT_MATTER =
   /^---\r?\n(?:(?:scope|checks):[^#\r\n]*\r?\n(?:-? [^#\r\n]*\r?\n)*)+---(?:\r?\n)+/;
 
 /** Everything that a grant covers, read from the very objects that were digested. */
-export async function describeGrant(work: Work, grant: Grant): Promise<Section[]> {
+export async function describeGrant(work: Work, grant: ChangeGrant): Promise<Section[]> {
   const { change, draft, session } = work;
+  const result = isResult(grant) ? grant : undefined;
   const present = await subjectTexts(session.reader, change, draft.tree, grant);
   const earlier = lastApproval(change, grant.gate);
   const assumed =
@@ -37,13 +39,13 @@ export async function describeGrant(work: Work, grant: Grant): Promise<Section[]
       ? openQuestions(artifactValue(change, "spec"))
       : [];
   const todo =
-    grant.scope && artifactsOf(change.workflow).find(({ kind }) => kind === "todo")?.file;
+    scopeIn(grant) && artifactsOf(change.workflow).find(({ kind }) => kind === "todo")?.file;
   const unanswered = listed(
     "Unanswered questions, and what happens without an answer",
     assumed.map(({ question, fallback }) => `${question} -> ${fallback ?? "no fallback"}`),
   );
   return [
-    ...warning("Blocking findings that were removed, not resolved", grant.removed_blockers),
+    ...warning("Blocking findings that were removed, not resolved", result?.removed_blockers),
     ...(earlier ? await changesSince(work, earlier, grant, present) : []),
     ...[...present].map(
       ([title, body]): Section => ({
@@ -54,15 +56,16 @@ export async function describeGrant(work: Work, grant: Grant): Promise<Section[]
       }),
     ),
     ...unanswered.map((section) => ({ ...section, shared: true })),
-    ...listed("May write", grant.scope),
+    ...listed("May write", scopeIn(grant)),
     ...describeChecks(grant, session.trust.current.settings),
-    ...(grant.manifest ? await describeManifest(session.repo, grant.manifest) : []),
+    ...(result ? await describeManifest(session.repo, result.manifest) : []),
   ];
 }
 
-function describeChecks({ checks, manifest }: Grant, settings: Settings): Section[] {
+function describeChecks(grant: ChangeGrant, settings: Settings): Section[] {
+  const { checks } = grant;
   if (!checks) return [];
-  if (manifest) {
+  if (isResult(grant)) {
     const title =
       settings.rerun === "ci"
         ? "Checks, which CI will run again"
@@ -90,7 +93,7 @@ export async function subjectTexts(
   reader: Reader,
   change: Change,
   root: string | undefined,
-  grant: Grant,
+  grant: ChangeGrant,
 ): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
   const previews: string[] = [];
@@ -161,11 +164,11 @@ function outline(value: unknown): string {
 export async function changesSince(
   { change, session }: Pick<Work, "change" | "session">,
   earlier: Approval,
-  grant: Grant,
+  grant: ChangeGrant,
   present: Map<string, string>,
 ): Promise<Section[]> {
   const { repo, reader, trust, head } = session;
-  const then = grantFor(earlier, grant.gate) as Grant;
+  const then = grantFor(earlier, grant.gate) as ChangeGrant;
   const edited = JSON.stringify(then.subjects) !== JSON.stringify(grant.subjects);
   const sections: Section[] = [];
   if (edited) {
@@ -194,8 +197,8 @@ export async function changesSince(
         });
     }
   }
-  if (grant.manifest && then.manifest)
-    sections.push(...(await codeSince(repo, then.manifest, grant.manifest)));
+  const [signedCode, presentCode] = [manifestOf(then), manifestOf(grant)];
+  if (signedCode && presentCode) sections.push(...(await codeSince(repo, signedCode, presentCode)));
   return sections.length > 0
     ? sections
     : listed("Unchanged since the last approval", [

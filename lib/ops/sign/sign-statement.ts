@@ -27,7 +27,7 @@ export interface Signable {
   finish(receipt: string): Promise<string>;
 }
 
-export interface Signing<T extends Signable> {
+interface Accepted<T extends Signable> {
   refused: string;
   key: SigningKey;
   person: Person;
@@ -41,6 +41,13 @@ export interface Signing<T extends Signable> {
   rebuild(): Promise<T | Refusal>;
 }
 
+export interface Recorded<T> {
+  /** With its draft as it was committed. */
+  signed: T;
+  commit: string;
+  receipt: string;
+}
+
 export function changedMeanwhile(refused: string, person: Person): Refusal {
   return impossible(refused, "What you were shown has changed since, so nothing was recorded.", {
     actor: "human",
@@ -50,23 +57,21 @@ export function changedMeanwhile(refused: string, person: Person): Refusal {
 }
 
 /** One signature, two commits, one move of the branch. No lock is held while the person unlocks the key. */
-export async function signAndLand<T extends Signable>(
-  signing: Signing<T>,
-): Promise<{ landed: T; commit: string; receipt: string } | Refusal> {
+export async function signAndRecord<T extends Signable>(
+  signing: Accepted<T>,
+): Promise<Recorded<T> | Refusal> {
   const { refused, key, person, policy, accepted } = signing;
   const { reader } = accepted.draft;
   const { gates, ...about } = accepted.statement;
   const statement: Statement = {
-    schema_version: 1,
+    schema_version: 2,
     ...about,
     signed_at: new Date().toISOString(),
     gates,
   };
   const digest = digestOf(statement);
-  const file = `${accepted.folder}/approvals/${gates
-    .slice(0, 3)
-    .map(({ gate }) => gate)
-    .join("+")}-${shortDigest(digest)}.json`;
+  const gateNames = gates.slice(0, 3).map(({ gate }) => gate);
+  const file = `${accepted.folder}/approvals/${gateNames.join("+")}-${shortDigest(digest)}.json`;
 
   const parent = accepted.draft.tip;
   await accepted.draft.write({ [file]: formatJson(statement) });
@@ -112,7 +117,7 @@ export async function signAndLand<T extends Signable>(
     const findings = await draft.land(accepted.title);
     return findings.length > 0
       ? { refused, findings }
-      : { landed: present, commit: signed.commit, receipt: sealed.digest };
+      : { signed: present, commit: signed.commit, receipt: sealed.digest };
   });
 }
 

@@ -6,14 +6,16 @@ import { readHandEdits } from "../../store/clone/hand-edits.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
 import { readCoverage, spanFromRoot, spanHistory } from "../../store/history/span.ts";
 import { unlandedSpan } from "../../store/history/unlanded.ts";
-import { type Grant, supersededIn } from "../../workflow/approval.ts";
+import type { VouchGrant } from "../../workflow/approval.ts";
+import { supersededIn } from "../../workflow/approval.ts";
 import { isChange } from "../../workflow/change.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { type Delta, type Entry, pathsOf } from "../../workflow/manifest.ts";
 import { ownFiles, presentScope } from "../../workflow/scope.ts";
 import type { Session } from "../transaction/session.ts";
 
-export interface UnsignedWork extends Pick<Grant, "manifest" | "supersedes" | "excuses"> {
+export interface UnsignedWork
+  extends Partial<Pick<VouchGrant, "manifest" | "supersedes" | "excuses">> {
   /** An earlier vouch for the same content that waits for more signers. */
   waiting?: SignedManifest;
   policyFaults?: boolean;

@@ -2,7 +2,8 @@ import { stagedTree } from "../../git/snapshots.ts";
 import { diffTrees } from "../../git/trees.ts";
 import { SIGN_POLICY } from "../../judge/repairs.ts";
 import type { Reader } from "../../store/read/reader.ts";
-import { type Grant, sameGrant } from "../../workflow/approval.ts";
+import type { VouchGrant } from "../../workflow/approval.ts";
+import { isVouch } from "../../workflow/approval.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { type Delta, type Entry, pathsOf } from "../../workflow/manifest.ts";
@@ -15,8 +16,8 @@ import { exclusively, openForWriting, type Session, withReader } from "../transa
 import { describeManifest } from "./describe-code.ts";
 import type { Person } from "./person.ts";
 import { listed } from "./person.ts";
-import { changedMeanwhile, type Signable, signAndLand } from "./sign-statement.ts";
-import { readySigner } from "./signer.ts";
+import { obtainApproval } from "./sequence.ts";
+import type { Signable } from "./sign-statement.ts";
 import { unsignedWork } from "./unsigned-work.ts";
 
 export interface Vouched {
@@ -27,7 +28,7 @@ export interface Vouched {
 
 interface Vouch extends Signable {
   session: Session;
-  grant: Grant;
+  grant: VouchGrant;
   /** Those who have signed it already, where the policy needs several. */
   people: string[];
 }
@@ -45,24 +46,10 @@ export function vouch(
     const shown = await exclusively(reader.repo, rebuild);
     if (isRefusal(shown)) return shown;
     const { session, grant } = shown;
-    const policy = session.trust.current;
-    const signer = await readySigner(reader.repo, policy, ["vouch"], person, request.key);
-    if (Array.isArray(signer)) return { refused, findings: signer };
-    if (signer.person && shown.people.includes(signer.person)) {
-      return impossible(
-        refused,
-        `${signer.person} has vouched for this already, and it needs another signer.`,
-        {
-          actor: "human",
-          command: person.command,
-        },
-      );
-    }
-
     const manifest = [
       ...new Map(grant.manifest?.toReversed().map((delta) => [delta.path, delta])).values(),
     ].reverse();
-    const sections = [
+    const describe = async () => [
       ...listed("Why", [grant.message ?? ""]),
       ...listed(
         "Faults in earlier commits that you accept",
@@ -71,32 +58,22 @@ export function vouch(
       ),
       ...(await describeManifest(reader.repo, manifest)),
     ];
-    const gate = { gate: "vouch", question: "Vouch for this code?", rank: 0, sections };
-    if (
-      (await person.decide({ title: "Vouch", gates: [gate], notices: trustNotices(session.trust) }))
-        .length === 0
-    ) {
-      return impossible("nothing was vouched for", "You declined.", {
+    const approved = await obtainApproval(reader.repo, person, {
+      refused,
+      declined: impossible("nothing was vouched for", "You declined.", {
         actor: "human",
         command: person.command,
-      });
-    }
-
-    const accepted =
-      (await reader.objects.commitId("HEAD")) === session.head ? shown : await rebuild();
-    if (isRefusal(accepted) || !sameGrant(accepted.grant, grant))
-      return changedMeanwhile(refused, person);
-    const signed = await signAndLand({
-      refused,
-      key: signer.key,
-      person,
-      policy,
-      accepted,
-      rebuild,
+      }),
+      title: "Vouch",
+      notices: trustNotices(session.trust),
+      policy: session.trust.current,
+      gates: [{ grant, people: shown.people, question: "Vouch for this code?", rank: 0, describe }],
+      key: request.key,
+      prepare: rebuild,
+      prepared: shown,
     });
-    return isRefusal(signed)
-      ? signed
-      : { id: accepted.statement.change, commit: signed.commit, paths: pathsOf(manifest) };
+    if (isRefusal(approved)) return approved;
+    return { id: shown.statement.change, commit: approved.commit, paths: pathsOf(manifest) };
   });
 }
 
@@ -113,11 +90,11 @@ async function prepare(
     .filter((delta) => !isUnder(delta.path, KIT) && !isPolicy(delta))
     .map(({ path, new: entry }): [string, Entry] => [path, entry]);
   const { waiting, policyFaults, ...work } = await unsignedWork(session, edits);
-  const {
-    id = newVouch,
-    people = [],
-    grant = { gate: "vouch", digest: digestOf(work), message, ...work },
-  } = waiting ?? {};
+  const { id = newVouch, people = [] } = waiting ?? {};
+  const grant: VouchGrant =
+    waiting && isVouch(waiting.grant)
+      ? waiting.grant
+      : { gate: "vouch", digest: digestOf(work), message, manifest: [], ...work };
   if (!grant.manifest?.length && !grant.excuses) {
     return staged.some(isPolicy) || policyFaults
       ? impossible(

@@ -1,5 +1,6 @@
 import { commitsTouching } from "../../git/commits.ts";
-import { type Grant, grantFor, supersededIn } from "../../workflow/approval.ts";
+import type { ChangeGrant, GateGrant } from "../../workflow/approval.ts";
+import { grantFor, supersededIn } from "../../workflow/approval.ts";
 import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
 import { type Gate, RESULT } from "../../workflow/definition.ts";
 import { gateState, lastApproval } from "../../workflow/gates.ts";
@@ -59,10 +60,14 @@ export function pendingGates(work: Work): PendingGate[] {
 }
 
 /** What a signature would say about a gate. */
-export async function grantOf(work: Work, gate: Gate, choice: string | undefined): Promise<Grant> {
+export async function grantOf(
+  work: Work,
+  gate: Gate,
+  choice: string | undefined,
+): Promise<ChangeGrant> {
   const { change, code, situation, unlanded } = work;
   const { digest = "", subjects = {} } = change.gates[gate.id] ?? {};
-  const grant: Grant = {
+  const grant: GateGrant = {
     gate: gate.id,
     choice,
     digest,
@@ -75,6 +80,7 @@ export async function grantOf(work: Work, gate: Gate, choice: string | undefined
     const removed = await removedBlockers(work);
     return {
       ...grant,
+      gate: RESULT,
       checks: approvedChecks(change, situation.policy, code.manifest).map(
         ({ paths: _, ...check }) => (check.cwd || check.timeout ? check : check.run),
       ),

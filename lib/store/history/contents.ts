@@ -2,6 +2,7 @@ import { pathEverHad } from "../../git/commits.ts";
 import { type Revision, readHistory, shallowClone } from "../../git/history.ts";
 import { fileAt } from "../../git/trees.ts";
 import { type Contents, recoverApproved } from "../../judge/replay.ts";
+import { manifestOf } from "../../workflow/approval.ts";
 import { type Delta, oidOf } from "../../workflow/manifest.ts";
 import type { Reader } from "../read/reader.ts";
 import { readSigned } from "../read/record.ts";
@@ -66,7 +67,7 @@ export function reachableContents(
           )
         : [];
       const edit = grants
-        .flatMap(({ manifest = [] }) => manifest)
+        .flatMap((grant) => manifestOf(grant) ?? [])
         .find((delta) => delta.path === path && oidOf(delta.new ?? "") === blob);
       if (edit) await recoverApproved(edit, () => sightingsOf(landed, arrival, path), contents);
       if (inSpan().has(blob)) return true;

@@ -5,7 +5,8 @@ import type { Document, Parsed } from "./parsed.ts";
 import { builtInValidator, readSchema } from "./schemas.ts";
 import { type Blob, decodeText } from "./text.ts";
 
-const SCHEMA_VERSION = 1;
+/** The newest format of each file. Any other is still at 1. */
+const NEWEST_VERSIONS: Record<string, number> = { statement: 2, hunks: 2 };
 
 /** A built-in schema's name, or a compiled schema of the user's. */
 export type Schema = string | ValidateFunction | undefined;
@@ -43,8 +44,9 @@ async function validated<T>(parsed: Parsed<Document>, schema: Schema): Promise<P
   if (parsed.problems) return parsed;
   const { value } = parsed.value;
   const version = (value as { schema_version?: unknown } | null)?.schema_version;
-  if (typeof schema === "string" && typeof version === "number" && version > SCHEMA_VERSION) {
-    const text = `its schema_version is ${version}, and this version reads ${SCHEMA_VERSION}: upgrade git-skill`;
+  const newest = typeof schema === "string" ? (NEWEST_VERSIONS[schema] ?? 1) : Infinity;
+  if (typeof version === "number" && version > newest) {
+    const text = `its schema_version is ${version}, and this version reads ${newest}: upgrade git-skill`;
     return { problems: [{ text, code: "newer-format" }] };
   }
   const validate = typeof schema === "string" ? await builtInValidator(schema) : schema;

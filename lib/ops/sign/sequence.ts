@@ -1,0 +1,154 @@
+// The one way to a signature: find the signer, show, ask, sign, and record what was shown.
+
+import type { Repository } from "../../git/repository.ts";
+import type { SigningKey } from "../../trust/signing-key.ts";
+import type { Grant, Signature } from "../../workflow/approval.ts";
+import { canonical } from "../../workflow/digest.ts";
+import type { Finding, Refusal } from "../../workflow/finding.ts";
+import { impossible, isRefusal } from "../../workflow/finding.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import { gateRule } from "../../workflow/policy.ts";
+import type { Decision, Person, ProposedGate, Section } from "./person.ts";
+import type { Recorded, Signable } from "./sign-statement.ts";
+import { changedMeanwhile, signAndRecord } from "./sign-statement.ts";
+import type { Signer } from "./signer.ts";
+import { readySigner } from "./signer.ts";
+
+/** A gate as it is put to a person. */
+export interface OfferedGate extends Omit<ProposedGate, "gate" | "sections"> {
+  grant: Grant;
+  /** Those who have signed it already, where the policy needs several. */
+  people: readonly string[];
+  describe(): Promise<Section[]>;
+}
+
+export interface Signing<T extends Signable> {
+  /** What stops, should anything go wrong. */
+  refused: string;
+  /** What to say after a "no". */
+  declined: Refusal;
+  title: string;
+  notices: string[];
+  /** The policy that the signer must belong to. */
+  policy: Policy;
+  gates: OfferedGate[];
+  /** Refuse, rather than leave out, a gate that this person cannot open. */
+  everyGate?: boolean;
+  /** A key's path, or a key that is already known to be fit. By default, the clone's. */
+  key?: string | SigningKey;
+  /** The last word before the screen, once it is known which gates the person can open. */
+  beforeScreen?(grants: Grant[]): Promise<Refusal | undefined>;
+  /** Reads everything afresh, and builds what these decisions would sign. */
+  prepare(decisions: Decision[]): Promise<T | Refusal>;
+  /** What `prepare` gave when the gates were read. It saves one reading. */
+  prepared?: T;
+  /** Reasons, in what the signature attests, not to record it. */
+  objections?(signature: Signature): Finding[];
+}
+
+export interface Approving<T> extends Recorded<T> {
+  decisions: Decision[];
+}
+
+export async function obtainApproval<T extends Signable>(
+  repo: Repository,
+  person: Person,
+  signing: Signing<T>,
+): Promise<Approving<T> | Refusal> {
+  const { refused, policy, title, notices } = signing;
+  const signer = await findSigner(repo, person, signing);
+  if (Array.isArray(signer)) return { refused, findings: signer };
+
+  const gates = gatesFor(signer, person, signing);
+  if (isRefusal(gates)) return gates;
+  const shown = gates.map(({ grant }) => grant);
+  const objection = await signing.beforeScreen?.(shown);
+  if (objection) return objection;
+
+  const decisions = await person.decide({ title, gates: await propose(gates), notices });
+  if (decisions.length === 0) return signing.declined;
+
+  const rebuild = async () => {
+    const present = await signing.prepare(decisions);
+    if (isRefusal(present)) return present;
+    const { gates: grants } = present.statement;
+    const asShown =
+      grants.length === decisions.length && grants.every((grant) => isAmong(grant, shown));
+    return asShown ? present : changedMeanwhile(refused, person);
+  };
+  const { prepared } = signing;
+  const stillFresh = prepared && prepared.draft.head === (await repo.objects.commitId("HEAD"));
+  const accepted = stillFresh ? prepared : await rebuild();
+  if (isRefusal(accepted)) return accepted;
+
+  const { objections } = signing;
+  const recorded = await signAndRecord({
+    refused,
+    key: signer.key,
+    person,
+    policy,
+    accepted,
+    rebuild,
+    objections,
+  });
+  return isRefusal(recorded) ? recorded : { ...recorded, decisions };
+}
+
+async function findSigner(
+  repo: Repository,
+  person: Person,
+  { key, policy, gates }: Signing<Signable>,
+): Promise<Signer | Finding[]> {
+  if (typeof key === "object") return { key };
+  return readySigner(
+    repo,
+    policy,
+    gates.map(({ grant }) => grant.gate),
+    person,
+    key,
+  );
+}
+
+/** The gates to which this person's signature would add something. */
+function gatesFor(
+  { person: name }: Signer,
+  person: Person,
+  { refused, policy, gates, everyGate }: Signing<Signable>,
+): OfferedGate[] | Refusal {
+  if (!name) return gates;
+  const mayOpen = ({ grant, people }: OfferedGate) =>
+    !people.includes(name) &&
+    (gateRule(policy.settings, grant.gate).people?.includes(name) ?? true);
+  const closed = gates.filter((gate) => !mayOpen(gate));
+  if (closed.length === 0 || (closed.length < gates.length && !everyGate))
+    return gates.filter(mayOpen);
+
+  const names = closed.map(({ grant }) => grant.gate).join(", ");
+  const hasSigned = closed.every(({ people }) => people.includes(name));
+  const why = hasSigned ? ", who has signed already" : "";
+  return impossible(refused, `${names} needs the signature of someone other than ${name}${why}.`, {
+    actor: "human",
+    command: person.command,
+  });
+}
+
+async function propose(gates: OfferedGate[]): Promise<ProposedGate[]> {
+  const described = await Promise.all(gates.map((gate) => gate.describe()));
+  // What several gates share is shown once.
+  const seen = new Set<string>();
+  const isNew = ({ title, body }: Section) => !seen.has(title + body) && seen.add(title + body);
+  return gates.map(({ grant, question, rank, choices, choice }, index) => ({
+    gate: grant.gate,
+    question,
+    rank,
+    choices,
+    choice,
+    sections: (described[index] ?? []).filter(isNew),
+  }));
+}
+
+/** The choice is the one thing that the person adds to what they were shown. */
+function isAmong(grant: Grant, shown: Grant[]): boolean {
+  const withoutChoice = (one: Grant) => canonical({ ...one, choice: undefined });
+  return shown.some((one) => withoutChoice(one) === withoutChoice(grant));
+}
