@@ -35,3 +35,8 @@ export const commands: Record<string, () => Promise<{ command: Command }>> = {
   completion: () => import("./commands/completion.ts"),
   hook: () => import("./commands/hook.ts"),
 };
+
+export async function findCommand(name: string): Promise<Command | undefined> {
+  const load = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  return load && (await load()).command;
+}

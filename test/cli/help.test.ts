@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parse } from "shell-quote";
 import { expect, test } from "vitest";
 import { commonOptions } from "../../lib/cli/command.ts";
-import { allCommands } from "../../lib/cli/help/help.ts";
+import { allCommands } from "../../lib/cli/help/pages.ts";
 import { referenceFiles } from "../../lib/cli/help/reference.ts";
 import { Repo, repoAt } from "../support/repo.ts";
 import { projectRoot, scratchFolder } from "../support/world.ts";
@@ -18,7 +18,7 @@ test("the committed reference is current (npm run docs writes it)", async () => 
     expect(readFileSync(join(projectRoot, path), "utf8"), path).toBe(text);
 });
 
-test.each(commands.filter(([, { summary }]) => summary !== "Not built yet"))(
+test.each(commands)(
   "%s has examples, and they use only options that it has",
   (name, { examples, options, raw }) => {
     const known = Object.entries({ ...commonOptions, ...options }).flatMap(([key, { short }]) => [
@@ -56,31 +56,6 @@ test.skipIf(!installed("man"))("git skill --help opens the man page", () => {
     .git("skill", "--help");
   expect(stderr).toBe("");
   expect(stdout).toContain("git-skill approve todo_plan strategy=multi-agent");
-});
-
-test.each([
-  [["aprove"], "Did you mean approve?"],
-  [["stauts"], "Did you mean status?"],
-  [["help", "verfiy"], "Did you mean verify?"],
-  [["re"], "Did you mean reject or reopen or request or review?"],
-  [["constructor"], 'Unknown command "constructor".\nSee git-skill help.'],
-  [["--change", "x", "next"], "Options go after the command."],
-  [["verify", "--re-run"], "Did you mean --rerun?"],
-  [["start", "x", "--workfow=quick"], 'Unknown option "--workfow". Did you mean --workflow?'],
-  [["next", "-json"], "Did you mean --json?"],
-  [["start"], "Missing <name>.\nUsage: git-skill start <name>"],
-  [["next", "now"], 'Unexpected argument "now".'],
-  [["start", "x", "--workflow"], "argument missing"],
-  [["reject"], "Say why"],
-  [["wait", "--timeout", "soon"], "such as 30s"],
-  [["completion", "bsah"], "Did you mean bash?"],
-  [["\x1b[2J"], "<U+001B>[2J"],
-])("%j is bad usage", (args, message) => {
-  expect(nowhere().run(...args)).toMatchObject({
-    exitCode: 2,
-    stdout: "",
-    stderr: expect.stringContaining(message),
-  });
 });
 
 test("a pipe gets no colour unless it is forced, and a closed one no error", () => {

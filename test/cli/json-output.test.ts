@@ -1,18 +1,26 @@
 import { expect, onTestFinished, test } from "vitest";
-import { allCommands } from "../../lib/cli/help/help.ts";
+import { allCommands } from "../../lib/cli/help/pages.ts";
 import { keyOf } from "../support/people.ts";
 import { plainRepo, Repo, repoAt, SPEC } from "../support/repo.ts";
 import { scratchFolder } from "../support/world.ts";
+import { manifest } from "./installed-copy.ts";
 import { conforming, outputSchema } from "./output-schema.ts";
 import { eventually } from "./terminal.ts";
 
 const output = (who, name, ...args) => conforming(name, who.json(name, ...args));
 
 test("every command with JSON output has a schema", async () => {
-  const withJson = (await allCommands()).filter(
-    ([, { raw, summary }]) => !raw && summary !== "Not built yet",
-  );
+  const withJson = (await allCommands()).filter(([, { raw }]) => !raw);
   expect(withJson.map(([name]) => name).filter((name) => !outputSchema(name))).toEqual([]);
+});
+
+test("help and the version", () => {
+  const { human } = new Repo(scratchFolder());
+  expect(conforming("version", human.json("--version")).version).toBe(manifest.version);
+  const { commands } = output(human, "help");
+  const policy = commands.find(({ name }) => name === "policy");
+  expect(policy.actions).toContainEqual(expect.objectContaining({ syntax: "add <name> <key>..." }));
+  expect(conforming("help", human.json("policy", "--help")).commands).toEqual([policy]);
 });
 
 test("setting up and agreeing on requirements", () => {

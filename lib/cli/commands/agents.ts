@@ -20,10 +20,11 @@ import { printableLine } from "../../report/text/printable.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
-import type { Command, Invocation, Outcome } from "../command.ts";
+import type { Argument, Command, Invocation, Outcome } from "../command.ts";
 import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
-const NAMES = runtimes.map(({ name }) => name).join(", ");
+const NAMES = runtimes.map(({ name }) => name);
+const AGENTS: Argument = { name: "agent", optional: true, multiple: true, offers: NAMES };
 const SIGN: NextStep = {
   actor: "human",
   repair: "These files are policy. Sign them",
@@ -32,12 +33,8 @@ const SIGN: NextStep = {
 
 export const command: Command = {
   summary: "Give coding agents the standard, the roles and the hooks",
-  args: "<action> [agent]...",
   description:
-    "install    merges git-skill's rule, skill, roles and hooks into the agents' settings; run it again to update them\n" +
-    "uninstall  takes them out, and leaves your own settings\n" +
-    "normalize  converts role files that a runtime would skip or misread\n\n" +
-    `The agents are ${NAMES}; by default, those found here.\n` +
+    `The agents are ${NAMES.join(", ")}; by default, those found here.\n` +
     "A project's agent settings are policy, so installing them takes one signature.",
   options: {
     user: { help: "Act on your own settings, for every project, instead of this project's" },
@@ -49,33 +46,51 @@ export const command: Command = {
     "git-skill agents install claude codex --user",
     "git-skill agents normalize --dry-run",
   ],
-  async run(invocation) {
-    const { cwd, args, flag } = invocation;
-    const [action, ...names] = args;
-    if (action !== "install" && action !== "uninstall" && action !== "normalize")
-      throw new UsageError(`Unknown action "${action}". Expected install, uninstall or normalize.`);
-    const named = [...new Set(names.map(runtimeNamed))];
-    if (action === "normalize") return normalize(invocation, named);
-
-    const top = flag("user") ? undefined : projectTop(cwd);
-    if (!top && !flag("user"))
-      throw new Undecided(
-        "git-skill is not set up here. A person runs git-skill init, or add --user for your own settings.",
-      );
-    const isWanted = (runtime: Runtime) =>
-      isInstalled(runtime, top ? projectPlace(top, runtime) : userPlace(runtime), top) ||
-      (action === "install" && isPresent(runtime));
-    const agents = named.length > 0 ? named : runtimes.filter(isWanted);
-    if (agents.length === 0 && action === "install")
-      throw new UsageError(`No agent was found here. Name one: ${NAMES}.`);
-
-    const request: Request = { action, agents };
-    if (top) return changeProject(invocation, top, request);
-    const plan = planUser(request);
-    if (!flag("dry-run")) writeChanges("", plan.changes);
-    return report(invocation, request, plan);
+  subcommands: {
+    install: {
+      summary: "Merge the rule, skill, roles and hooks into the agents' settings, or update them",
+      args: [AGENTS],
+      run: (invocation) => changeSettings(invocation, "install"),
+    },
+    uninstall: {
+      summary: "Take them out, and leave your own settings",
+      args: [AGENTS],
+      run: (invocation) => changeSettings(invocation, "uninstall"),
+    },
+    normalize: {
+      summary: "Convert role files that a runtime would skip or misread",
+      args: [AGENTS],
+      run: normalize,
+    },
   },
 };
+
+const namedAgents = (names: string[]) => [...new Set(names.map(runtimeNamed))];
+
+async function changeSettings(
+  invocation: Invocation,
+  action: Request["action"],
+): Promise<Outcome | Refusal> {
+  const { cwd, args, flag } = invocation;
+  const named = namedAgents(args);
+  const top = flag("user") ? undefined : projectTop(cwd);
+  if (!top && !flag("user"))
+    throw new Undecided(
+      "git-skill is not set up here. A person runs git-skill init, or add --user for your own settings.",
+    );
+  const isWanted = (runtime: Runtime) =>
+    isInstalled(runtime, top ? projectPlace(top, runtime) : userPlace(runtime), top) ||
+    (action === "install" && isPresent(runtime));
+  const agents = named.length > 0 ? named : runtimes.filter(isWanted);
+  if (agents.length === 0 && action === "install")
+    throw new UsageError(`No agent was found here. Name one: ${NAMES.join(", ")}.`);
+
+  const request: Request = { action, agents };
+  if (top) return changeProject(invocation, top, request);
+  const plan = planUser(request);
+  if (!flag("dry-run")) writeChanges("", plan.changes);
+  return report(invocation, request, plan);
+}
 
 async function changeProject(
   invocation: Invocation,
@@ -139,7 +154,8 @@ function report(
   };
 }
 
-async function normalize({ cwd, flag }: Invocation, named: Runtime[]): Promise<Outcome> {
+async function normalize({ cwd, args, flag }: Invocation): Promise<Outcome> {
+  const named = namedAgents(args);
   const { Repository } = await import("../../git/repository.ts");
   const repo = flag("user") ? undefined : await Repository.open(cwd);
   repo?.close();

@@ -5,7 +5,7 @@ import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
 export const command: Command = {
   summary: "Read what waits for a person, and sign it",
-  args: "[gate[=choice]]...",
+  args: [{ name: "gate[=choice]", optional: true, multiple: true, offers: "gates" }],
   description:
     "Shows exactly what will be signed, asks about each gate and signs once. With no gate named, it offers all\n" +
     "that are due. Before the result is signed, the approved checks run again.",

@@ -7,7 +7,7 @@ import { checkOutput } from "../person/check-output.ts";
 
 export const command: Command = {
   summary: "Run the checks on committed code, and commit the evidence",
-  args: "[task]",
+  args: [{ name: "task", optional: true, offers: "tasks" }],
   description:
     "With a task's id, it runs that task's commands. With none, it runs every task's and the approved checks.",
   examples: ["git-skill check", "git-skill check exporter"],

@@ -1,4 +1,3 @@
-import { UsageError } from "../../errors.ts";
 import { addCi } from "../../ops/policy/add-ci.ts";
 import { formatSigned } from "../../report/text/policy.ts";
 import { formatNextStep } from "../../report/text/print.ts";
@@ -17,7 +16,7 @@ const FORGE_SETTINGS: Record<Forge, string> = {
 
 export const command: Command = {
   summary: "Add CI jobs that verify every pull request",
-  args: `<${FORGES.join("|")}>`,
+  args: [{ name: "forge", choices: FORGES }],
   description:
     "The jobs run verify --rerun with the target's policy and the target's pinned copy of git-skill. They are signed\n" +
     "as policy. Run it again to pin a newer version. It needs npm and its registry.",
@@ -37,8 +36,7 @@ export const command: Command = {
   examples: ["git-skill ci github", 'git-skill ci gitlab --setup "npm ci"'],
   async run(invocation) {
     const { cwd, args, flag, value, values } = invocation;
-    const forge = FORGES.find((name) => name === args[0]);
-    if (!forge) throw new UsageError(`Expected one of ${FORGES.join(", ")}, found "${args[0]}".`);
+    const forge = args[0] as Forge;
     const request = {
       forge,
       source: value("package"),

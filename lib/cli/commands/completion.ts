@@ -1,11 +1,9 @@
-import { UsageError } from "../../errors.ts";
 import type { Command } from "../command.ts";
 import { completionScript, SHELLS } from "../help/completion-scripts.ts";
-import { didYouMean } from "../help/suggest.ts";
 
 export const command: Command = {
   summary: "Print the completion script for a shell",
-  args: "<bash|zsh|fish>",
+  args: [{ name: "shell", choices: Object.keys(SHELLS) }],
   description:
     "It completes commands, options, changes, gates, stages, tasks and workflows, after git-skill and after git skill.\n" +
     "Put the line for your shell in its start-up file; for zsh, after compinit.",
@@ -14,13 +12,7 @@ export const command: Command = {
     'eval "$(git-skill completion zsh)"',
     "git-skill completion fish | source",
   ],
-  async run({ args: [shell = ""] }) {
-    const shells = Object.keys(SHELLS);
-    if (!shells.includes(shell)) {
-      throw new UsageError(
-        `There is completion for ${shells.join(", ")}, not "${shell}".${didYouMean(shell, shells)}`,
-      );
-    }
+  async run({ args: [shell] }) {
     const script = completionScript(shell as keyof typeof SHELLS);
     return { data: { shell, script }, text: script };
   },

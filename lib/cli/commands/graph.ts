@@ -5,25 +5,22 @@ import { printableLine } from "../../report/text/printable.ts";
 import { paragraphs } from "../../report/text/screen.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
 import { isRefusal } from "../../workflow/finding.ts";
-import { chosenFormat } from "../choose-format.ts";
 import type { Command } from "../command.ts";
-
-const FORMATS = ["terminal", "mermaid"] as const;
 
 export const command: Command = {
   summary: "Draw a workflow, in the terminal or as Mermaid",
-  args: "[workflow]",
+  args: [{ name: "workflow", optional: true, offers: "workflows" }],
   description:
     "Takes a workflow's name, or the path of a YAML file. By default it draws the open change's workflow with its stage marked, or else the standard one.",
-  options: { format: { value: FORMATS.join("|"), help: "What to print; terminal by default" } },
+  options: {
+    format: { choices: ["terminal", "mermaid"], help: "What to print; terminal by default" },
+  },
   examples: ["git-skill graph", "git-skill graph express --format mermaid"],
-  async run(invocation) {
-    const { cwd, args, change } = invocation;
-    const format = chosenFormat(invocation, FORMATS);
+  async run({ cwd, args, change, value }) {
     const result = await graph(cwd, { workflow: args[0], change });
     if (isRefusal(result)) return result;
     const data = { ...result, mermaid: mermaid(result.stages) };
-    return { data, text: format === "mermaid" ? data.mermaid : formatGraph(result) };
+    return { data, text: value("format") === "mermaid" ? data.mermaid : formatGraph(result) };
   },
 };
 

@@ -18,7 +18,10 @@ const hooks: Record<string, () => Promise<{ hook: Hook }>> = {
 
 export const command: Command = {
   summary: "Answer a git hook or an agent's hook",
-  args: "<event> [args]...",
+  args: [
+    { name: "event", offers: Object.keys(hooks) },
+    { name: "args", optional: true, multiple: true },
+  ],
   description: "Installed hooks call this; you should not need to.",
   examples: ["git-skill hook stop --agent claude < payload.json"],
   raw: true,

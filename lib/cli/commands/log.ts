@@ -10,31 +10,27 @@ import { isChange, type Signed } from "../../workflow/change.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { passed } from "../../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
-import { chosenFormat } from "../choose-format.ts";
 import type { Command, Outcome } from "../command.ts";
-
-const FORMATS = ["terminal", "in-toto"] as const;
 
 export const command: Command = {
   summary: "Tell a change's story, open or archived",
-  args: "[change]",
+  args: [{ name: "change", optional: true, offers: "changes" }],
   description:
     "Lists its stages, approvals, rejections and checks in order. It takes a name or an id; by default, the open change or else the one archived last.",
   options: {
     format: {
-      value: FORMATS.join("|"),
+      choices: ["terminal", "in-toto"],
       help: "in-toto prints its evidence as a test-result statement",
     },
   },
   examples: ["git-skill log", "git-skill log csv", "git-skill log csv --format in-toto"],
-  async run(invocation) {
-    const { cwd, args, change } = invocation;
-    const format = chosenFormat(invocation, FORMATS);
+  progress: "reading the history",
+  async run({ cwd, args, change, value }) {
     if (args[0] !== undefined && change !== undefined)
       throw new UsageError("Name the change once.");
     const found = await log(cwd, args[0] ?? change);
     if (isRefusal(found)) return found;
-    return format === "in-toto"
+    return value("format") === "in-toto"
       ? exportEvidence(found.log, found.record)
       : { data: found.log, text: formatLog(found.log) };
   },

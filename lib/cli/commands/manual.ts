@@ -1,17 +1,14 @@
-import { UsageError } from "../../errors.ts";
 import { manual } from "../../ops/clone/manual.ts";
 import { spelled } from "../../runnable.ts";
 import { type Command, outcome } from "../command.ts";
 
 export const command: Command = {
   summary: "Let your own commits pass in this clone",
-  args: "[on|off]",
+  args: [{ name: "setting", optional: true, choices: ["on", "off"] }],
   description:
     "When on, commits outside any change pass the local hooks, unless an agent makes them. They land by one vouch.",
   examples: ["git-skill manual on"],
   async run({ cwd, args: [setting] }) {
-    if (setting !== undefined && setting !== "on" && setting !== "off")
-      throw new UsageError(`Expected on or off, found "${setting}".`);
     return outcome(
       await manual(cwd, setting === undefined ? undefined : setting === "on"),
       ({ manual }) =>

@@ -7,6 +7,7 @@ import {
   addSigner,
   removePolicy,
   removeSigner,
+  SETTING_NAMES,
   setGateRule,
   setSetting,
 } from "../../ops/policy/policy-edits.ts";
@@ -18,16 +19,8 @@ import { paragraphs } from "../../report/text/screen.ts";
 import { runnable, spelled } from "../../runnable.ts";
 import { readPublicKey, signerFingerprint } from "../../trust/public-key.ts";
 import { skill } from "../../workflow/command-line.ts";
-import { type Command, type Invocation, outcome } from "../command.ts";
+import { type Action, type Command, type Invocation, outcome } from "../command.ts";
 import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
-
-interface Action {
-  args?: string;
-  help: string;
-  /** The options that only this action takes. */
-  options?: string[];
-  run(invocation: Invocation, args: string[]): ReturnType<Command["run"]>;
-}
 
 async function sign(
   invocation: Invocation,
@@ -46,9 +39,9 @@ async function sign(
   );
 }
 
-async function enrol(invocation: Invocation, replace: boolean, newKey: string | undefined) {
-  const { cwd, value } = invocation;
-  const request = { replace, newKey, key: value("key"), message: value("message") };
+async function enrol(invocation: Invocation, { replace }: { replace: boolean }) {
+  const { cwd, args, value } = invocation;
+  const request = { replace, newKey: args[0], key: value("key"), message: value("message") };
   return outcome(await enrolKey(cwd, request, terminalPerson(invocation)), (signed) => {
     const key = printableLine(signed.key);
     const command = skill("init", "--key", signed.key);
@@ -68,123 +61,140 @@ async function enrol(invocation: Invocation, replace: boolean, newKey: string | 
   });
 }
 
-const actions: Record<string, Action> = {
-  show: {
-    help: "Signers, gates and settings (the default)",
-    run: async ({ cwd }) => outcome(await showPolicy(cwd), formatPolicy),
-  },
+async function requestToJoin(invocation: Invocation) {
+  const { cwd, args, value } = invocation;
+  const request = await join(cwd, { name: args[0], key: value("key") }, terminalPerson(invocation));
+  return outcome(request, ({ key, fingerprint, command }) =>
+    paragraphs(
+      `Key:         ${printableLine(key)}\nFingerprint: ${fingerprint}`,
+      command
+        ? `Send this command to a signer, and pull once they have pushed:\n\n  ${runnable(command)}`
+        : "That key is among the signers already.",
+    ),
+  );
+}
+
+/** A public key is given as its own text, or as the path of its file. */
+function publicKeyText(cwd: string, written: string): string {
+  if (/^(openpgp|(ssh|sk|ecdsa)-\S+)\s/.test(written)) return written;
+  const path = resolve(cwd, written);
+  const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
+  return isFile ? readFileSync(path, "utf8") : written;
+}
+
+async function add(invocation: Invocation) {
+  const { cwd, flag, value } = invocation;
+  const [name = "", ...words] = invocation.args;
+  const publicKey = publicKeyText(cwd, words.join(" "));
+  const signer = { name, publicKey, authority: flag("authority"), until: value("until") };
+  const message = `add ${name} with ${signerFingerprint(readPublicKey(publicKey))}`;
+  return sign(invocation, { message, edits: (session) => addSigner(session, signer) });
+}
+
+function remove(invocation: Invocation) {
+  const [who = ""] = invocation.args;
+  return sign(invocation, {
+    message: `remove ${who}`,
+    edits: (session) => removeSigner(session, who),
+  });
+}
+
+async function setGate(invocation: Invocation) {
+  const [gate = "", ...names] = invocation.args;
+  const count = invocation.value("required");
+  if (count !== undefined && !/^[1-9]\d{0,3}$/.test(count))
+    throw new UsageError(`--required takes a number of people, found "${count}".`);
+  const rule = {
+    people: names.length > 0 ? [...new Set(names)] : undefined,
+    required: count ? Number(count) : undefined,
+  };
+  return sign(invocation, {
+    message: `set the rule for ${gate}`,
+    edits: (session) => setGateRule(session, gate, rule),
+  });
+}
+
+function set(invocation: Invocation) {
+  const [name = "", word = ""] = invocation.args;
+  return sign(invocation, {
+    message: `set ${name} to ${word}`,
+    edits: (session) => setSetting(session, name, word),
+  });
+}
+
+function retire(invocation: Invocation) {
+  return sign(
+    invocation,
+    { message: "retire", edits: async (session) => removePolicy(session) },
+    `The policy is retired. Once this has landed, remove any CI job and run ${spelled("uninstall")} in each clone.`,
+  );
+}
+
+const show: Action = {
+  summary: "Signers, gates and settings (the default)",
+  run: async ({ cwd }) => outcome(await showPolicy(cwd), formatPolicy),
+};
+
+const subcommands: Record<string, Action> = {
+  show,
   approve: {
-    help: "Sign your edits of the policy files, or another signer's",
+    summary: "Sign your edits of the policy files, or another signer's",
     run: (invocation) => sign(invocation, {}),
   },
   join: {
-    args: "[name]",
-    help: "Make your key, and get a request to send to a signer",
-    async run(invocation, [name]) {
-      const request = await join(
-        invocation.cwd,
-        { name, key: invocation.value("key") },
-        terminalPerson(invocation),
-      );
-      return outcome(request, ({ key, fingerprint, command }) =>
-        paragraphs(
-          `Key:         ${printableLine(key)}\nFingerprint: ${fingerprint}`,
-          command
-            ? `Send this command to a signer, and pull once they have pushed:\n\n  ${runnable(command)}`
-            : "That key is among the signers already.",
-        ),
-      );
-    },
+    summary: "Make your key, and get a request to send to a signer",
+    args: [{ name: "name", optional: true }],
+    run: requestToJoin,
   },
   add: {
-    args: "<name> <key>...",
-    help: "Add a signer or a key: a public key's file, or its text",
-    options: ["authority", "until"],
-    run(invocation, [name = "", ...words]) {
-      const { cwd, flag, value } = invocation;
-      const written = words.join(" ");
-      const isFile =
-        !/^(openpgp|(ssh|sk|ecdsa)-\S+)\s/.test(written) &&
-        statSync(resolve(cwd, written), { throwIfNoEntry: false })?.isFile();
-      const publicKey = isFile ? readFileSync(resolve(cwd, written), "utf8") : written;
-      const signer = { name, publicKey, authority: flag("authority"), until: value("until") };
-      const message = `add ${name} with ${signerFingerprint(readPublicKey(publicKey))}`;
-      return sign(invocation, { message, edits: (session) => addSigner(session, signer) });
-    },
+    summary: "Add a signer or a key: a public key's file, or its text",
+    args: [{ name: "name" }, { name: "key", multiple: true }],
+    run: add,
   },
   remove: {
-    args: "<name|fingerprint>",
-    help: "Remove a signer, or one key",
-    run: (invocation, [who = ""]) =>
-      sign(invocation, {
-        message: `remove ${who}`,
-        edits: (session) => removeSigner(session, who),
-      }),
+    summary: "Remove a signer, or one key",
+    args: [{ name: "name|fingerprint" }],
+    run: remove,
   },
   rotate: {
-    args: "[new-key]",
-    help: "Replace the key that you sign with",
-    run: (invocation, [newKey]) => enrol(invocation, true, newKey),
+    summary: "Replace the key that you sign with",
+    args: [{ name: "new-key", optional: true }],
+    run: (invocation) => enrol(invocation, { replace: true }),
   },
   spare: {
-    args: "[new-key]",
-    help: "Add a second key of your own",
-    run: (invocation, [newKey]) => enrol(invocation, false, newKey),
+    summary: "Add a second key of your own",
+    args: [{ name: "new-key", optional: true }],
+    run: (invocation) => enrol(invocation, { replace: false }),
   },
   gate: {
-    args: "<gate> [name]...",
-    help: "Say who may open a gate, and with --required how many must",
-    options: ["required"],
-    run(invocation, [gate = "", ...names]) {
-      const count = invocation.value("required");
-      if (count !== undefined && !/^[1-9]\d{0,3}$/.test(count))
-        throw new UsageError(`--required takes a number of people, found "${count}".`);
-      const rule = {
-        people: names.length > 0 ? [...new Set(names)] : undefined,
-        required: count ? Number(count) : undefined,
-      };
-      return sign(invocation, {
-        message: `set the rule for ${gate}`,
-        edits: (session) => setGateRule(session, gate, rule),
-      });
-    },
+    summary: "Say who may open a gate, and with --required how many must",
+    args: [
+      { name: "gate", offers: "gates" },
+      { name: "name", optional: true, multiple: true },
+    ],
+    run: setGate,
   },
   set: {
-    args: "<setting> <value>",
-    help: "Set outside_changes, rerun, require_touch, require_pin or allow_unattended_key",
-    run: (invocation, [name = "", word = ""]) =>
-      sign(invocation, {
-        message: `set ${name} to ${word}`,
-        edits: (session) => setSetting(session, name, word),
-      }),
+    summary: `Set one of ${SETTING_NAMES.join(", ")}`,
+    args: [{ name: "setting", offers: SETTING_NAMES }, { name: "value" }],
+    run: set,
   },
-  retire: {
-    help: "Remove the policy, so that nothing is guarded",
-    run: (invocation) =>
-      sign(
-        invocation,
-        { message: "retire", edits: async (session) => removePolicy(session) },
-        `The policy is retired. Once this has landed, remove any CI job and run ${spelled("uninstall")} in each clone.`,
-      ),
-  },
+  retire: { summary: "Remove the policy, so that nothing is guarded", run: retire },
 };
-
-const usageOf = (name: string) => `${name} ${actions[name]?.args ?? ""}`.trim();
 
 export const command: Command = {
   summary: "Show or edit who may approve what",
-  args: `[${Object.keys(actions).join("|")}] [args]...`,
-  description: [
-    "Every edit is signed under the policy before it.\n",
-    ...Object.entries(actions).map(([name, { help }]) => `  ${usageOf(name).padEnd(27)}${help}`),
-  ].join("\n"),
+  description: "Every edit is signed under the policy before it.",
+  subcommands,
+  byDefault: show,
   options: {
     message: { value: "MSG", short: "m", help: "What the edit is for" },
     ...signingOptions,
-    required: { value: "K", help: "gate: how many different people must sign" },
-    until: { value: "YYYY-MM-DD", help: "add: the key's last valid day, in UTC" },
+    required: { value: "K", only: "gate", help: "how many different people must sign" },
+    until: { value: "YYYY-MM-DD", only: "add", help: "the key's last valid day, in UTC" },
     authority: {
-      help: "add: the key signs certificates, and the name is a pattern such as *@example.com",
+      only: "add",
+      help: "the key signs certificates, and the name is a pattern such as *@example.com",
     },
   },
   examples: [
@@ -194,27 +204,4 @@ export const command: Command = {
     "git-skill policy gate result --required 2",
     "git-skill policy set outside_changes report",
   ],
-  run(invocation) {
-    const [name = "show", ...args] = invocation.args;
-    const action = Object.hasOwn(actions, name) ? actions[name] : undefined;
-    if (!action)
-      throw new UsageError(
-        `Unknown action "${name}". Expected ${Object.keys(actions).join(", ")}.`,
-      );
-    const expected = action.args?.split(" ") ?? [];
-    const misplaced = Object.values(actions)
-      .flatMap(({ options = [] }) => options)
-      .some(
-        (option) => invocation.value(option) !== undefined && !action.options?.includes(option),
-      );
-    if (
-      misplaced ||
-      expected[args.length]?.startsWith("<") ||
-      (args.length > expected.length && !action.args?.endsWith("..."))
-    )
-      throw new UsageError(
-        `Usage: ${spelled("policy")} ${usageOf(name)}\nSee git-skill help policy.`,
-      );
-    return action.run(invocation, args);
-  },
 };

@@ -4,7 +4,7 @@ import { type Command, outcome, requiredMessage } from "../command.ts";
 
 export const command: Command = {
   summary: "Turn a gate down, and tell the agent why",
-  args: "[gate]",
+  args: [{ name: "gate", optional: true, offers: "gates" }],
   description:
     "The change goes back to where the agent can mend it. Earlier approvals hold. No key is needed.",
   options: {

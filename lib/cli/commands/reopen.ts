@@ -4,7 +4,7 @@ import { type Command, outcome } from "../command.ts";
 
 export const command: Command = {
   summary: "Go back to an earlier stage",
-  args: "<stage>",
+  args: [{ name: "stage", offers: "stages" }],
   description:
     "Voids the approvals of that stage and of all later ones. With --change, it also takes a finished change that has not landed.",
   options: { message: { value: "MSG", short: "m", help: "The reason, for the journal" } },

@@ -5,7 +5,7 @@ import { type Command, outcome, requiredMessage } from "../command.ts";
 
 export const command: Command = {
   summary: "Ask for paths outside the approved scope",
-  args: "<path>...",
+  args: [{ name: "path", multiple: true }],
   description:
     "Files a request with a gate of its own. Existing approvals hold, and other tasks go on. Paths start at the top of the repository.",
   options: { message: { value: "MSG", short: "m", help: "Why the change needs them" } },

@@ -9,7 +9,6 @@ import { reviewPage } from "../../report/page/review-page.ts";
 import { printJson } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
-import { chosenFormat } from "../choose-format.ts";
 import type { Command } from "../command.ts";
 
 const FORMATS = ["terminal", "json", "markdown", "html"] as const;
@@ -25,11 +24,11 @@ const FILE: Screen = { columns: Infinity, rows: Infinity, live: false, paint: (_
 
 export const command: Command = {
   summary: "Show a reviewer what was asked, who approved what, the evidence and the code",
-  args: "[base..head]",
+  args: [{ name: "base..head", optional: true }],
   description:
     "By default it shows what the target lacks or, when it lacks nothing, the latest piece of work. It reads commits only, and exits 0 whatever the verdict: verify is the command that refuses.",
   options: {
-    format: { value: FORMATS.join("|"), help: "What to print; terminal by default" },
+    format: { choices: FORMATS, help: "What to print; terminal by default" },
     output: {
       value: "FILE",
       short: "o",
@@ -43,11 +42,11 @@ export const command: Command = {
     "git-skill review origin/main..HEAD --format markdown",
     "git-skill review --change csv --output review.html",
   ],
-  async run(invocation) {
-    const { cwd, args, json, change, flag, value } = invocation;
+  progress: "reading the history",
+  async run({ cwd, args, json, change, flag, value }) {
     const output = value("output");
     const format =
-      chosenFormat(invocation, FORMATS) ??
+      (value("format") as Format | undefined) ??
       BY_EXTENSION[extname(output ?? "").toLowerCase()] ??
       (json ? "json" : "terminal");
     if (json && format !== "json" && output === undefined)

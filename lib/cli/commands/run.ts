@@ -5,11 +5,16 @@ import { UsageError } from "../../errors.ts";
 import { printAside } from "../../report/text/print.ts";
 import type { Command } from "../command.ts";
 
+const AGENTS = runtimes.map(({ name }) => name);
+
 export const command: Command = {
   summary: "Start an agent with the whole operating standard",
-  args: "<agent> [args]...",
+  args: [
+    { name: "agent", offers: AGENTS },
+    { name: "args", optional: true, multiple: true },
+  ],
   description:
-    `The agent is one of ${runtimes.map(({ name }) => name).join(", ")}. Everything after its name is passed to it,\n` +
+    `The agent is one of ${AGENTS.join(", ")}. Everything after its name is passed to it,\n` +
     "as are signals, and its exit code comes back. For Gemini CLI, whose shell switches git hooks off, the\n" +
     "watcher runs too.",
   examples: [

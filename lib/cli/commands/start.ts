@@ -4,13 +4,14 @@ import { type Command, outcome } from "../command.ts";
 
 export const command: Command = {
   summary: "Open a change",
-  args: "<name>",
+  args: [{ name: "name" }],
   description:
     "Commits the change's journal and a template for each artifact under .skill/changes/<name>/.",
   options: {
     workflow: {
       value: "NAME",
       short: "w",
+      offers: "workflows",
       help: "A workflow in .skill/workflows/, such as quick or express. Default: standard",
     },
     replace: { help: "Abandon the open change of this name first, and keep its code" },

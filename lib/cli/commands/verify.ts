@@ -8,7 +8,7 @@ const count = (number: number, noun: string) => `${number} ${noun}${number === 1
 
 export const command: Command = {
   summary: "Check, from the repository alone, that commits are legal and all code is approved",
-  args: "[base..head]",
+  args: [{ name: "base..head", optional: true }],
   description:
     "By default it reads from the pinned root to HEAD. With a range, the base's policy is the one that judges.",
   options: {
@@ -17,6 +17,7 @@ export const command: Command = {
     root: { value: "DIGEST", help: "The root to trust, instead of this clone's pin" },
   },
   examples: ["git-skill verify", "git-skill verify origin/main..HEAD --rerun"],
+  progress: "verifying",
   async run({ cwd, args: [range], flag, value }) {
     const result = await verify(
       cwd,

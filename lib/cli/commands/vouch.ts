@@ -10,6 +10,7 @@ export const command: Command = {
     "For hand edits, a bot's branch, a revert or a bad commit that is already published. It covers staged edits\nand earlier commits, and never policy.",
   options: { message: { value: "MSG", short: "m", help: "What this code is" }, ...signingOptions },
   examples: ['git-skill vouch -m "Update dependencies"'],
+  progress: "finding what no approval covers",
   async run(invocation) {
     const result = await vouch(
       invocation.cwd,

@@ -1,79 +1,94 @@
-import { type Names, readNames } from "../../ops/status/completions.ts";
-import { type Command, commonOptions, type Option } from "../command.ts";
-import { commands } from "../registry.ts";
+// What Tab offers, from the commands' declarations.
+import { readNames } from "../../ops/status/completions.ts";
+import {
+  type Action,
+  type Command,
+  type Option,
+  optionsOf,
+  placeholderOf,
+  type Values,
+} from "../command.ts";
+import { commands, findCommand } from "../registry.ts";
 
 /** Names come from files that an agent writes, and a shell inserts them unquoted. */
 const SAFE_WORD = /^[\p{L}\p{M}\p{N}_.=/:@+-]+$/u;
 
+interface Line {
+  cwd: string;
+  /** The finished words after the command's name. */
+  before: string[];
+  /** The word under the cursor. */
+  typed: string;
+}
+
 /** What the last of these words could become. */
 export async function complete(cwd: string, words: string[]): Promise<string[]> {
+  const [name, ...before] = words.slice(0, -1);
   const typed = words.at(-1) ?? "";
-  const all = await candidates(cwd, words.slice(0, -1), typed);
+  const all = await candidates(name, { cwd, before, typed });
   return [...new Set(all)].filter((word) => word.startsWith(typed) && SAFE_WORD.test(word));
 }
 
-async function candidates(
-  cwd: string,
-  [name, ...before]: string[],
-  typed: string,
-): Promise<string[]> {
+async function candidates(name: string | undefined, line: Line): Promise<readonly string[]> {
+  const names = Object.keys(commands);
   if (name === undefined)
-    return typed.startsWith("-") ? ["--help", "--version"] : [...Object.keys(commands), "help"];
-  if (name === "help") return before.length === 0 ? Object.keys(commands) : [];
-  const command = Object.hasOwn(commands, name) ? (await commands[name]?.())?.command : undefined;
-  if (!command) return [];
-
-  const options = Object.entries({ ...command.options, ...commonOptions });
-  const takingValue = (word = "") =>
-    options.find(([key, { short, value }]) => value && [`--${key}`, `-${short}`].includes(word));
-  const change = before.find((_, index) => before[index - 1] === "--change");
-  // Outside a repository there are no names, and the rest still completes.
-  const names = (kind: keyof Names) =>
-    readNames(cwd, change).then(
-      (found) => found[kind],
-      () => [],
-    );
-  const valuesOf = async ([key, { value = "" }]: [string, Option]) => {
-    if (key === "change") return names("changes");
-    return key === "workflow" ? names("workflows") : alternatives(value, command, key);
-  };
-
-  const open = takingValue(before.at(-1));
-  if (open) return valuesOf(open);
-  const joined = typed.includes("=") ? takingValue(typed.split("=")[0]) : undefined;
-  if (joined) return (await valuesOf(joined)).map((value) => `--${joined[0]}=${value}`);
-  if (typed.startsWith("-")) return options.map(([key]) => `--${key}`);
-
-  const given = before.filter(
-    (word, index) => !word.startsWith("-") && !takingValue(before[index - 1]),
-  );
-  const placeholders = command.args?.split(" ") ?? [];
-  const placeholder =
-    placeholders[given.length] ?? (command.args?.endsWith("...") ? placeholders.at(-1) : undefined);
-  const meaning = placeholder?.replace(/^[[<]|[\]>]\.*$/g, "") ?? "";
-  const kind = KINDS.get(meaning.replace(/\[.*/, ""));
-  if (!kind) return given.length === 0 && meaning ? alternatives(meaning, command) : [];
-  const found = await names(kind === "gates" && typed.includes("=") ? "choices" : kind);
-  return found.filter((word) => !given.includes(word));
+    return line.typed.startsWith("-") ? ["--help", "--version"] : [...names, "help"];
+  if (name === "help") return line.before.length === 0 ? names : [];
+  const command = await findCommand(name);
+  return command ? afterCommand(command, line) : [];
 }
 
-const KINDS = new Map<string, keyof Names>([
-  ["gate", "gates"],
-  ["stage", "stages"],
-  ["task", "tasks"],
-  ["change", "changes"],
-  ["workflow", "workflows"],
-]);
+async function afterCommand(command: Command, line: Line): Promise<readonly string[]> {
+  const { before, typed } = line;
+  const open = optionTakingValue(command, before.at(-1));
+  if (open) return valuesFor(open, line);
 
-/** The fixed words for a placeholder: those it lists, as in `on|off`, or else those that the help shows. */
-function alternatives(
-  placeholder: string,
-  { examples, description = "" }: Command,
-  option?: string,
-): string[] {
-  if (placeholder.includes("|")) return placeholder.split("|");
-  if (!/^(action|agent|event|forge|format)$/i.test(placeholder)) return [];
-  const shown = new RegExp(option ? `--${option} ([a-z][\\w-]*)` : "git-skill \\S+ ([a-z][\\w-]*)");
-  const tabled = option ? [] : (description.match(/(?<=^ {2})[a-z][\w-]*/gm) ?? []);
-  return [...tabled, ...examples.flatMap((example) => shown.exec(example)?.[1] ?? [])];
+  const [spelling] = typed.split("=");
+  const joined = /^--.*=/.test(typed) && optionTakingValue(command, spelling);
+  if (joined) return (await valuesFor(joined, line)).map((value) => `${spelling}=${value}`);
+
+  const positional = before.filter(
+    (word, at) => !word.startsWith("-") && !optionTakingValue(command, before[at - 1]),
+  );
+  if (typed.startsWith("-")) return optionNames(command, positional[0]);
+  if (!command.subcommands) return nextArgument(command, positional, line);
+
+  const [subcommand, ...given] = positional;
+  if (subcommand === undefined) return Object.keys(command.subcommands);
+  const action = command.subcommands[subcommand];
+  return action ? nextArgument(action, given, line) : [];
+}
+
+function optionTakingValue(command: Command, word: string | undefined): Option | undefined {
+  for (const [name, option] of Object.entries(optionsOf(command))) {
+    const named = word === `--${name}` || (option.short && word === `-${option.short}`);
+    if (named && placeholderOf(option)) return option;
+  }
+  return undefined;
+}
+
+function optionNames(command: Command, subcommand: string | undefined): string[] {
+  return Object.entries(optionsOf(command))
+    .filter(([, { only }]) => !only || only === subcommand)
+    .map(([name]) => `--${name}`);
+}
+
+async function nextArgument({ args = [] }: Action, given: string[], line: Line) {
+  const argument = args[given.length] ?? args.find(({ multiple }) => multiple);
+  const values = argument ? await valuesFor(argument, line) : [];
+  return values.filter((word) => !given.includes(word));
+}
+
+async function valuesFor({ choices, offers = [] }: Values, line: Line): Promise<readonly string[]> {
+  if (choices) return choices;
+  if (typeof offers !== "string") return offers;
+  const { cwd, before, typed } = line;
+  const change = before.find((_, at) => before[at - 1] === "--change");
+  const kind = offers === "gates" && typed.includes("=") ? "choices" : offers;
+  try {
+    return (await readNames(cwd, change))[kind];
+  } catch {
+    // Outside a repository there are no names, and the rest still completes.
+    return [];
+  }
 }

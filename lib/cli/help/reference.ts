@@ -1,21 +1,23 @@
 // The command reference, as Markdown and as a man page, from the commands' own definitions.
 import { commonOptions } from "../command.ts";
 import {
-  commandGroups,
-  descriptionBlocks,
+  type Entry,
   EXIT_CODES,
-  optionRows,
+  groupedPages,
+  optionEntries,
+  type Page,
   PURPOSE,
-  type Row,
-} from "./help.ts";
-import { usageLine } from "./usage.ts";
+} from "./pages.ts";
+
+type Row = [label: string, meaning: string];
 
 const GENERATED = "Generated from the command definitions by npm run docs.";
 const INTRODUCTION =
   "git-skill also runs as git skill, and in a local install as npx --no-install git-skill. " +
   "Results go to stdout; refusals, errors and progress go to stderr. " +
   "With --json, stdout holds one document, described in the package's schemas/output/ folder: " +
-  "by the command's own schema, or by refusal.schema.json or error.schema.json.";
+  "by the command's own schema, or by refusal.schema.json or error.schema.json. " +
+  "help and --version take --json too.";
 const ENVIRONMENT: Row[] = [
   ["NO_COLOR", "Switches colour off. It is also off in a pipe, and when TERM is dumb"],
   ["FORCE_COLOR", "Switches colour on in a pipe"],
@@ -35,35 +37,44 @@ interface Format {
 
 const prose = (text: string) => text.replace(/[\\<*|]/g, "\\$&");
 
+function markdownTable(head: Row, rows: Row[]): string {
+  const line = (cells: Row) => `| ${cells.join(" | ")} |`;
+  const code = (label: string) => `\`${label.replaceAll("|", "\\|")}\``;
+  const body = rows.map(([label, meaning]) => line([code(label), prose(meaning)]));
+  return [line(head), line(["---", "---"]), ...body].join("\n");
+}
+
 const markdown: Format = {
   top: `# Commands\n\n<!-- ${GENERATED} -->`,
   section: (title) => `## ${title}`,
   command: (name) => `### ${name}`,
   paragraph: prose,
   literal: (text) => `\`\`\`text\n${text}\n\`\`\``,
-  table: (head, rows) =>
-    [
-      head,
-      ["---", "---"],
-      ...rows.map(([label, meaning]) => [`\`${label.replaceAll("|", "\\|")}\``, prose(meaning)]),
-    ]
-      .map((cells) => `| ${cells.join(" | ")} |`)
-      .join("\n"),
+  table: markdownTable,
   between: "\n\n",
 };
 
 /** Dashes and quotes are escaped so that commands can be copied from the page. */
-const troff = (text: string) =>
-  text
-    .replace(
-      /[\\'`~^-]/g,
-      (mark) => `\\${{ "\\": "e", "'": "(aq", "`": "(ga", "~": "(ti", "^": "(ha" }[mark] ?? mark}`,
-    )
-    .replace(
-      /[^\n -~]/gu,
-      (one) => `\\[u${one.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}]`,
-    )
-    .replace(/^\./gm, "\\&.");
+const TROFF_MARKS: Record<string, string> = {
+  "\\": "\\e",
+  "'": "\\(aq",
+  "`": "\\(ga",
+  "~": "\\(ti",
+  "^": "\\(ha",
+  "-": "\\-",
+};
+
+function troffCharacter(character: string): string {
+  const point = character.codePointAt(0) ?? 0;
+  if (point < 0x7f) return TROFF_MARKS[character] ?? character;
+  return `\\[u${point.toString(16).toUpperCase().padStart(4, "0")}]`;
+}
+
+function troff(text: string): string {
+  const escaped = [...text].map(troffCharacter).join("");
+  // A line that starts with a dot would be a request.
+  return escaped.replace(/^\./gm, "\\&.");
+}
 
 const man: Format = {
   top: [
@@ -82,27 +93,37 @@ const man: Format = {
   between: "\n",
 };
 
+function entryTable({ table }: Format, kind: string, entries: Entry[]): string[] {
+  if (entries.length === 0) return [];
+  const rows = entries.map(({ syntax, meaning }): Row => [syntax, meaning]);
+  return [table([kind, "Meaning"], rows)];
+}
+
+function pageBlocks(format: Format, page: Page): string[] {
+  const { command, paragraph, literal } = format;
+  return [
+    command(page.name),
+    paragraph(`${page.summary}.`),
+    literal(page.usage),
+    ...page.description.map(paragraph),
+    ...entryTable(format, "Action", page.actions),
+    ...entryTable(format, "Option", page.options),
+    paragraph("Examples:"),
+    literal(page.examples.join("\n")),
+  ];
+}
+
 async function render(format: Format): Promise<string> {
-  const { section, paragraph, literal, table } = format;
-  const groups = (await commandGroups()).flatMap(([title, members]) => [
+  const { section, paragraph, table } = format;
+  const groups = (await groupedPages()).flatMap(({ title, pages }) => [
     section(title),
-    ...members.flatMap(([name, command]) => [
-      format.command(name),
-      paragraph(`${command.summary}.`),
-      literal(usageLine(name, command)),
-      ...descriptionBlocks(command).map((block) =>
-        (block.literal ? literal : paragraph)(block.text),
-      ),
-      ...(command.options ? [table(["Option", "Meaning"], optionRows(command.options))] : []),
-      paragraph("Examples:"),
-      literal(command.examples.join("\n")),
-    ]),
+    ...pages.flatMap((page) => pageBlocks(format, page)),
   ]);
   const blocks = [
     format.top,
     section("Every command"),
     paragraph(INTRODUCTION),
-    table(["Option", "Meaning"], optionRows(commonOptions)),
+    ...entryTable(format, "Option", optionEntries(commonOptions)),
     ...groups,
     section("Exit codes"),
     table(

@@ -142,11 +142,13 @@ const CHOICES: Record<string, Record<string, string | boolean>> = {
   allow_unattended_key: SWITCH,
 };
 
+export const SETTING_NAMES = Object.keys(CHOICES);
+
 export function setSetting(session: Session, name: string, word: string): Promise<PolicyEdits> {
   const choices = Object.hasOwn(CHOICES, name) ? CHOICES[name] : undefined;
   if (!choices)
     throw new UsageError(
-      `Expected one of ${Object.keys(CHOICES).join(", ")}. For anything else, edit ${POLICY_FILE} and run: ${spelled("policy", "approve")}`,
+      `Expected one of ${SETTING_NAMES.join(", ")}. For anything else, edit ${POLICY_FILE} and run: ${spelled("policy", "approve")}`,
     );
   if (!Object.hasOwn(choices, word))
     throw new UsageError(
