@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Entry, isRegularFile } from "../workflow/manifest.ts";
+import type { Delta } from "../workflow/manifest.ts";
+import { type Entry, isRegularFile, mergeEntries } from "../workflow/manifest.ts";
 import type { Repository } from "./repository.ts";
 import { type ScratchGit, withScratchGit } from "./scratch.ts";
 import { decodePath } from "./tree-format.ts";
@@ -110,4 +111,12 @@ export function trialMerge(
     }
     return { tree: await editTree(repo.objects, ours, edits), conflicts };
   });
+}
+
+/**
+ * What an edit gives when made to other content, by a three-way merge; undefined on a conflict. A clean merge can
+ * misplace a line, so this restores work and never decides a verdict on today's approvals.
+ */
+export function reapply(repo: Repository, edit: Delta, onto: Entry): Promise<Entry | undefined> {
+  return mergeEntries(edit, onto, (base, ours, theirs) => mergeBlobs(repo, base, ours, theirs));
 }

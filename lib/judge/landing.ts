@@ -1,11 +1,14 @@
 // The landing judge: the guarantee. It looks at content, so it holds whatever was done to the history.
+import type { Change } from "../workflow/change.ts";
 import { skill } from "../workflow/command-line.ts";
 import { type Finding, listSome, type NextStep } from "../workflow/finding.ts";
 import { type Delta, pathsOf } from "../workflow/manifest.ts";
 import { archiveFolder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
+import type { Trust } from "../workflow/policy-chain.ts";
 import { type Coverage, staleManifests } from "./coverage.ts";
 import { SIGN_POLICY, VOUCH_COMMAND } from "./repairs.ts";
+import { oneWriter } from "./rules/one-writer.ts";
 import { unsignedPolicy } from "./rules/policy-approved.ts";
 import type { SignedManifest } from "./signed-manifests.ts";
 
@@ -23,19 +26,22 @@ export interface LandingFacts {
   rivalRoot: string | undefined;
   /** Present when the new tree is a trial merge with the target: the paths where that conflicts. */
   conflicts: readonly string[] | undefined;
-  /** The names of the changes that are open in the new tree. */
-  openChanges: readonly string[];
+  /** The changes that are open in the new tree, and what follows there from the root. */
+  open: readonly Change[];
+  trust: Trust;
 }
 
 export function judgeLanding(facts: LandingFacts): Finding[] {
-  const { coverage, rivalRoot, conflicts, landedPolicy } = facts;
+  const { coverage, rivalRoot, conflicts, landedPolicy, open, trust } = facts;
   if (isRetired(coverage.policy) && coverage.uncovered.length === 0) return [];
   if (conflicts?.length) return [conflicting(conflicts)];
-  const uncovered = uncoveredFindings(coverage, facts.openChanges, landedPolicy === undefined);
+  const openNames = open.map(({ state }) => state.name);
+  const uncovered = uncoveredFindings(coverage, openNames, landedPolicy === undefined);
   return [
     ...(rivalRoot ? [secondRoot(rivalRoot)] : []),
     ...policyFindings(facts),
     ...facts.editedArchives.map(editedArchive),
+    ...oneWriter({ open, trust, edits: coverage.uncovered }),
     ...uncovered.map((finding) =>
       conflicts && finding.next.command?.args[0] !== "next" ? afterUpdating(finding) : finding,
     ),

@@ -21,3 +21,21 @@ export function sameManifest(a: Manifest, b: Manifest): boolean {
     x.path === y?.path && x.old === y.old && x.new === y.new;
   return a.length === b.length && a.every((delta, index) => same(delta, b[index]));
 }
+
+/** What an edit gives when made to other content. `merge` is asked only when both changed a regular file's bytes. */
+export async function mergeEntries(
+  edit: Delta,
+  onto: Entry,
+  merge: (base: string, ours: string, theirs: string) => Promise<string | undefined>,
+): Promise<Entry | undefined> {
+  if (onto === edit.old || onto === edit.new) return edit.new;
+  if (edit.old === edit.new) return onto;
+  if (!isRegularFile(edit.old) || !isRegularFile(edit.new) || !isRegularFile(onto))
+    return undefined;
+
+  const mode = modeOf(edit.old) === modeOf(edit.new) ? modeOf(onto) : modeOf(edit.new);
+  const [base, ours, theirs] = [oidOf(edit.old), oidOf(onto), oidOf(edit.new)];
+  if (base === theirs || ours === theirs) return `${mode} ${ours}`;
+  const merged = base === ours ? theirs : await merge(base, ours, theirs);
+  return merged && `${mode} ${merged}`;
+}

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { PLAN, repoAt, SPEC, TASK, TODO } from "../support/repo.ts";
+import { callHook } from "../agents/support.ts";
+import { NO_HOOKS, PLAN, repoAt, SPEC, TASK, TODO } from "../support/repo.ts";
 
 function planned(repo, name, folder) {
   repo.agent.must("start", name, "--workflow", "express");
@@ -34,6 +35,28 @@ test("only one change on a branch has unapproved code", () => {
 
   repo.agent.must("rollback", "--baseline", "--change", "csv");
   repo.commit();
+});
+
+test("a merge, the pre-tool hook and a draft's verification refuse a second writer too", () => {
+  const repo = repoAt("implementation");
+  planned(repo, "docs", "docs");
+  repo.agent.must("advance", "--change", "docs");
+  repo.git("switch", "-qc", "docs");
+  repo.commit({ "docs/a.js": "1\n" });
+  repo.git("switch", "-q", "main");
+  repo.commit({ "src/export.js": "1\n" });
+
+  const edit = { tool_name: "Write", tool_input: { file_path: "docs/b.js" } };
+  expect(JSON.stringify(callHook(repo, ["pre-tool", "--agent", "claude"], edit))).toContain(
+    "[one-writer]",
+  );
+
+  expect(repo.agent.git("merge", "--no-edit", "docs").stderr).toContain("[one-writer]");
+  repo.git(...NO_HOOKS, "commit", "--no-edit");
+  expect(repo.agent.json("verify", "--draft").findings).toMatchObject([{ rule: "one-writer" }]);
+
+  repo.agent.must("rollback", "--baseline", "--change", "docs");
+  repo.agent.must("verify", "--draft");
 });
 
 test.each(["merge", "rebase"])(

@@ -14,8 +14,7 @@ import { addedEntries, type CommitFacts } from "../facts.ts";
 export interface Permission {
   /** Whether a guarded path may change. */
   allows: Matcher;
-  /** The changes that may write code, each with its scope. */
-  writers: { change: Change; scope: Matcher }[];
+
   /** The finding for paths that may not. */
   refuse(paths: readonly string[]): Finding;
 }
@@ -65,7 +64,6 @@ export function permissionToWrite({
   const matchers = [...writers.map(({ scope }) => scope), ...changes.map(ownFiles)];
   const writer = writers[0]?.change;
   return {
-    writers,
     allows: (path) => matchers.some((matches) => matches(path)),
     refuse(paths) {
       if (!writer) return notWriting(paths, open, trust);

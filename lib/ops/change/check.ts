@@ -15,8 +15,8 @@ import {
   type Refusal,
 } from "../../workflow/finding.ts";
 import { matcher } from "../../workflow/globs.ts";
-import { baselineOf } from "../../workflow/journal.ts";
 import { type Manifest, sameManifest } from "../../workflow/manifest.ts";
+import { hasWritten } from "../../workflow/ownership.ts";
 import { noChecks } from "../../workflow/proofs/evidence-passing.ts";
 import { isMultiAgent } from "../../workflow/proofs/plan-valid.ts";
 import { approvedChecks, checkKey } from "../../workflow/scope.ts";
@@ -82,7 +82,7 @@ async function prepare(session: Session, name: string | undefined, taskId: strin
   const work = await Work.choose(session, {
     name,
     refused,
-    fits: ({ state }) => baselineOf(state) !== undefined,
+    fits: hasWritten,
   });
   if (isRefusal(work)) return work;
   const { change, code, situation, standing } = work;

@@ -4,7 +4,7 @@ import { patternProblems } from "../../store/parse/patterns.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { digestOf, shortDigest } from "../../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
-import { baselineOf } from "../../workflow/journal.ts";
+import { hasWritten } from "../../workflow/ownership.ts";
 import { isUnder, KIT } from "../../workflow/paths.ts";
 import { isPolicyPath } from "../../workflow/policy.ts";
 import { presentScope } from "../../workflow/scope.ts";
@@ -31,7 +31,7 @@ export async function requestScope(
     const work = await Work.choose(session, {
       name: request.change,
       refused,
-      fits: ({ state }) => baselineOf(state) !== undefined,
+      fits: hasWritten,
     });
     if (isRefusal(work)) return work;
     const written = request.paths.map((path) => path.replace(/^\.\//, ""));

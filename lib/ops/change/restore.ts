@@ -1,17 +1,15 @@
 import { commitsTouching } from "../../git/commits.ts";
+import { reapply } from "../../git/merging.ts";
 import { saveIfDirty } from "../../git/snapshots.ts";
 import { fileAt } from "../../git/trees.ts";
-import { replay } from "../../judge/replay.ts";
-import { localContents } from "../../store/history/contents.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
-import { type Change, isChange } from "../../workflow/change.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { ABANDONED } from "../../workflow/definition.ts";
-import { codeOf, lastValid } from "../../workflow/evidence.ts";
+import { lastValid } from "../../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { type Entry, isRegularFile, type Manifest, oidOf } from "../../workflow/manifest.ts";
-import { presentScope, statedScope } from "../../workflow/scope.ts";
+import { codeOwnedBy, hasWritten, ownership } from "../../workflow/ownership.ts";
 import { underAgent } from "../transaction/judge-commits.ts";
 import { type Session, transact, withReader } from "../transaction/session.ts";
 import { isNamed } from "../work/choose-change.ts";
@@ -57,7 +55,7 @@ export function rollback(
 
     const work = await Work.choose(
       session,
-      { name, refused, fits: ({ state }) => baselineOf(state) !== undefined },
+      { name, refused, fits: hasWritten },
       { committedOnly: true },
     );
     if (isRefusal(work)) return work;
@@ -81,20 +79,11 @@ export function rollback(
   });
 }
 
-/** Its manifest, less what another open change may have written. A change with a scope has the better claim. */
+/** Its manifest, less what another open change has the better claim to. */
 async function ownCode({ change, code, session }: Work): Promise<Manifest> {
   const { reader, view, trust } = session;
-  const hasScope = (one: Change) => statedScope(one).scope.length > 0;
-  const rivals = (await reader.openRecords(view, trust))
-    .filter(isChange)
-    .filter(
-      (other) =>
-        other.id !== change.id && baselineOf(other.state) && (hasScope(other) || !hasScope(change)),
-    )
-    .map((other) => presentScope(other, trust));
-  return codeOf(change, code?.manifest ?? []).filter(
-    ({ path }) => !rivals.some((claims) => claims(path)),
-  );
+  const others = (await reader.openChanges(view, trust)).filter(({ id }) => id !== change.id);
+  return codeOwnedBy(change, code?.manifest ?? [], ownership([change, ...others], trust));
 }
 
 /** A finished change has met a conflict here, so the last covered content lacks its work. */
@@ -115,7 +104,7 @@ async function baselineEntries(work: Work): Promise<Map<string, Entry>> {
   for (const { path, old } of own) {
     const edit = before.get(path);
     if (!edit && isConflicted(work, path)) continue;
-    const entry = edit ? await replay(edit, old, () => [], localContents(reader)) : old;
+    const entry = edit ? await reapply(reader.repo, edit, old) : old;
     if (entry !== undefined) entries.set(path, entry);
   }
   return entries;
@@ -150,14 +139,14 @@ async function lastValidEntries(work: Work): Promise<Map<string, Entry> | string
       .map(({ path, old }) => [path, old]),
   );
   const covered = new Map(code?.manifest.map(({ path, old }) => [path, old]));
-  const contents = localContents(session.reader);
+  const { objects } = session.repo;
   const lost: string[] = [];
   for (const delta of valid.manifest) {
     const base = covered.has(delta.path)
       ? (covered.get(delta.path) ?? null)
-      : await contents.entryAt(session.head, delta.path);
-    const entry = await replay(delta, base, () => [], contents);
-    if (entry === undefined || (isRegularFile(entry) && !(await contents.has(oidOf(entry)))))
+      : await fileAt(objects, session.head, delta.path);
+    const entry = await reapply(session.repo, delta, base);
+    if (entry === undefined || (isRegularFile(entry) && !(await objects.read(oidOf(entry), 0))))
       lost.push(delta.path);
     else entries.set(delta.path, entry);
   }

@@ -3,10 +3,13 @@ import { join } from "node:path";
 import { ignoredAmong } from "../../git/ignored.ts";
 import { fileAt } from "../../git/trees.ts";
 import { permissionToWrite } from "../../judge/rules/code-in-stage.ts";
+import { oneWriter } from "../../judge/rules/one-writer.ts";
 import { unsignedPolicy } from "../../judge/rules/policy-approved.ts";
+import { readUnlanded } from "../../store/history/unlanded.ts";
 import { isChange } from "../../workflow/change.ts";
 import { skill } from "../../workflow/command-line.ts";
 import type { Finding } from "../../workflow/finding.ts";
+import { hasWritten } from "../../workflow/ownership.ts";
 import { ARCHIVE, isRecordPath, isUnder, recordFolder } from "../../workflow/paths.ts";
 import { isGuarded, isPolicyPath } from "../../workflow/policy.ts";
 import { reading, type Session } from "../transaction/session.ts";
@@ -55,7 +58,7 @@ function recordEdit(path: string): Finding {
 }
 
 async function codeEdits(
-  { repo, reader, view, trust }: Session,
+  { repo, reader, view, trust, head }: Session,
   paths: string[],
 ): Promise<Finding[]> {
   const records = await reader.openRecords(view, trust);
@@ -76,7 +79,15 @@ async function codeEdits(
     refused.filter((_, index) => !committed[index]),
   );
   const rest = refused.filter((path) => !ignored.includes(path));
-  return rest.length > 0 ? [permission.refuse(rest)] : [];
+  if (rest.length > 0) return [permission.refuse(rest)];
+
+  if (records.filter(hasWritten).length < 2) return [];
+  const { uncovered } = await readUnlanded(reader, head, trust);
+  const edits = [
+    ...uncovered.filter(({ path }) => !paths.includes(path)),
+    ...paths.filter((path) => !ignored.includes(path)).map((path) => ({ path })),
+  ];
+  return oneWriter({ open: records, trust, edits });
 }
 
 /** A stash or a revert leaves conflicts with no operation in progress. The markers are quicker to find than the index is to read. */

@@ -6,8 +6,8 @@ import type { Reader } from "../../store/read/reader.ts";
 import { isVouch, manifestOf, messageIn } from "../../workflow/approval.ts";
 import { type Change, isChange, type Signed } from "../../workflow/change.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import { baselineOf } from "../../workflow/journal.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
+import { hasWritten, ownership } from "../../workflow/ownership.ts";
 import { ARCHIVE, isUnder, KIT, POLICY_RECORDS, recordFolder } from "../../workflow/paths.ts";
 import { isGuarded, isPolicyPath } from "../../workflow/policy.ts";
 import type { Code } from "../../workflow/proofs/proof.ts";
@@ -119,7 +119,7 @@ async function describeMove(
 
   const open = await reader.openRecords(view, trust);
   const codes = new Map<Signed, Code>();
-  for (const change of open.filter(isChange).filter(({ state }) => baselineOf(state)))
+  for (const change of open.filter(isChange).filter(hasWritten))
     codes.set(change, await readCode(session, change, { ...coverage, start: span.start }));
   const owned = new Set([...codes.values()].flatMap(({ manifest }) => pathsOf(manifest)));
   const loose = coverage.uncovered.filter(({ path }) => !owned.has(path));
@@ -148,10 +148,9 @@ async function describeMove(
     for (const oid of objects.unwritten.keys()) if (!judged.has(oid)) objects.unwritten.delete(oid);
   }
 
-  const ownMatchers = open.filter(isChange).map(ownFiles);
-  const isAwaited = (path: string) => owned.has(path) || ownMatchers.some((isOwn) => isOwn(path));
+  const ownerOf = ownership(open.filter(isChange), trust);
   const unfinished = findings.every(
-    ({ rule, paths }) => rule === "code-covered" && paths?.every(isAwaited),
+    ({ rule, paths }) => rule === "code-covered" && paths?.every((path) => ownerOf({ path })),
   );
   const { settings } = coverage.policy;
   const setback = unfinished ? "unfinished" : "refused";

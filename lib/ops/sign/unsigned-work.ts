@@ -8,10 +8,8 @@ import { readCoverage, spanFromRoot, spanHistory } from "../../store/history/spa
 import { unlandedSpan } from "../../store/history/unlanded.ts";
 import type { VouchGrant } from "../../workflow/approval.ts";
 import { supersededIn } from "../../workflow/approval.ts";
-import { isChange } from "../../workflow/change.ts";
-import { baselineOf } from "../../workflow/journal.ts";
 import { type Delta, type Entry, pathsOf } from "../../workflow/manifest.ts";
-import { ownFiles, presentScope } from "../../workflow/scope.ts";
+import { ownership } from "../../workflow/ownership.ts";
 import type { Session } from "../transaction/session.ts";
 
 export interface UnsignedWork
@@ -97,17 +95,14 @@ async function leftToOpenChanges(
   { uncovered }: Coverage,
   edits: [string, Entry][],
 ): Promise<Set<string>> {
-  const open = (await reader.openRecords(view, trust)).filter(isChange);
-  const scopes = open.map((change) =>
-    baselineOf(change.state) ? presentScope(change, trust) : ownFiles(change),
-  );
+  const open = await reader.openChanges(view, trust);
+  const ownerOf = ownership(open, trust);
   const staged = new Set(edits.map(([path]) => path));
   const byHand = new Map(
     open.flatMap(({ id }) => readHandEdits(reader.repo, id)).map((edit) => [edit.path, edit.new]),
   );
   const theirs = uncovered.filter(
-    ({ path, new: entry }) =>
-      !staged.has(path) && byHand.get(path) !== entry && scopes.some((scope) => scope(path)),
+    (edit) => !staged.has(edit.path) && byHand.get(edit.path) !== edit.new && ownerOf(edit),
   );
   return new Set(pathsOf(theirs));
 }

@@ -1,4 +1,3 @@
-import { isChange } from "../../workflow/change.ts";
 import { gatesFrom } from "../../workflow/definition.ts";
 import { tasksOf } from "../../workflow/evidence.ts";
 import { workflowNames } from "../change/start.ts";
@@ -13,7 +12,7 @@ export type Names = Record<
 
 export function readNames(cwd: string, name: string | undefined): Promise<Names> {
   return reading(cwd, async ({ reader, view, trust }) => {
-    const open = (await reader.openRecords(view, trust)).filter(isChange);
+    const open = await reader.openChanges(view, trust);
     const meant = open.filter((change) => name === undefined || isNamed(change, name));
     return {
       changes: open.map(({ state }) => state.name),

@@ -1,6 +1,6 @@
 import { isChange } from "../../workflow/change.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import { presentScope } from "../../workflow/scope.ts";
+import { ownership } from "../../workflow/ownership.ts";
 import { reading } from "../transaction/session.ts";
 import { activeRecords } from "../work/choose-change.ts";
 import { type Next, nextFor } from "../work/next.ts";
@@ -25,10 +25,11 @@ export function readProgress(cwd: string, { uncommitted = false } = {}): Promise
         : [];
     const all = changes.map(async (change) => {
       const work = await Work.open(session, change, { readOnly: true });
-      const inScope = presentScope(work.change, session.trust);
+      const ownerOf = ownership(changes, session.trust, work.change);
+      const isOwn = (path: string) => ownerOf({ path }) === work.change;
       // Git lists an untracked folder as one entry.
       const own = work.code
-        ? edits.filter(({ paths }) => paths?.some((path) => path.endsWith("/") || inScope(path)))
+        ? edits.filter(({ paths }) => paths?.some((path) => path.endsWith("/") || isOwn(path)))
         : [];
       const evidence = work.standing.blockers.filter(
         ({ rule, next }) => rule === "evidence-passing" && next.actor === "agent",

@@ -1,17 +1,17 @@
 import type { Revision } from "../../git/history.ts";
 import { fileAt } from "../../git/trees.ts";
 import { isAboutCode, settleVerdicts, type Verdict } from "../../judge/commit.ts";
-import { permissionToWrite } from "../../judge/rules/code-in-stage.ts";
 import { oneWriter } from "../../judge/rules/one-writer.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
-import { readUnlanded } from "../../store/history/unlanded.ts";
+import { readUnlanded, unlandedAfter } from "../../store/history/unlanded.ts";
 import type { Reader, View } from "../../store/read/reader.ts";
 import { isChange } from "../../workflow/change.ts";
 import { lastValid } from "../../workflow/evidence.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { type Entry, pathsOf } from "../../workflow/manifest.ts";
-import { isGuarded } from "../../workflow/policy.ts";
+import { hasWritten } from "../../workflow/ownership.ts";
+import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { isManual } from "./session.ts";
 
@@ -58,8 +58,7 @@ export async function judgeLocalCommits(
       baselines: await readBaselines(reader, parent, view, trust, verdicts),
     });
   }
-  if (view.changes.size > 1 && revisions.length === 1)
-    findings.push(...(await rivalWriters(reader, parent, view, trust, verdicts)));
+  findings.push(...(await rivalWriters(reader, revisions)));
   return lenient
     ? {
         findings: findings.filter((one) => !isAboutCode(one)),
@@ -94,29 +93,18 @@ async function readBaselines(
   return baselines;
 }
 
-async function rivalWriters(
-  reader: Reader,
-  parent: string,
-  view: View,
-  trust: Trust,
-  verdicts: Verdict[],
-): Promise<Finding[]> {
-  const deltas = verdicts
-    .flatMap((verdict) => verdict.deltas)
-    .filter(({ path }) => isGuarded(trust.current.settings, path));
-  if (deltas.length === 0 || verdicts.some(({ approvals }) => approvals.length > 0)) return [];
-  const permission = permissionToWrite({
-    open: (await reader.openRecords(view, trust)).filter(isChange),
-    touched: [],
-    trust,
-  });
-  if (permission.writers.length < 2) return [];
-  const unapproved = new Map(
-    (await readUnlanded(reader, parent, trust)).uncovered.map(({ path, old }) => [path, old]),
+/** The one-writer rule looks at the tip, where it can be mended, and only once code has changed. */
+async function rivalWriters(reader: Reader, revisions: Revision[]): Promise<Finding[]> {
+  const tip = revisions.at(-1) as Revision;
+  const writesCode = revisions.some(({ diffs }) =>
+    diffs[0]?.some(({ path }) => !isUnder(path, KIT)),
   );
-  for (const { path, old, new: entry } of deltas) {
-    if (unapproved.get(path) === entry) unapproved.delete(path);
-    else unapproved.set(path, old);
-  }
-  return oneWriter(permission, [...unapproved.keys()]);
+  const view = writesCode ? await reader.view(tip.id) : undefined;
+  if (!view?.trust || view.changes.size < 2) return [];
+
+  const { trust } = view;
+  const open = await reader.openChanges(view, trust);
+  if (open.filter(hasWritten).length < 2) return [];
+  const { uncovered } = await unlandedAfter(reader, tip, trust);
+  return oneWriter({ open, trust, edits: uncovered });
 }

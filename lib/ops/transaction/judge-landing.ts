@@ -91,6 +91,8 @@ export async function judgeMove(
   const landing = judgeLanding({
     ...(await readTrees(reader, from, to, deltas, coverage)),
     landedPolicy: landed?.current.id,
+    open: await reader.openChanges(await reader.view(to), trust),
+    trust,
     deltas,
     coverage,
     conflicts: behind?.conflicts,
@@ -131,7 +133,6 @@ async function readTrees(
     editedArchives: edited.flat(),
     rivalRoot: newRoot !== reader.pin && newRoot !== oldRoot ? newRoot : undefined,
     policyFiles: await readPolicyFiles(reader, to, policy.settings.protected),
-    openChanges: [...views[1].changes.keys()],
   };
 }
 

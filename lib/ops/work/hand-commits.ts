@@ -1,14 +1,11 @@
 import type { Revision } from "../../git/history.ts";
+import { reapply } from "../../git/merging.ts";
 import { fileAt } from "../../git/trees.ts";
-import { replay } from "../../judge/replay.ts";
 import { noteHandEdits, readHandEdits } from "../../store/clone/hand-edits.ts";
-import { localContents } from "../../store/history/contents.ts";
 import type { Reader } from "../../store/read/reader.ts";
-import { isChange } from "../../workflow/change.ts";
-import { baselineOf } from "../../workflow/journal.ts";
 import { type Entry, pathsOf } from "../../workflow/manifest.ts";
+import { hasWritten, ownership } from "../../workflow/ownership.ts";
 import { isGuarded } from "../../workflow/policy.ts";
-import { presentScope } from "../../workflow/scope.ts";
 import type { Work } from "./work.ts";
 
 /** Remembers a person's commit inside an open change's scope. Returns what it has in common with each such change. */
@@ -19,14 +16,11 @@ export async function noteHandCommit(
   const view = await reader.view(parents[0]);
   const { trust } = view;
   if (!trust || parents.length > 1) return [];
-  const writers = (await reader.openRecords(view, trust))
-    .filter(isChange)
-    .filter(({ state }) => baselineOf(state));
-  return writers.flatMap((change) => {
-    const inScope = presentScope(change, trust);
-    const deltas = (diffs[0] ?? []).filter(
-      ({ path }) => inScope(path) && isGuarded(trust.current.settings, path),
-    );
+  const open = await reader.openChanges(view, trust);
+  const ownerOf = ownership(open, trust);
+  const guarded = (diffs[0] ?? []).filter(({ path }) => isGuarded(trust.current.settings, path));
+  return open.filter(hasWritten).flatMap((change) => {
+    const deltas = guarded.filter((delta) => ownerOf(delta) === change);
     if (deltas.length === 0) return [];
     noteHandEdits(reader.repo, change.id, deltas);
     return [{ change: change.state.name, paths: pathsOf(deltas) }];
@@ -43,7 +37,7 @@ export async function keepHandEdits(
   for (const edit of readHandEdits(repo, change.id)) {
     const restored = entries.get(edit.path);
     if (restored === undefined) continue;
-    const replayed = await replay(edit, restored, () => [], localContents(reader));
+    const replayed = await reapply(repo, edit, restored);
     if (replayed !== restored) kept.add(edit.path);
     entries.set(
       edit.path,

@@ -1,17 +1,17 @@
 import { fileAt } from "../../git/trees.ts";
-import { secondWriter } from "../../judge/rules/one-writer.ts";
+import { earlierWriter } from "../../judge/rules/one-writer.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { withTicks } from "../../store/parse/boxes.ts";
 import { formatJson } from "../../store/parse/json.ts";
-import { artifactOfKind, artifactValue, isChange } from "../../workflow/change.ts";
+import { artifactOfKind, artifactValue } from "../../workflow/change.ts";
 import { firstWritingIndex, producedIn, type Stage } from "../../workflow/definition.ts";
 import { taskProgress } from "../../workflow/evidence-status.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { oidOf } from "../../workflow/manifest.ts";
+import { hasWritten } from "../../workflow/ownership.ts";
 import { requiredProofs } from "../../workflow/proofs/evidence-passing.ts";
 import { planBinding } from "../../workflow/proofs/plan-valid.ts";
-import { ownFiles, presentScope } from "../../workflow/scope.ts";
 import type { Session } from "../transaction/session.ts";
 import type { Work } from "./work.ts";
 
@@ -53,16 +53,10 @@ export async function rivalWriter(
   { reader, view, trust, head }: Session,
   name: string,
 ): Promise<Finding[]> {
-  const others = (await reader.openRecords(view, trust))
-    .filter(isChange)
-    .filter(({ state }) => state.name !== name && baselineOf(state));
-  if (others.length === 0) return [];
+  const open = await reader.openChanges(view, trust);
+  if (!open.some((other) => other.state.name !== name && hasWritten(other))) return [];
   const { uncovered } = await readUnlanded(reader, head, trust);
-  const rival = others.find((other) => {
-    const [inScope, isOwn] = [presentScope(other, trust), ownFiles(other)];
-    return uncovered.some(({ path }) => inScope(path) && !isOwn(path));
-  });
-  return rival ? [secondWriter([rival.state.name, name])] : [];
+  return earlierWriter(name, { open, trust, edits: uncovered });
 }
 
 async function bindPlan(work: Work, reached: number): Promise<void> {

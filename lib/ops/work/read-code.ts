@@ -6,15 +6,16 @@ import { LIMITS } from "../../store/parse/limits.ts";
 import { fileFindings } from "../../store/parse/parsed.ts";
 import { decodeText } from "../../store/parse/text.ts";
 import { parseEntry } from "../../store/read/source.ts";
-import { type Change, isChange } from "../../workflow/change.ts";
+import type { Change } from "../../workflow/change.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { matcher } from "../../workflow/globs.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { type Delta, isRegularFile, pathsOf } from "../../workflow/manifest.ts";
+import { ownership } from "../../workflow/ownership.ts";
 import { CHANGES, isUnder } from "../../workflow/paths.ts";
 import type { Code } from "../../workflow/proofs/proof.ts";
-import { ownFiles, presentScope } from "../../workflow/scope.ts";
+import { ownFiles } from "../../workflow/scope.ts";
 import type { Draft } from "../transaction/draft.ts";
 import { isManual, type Session } from "../transaction/session.ts";
 import { unapprovedRequirements } from "./openspec-requirements.ts";
@@ -30,16 +31,16 @@ export async function unlandedWith(
   return { ...(await readCoverage(reader, span, { tree: draft.tree })), start: span.start };
 }
 
-/** A change's manifest is the uncovered difference within its scope. The rest is not its to sign. */
+/** A change's manifest is the uncovered difference that it owns. The rest is not its to sign. */
 export async function readCode(
   session: Session,
   change: Change,
   unlanded: Unlanded,
 ): Promise<Code> {
-  const { reader, trust } = session;
-  const inScope = presentScope(change, trust);
-  const manifest = unlanded.uncovered.filter(({ path }) => inScope(path));
-  const outside = unlanded.uncovered.filter(({ path }) => !inScope(path));
+  const { reader, view, trust } = session;
+  const ownerOf = ownership(await reader.openChanges(view, trust), trust, change);
+  const manifest = unlanded.uncovered.filter((edit) => ownerOf(edit) === change);
+  const outside = unlanded.uncovered.filter((edit) => !ownerOf(edit));
   const limited = change.workflow.stages.some((stage) => stage.limited) && manifest.length > 0;
   const countLines = async () =>
     (await import("../../git/patches.ts")).changedLines(reader.repo, manifest);
@@ -76,16 +77,14 @@ async function documentFaults(
 /** Hand edits, other changes' work and what was there before the baseline wait for their own signatures. */
 async function straysAmong(
   outside: Delta[],
-  { repo, reader, view, trust }: Session,
+  { repo, reader, trust }: Session,
   change: Change,
   unlanded: Unlanded,
 ): Promise<string[]> {
   if (isManual(repo) || trust.current.settings.outside_changes === "report") return [];
-  const othersFiles = (await reader.openRecords(view, trust)).filter(isChange).map(ownFiles);
+
   const stale = new Set(staleManifests(unlanded).flatMap(({ paths }) => paths));
-  const candidates = outside.filter(
-    ({ path }) => !stale.has(path) && !othersFiles.some((owns) => owns(path)),
-  );
+  const candidates = outside.filter(({ path }) => !stale.has(path));
   const baseline = await reader.objects.commitId(baselineOf(change.state) ?? "HEAD");
   const before = await Promise.all(
     candidates.map(({ path, old }) => (baseline ? fileAt(reader.objects, baseline, path) : old)),

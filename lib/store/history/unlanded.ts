@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shallowClone } from "../../git/history.ts";
+import type { Revision } from "../../git/history.ts";
+import { readHistory, shallowClone } from "../../git/history.ts";
 import { commitAtRef } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { type Coverage, staleManifests, withFurtherEdits } from "../../judge/coverage.ts";
@@ -124,4 +125,29 @@ async function lastSharedCommit(repo: Repository, head: string, targets: string[
   if (targets.length > 0) return repo.mergeBase(head, ...targets);
   const noted = landedCommit(repo);
   return noted && (await repo.isAncestor(noted, head)) ? noted : undefined;
+}
+
+/** What the target will lack once a commit is made. It may not exist yet, and then its id is a tree's. */
+export async function unlandedAfter(
+  reader: Reader,
+  { id, parents, diffs }: Revision,
+  trust: Trust,
+): Promise<Omit<Coverage, "policy">> {
+  const [first = id, ...merged] = parents;
+  const deltas = diffs[0] ?? [];
+  if (merged.length === 0 && archiveFoldersIn(deltas).length === 0)
+    return withFurtherEdits(await readUnlanded(reader, first, trust), deltas, trust.current);
+
+  // A merge may bring more of the target with it.
+  let span = await unlandedSpan(reader, first, trust);
+  for (const parent of merged) {
+    const other = await unlandedSpan(reader, parent, trust);
+    if (other.start && (!span.start || (await reader.repo.isAncestor(span.start, other.start))))
+      span = other;
+  }
+  const history = await readHistory(reader.repo, [
+    ...parents,
+    ...(span.start ? [`^${span.start}`] : []),
+  ]);
+  return readCoverage(reader, span, { history, tree: id, parents });
 }

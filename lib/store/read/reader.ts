@@ -3,6 +3,7 @@ import type { Repository } from "../../git/repository.ts";
 import type { Tree } from "../../git/tree-format.ts";
 import { folderAt, folderId } from "../../git/trees.ts";
 import type { Change, Signed } from "../../workflow/change.ts";
+import { isChange } from "../../workflow/change.ts";
 import { KIT, openFolder } from "../../workflow/paths.ts";
 import { resolveTrust, type Trust } from "../../workflow/policy-chain.ts";
 import { readChange } from "./change.ts";
@@ -62,6 +63,11 @@ export class Reader implements Source {
   async record(view: View, folder: string, trust: Trust): Promise<Signed | Change | undefined> {
     const tree = await this.folderTree(view, folder);
     return tree && view.root ? readChange(this, view.root, folder, tree, trust.current) : undefined;
+  }
+
+  /** The open changes that can be read. */
+  async openChanges(view: View, trust: Trust): Promise<Change[]> {
+    return (await this.openRecords(view, trust)).filter(isChange);
   }
 
   openRecords({ root, changes }: View, trust: Trust): Promise<(Signed | Change)[]> {

@@ -1,0 +1,57 @@
+// Each unapproved edit belongs to exactly one change, or to the person. This is the only place that says which.
+import type { Change } from "./change.ts";
+import { baselineOf } from "./journal.ts";
+import type { Delta } from "./manifest.ts";
+import type { Trust } from "./policy-chain.ts";
+import { ownFiles, presentScope, statedScope } from "./scope.ts";
+
+/** A path, and its present content where that is known. */
+export type Edit = Pick<Delta, "path"> & Partial<Pick<Delta, "new">>;
+/** Undefined where the edit is the person's, to vouch for. */
+export type OwnerOf = (edit: Edit) => Change | undefined;
+
+/** Whether a change has reached a stage that writes code. */
+export const hasWritten = ({ state }: Change) => baselineOf(state) !== undefined;
+
+/**
+ * A change always owns its own artifacts. Code goes to a change that has written and has it in scope. Where several
+ * do, the better claim is, in turn: having checked this very content, being the change that a command is `acting`
+ * on, having a scope of its own rather than none, and having begun to write last.
+ */
+export function ownership(open: readonly Change[], trust: Trust, acting?: Change): OwnerOf {
+  const others = open.filter(({ id }) => id !== acting?.id).sort(byClaim);
+  const claims = (acting ? [acting, ...others] : others).map((change) => ({
+    change,
+    isArtifact: ownFiles(change),
+    inScope: hasWritten(change) ? presentScope(change, trust) : () => false,
+  }));
+
+  return (edit) => {
+    const keeper = claims.find(({ isArtifact }) => isArtifact(edit.path));
+    if (keeper) return keeper.change;
+    const writers = claims.filter(({ inScope }) => inScope(edit.path)).map(({ change }) => change);
+    if (writers.length < 2) return writers[0];
+    return writers.find((change) => hasChecked(change, edit)) ?? writers[0];
+  };
+}
+
+/** The edits that are one change's code, as opposed to its artifacts or anybody else's work. */
+export function codeOwnedBy<T extends Edit>(
+  change: Change,
+  edits: readonly T[],
+  ownerOf: OwnerOf,
+): T[] {
+  const isArtifact = ownFiles(change);
+  return edits.filter((edit) => !isArtifact(edit.path) && ownerOf(edit)?.id === change.id);
+}
+
+function byClaim(a: Change, b: Change): number {
+  const hasScope = (change: Change) => Number(statedScope(change).scope.length > 0);
+  const began = ({ state }: Change) => state.journal.find(({ baseline }) => baseline)?.at ?? "";
+  return hasScope(b) - hasScope(a) || began(b).localeCompare(began(a), "en");
+}
+
+function hasChecked({ evidence }: Change, edit: Edit): boolean {
+  const checked = evidence.at(-1)?.manifest ?? [];
+  return checked.some(({ path, new: entry }) => path === edit.path && entry === edit.new);
+}
