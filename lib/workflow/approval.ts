@@ -7,10 +7,18 @@ interface AnyGrant {
   digest: string;
 }
 
+export interface SignedQuestion {
+  id: string;
+  question: string;
+  fallback?: string;
+  answer?: string;
+}
+
 interface WorkflowGrant extends AnyGrant {
   subjects?: Record<string, string>;
   choice?: string;
   checks?: Check[];
+  questions?: SignedQuestion[];
 }
 
 export interface GateGrant extends WorkflowGrant {

@@ -1,6 +1,8 @@
-import { type Approval, grantFor, manifestOf } from "./approval.ts";
+import { alteredQuestions, describeAlteration, isAmong, questionsOf } from "./answers.ts";
+import { type Approval, grantFor, manifestOf, type SignedQuestion } from "./approval.ts";
 import type { Change, Signed } from "./change.ts";
-import { RESULT } from "./definition.ts";
+import { gatesFrom, RESULT } from "./definition.ts";
+import { listSome } from "./finding.ts";
 import { type Manifest, sameManifest } from "./manifest.ts";
 import { type Tally, tally } from "./people.ts";
 import { ownApprovals, policyNamedBy, type Trust } from "./policy-chain.ts";
@@ -15,16 +17,10 @@ export function liveApprovals(
   const journal = change.state?.journal ?? [];
   return ownApprovals(change, root).filter((approval) => {
     const signedOn = approval.statement?.journal;
-    if (
-      !signedOn ||
-      signedOn.length > at ||
-      change.journalDigests[signedOn.length] !== signedOn.digest
-    )
-      return false;
-    return (
-      grantFor(approval, gate) &&
-      !journal.slice(signedOn.length, at).some(({ voids }) => voids?.includes(gate))
-    );
+    if (!signedOn || !grantFor(approval, gate) || signedOn.length > at) return false;
+    if (change.journalDigests[signedOn.length] !== signedOn.digest) return false;
+    const since = journal.slice(signedOn.length, at);
+    return !since.some(({ voids }) => voids?.includes(gate));
   });
 }
 
@@ -48,10 +44,9 @@ export function gateState(
   const landing = gate === RESULT && manifest !== undefined;
   const current = live.filter((approval) => {
     const grant = grantFor(approval, gate);
-    return (
-      grant?.digest === change.gates[gate]?.digest &&
-      (!landing || sameManifest(manifestOf(grant) ?? [], manifest))
-    );
+    if (grant?.digest !== change.gates[gate]?.digest) return false;
+    if (alteredQuestions(change, grant).length > 0) return false;
+    return !landing || sameManifest(manifestOf(grant) ?? [], manifest);
   });
   // A result has yet to land, and the target judges it by today's policy.
   const tallies = tally(current, gate, (approval) =>
@@ -77,13 +72,16 @@ export function lastApproval(change: Signed, gate: string): Approval | undefined
 /** Why an earlier approval no longer opens its gate. */
 export function whyStale(change: Change, gate: string, earlier: Approval): string {
   const grant = grantFor(earlier, gate);
-  const [signed, present] = [grant?.subjects ?? {}, change.gates[gate]?.subjects ?? {}];
+  const signed = grant?.subjects ?? {};
+  const present = change.gates[gate]?.subjects ?? {};
   const edited = Object.keys({ ...signed, ...present }).filter(
     (subject) => signed[subject] !== present[subject],
   );
   if (edited.length > 0) return `${edited.join(" and ")} changed after approval`;
   if (grant?.digest !== change.gates[gate]?.digest)
     return "something it builds on changed after approval";
+  const altered = alteredQuestions(change, grant).map((one) => describeAlteration(change, one));
+  if (altered.length > 0) return `${listSome(altered, 3)} after approval`;
   const voiding = change.state.journal
     .slice(earlier.statement?.journal?.length)
     .findLast(({ voids }) => voids?.includes(gate));
@@ -95,12 +93,31 @@ export function whyStale(change: Change, gate: string, earlier: Approval): strin
 
 /** The reason that a person gave for turning a gate down, until it is approved. */
 export function rejection(change: Change, gate: string, trust: Trust): string | undefined {
-  const entry = change.state.journal.findLast(
-    (entry) => entry.event === "reject" && entry.gate === gate,
+  const { journal } = change.state;
+  const index = journal.findLastIndex((entry) => entry.event === "reject" && entry.gate === gate);
+  if (index < 0) return undefined;
+  const isApprovedSince = ownApprovals(change, trust.root).some(
+    (approval) => grantFor(approval, gate) && (approval.statement?.journal?.length ?? 0) > index,
   );
-  const approvedSince = (approval: Approval) =>
-    entry &&
-    grantFor(approval, gate) &&
-    (approval.statement?.journal?.length ?? 0) > change.state.journal.indexOf(entry);
-  return ownApprovals(change, trust.root).some(approvedSince) ? undefined : entry?.reason;
+  return isApprovedSince ? undefined : journal[index]?.reason;
+}
+
+/** The questions, as they read now, that no approval in force has signed just so. */
+export function unsignedQuestions(change: Change, trust: Trust, gates: string[]): SignedQuestion[] {
+  const signed = gates.flatMap((gate) => {
+    const approvals = gateState(change, gate, trust).signed?.approvals ?? [];
+    return approvals.flatMap((approval) => grantFor(approval, gate)?.questions ?? []);
+  });
+  const isSigned = isAmong(signed);
+  return questionsOf(change).filter((question) => !isSigned(question));
+}
+
+/**
+ * The questions that a signature on this gate covers. A workflow's gates take them all, which is how
+ * one edit voids the approvals that follow. A request follows nothing, and takes only what is new.
+ */
+export function questionsFor(change: Change, gate: string, trust: Trust): SignedQuestion[] {
+  if (!change.requests[gate]) return questionsOf(change);
+  const workflowGates = gatesFrom(change.workflow).map(({ id }) => id);
+  return unsignedQuestions(change, trust, workflowGates);
 }

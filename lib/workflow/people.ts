@@ -108,7 +108,8 @@ export function tally<G extends string>(
     const policy = grant && policyFor(approval);
     const person = policy && approver(approval, gate, policy, now).person;
     if (!grant || !policy || !person) continue;
-    const key = approvals.length > 1 ? canonical(grant) : "";
+    // A question may get its first answer between two people's signatures.
+    const key = approvals.length > 1 ? canonical({ ...grant, questions: undefined }) : "";
     const required = gateRule(policy.settings, gate).required ?? 1;
     const counted = tallies.get(key) ?? { grant, approvals: [], people: [], required, open: false };
     counted.approvals.push(approval);

@@ -1,10 +1,11 @@
 import type { Coverage } from "../../judge/coverage.ts";
+import { isAmong, questionsOf } from "../../workflow/answers.ts";
 import { grantFor, isResult } from "../../workflow/approval.ts";
 import type { ReviewFinding } from "../../workflow/artifacts.ts";
 import { artifactValue, type Change } from "../../workflow/change.ts";
 import { ABANDONED, artifactsOf, firstWritingIndex, RESULT } from "../../workflow/definition.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import { lastApproval } from "../../workflow/gates.ts";
+import { lastApproval, unsignedQuestions } from "../../workflow/gates.ts";
 import { recordedStage } from "../../workflow/journal.ts";
 import { setsScope } from "../../workflow/kinds/registry.ts";
 import { type Manifest, pathsOf } from "../../workflow/manifest.ts";
@@ -38,7 +39,7 @@ export interface ChangeReport extends WorkReport {
   stages: StageNode[];
   blockers: Finding[];
   request?: string;
-  questions: { question: string; answer?: string; fallback?: string }[];
+  questions: { question: string; answer?: string; fallback?: string; signed: boolean }[];
   gates: GateReport[];
   summary?: string;
   findings: ReviewFinding[];
@@ -105,11 +106,7 @@ export async function reportChange(
     stages: stageNodes(workflow, standing?.index ?? lastStageIndex(change)),
     blockers: standing?.blockers ?? [],
     request: spec?.request || undefined,
-    questions: (spec?.questions ?? []).map(({ question, answer, fallback }) => ({
-      question,
-      answer,
-      fallback,
-    })),
+    questions: reportQuestions(change, session),
     gates: gates.map((gate) => (gate.gate === RESULT && result ? { ...gate, ...result } : gate)),
     ...reportWork(change, policy, manifest),
     summary: review?.summary || undefined,
@@ -119,6 +116,14 @@ export async function reportChange(
     code_since: codeSince,
     story: storyOf(change, trust),
   };
+}
+
+function reportQuestions(change: Change, { trust }: Session): ChangeReport["questions"] {
+  const isUnsigned = isAmong(unsignedQuestions(change, trust, Object.keys(change.gates)));
+  return questionsOf(change).map((one) => {
+    const { question, answer, fallback } = one;
+    return { question, answer, fallback, signed: !isUnsigned(one) };
+  });
 }
 
 async function reportGate(

@@ -2,24 +2,25 @@ import { commitsTouching } from "../../git/commits.ts";
 import { textPatch } from "../../git/patches.ts";
 import { entryAt, folderId, listFiles } from "../../git/trees.ts";
 import type { Reader } from "../../store/read/reader.ts";
-import type { ChangeGrant } from "../../workflow/approval.ts";
+import type { ChangeGrant, ResultGrant } from "../../workflow/approval.ts";
 import { type Approval, grantFor, isResult, manifestOf, scopeIn } from "../../workflow/approval.ts";
-import {
-  type Check,
-  checkDetails,
-  describeCheck,
-  openQuestions,
-  type Spec,
-} from "../../workflow/artifacts.ts";
-import { artifactValue, type Change, isChange } from "../../workflow/change.ts";
-import { artifactsOf, categoriesOf } from "../../workflow/definition.ts";
+import { type Check, checkDetails, describeCheck, type Spec } from "../../workflow/artifacts.ts";
+import { type Change, isChange } from "../../workflow/change.ts";
+import { artifactsOf, categoriesOf, splitSubject } from "../../workflow/definition.ts";
+import { canonical } from "../../workflow/digest.ts";
+import { listSome } from "../../workflow/finding.ts";
 import { lastApproval } from "../../workflow/gates.ts";
+import { kindOf } from "../../workflow/kinds/registry.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { openFolder } from "../../workflow/paths.ts";
 import type { Settings } from "../../workflow/policy.ts";
+import { scopeSources } from "../../workflow/scope.ts";
 import { PREVIEWS, SHARED_PART, specPart } from "../../workflow/subjects.ts";
+import type { Session } from "../transaction/session.ts";
+import { describeObligations, leftBehind, pathsTakenOver } from "../work/left-behind.ts";
 import type { Work } from "../work/work.ts";
 import { codeSince, describeManifest } from "./describe-code.ts";
+import { describeQuestions, questionsSince, warnOfUnseenAnswers } from "./describe-questions.ts";
 import type { Section } from "./person.ts";
 import { listed } from "./person.ts";
 
@@ -34,32 +35,55 @@ export async function describeGrant(work: Work, grant: ChangeGrant): Promise<Sec
   const result = isResult(grant) ? grant : undefined;
   const present = await subjectTexts(session.reader, change, draft.tree, grant);
   const earlier = lastApproval(change, grant.gate);
-  const assumed =
-    grant.subjects && Object.keys(grant.subjects).some((subject) => subject.includes("#"))
-      ? openQuestions(artifactValue(change, "spec"))
-      : [];
-  const todo =
-    scopeIn(grant) && artifactsOf(change.workflow).find(({ kind }) => kind === "todo")?.file;
-  const unanswered = listed(
-    "Unanswered questions, and what happens without an answer",
-    assumed.map(({ question, fallback }) => `${question} -> ${fallback ?? "no fallback"}`),
-  );
+  const aboveAllGates = [
+    ...(result ? await resultWarnings(work, result) : []),
+    ...(await warnOfUnseenAnswers(work)),
+  ];
   return [
-    ...warning("Blocking findings that were removed, not resolved", result?.removed_blockers),
+    ...aboveAllGates.map(asShared),
     ...(earlier ? await changesSince(work, earlier, grant, present) : []),
-    ...[...present].map(
-      ([title, body]): Section => ({
-        title,
-        kind: "text",
-        body: title === todo ? body.replace(PLAIN_FRONT_MATTER, "") : body,
-        shared: title === SHARED_TITLE,
-      }),
-    ),
-    ...unanswered.map((section) => ({ ...section, shared: true })),
+    ...describeSubjects(change, grant, present),
+    ...describeQuestions(change, grant).map(asShared),
     ...listed("May write", scopeIn(grant)),
     ...describeChecks(grant, session.trust.current.settings),
     ...(result ? await describeManifest(session.repo, result.manifest) : []),
   ];
+}
+
+const asShared = (section: Section): Section => ({ ...section, shared: true });
+
+async function resultWarnings(
+  { session, unlanded }: Work,
+  result: ResultGrant,
+): Promise<Section[]> {
+  const sections: Section[] = [];
+  const stillRun = (result.checks ?? []).map(checkDetails);
+  for (const abandoned of await leftBehind(session, unlanded?.start)) {
+    const unmet = describeObligations(abandoned, stillRun);
+    if (unmet.length === 0) continue;
+    const paths = await pathsTakenOver(session, abandoned.change, result.manifest, unlanded?.start);
+    if (paths.length === 0) continue;
+    const title = `The abandoned change ${abandoned.change.id} wrote ${listSome(paths)}, and left this behind`;
+    sections.push(...warning(title, unmet));
+  }
+  const removed = result.removed_blockers;
+  return [...sections, ...warning("Blocking findings that were removed, not resolved", removed)];
+}
+
+function describeSubjects(
+  change: Change,
+  grant: ChangeGrant,
+  texts: Map<string, string>,
+): Section[] {
+  const showsScope = scopeIn(grant) !== undefined;
+  const sources = showsScope ? scopeSources(change.workflow) : [];
+  const checklist = sources.find((source) => kindOf(source).syntax === "checklist")?.file;
+  return [...texts].map(([title, body]) => ({
+    title,
+    kind: "text",
+    body: title === checklist ? body.replace(PLAIN_FRONT_MATTER, "") : body,
+    shared: title === SHARED_TITLE,
+  }));
 }
 
 function describeChecks(grant: ChangeGrant, settings: Settings): Section[] {
@@ -92,53 +116,60 @@ const warning = (title: string, lines: string[] | undefined) => listed(title, li
 export async function subjectTexts(
   reader: Reader,
   change: Change,
-  root: string | undefined,
+  tree: string | undefined,
   grant: ChangeGrant,
 ): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
   const previews: string[] = [];
   for (const subject of Object.keys(grant.subjects ?? {})) {
-    const [file = "", category] = subject.split("#");
+    const { file, category } = splitSubject(subject);
     const artifact = change.artifacts[file];
-    const kind = artifactsOf(change.workflow).find((definition) => definition.file === file)?.kind;
-    if (subject.startsWith(PREVIEWS))
-      previews.push(
-        `${change.folder}/${subject} (${oidOf(change.files[subject] ?? "").slice(0, 8)})`,
-      );
-    else if (!artifact) texts.set("Why", change.requests[grant.gate]?.reason ?? "");
-    else if (category) {
-      const part = specPart(
-        (artifact.value ?? {}) as Spec,
-        categoriesOf(change.workflow, file),
-        category,
-      );
-      texts.set(
-        category === SHARED_PART ? SHARED_TITLE : category,
-        outline(soleSelection(part) ?? part),
-      );
-    } else if (kind === "review" || kind === "spec")
+    const definition = artifactsOf(change.workflow).find((one) => one.file === file);
+    if (subject.startsWith(PREVIEWS)) {
+      const blob = oidOf(change.files[subject] ?? "");
+      previews.push(`${change.folder}/${subject} (${blob.slice(0, 8)})`);
+    } else if (!artifact || !definition) {
+      texts.set("Why", change.requests[grant.gate]?.reason ?? "");
+    } else if (category) {
+      const categories = categoriesOf(change.workflow, file);
+      const part = specPart((artifact.value ?? {}) as Spec, categories, category);
+      const title = category === SHARED_PART ? SHARED_TITLE : category;
+      texts.set(title, outline(soleSelection(part) ?? part));
+    } else if (kindOf(definition).outlined) {
+      const meaning = kindOf(definition).meaning?.(artifact.value) ?? artifact.value;
       texts.set(
         file,
-        outline({ ...(artifact.value as object), $schema: undefined, schema_version: undefined }),
+        outline({ ...(meaning as object), $schema: undefined, schema_version: undefined }),
       );
-    else {
-      const entry = await entryAt(reader.objects, root, artifact.path);
-      const single = entry ? [["", entry]] : [];
-      const files = folderId(entry)
-        ? Object.entries(await listFiles(reader.objects, folderId(entry)))
-        : single;
-      for (const [name, inner = ""] of files)
-        texts.set(
-          name ? `${file}/${name}` : file,
-          (await reader.objects.require(oidOf(inner))).body
-            .toString()
-            .replace(/^\uFEFF/, "")
-            .trim(),
-        );
+    } else {
+      for (const [name, text] of await fileTexts(reader, tree, artifact.path, file))
+        texts.set(name, text);
     }
   }
   if (previews.length > 0) texts.set("Previews: open them before you sign", previews.join("\n"));
   return texts;
+}
+
+/** The text of a file, or of each file in a folder, by a title that starts with `name`. */
+async function fileTexts(
+  { objects }: Reader,
+  tree: string | undefined,
+  path: string,
+  name: string,
+): Promise<[string, string][]> {
+  const entry = await entryAt(objects, tree, path);
+  if (!entry) return [];
+  const textOf = async (file: string) => {
+    const { body } = await objects.require(oidOf(file));
+    return body
+      .toString()
+      .replace(/^\uFEFF/, "")
+      .trim();
+  };
+  const folder = folderId(entry);
+  if (!folder) return [[name, await textOf(entry)]];
+  const files = Object.entries(await listFiles(objects, folder));
+  return Promise.all(files.map(async ([inner, file]) => [`${name}/${inner}`, await textOf(file)]));
 }
 
 /** A decision that holds nothing but what was selected needs no label. */
@@ -167,35 +198,12 @@ export async function changesSince(
   grant: ChangeGrant,
   present: Map<string, string>,
 ): Promise<Section[]> {
-  const { repo, reader, trust, head } = session;
+  const { repo } = session;
   const then = grantFor(earlier, grant.gate) as ChangeGrant;
-  const edited = JSON.stringify(then.subjects) !== JSON.stringify(grant.subjects);
-  const sections: Section[] = [];
-  if (edited) {
-    const folder = openFolder(change.state.name);
-    const [commit] = await commitsTouching(repo, head, `${folder}/${earlier.file}`, {
-      oldestFirst: true,
-    });
-    const record = commit
-      ? await reader.record(await reader.view(commit), folder, trust)
-      : undefined;
-    const found = record && isChange(record) && record.gates[grant.gate]?.digest === then.digest;
-    const before = found ? await subjectTexts(reader, record, commit, then) : undefined;
-    if (!before)
-      sections.push(
-        ...warning("Changed since the last approval", [
-          "That version is no longer in the history, so read it all.",
-        ]),
-      );
-    for (const title of before ? new Set([...before.keys(), ...present.keys()]) : []) {
-      const [old = "", now = ""] = [before?.get(title), present.get(title)];
-      if (old !== now)
-        sections.push({
-          title: `Changed since the last approval: ${title}`,
-          kind: "diff",
-          body: await textPatch(repo, old, now),
-        });
-    }
+  const sections = questionsSince(change, then);
+  if (canonical(then.subjects) !== canonical(grant.subjects)) {
+    const before = await textsWhenSigned(session, change, earlier, then);
+    sections.push(...(await describeEdits(repo, before, present)));
   }
   const [signedCode, presentCode] = [manifestOf(then), manifestOf(grant)];
   if (signedCode && presentCode) sections.push(...(await codeSince(repo, signedCode, presentCode)));
@@ -204,4 +212,43 @@ export async function changesSince(
     : listed("Unchanged since the last approval", [
         "It needs renewing because of what happened around it.",
       ]);
+}
+
+/** What an approval's screen showed, if the commit that brought it is still in the history. */
+async function textsWhenSigned(
+  { repo, reader, trust, head }: Session,
+  change: Change,
+  approval: Approval,
+  grant: ChangeGrant,
+): Promise<Map<string, string> | undefined> {
+  const folder = openFolder(change.state.name);
+  const statement = `${folder}/${approval.file}`;
+  const [commit] = await commitsTouching(repo, head, statement, { oldestFirst: true });
+  if (!commit) return undefined;
+  const record = await reader.record(await reader.view(commit), folder, trust);
+  if (!record || !isChange(record) || record.gates[grant.gate]?.digest !== grant.digest)
+    return undefined;
+  return subjectTexts(reader, record, commit, grant);
+}
+
+async function describeEdits(
+  repo: Session["repo"],
+  before: Map<string, string> | undefined,
+  present: Map<string, string>,
+): Promise<Section[]> {
+  const changed = "Changed since the last approval";
+  if (!before)
+    return warning(changed, ["That version is no longer in the history, so read it all."]);
+  const sections: Section[] = [];
+  for (const title of new Set([...before.keys(), ...present.keys()])) {
+    const old = before.get(title) ?? "";
+    const now = present.get(title) ?? "";
+    if (old === now) continue;
+    sections.push({
+      title: `${changed}: ${title}`,
+      kind: "diff",
+      body: await textPatch(repo, old, now),
+    });
+  }
+  return sections;
 }

@@ -1,9 +1,8 @@
-import { commitsTouching } from "../../git/commits.ts";
 import type { ChangeGrant, GateGrant } from "../../workflow/approval.ts";
 import { grantFor, supersededIn } from "../../workflow/approval.ts";
-import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
+import type { Change } from "../../workflow/change.ts";
 import { type Gate, RESULT } from "../../workflow/definition.ts";
-import { gateState, lastApproval } from "../../workflow/gates.ts";
+import { gateState, lastApproval, questionsFor } from "../../workflow/gates.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import {
@@ -13,6 +12,7 @@ import {
   statedScope,
 } from "../../workflow/scope.ts";
 import { blockersAt, standingOf } from "../../workflow/standing.ts";
+import { unresolvedBlockers } from "./earlier-versions.ts";
 import type { Work } from "./work.ts";
 
 export interface PendingGate extends Gate {
@@ -67,17 +67,19 @@ export async function grantOf(
 ): Promise<ChangeGrant> {
   const { change, code, situation, unlanded } = work;
   const { digest = "", subjects = {} } = change.gates[gate.id] ?? {};
+  const questions = questionsFor(change, gate.id, situation.trust);
   const grant: GateGrant = {
     gate: gate.id,
     choice,
     digest,
     subjects: Object.keys(subjects).length > 0 ? subjects : undefined,
+    questions: questions.length > 0 ? questions : undefined,
   };
   const request = change.requests[gate.id];
   if (request) return { ...grant, scope: request.paths, message: request.reason };
   if (gate.id === RESULT && code) {
     const paths = new Set(pathsOf(code.manifest));
-    const removed = await removedBlockers(work);
+    const removed = await unresolvedBlockers(work.session, change, unlanded?.start);
     return {
       ...grant,
       gate: RESULT,
@@ -93,33 +95,4 @@ export async function grantOf(
   return sources.some(({ file }) => gate.subjects?.includes(file))
     ? { ...grant, ...statedScope(change) }
     : grant;
-}
-
-/** Findings that once blocked, and that the review now lacks or no longer calls blocking. */
-async function removedBlockers({ change, session, unlanded }: Work): Promise<string[]> {
-  const { repo, reader, trust, head } = session;
-  const path = artifactOfKind(change, "review")?.path;
-  if (!path) return [];
-
-  const commits = await reader.memo.inMemory(`log-${head}-${path}`, () =>
-    commitsTouching(repo, head, path, { since: unlanded?.start, follow: "full-history" }),
-  );
-  const versions = await Promise.all(
-    commits.map(async (commit) => reader.record(await reader.view(commit), change.folder, trust)),
-  );
-  const once = versions
-    .flatMap((version) =>
-      version?.id === change.id && isChange(version)
-        ? (artifactValue(version, "review")?.findings ?? [])
-        : [],
-    )
-    .filter(({ blocking, status }) => blocking && status === "open");
-  const resolved = new Set(
-    (artifactValue(change, "review")?.findings ?? [])
-      .filter(({ status }) => status === "resolved")
-      .map(({ title }) => title),
-  );
-  return [...new Set(once.map(({ title }) => title))]
-    .filter((title) => !resolved.has(title))
-    .sort();
 }

@@ -83,6 +83,9 @@ function statusBadge({ status }: ChangeReport, resultApproved: boolean): Badge {
   return badge(status, status === "open" ? "waiting" : "plain");
 }
 
+const answerBadge = (signed: boolean) =>
+  signed ? badge("answered", "plain") : badge("answered, not signed", "waiting");
+
 function asked({ request, gates, questions }: ChangeReport): Block[] {
   const texts = new Map(
     gates.flatMap(({ requirement, content }) =>
@@ -96,8 +99,8 @@ function asked({ request, gates, questions }: ChangeReport): Block[] {
       body === `request: ${request?.replaceAll("\n", "\n  ")}` ? [] : prose(title, body),
     ),
     ...items(
-      questions.map(({ question, answer, fallback }) => ({
-        badge: answer ? badge("answered", "plain") : badge("unanswered", "waiting"),
+      questions.map(({ question, answer, fallback, signed }) => ({
+        badge: answer ? answerBadge(signed) : badge("unanswered", "waiting"),
         title: question,
         blocks: facts(answer ? fact("Answer", answer) : fact("Assumed", fallback)),
       })),
