@@ -9,15 +9,24 @@ import { fileFindings } from "../../store/parse/parsed.ts";
 import { readWorkflow } from "../../store/read/workflow.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
 import { skill } from "../../workflow/command-line.ts";
-import { ABANDONED, artifactsOf, externalFolders, type Stage } from "../../workflow/definition.ts";
-import { impossible, type Refusal } from "../../workflow/finding.ts";
+import {
+  ABANDONED,
+  artifactsOf,
+  externalFolders,
+  type Stage,
+  type Workflow,
+} from "../../workflow/definition.ts";
+import { codeOf } from "../../workflow/evidence.ts";
+import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import type { State } from "../../workflow/journal.ts";
 import { templateFor } from "../../workflow/kinds/registry.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { isChangeName, openFolder, workflowFile } from "../../workflow/paths.ts";
 import type { Policy } from "../../workflow/policy.ts";
+import { scopeSources } from "../../workflow/scope.ts";
 import { Draft, subject } from "../transaction/draft.ts";
 import { openSession, type Session, writing } from "../transaction/session.ts";
+import { describeObligations, leftBehind, obligationsOf } from "../work/left-behind.ts";
 import { rivalWriter } from "../work/move-forward.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { Work } from "../work/work.ts";
@@ -53,30 +62,18 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
     );
   }
   return writing(cwd, async (session) => {
-    const { repo, reader, trust, head } = session;
+    const { reader, trust } = session;
     const refused = `cannot start ${name}`;
-    const path = workflowFile(request.workflow);
-    const entry = trust.current.files[path];
-    if (!entry) {
-      throw new UsageError(
-        `The policy has no workflow "${request.workflow}". It has: ${workflowNames(trust.current).join(", ")}.\nA person approves a new one with: ${spelled("policy", "approve")}`,
-      );
-    }
+    const entry = workflowEntry(trust.current, request.workflow);
     const { value: workflow, problems } = await readWorkflow(reader, entry);
-    if (!workflow) return { refused, findings: fileFindings(path, problems, "human") };
+    if (!workflow)
+      return { refused, findings: fileFindings(workflowFile(request.workflow), problems, "human") };
     const first = workflow.stages[0] as Stage;
     const rivals = first.writes ? await rivalWriter(session, name) : [];
     if (rivals.length > 0) return { refused, findings: rivals };
 
-    const draft = await draftWithRoomFor(session, name, request.replace);
-    if (!draft) {
-      return impossible(refused, `A change named ${name} is already open.`, {
-        actor: "agent",
-        repair: "Choose another name, or go on with it",
-        command: skill("next", "--change", name),
-      });
-    }
-
+    const draft = await draftWithRoomFor(session, { ...request, name }, workflow, refused);
+    if (isRefusal(draft)) return draft;
     const folder = openFolder(name);
     const state: State = {
       schema_version: 1,
@@ -90,62 +87,96 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
           event: "start",
           stage: first.id,
           at: new Date().toISOString(),
-          baseline: first.writes ? head : undefined,
+          baseline: first.writes ? session.head : undefined,
         },
       ],
     };
-    const templates = artifactsOf(workflow).flatMap((artifact) => {
-      const [text, file] = [
-        templateFor(artifact, workflow),
-        `${artifact.external ? externalFolders(workflow, name)[0] : folder}/${artifact.file}`,
-      ];
-      const written = !request.replace && existsSync(join(repo.top, file));
-      return text === undefined || written ? [] : [[file, text]];
-    });
+    // A file that is there already is someone's draft, unless the replaced change left it.
+    const templates = templatesOf(workflow, name).filter(
+      ([path]) => request.replace || !existsSync(join(session.repo.top, path)),
+    );
     await draft.write({
       [`${folder}/state.json`]: formatJson(state),
       ...Object.fromEntries(templates),
     });
     await draft.commit(subject(`${name}: start`));
-    const [findings, { uncovered, strayPolicies, manifests }] = await Promise.all([
+    const [findings, settled] = await Promise.all([
       draft.land(`${name}: start`),
-      readUnlanded(reader, head, trust),
+      isSettled(session),
     ]);
     if (findings.length > 0) return { refused, findings };
-    if (uncovered.length + strayPolicies.length === 0 && !manifests.some(({ problem }) => problem))
-      noteLanded(repo, head);
+    if (settled) noteLanded(session.repo, session.head);
 
     const after = await openSession(reader);
-    const work = await Work.open(
-      after,
-      (await reader.record(after.view, folder, trust)) as Change,
-      { readOnly: true },
-    );
-    return {
-      change: name,
-      id: state.id,
-      workflow: request.workflow,
-      stage: first.id,
-      next: nextFor(work),
-    };
+    const change = (await reader.record(after.view, folder, trust)) as Change;
+    const next = nextFor(await Work.open(after, change, { readOnly: true }));
+    return { change: name, id: state.id, workflow: request.workflow, stage: first.id, next };
   });
 }
 
+function workflowEntry(policy: Policy, workflow: string): string {
+  const entry = policy.files[workflowFile(workflow)];
+  if (entry) return entry;
+  throw new UsageError(
+    `The policy has no workflow "${workflow}". It has: ${workflowNames(policy).join(", ")}.\nA person approves a new one with: ${spelled("policy", "approve")}`,
+  );
+}
+
+/** Each template's path and text. */
+function templatesOf(workflow: Workflow, name: string): [string, string][] {
+  return artifactsOf(workflow).flatMap((artifact): [string, string][] => {
+    const text = templateFor(artifact, workflow);
+    const folder = artifact.external ? externalFolders(workflow, name)[0] : openFolder(name);
+    return text === undefined ? [] : [[`${folder}/${artifact.file}`, text]];
+  });
+}
+
+/** Whether nothing on the branch waits for a signature, or is still to be told to a signer. */
+async function isSettled(session: Session): Promise<boolean> {
+  const { reader, head, trust } = session;
+  const { uncovered, strayPolicies, manifests, start } = await readUnlanded(reader, head, trust);
+  if (uncovered.length > 0 || strayPolicies.length > 0) return false;
+  if (manifests.some(({ problem }) => problem)) return false;
+  const abandoned = await leftBehind(session, start);
+  return abandoned.every(({ followedByResult }) => followedByResult);
+}
+
+/** A draft in which no open change has this name. */
 async function draftWithRoomFor(
   session: Session,
-  name: string,
-  replace = false,
-): Promise<Draft | undefined> {
+  { name, replace }: StartRequest,
+  workflow: Workflow,
+  refused: string,
+): Promise<Draft | Refusal> {
+  const { reader, view, trust, head } = session;
   // Some file systems cannot tell Export from export.
-  const taken = [...session.view.changes.keys()].find(
+  const taken = [...view.changes.keys()].find(
     (other) => other.toLowerCase() === name.toLowerCase(),
   );
-  if (!taken) return new Draft(session.reader, session.head);
-  const existing = replace
-    ? await session.reader.record(session.view, openFolder(taken), session.trust)
-    : undefined;
-  if (!existing || !isChange(existing)) return undefined;
+  if (!taken) return new Draft(reader, head);
+  const existing = replace && (await reader.record(view, openFolder(taken), trust));
+  if (!existing || !isChange(existing)) {
+    return impossible(refused, `A change named ${name} is already open.`, {
+      actor: "agent",
+      repair: "Choose another name, or go on with it",
+      command: skill("next", "--change", taken),
+    });
+  }
+
   const work = await Work.open(session, existing);
+  const shed = await shedByReplacing(work, workflow);
+  if (shed.length > 0) {
+    return impossible(
+      refused,
+      `Replacing ${taken} would keep its code and drop its ${listSome(shed)}.`,
+      {
+        actor: "agent",
+        repair:
+          "Go on with it. If its plan is wrong, edit that for a person to approve again; if its code is not wanted, abandon it",
+        command: skill("next", "--change", taken),
+      },
+    );
+  }
   await work.record({
     event: "abandon",
     stage: ABANDONED,
@@ -153,4 +184,17 @@ async function draftWithRoomFor(
   });
   await work.draft.commit(subject(`${name}: abandon, keeping the code`));
   return work.draft;
+}
+
+/** What the change's code is held to, and would not be under this workflow. */
+async function shedByReplacing(work: Work, workflow: Workflow): Promise<string[]> {
+  const { session, change, code, unlanded } = work;
+  if (!code || codeOf(change, code.manifest).length + code.strays.length === 0) return [];
+  const obligations = await obligationsOf(session, change, unlanded?.start);
+  // A person approves the new scope and checks, and the result's screen names any check that was dropped.
+  const isPlannedAgain = scopeSources(workflow).length > 0;
+  if (isPlannedAgain)
+    return describeObligations({ scope: [], checks: [], blockers: obligations.blockers });
+  const scope = obligations.scope.length > 0 ? ["approved scope"] : [];
+  return [...scope, ...describeObligations(obligations)];
 }
