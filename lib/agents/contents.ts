@@ -7,6 +7,7 @@ import {
   type ParseError,
   parse,
   printParseErrorCode,
+  visit,
 } from "jsonc-parser";
 import { Undecided } from "../errors.ts";
 import { formatJson } from "../store/parse/json.ts";
@@ -64,6 +65,21 @@ export function withoutContent(content: Content, text: string | undefined): stri
   return edited !== text && squeezed(edited) === JSON.stringify(content.emptyFile ?? {})
     ? undefined
     : edited;
+}
+
+/** Whether our part is there, but not as we write it: somebody has edited it, or another version wrote it. */
+export function isAltered(content: Content, text: string | undefined): boolean {
+  return withoutContent(content, text) !== text && withContent(content, text) !== text;
+}
+
+/** Taking an item out of JSON also takes the comments in and beside it. */
+export function losesComments(content: Content, before = "", after = ""): boolean {
+  const count = (json: string) => {
+    let comments = 0;
+    visit(json, { onComment: () => void comments++ });
+    return comments;
+  };
+  return "items" in content && count(after) < count(before);
 }
 
 export function parseSettings(text: string): Settings {

@@ -1,29 +1,21 @@
 // Works out which files an install or uninstall changes. Nothing is written until the whole plan stands.
 
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  rmdirSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
-import { homedir } from "node:os";
+import { isUtf8 } from "node:buffer";
+import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { isSeq, parseDocument } from "yaml";
+import { type Document, isSeq, parseDocument } from "yaml";
 import { errorMessage, Undecided } from "../errors.ts";
 import { ignoredAmong } from "../git/ignored.ts";
 import { saveSetting } from "../git/porcelain.ts";
-import { Repository } from "../git/repository.ts";
+import type { Repository } from "../git/repository.ts";
 import { unstagedAmong } from "../git/work-tree.ts";
+import { exclusively, withReader } from "../ops/transaction/session.ts";
 import { launcherPath, packageVersion } from "../package.ts";
+import { spelled } from "../runnable.ts";
+import { hasUnfinished } from "../store/clone/publish.ts";
+import { requireCheckedOut } from "../store/clone/sparse.ts";
 import { isUnder, KIT, POLICY_FILE } from "../workflow/paths.ts";
-import { isForeign, withContent, withoutContent } from "./contents.ts";
+import { isAltered, isForeign, losesComments, withContent, withoutContent } from "./contents.ts";
 import { MARK, SCRIPT_NAME } from "./conventions.ts";
 import {
   hookScript,
@@ -35,21 +27,16 @@ import {
   userRule,
 } from "./places.ts";
 import { runtimes } from "./registry.ts";
-import { formatRoleFile, readRoles, roleFilesIn } from "./roles.ts";
+import { formatRoleFile, readRoles, roleFilesIn, roleNameOf, sourceFormat } from "./roles.ts";
 import type { Content, Role, Runtime, Subject } from "./runtime.ts";
 import { kitText, STANDARD_FILE, userFolder } from "./standard.ts";
+import type { FileChange } from "./write.ts";
+
+export { type FileChange, writeChanges } from "./write.ts";
 
 export interface Request {
   action: "install" | "uninstall";
   agents: Runtime[];
-}
-
-export interface FileChange {
-  /** From the project's top, or absolute for a user. */
-  path: string;
-  change: "create" | "update" | "remove";
-  text?: string;
-  link?: string;
 }
 
 export interface Plan {
@@ -120,69 +107,69 @@ export function planUser({ action, agents }: Request): Plan {
 }
 
 /** `newPolicy` is the text of a policy that `init` has yet to write. */
-export async function planProject(
+export function planProject(
   top: string,
-  { action, agents }: Request,
+  request: Request,
   newPolicy?: string,
 ): Promise<ProjectPlan> {
-  const roles = action === "install" ? readRoles(top, newPolicy === undefined) : [];
-  const piecesOf = (some: Runtime[]) =>
-    some.flatMap((runtime) => projectPieces(top, runtime, roles));
-  const others = runtimes.filter(
-    (one) => !agents.includes(one) && isInstalled(one, projectPlace(top, one), top),
-  );
-  const oldRoles = agents
-    .flatMap(({ roles }) => roleFilesIn(join(top, roles.folder)))
-    .map((file) => ({ path: relative(top, file), text: "" }));
-  const wanted = action === "install" ? piecesOf(agents) : [];
-  const unwanted =
-    action === "install"
-      ? without(oldRoles, wanted)
-      : [...oldRoles, ...without(piecesOf(agents), piecesOf(others))];
-  const { changes, notes } = planPieces(top, wanted, unwanted);
+  return withReader(top, "cached", async ({ repo }) => {
+    // After a command was killed, the files on disk may not be what it committed.
+    if (hasUnfinished(repo)) await exclusively(repo, async () => {});
+    return planInRepository(repo, top, request, newPolicy);
+  });
+}
 
-  if (action === "install") notes.push(...installNotes(agents));
-
-  const policyText = newPolicy ?? readFileSync(join(top, POLICY_FILE), "utf8");
-  const policy = parseDocument(policyText);
+async function planInRepository(
+  repo: Repository,
+  top: string,
+  request: Request,
+  newPolicy: string | undefined,
+): Promise<ProjectPlan> {
+  const installs = request.action === "install";
+  const policy = parseDocument(newPolicy ?? readFileSync(join(top, POLICY_FILE), "utf8"));
   if (policy.errors[0])
     throw new Undecided(`${POLICY_FILE} is not valid YAML: ${policy.errors[0].message}`);
   const listed: string[] = policy.toJS()?.protected ?? [];
   const isPolicy = (path: string) => [KIT, ...listed].some((place) => isUnder(path, place));
-  const ours = wanted.filter((piece) => !isForeign(piece, textOf(join(top, piece.path))));
-  const paths = [
-    ...new Set([
-      ...ours.map(({ path }) => realPath(top, path)),
-      ...changes.map(({ path }) => path),
-    ]),
-  ];
-  const unlisted = paths.filter((path) => !isPolicy(path));
-  const unshared = await keptOutOfGit(top, unlisted);
 
-  const added =
-    action === "install" ? unlisted.filter((path) => !unshared.includes(path)).sort() : [];
-  if (added.length > 0) {
-    if (!isSeq(policy.get("protected"))) {
-      const key = Object.assign(policy.createNode("protected"), { spaceBefore: true });
-      key.commentBefore = " Files outside .skill/ that are policy too.";
-      policy.delete("protected");
-      policy.set(key, policy.createNode([]));
-    }
-    for (const path of added) policy.addIn(["protected"], path);
+  const roles = installs ? readRoles(top, newPolicy === undefined) : [];
+  const { wanted, unwanted } = projectContents(top, request, roles, listed);
+  const realPaths = (contents: Content[]) => contents.map(({ path }) => realPath(top, path));
+  await requireCheckedOut(repo, [sourceFormat.folder, ...realPaths([...wanted, ...unwanted])]);
+  const { changes, notes } = planPieces(top, wanted, unwanted);
+  if (installs) notes.push(...installNotes(request.agents));
+
+  const ours = wanted.filter((piece) => !isForeign(piece, textOf(join(top, piece.path))));
+  const paths = [...new Set([...realPaths(ours), ...changes.map(({ path }) => path)])];
+  const unlisted = paths.filter((path) => !isPolicy(path));
+  const [unstaged, ignored] = await Promise.all([
+    unstagedAmong(repo, paths),
+    ignoredAmong(top, unlisted),
+  ]);
+  for (const change of changes) if (!unstaged.includes(change.path)) change.savesFirst = false;
+
+  // What git ignores or lacks may be a secret, so we never commit it.
+  const isShared = (path: string) => !unstaged.includes(path) && !ignored.includes(path);
+  const added = installs ? unlisted.filter(isShared).sort() : [];
+  if (added.length > 0)
     changes.push({
       path: POLICY_FILE,
       change: "update",
-      text: policy.toString({ lineWidth: 0, flowCollectionPadding: false }),
+      text: withProtected(policy, added),
+      was: textOf(join(top, POLICY_FILE)),
     });
-  }
-  const local = changes.filter(({ path }) => !isPolicy(path) && !added.includes(path));
-  if (action === "install" && local.length > 0) {
+  const merged = realPaths([...wanted, ...unwanted].filter((content) => !("text" in content)));
+  const local = changes.filter(({ path }) =>
+    isPolicy(path) ? merged.includes(path) && !isShared(path) : !added.includes(path),
+  );
+
+  if (installs && local.length > 0) {
     const names = local.map(({ path }) => path).join(", ");
     notes.push(
-      `Not committed, because git ignores them or lacks what they hold: ${names}. To share one, git add it and install again.`,
+      `Not committed, because git ignores them or lacks what they hold: ${names}. To share one, git add it and install again or, if it is protected already, run: ${spelled("policy", "approve")}`,
     );
   }
-  if (action === "uninstall" && changes.length > local.length)
+  if (!installs && changes.length > local.length)
     notes.push(
       `The paths stay under "protected" in ${POLICY_FILE}, so that this edit can be signed. You may remove them afterwards.`,
     );
@@ -192,26 +179,47 @@ export async function planProject(
   return { changes, notes, local, edits: Object.fromEntries(edits) };
 }
 
+/** What a project is to have, and what it is to lose. `listed` are its protected paths. */
+function projectContents(
+  top: string,
+  { action, agents }: Request,
+  roles: Role[],
+  listed: string[],
+) {
+  const piecesOf = (some: Runtime[]) =>
+    some.flatMap((runtime) => projectPieces(top, runtime, roles));
+  // A person's own role may have begun as a copy of ours, mark and all. Ours have a source, or we listed them.
+  const sources = roleFilesIn(join(top, sourceFormat.folder)).map(roleNameOf);
+  const oldRoles = agents
+    .flatMap(({ roles }) => roleFilesIn(join(top, roles.folder)))
+    .map((file) => ({ path: relative(top, file), text: "" }))
+    .filter(({ path }) => sources.includes(roleNameOf(path)) || listed.includes(path));
+  if (action === "install") {
+    const wanted: Content[] = piecesOf(agents);
+    return { wanted, unwanted: without(oldRoles, wanted) };
+  }
+  const others = runtimes.filter(
+    (one) => !agents.includes(one) && isInstalled(one, projectPlace(top, one), top),
+  );
+  return { wanted: [], unwanted: [...oldRoles, ...without(piecesOf(agents), piecesOf(others))] };
+}
+
+function withProtected(policy: Document, paths: string[]): string {
+  if (!isSeq(policy.get("protected"))) {
+    const key = Object.assign(policy.createNode("protected"), { spaceBefore: true });
+    key.commentBefore = " Files outside .skill/ that are policy too.";
+    policy.delete("protected");
+    policy.set(key, policy.createNode([]));
+  }
+  for (const path of paths) policy.addIn(["protected"], path);
+  return policy.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
 function installNotes(agents: Runtime[]): string[] {
   return agents.flatMap(({ title, untested, afterInstall }) => [
     ...(untested ? [`The settings for ${title} follow its documentation, and are untested.`] : []),
     ...(afterInstall ? [afterInstall] : []),
   ]);
-}
-
-/** Ignored files, and those with content that git does not have. They may hold secrets, so we never commit them. */
-async function keptOutOfGit(top: string, paths: string[]): Promise<string[]> {
-  if (paths.length === 0) return [];
-  const repo = await Repository.open(top);
-  try {
-    const [uncommitted, ignored] = await Promise.all([
-      unstagedAmong(repo, paths),
-      ignoredAmong(top, paths),
-    ]);
-    return [...uncommitted, ...ignored];
-  } finally {
-    repo.close();
-  }
 }
 
 const without = (contents: Content[], kept: Content[]) =>
@@ -260,12 +268,16 @@ export function planPieces(top: string, wanted: Content[], unwanted: Content[]):
       if (text === undefined && onDisk !== undefined && lstatSync(file).isSymbolicLink())
         text = "items" in content ? "{}\n" : "";
       if (text === onDisk) changes.delete(path);
-      else
-        changes.set(path, {
-          path,
-          change: kindOfChange(onDisk, text),
-          text,
-        });
+      else {
+        if (onDisk !== undefined && !isUtf8(readFileSync(file)))
+          throw new Undecided("it is not UTF-8");
+        const savesFirst =
+          changes.get(path)?.savesFirst ||
+          isAltered(content, before) ||
+          losesComments(content, before, text);
+        const change = kindOfChange(onDisk, text);
+        changes.set(path, { path, change, text, was: onDisk, savesFirst });
+      }
     } catch (cause) {
       throw new Undecided(`Cannot edit ${path}: ${errorMessage(cause)}. Nothing was changed.`, {
         cause,
@@ -273,23 +285,6 @@ export function planPieces(top: string, wanted: Content[], unwanted: Content[]):
     }
   }
   return { changes: [...changes.values()], notes: [...notes] };
-}
-
-export function writeChanges(top: string, changes: FileChange[]): void {
-  for (const { path, text, link } of changes) {
-    const file = resolve(top, path);
-    mkdirSync(dirname(file), { recursive: true });
-    if (link !== undefined) symlinkSync(link, file);
-    else if (text !== undefined) writeFileSync(file, text);
-    else {
-      rmSync(file, { force: true });
-      const isSpare = (folder: string) =>
-        folder !== (top || homedir()) &&
-        lstatSync(folder).isDirectory() &&
-        readdirSync(folder).length === 0;
-      for (let folder = dirname(file); isSpare(folder); folder = dirname(folder)) rmdirSync(folder);
-    }
-  }
 }
 
 export async function recordLauncher(cwd: string): Promise<void> {

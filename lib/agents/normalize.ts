@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { stringify } from "yaml";
@@ -22,6 +22,7 @@ import {
   TOOLS,
   type Tool,
 } from "./runtime.ts";
+import { replaceOwnFile } from "./write.ts";
 
 /** The keys that people use for each field, best first, without case or punctuation. */
 const ALIASES = {
@@ -92,11 +93,12 @@ export function normalizeRoles(
       const { fault, text, unmapped } = converted;
       const sameKind = file.endsWith(".toml") === (format.bodyKey !== undefined);
       const target = sameKind ? file : join(dirname(file), roleNameOf(file) + format.extension);
-      if (target !== file && existsSync(target)) unmapped.push(`${shown(target)} exists already`);
-      if (!text || (target !== file && existsSync(target)))
-        return [{ path: shown(file), fault, written: null, unmapped }];
-      if (!dryRun) writeFileSync(target, text);
-      if (!dryRun && target !== file) rmSync(file);
+      // A run that was stopped halfway has written it already.
+      const isTaken =
+        target !== file && existsSync(target) && readFileSync(target, "utf8") !== text;
+      if (isTaken) unmapped.push(`${shown(target)} exists already`);
+      if (!text || isTaken) return [{ path: shown(file), fault, written: null, unmapped }];
+      if (!dryRun) replaceOwnFile(file, target, text);
       return [{ path: shown(file), fault, written: shown(target), unmapped }];
     }),
   );

@@ -1,5 +1,6 @@
 // Questions about the index.
 import type { Repository } from "./repository.ts";
+import { decodePath } from "./tree-format.ts";
 
 /** The tree of the index that git has given this process, which in a hook may be a temporary one. */
 export const writeIndexTree = (repo: Repository) => repo.output(["write-tree"]);
@@ -26,6 +27,6 @@ export async function addableFiles(
   ];
   const flags = ["-z", "-c", "-o", "--exclude-standard"];
   const env = { GIT_LITERAL_PATHSPECS: "0" };
-  const listed = await repo.output(["ls-files", ...flags, "--", ...pathspecs], { env });
-  return [...new Set(listed.split("\0").filter(Boolean))];
+  const { stdout } = await repo.run(["ls-files", ...flags, "--", ...pathspecs], { env });
+  return [...new Set(stdout.toString("latin1").split("\0").filter(Boolean).map(decodePath))];
 }

@@ -1,9 +1,11 @@
 import { copyFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { foldersAbove } from "../workflow/paths.ts";
+import type { Entry } from "../workflow/manifest.ts";
 import type { Repository } from "./repository.ts";
 import { withTemporaryFolder } from "./scratch.ts";
-import { dirtyPaths, ignoredFiles, isBehindLink, nulTerminated } from "./work-tree.ts";
+import { editTree } from "./trees.ts";
+import { isBehindLink, nulTerminated } from "./work-tree.ts";
+import { writeObjects } from "./write.ts";
 
 /** The tree that `base` becomes with these paths as they are on disk. The real index is left alone. */
 export function treeFromDisk(
@@ -32,43 +34,26 @@ export function stagedTree(repo: Repository): Promise<string> {
   });
 }
 
-/** Keeps these paths' uncommitted state under a new ref, in the shape of a stash, and returns the ref. */
-async function saveUncommitted(
+/**
+ * Keeps staged entries and files on disk under a new ref, in the shape of a stash, and returns the ref.
+ * It takes nothing else: a mirror push would publish it.
+ */
+export async function saveUncommitted(
   repo: Repository,
-  head: string,
-  paths: readonly string[],
+  head: string | undefined,
+  staged: [string, Entry][],
+  onDisk: readonly string[],
 ): Promise<string> {
-  const staged = await stagedTree(repo);
-  const commit = (tree: string, parents: string[], message: string) =>
-    repo.output([
-      "commit-tree",
-      "--no-gpg-sign",
-      tree,
-      ...parents.flatMap((parent) => ["-p", parent]),
-      "-m",
-      message,
-    ]);
-  const index = await commit(staged, [head], "Staged work, saved by git-skill");
-  const saved = await commit(
-    await treeFromDisk(repo, staged, paths),
-    [head, index],
-    "Uncommitted work, saved by git-skill",
-  );
+  const commit = (tree: string, parents: (string | undefined)[], message: string) => {
+    const flags = parents.flatMap((parent) => (parent ? ["-p", parent] : []));
+    return repo.output(["commit-tree", "--no-gpg-sign", tree, ...flags, "-m", message]);
+  };
+  const indexTree = await editTree(repo.objects, head, staged);
+  await writeObjects(repo);
+  const index = await commit(indexTree, [head], "Staged work, saved by git-skill");
+  const workTree = await treeFromDisk(repo, indexTree, onDisk);
+  const saved = await commit(workTree, [head, index], "Uncommitted work, saved by git-skill");
   const ref = `refs/skill/saved/${saved.slice(0, 12)}`;
   await repo.run(["update-ref", ref, saved]);
   return ref;
-}
-
-/** Saves all uncommitted work if any of it lies at or under a path that is about to be overwritten. */
-export async function saveIfDirty(repo: Repository, head: string, overwritten: readonly string[]) {
-  const [uncommitted, ignored] = await Promise.all([
-    dirtyPaths(repo, "all"),
-    ignoredFiles(repo, overwritten),
-  ]);
-  const doomed = new Set(overwritten);
-  // A file that is restored also takes the place of a folder of its name.
-  const endangered = (path: string) => [path, ...foldersAbove(path)].some((one) => doomed.has(one));
-  const all = [...uncommitted.filter((path) => !path.endsWith("/")), ...ignored];
-  const dirty = all.filter(endangered);
-  return { dirty, saved: dirty.length > 0 ? await saveUncommitted(repo, head, all) : null };
 }

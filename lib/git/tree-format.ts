@@ -19,6 +19,14 @@ function encodeName(name: string): Buffer {
   return name.startsWith(NOT_UTF8) ? Buffer.from(name.slice(1), "hex") : Buffer.from(name);
 }
 
+export const isUtf8Path = (path: string) => !path.includes(NOT_UTF8);
+
+/** The bytes that git and the file system know a path by. */
+export function encodePath(path: string): Buffer {
+  const bytes = path.split("/").map((name) => encodeName(name).toString("latin1"));
+  return Buffer.from(bytes.join("/"), "latin1");
+}
+
 export function parseTree(body: Buffer, oid: string): Tree {
   const text = body.toString("latin1");
   const hex = body.toString("hex");

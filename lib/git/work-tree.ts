@@ -1,93 +1,126 @@
+// Paths come and go as tree-format.ts reads them, so names that are not UTF-8 survive the trip.
 import { lstatSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { type Delta, type Entry, oidOf } from "../workflow/manifest.ts";
 import { foldersAbove } from "../workflow/paths.ts";
 import type { Repository } from "./repository.ts";
+import { decodePath, encodePath, isUtf8Path } from "./tree-format.ts";
 
 /** ls-files takes paths only as arguments. */
-const PATHS_PER_CALL = 500;
+const MOST_ARGUMENTS = 500;
 
-export const nulTerminated = (items: readonly string[]) =>
-  items.map((item) => `${item}\0`).join("");
+export const nulTerminated = (paths: readonly string[]) =>
+  Buffer.concat(paths.flatMap((path) => [encodePath(path), Buffer.of(0)]));
 
+/** What git prints with -z, a byte to a character. */
 async function records(repo: Repository, command: string, flags: string[]): Promise<string[]> {
-  return (await repo.output([command, "-z", ...flags])).split("\0").filter(Boolean);
+  const { stdout } = await repo.run([command, "-z", ...flags]);
+  return stdout.toString("latin1").split("\0").filter(Boolean);
 }
+
+/** Arguments that select at least these paths. None selects everything. */
+function selecting(paths: readonly string[]): string[] {
+  return paths.length <= MOST_ARGUMENTS && paths.every(isUtf8Path) ? ["--", ...paths] : [];
+}
+
+const STATUS = ["--porcelain", "--no-renames", "--ignore-submodules=untracked"];
+const pathInStatus = (line: string) => decodePath(line.slice(3));
 
 /** Paths that differ from HEAD in the index or on disk. An untracked folder ends with a slash. */
 export async function dirtyPaths(
   repo: Repository,
   untracked: "no" | "normal" | "all",
 ): Promise<string[]> {
-  const flags = [
-    "--porcelain",
-    "--no-renames",
-    "--ignore-submodules=untracked",
-    `--untracked-files=${untracked}`,
-  ];
-  const [lines, hidden] = await Promise.all([records(repo, "status", flags), hiddenEdits(repo)]);
-  return [...new Set([...lines.map((line) => line.slice(3)), ...hidden])];
+  const [lines, hidden] = await Promise.all([
+    records(repo, "status", [...STATUS, `--untracked-files=${untracked}`]),
+    hiddenEdits(repo),
+  ]);
+  return [...new Set([...lines.map(pathInStatus), ...hidden])];
 }
 
-/** The ignored files at or under these paths, also inside an ignored folder. */
-export async function ignoredFiles(repo: Repository, paths: readonly string[]): Promise<string[]> {
-  const found: string[] = [];
-  for (let at = 0; at < paths.length; at += PATHS_PER_CALL) {
-    found.push(
-      ...(await records(repo, "ls-files", [
-        "-o",
-        "-i",
-        "--exclude-standard",
-        "--",
-        ...paths.slice(at, at + PATHS_PER_CALL),
-      ])),
-    );
-  }
-  return found.filter((path) => !path.endsWith("/"));
+/** What the index lacks, ignored or not. An ignored folder or a nested repository ends with a slash. */
+export async function untrackedPaths(repo: Repository): Promise<string[]> {
+  const flags = [...STATUS, "--untracked-files=all", "--ignored=matching"];
+  const lines = await records(repo, "status", flags);
+  return lines.filter((line) => /^[?!]/.test(line)).map(pathInStatus);
+}
+
+/** The files at or under these places that differ from HEAD, ignored ones too. */
+export async function uncommittedAt(
+  repo: Repository,
+  places: readonly string[],
+): Promise<string[]> {
+  if (places.length === 0) return [];
+  const [dirty, ignored] = await Promise.all([
+    dirtyPaths(repo, "all"),
+    records(repo, "ls-files", ["-o", "-i", "--exclude-standard", ...selecting(places)]),
+  ]);
+  const wanted = new Set(places);
+  return [...dirty, ...ignored.map(decodePath)].filter(
+    (path) => !path.endsWith("/") && [path, ...foldersAbove(path)].some((one) => wanted.has(one)),
+  );
 }
 
 /** git status takes a file that is marked assume-unchanged (h) or skip-worktree (S, s) on trust. */
 async function hiddenEdits(repo: Repository): Promise<string[]> {
-  const marked =
-    (await repo.output(["ls-files", "-z", "-v", "--sparse"])).match(/(?<=^|\0)[hSs] [^\0]+/g) ?? [];
-  const present = marked
-    .map((line) => line.slice(2))
-    .filter((path) => isFile(join(repo.top, path)));
+  const { stdout } = await repo.run(["ls-files", "-z", "-v", "--sparse"]);
+  const marked = stdout.toString("latin1").match(/(?<=^|\0)[hSs] [^\0]+/g) ?? [];
+  const pathOf = (line: string) => decodePath(line.slice(2));
+  const present = marked.map(pathOf).filter((path) => isFile(join(repo.top, path)));
   // A sparse checkout leaves its skip-worktree files out.
-  const deleted = marked.flatMap((line) =>
-    line[0] === "h" && !kindOf(join(repo.top, line.slice(2))) ? line.slice(2) : [],
-  );
-  return present.length === 0 ? deleted : [...deleted, ...(await unstagedAmong(repo, present))];
+  const deleted = marked
+    .filter((line) => line[0] === "h")
+    .map(pathOf)
+    .filter((path) => !kindOf(join(repo.top, path)));
+  return [...deleted, ...(await unstagedAmong(repo, present))];
+}
+
+/** The files at or under these places that are not on disk because a sparse checkout leaves them out. */
+export async function leftOutAt(repo: Repository, places: readonly string[]): Promise<string[]> {
+  if (places.length === 0) return [];
+  const wanted = new Set(places);
+  return (await records(repo, "ls-files", ["-t", ...selecting(places)]))
+    .filter((line) => line[0] === "S")
+    .map((line) => decodePath(line.slice(2)))
+    .filter((path) => [path, ...foldersAbove(path)].some((one) => wanted.has(one)))
+    .filter((path) => !kindOf(join(repo.top, path)));
 }
 
 /** The files among these whose content on disk is not what the index has, whatever marks it puts on them. */
 export async function unstagedAmong(repo: Repository, paths: readonly string[]): Promise<string[]> {
   const present = paths.filter((path) => isFile(join(repo.top, path)));
-  const [staged, hashes] = await Promise.all([indexEntries(repo), hashFiles(repo, present, false)]);
+  if (present.length === 0) return [];
+  const [staged, hashes] = await Promise.all([
+    indexEntries(repo, present),
+    hashFiles(repo, present, false),
+  ]);
   return present.filter((path, at) => oidOf(staged.get(path) ?? "") !== hashes[at]);
 }
 
-export async function indexEntries(repo: Repository): Promise<Map<string, string>> {
-  const lines = await records(repo, "ls-files", ["--stage"]);
-  return new Map(
-    lines.map((line) => [line.slice(line.indexOf("\t") + 1), line.split(" ", 2).join(" ")]),
-  );
+/** At least the entries at or under these places. */
+export async function indexEntries(
+  repo: Repository,
+  places: readonly string[] = [],
+): Promise<Map<string, string>> {
+  const lines = await records(repo, "ls-files", ["--stage", ...selecting(places)]);
+  const pathOf = (line: string) => decodePath(line.slice(line.indexOf("\t") + 1));
+  return new Map(lines.map((line) => [pathOf(line), line.split(" ", 2).join(" ")]));
 }
 
 /** The ids that these files would have if added, with git's filters applied. */
 export function hashFiles(repo: Repository, paths: string[], store: boolean): Promise<string[]> {
   if (paths.length === 0) return Promise.resolve([]);
-  const quoted = paths.map(
-    (path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`,
-  );
+  const quoted = paths
+    .map((path) => encodePath(path).toString("latin1"))
+    .map((bytes) => `"${bytes.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`);
   return repo.lines(["hash-object", ...(store ? ["-w"] : []), "--stdin-paths"], {
-    input: quoted.join(""),
+    input: Buffer.from(quoted.join(""), "latin1"),
   });
 }
 
-function kindOf(path: string): Stats | undefined {
+export function kindOf(path: string): Stats | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
+    return lstatSync(encodePath(path), { throwIfNoEntry: false });
   } catch {
     // A file stands where the path has a folder.
     return undefined;
@@ -98,6 +131,10 @@ export function isFile(path: string): boolean {
   return kindOf(path)?.isFile() ?? false;
 }
 
+export function namesIn(folder: string): string[] {
+  return readdirSync(encodePath(folder), "latin1").map(decodePath);
+}
+
 /** What such a path reaches on disk is not the work tree's file. */
 export function isBehindLink(top: string, path: string): boolean {
   return foldersAbove(path).some((folder) => kindOf(join(top, folder))?.isSymbolicLink());
@@ -106,12 +143,12 @@ export function isBehindLink(top: string, path: string): boolean {
 /** The regular files under a folder, by relative path, without dot files and editors' backups. */
 export function filesUnder(folder: string, prefix = ""): string[] {
   if (!kindOf(folder)?.isDirectory()) return [];
-  return readdirSync(folder, { withFileTypes: true })
-    .filter(({ name }) => !/^[.#]|~$/.test(name))
-    .flatMap((item) =>
-      item.isFile()
-        ? [prefix + item.name]
-        : filesUnder(join(folder, item.name), `${prefix}${item.name}/`),
+  return namesIn(folder)
+    .filter((name) => !/^[.#]|~$/.test(name))
+    .flatMap((name) =>
+      isFile(join(folder, name))
+        ? [prefix + name]
+        : filesUnder(join(folder, name), `${prefix}${name}/`),
     );
 }
 
@@ -119,11 +156,14 @@ export async function updateIndex(repo: Repository, entries: [string, Entry][]):
   if (entries.length === 0) return;
   const absent = `0 ${repo.objects.noObject}`;
   const removalsFirst = entries.toSorted(([, a], [, b]) => Number(a !== null) - Number(b !== null));
-  const input = nulTerminated(removalsFirst.map(([path, entry]) => `${entry ?? absent}\t${path}`));
-  await repo.run(["update-index", "-z", "--index-info"], { input });
+  const lines = removalsFirst.flatMap(([path, entry]) => [
+    Buffer.from(`${entry ?? absent}\t`),
+    nulTerminated([path]),
+  ]);
+  await repo.run(["update-index", "-z", "--index-info"], { input: Buffer.concat(lines) });
 }
 
-/** Makes these paths on disk what the index says, overwriting them. */
+/** Makes these paths on disk what the index says, whatever is in the way. Only `publish` calls it, having made room. */
 export async function checkOut(repo: Repository, deltas: readonly Delta[]): Promise<void> {
   for (const { path } of deltas.filter((delta) => !delta.new)) remove(repo.top, path);
   const present = deltas.filter((delta) => delta.new).map(({ path }) => path);
@@ -136,8 +176,8 @@ export async function checkOut(repo: Repository, deltas: readonly Delta[]): Prom
 function remove(top: string, path: string): void {
   if (isBehindLink(top, path)) return;
   try {
-    unlinkSync(join(top, path));
-    for (const folder of foldersAbove(path)) rmdirSync(join(top, folder));
+    unlinkSync(encodePath(join(top, path)));
+    for (const folder of foldersAbove(path)) rmdirSync(encodePath(join(top, folder)));
   } catch {
     // Already gone, or the folder holds other files.
   }

@@ -81,6 +81,11 @@ async function keygen(args: string[]): Promise<string> {
 
 /** Makes an Ed25519 key. ssh-keygen asks for its passphrase, unless it is to sign unattended. */
 export async function createKey(path: string, unattended: boolean): Promise<void> {
+  // ssh-keygen would overwrite it, and it may be all that names a key held in an agent.
+  if (existsSync(`${path}.pub`))
+    throw new UsageError(
+      `${path}.pub exists without its private key. Move it away, or name another key.`,
+    );
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   await keygen([
     "-q",

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { normalizeRoles } from "../../lib/agents/normalize.ts";
 import { conforming } from "../cli/output-schema.ts";
 import { plainRepo, Repo } from "../support/repo.ts";
@@ -9,6 +9,8 @@ const CUSTOM =
 
 function normalized(files) {
   const folder = new Repo(scratchFolder());
+  vi.stubEnv("XDG_DATA_HOME", folder.home);
+  onTestFinished(() => void vi.unstubAllEnvs());
   folder.write(files);
   const report = normalizeRoles(folder.top, [], false);
   expect(normalizeRoles(folder.top, [], false).filter(({ written }) => written)).toEqual([]);

@@ -1,7 +1,7 @@
 import { commitsTouching } from "../../git/commits.ts";
 import { reapply } from "../../git/merging.ts";
-import { saveIfDirty } from "../../git/snapshots.ts";
 import { fileAt } from "../../git/trees.ts";
+import { uncommittedAt } from "../../git/work-tree.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { ABANDONED } from "../../workflow/definition.ts";
@@ -167,10 +167,7 @@ async function restore(
     if (isRegularFile(entry) && !(await session.reader.objects.read(oidOf(entry), 0)))
       entries.delete(path);
   const kept = underAgent() ? await keepHandEdits(work, entries) : [];
-  const { saved, dirty } = await saveIfDirty(session.repo, session.head, [
-    ...entries.keys(),
-    ...alsoClearing,
-  ]);
+  const dirty = await uncommittedAt(session.repo, [...entries.keys(), ...alsoClearing]);
   const present = await Promise.all(
     [...entries.keys()].map((path) => fileAt(session.reader.objects, session.head, path)),
   );
@@ -179,5 +176,10 @@ async function restore(
     .map(([path]) => path);
   await draft.put([...entries]);
   draft.discardEdits(dirty);
-  return { change: work.name, to, paths, saved, kept: kept.length > 0 ? kept : undefined };
+  const restored: Restored = { change: work.name, to, paths, saved: null };
+  if (kept.length > 0) restored.kept = kept;
+  draft.onSaved = ({ ref }) => {
+    restored.saved = ref;
+  };
+  return restored;
 }

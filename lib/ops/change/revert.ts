@@ -1,17 +1,15 @@
 import { UsageError } from "../../errors.ts";
 import { commitsTouching } from "../../git/commits.ts";
 import { readHistory } from "../../git/history.ts";
-import { saveIfDirty } from "../../git/snapshots.ts";
-import { checkOut, updateIndex } from "../../git/work-tree.ts";
-import { writeObjects } from "../../git/write.ts";
 import { recoverApproved, replay } from "../../judge/replay.ts";
+import { publish } from "../../store/clone/publish.ts";
 import { localContents, sightingsOf } from "../../store/history/contents.ts";
 import { grantFor } from "../../workflow/approval.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { impossible, listSome, type Refusal } from "../../workflow/finding.ts";
 import { lastApproval } from "../../workflow/gates.ts";
-import { type Delta, pathsOf } from "../../workflow/manifest.ts";
+import { type Delta, type Entry, pathsOf } from "../../workflow/manifest.ts";
 import type { Session } from "../transaction/session.ts";
 import { archivedFolders } from "../work/choose-change.ts";
 
@@ -75,13 +73,12 @@ export async function prepareRevert(session: Session, name: string): Promise<Res
     );
   }
 
-  const paths = pathsOf(reverts);
-  const { saved } = await saveIfDirty(repo, head, paths);
-  await writeObjects(repo);
-  await updateIndex(
-    repo,
-    reverts.map(({ path, new: entry }) => [path, entry]),
-  );
-  await checkOut(repo, reverts);
-  return { change: record.state?.name ?? name, to: "revert", paths, saved };
+  const change = record.state?.name ?? name;
+  const restored: Restored = { change, to: "revert", paths: pathsOf(reverts), saved: null };
+  const index = reverts.map(({ path, new: entry }): [string, Entry] => [path, entry]);
+  const staging = { from: head, to: head, reason: `${change}: revert`, index, files: reverts };
+  const findings = await publish(repo, staging, ({ ref }) => {
+    restored.saved = ref;
+  });
+  return findings.length > 0 ? { refused: "cannot roll back", findings } : restored;
 }

@@ -1,6 +1,7 @@
 import { saveSetting } from "../../git/porcelain.ts";
 import type { Repository } from "../../git/repository.ts";
 import { spelled } from "../../runnable.ts";
+import { withInstallLock } from "../../store/clone/lock.ts";
 import { CLONE_HOOKS } from "../../store/install/hook-scripts.ts";
 import { installHooks } from "../../store/install/hooks.ts";
 import { configuredKey, KEY_SETTING, type SigningKey } from "../../trust/signing-key.ts";
@@ -26,11 +27,13 @@ export async function prepareClone(
   key: SigningKey | undefined,
 ): Promise<ClonePrepared> {
   const set = (name: string, value: string) => saveSetting(repo.top, name, value);
-  await set(ROOT_SETTING, trust.root);
-  if (key) await set(KEY_SETTING, key.setting);
-  // Lets git verify-commit and git log --show-signature check approvals too.
-  if (!repo.config.has("gpg.ssh.allowedsignersfile"))
-    await set("gpg.ssh.allowedSignersFile", SIGNERS_FILE);
+  await withInstallLock(repo, async () => {
+    await set(ROOT_SETTING, trust.root);
+    if (key) await set(KEY_SETTING, key.setting);
+    // Lets git verify-commit and git log --show-signature check approvals too.
+    if (!repo.config.has("gpg.ssh.allowedsignersfile"))
+      await set("gpg.ssh.allowedSignersFile", SIGNERS_FILE);
+  });
   const hooks = await installHooks(repo, CLONE_HOOKS);
   const unreached = (await diagnoseHooks(repo)).filter(({ status }) => status !== "ok");
   return {

@@ -1,4 +1,5 @@
 import { writeConfig } from "../../git/config.ts";
+import { withInstallLock } from "../../store/clone/lock.ts";
 import { forgetWatchedTips } from "../../store/clone/watch-notes.ts";
 import { removeHooks } from "../../store/install/hooks.ts";
 import { withReader } from "../transaction/session.ts";
@@ -7,7 +8,7 @@ import { withReader } from "../transaction/session.ts";
 export function uninstall(cwd: string): Promise<{ removed: string[] }> {
   return withReader(cwd, "cached", async ({ repo }) => {
     const removed = await removeHooks(repo);
-    await writeConfig(repo, "skill.launcher", undefined);
+    await withInstallLock(repo, () => writeConfig(repo, "skill.launcher", undefined));
     forgetWatchedTips(repo);
     return { removed };
   });

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../errors.ts";
 import { unstagedAmong } from "../../git/work-tree.ts";
+import { requireCheckedOut } from "../../store/clone/sparse.ts";
 import {
   CI_FOLDER,
   type Forge,
@@ -44,6 +45,7 @@ export async function addCi(
   person: Person,
 ): Promise<(PolicyApproved & { jobs: string[] }) | Refusal> {
   const jobs = await reading(cwd, async (session) => {
+    if (request.forge === "gitlab") await requireCheckedOut(session.repo, [GITLAB_CONFIG]);
     const joins =
       request.forge === "gitlab" && !isPolicyPath(session.trust.current.settings, GITLAB_CONFIG);
     if (joins && (await unstagedAmong(session.repo, [GITLAB_CONFIG])).length > 0) {

@@ -7,6 +7,7 @@ import { readConfig } from "../../git/config.ts";
 import { BRANCHES, commitAtRef, referentOf } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { emailOf } from "../../git/write.ts";
+import { requireCheckedOut } from "../../store/clone/sparse.ts";
 import { targetTips } from "../../store/history/unlanded.ts";
 import { CLONE_HOOKS } from "../../store/install/hook-scripts.ts";
 import { installHooks } from "../../store/install/hooks.ts";
@@ -66,6 +67,7 @@ export async function createRoot(
   replaces?: string,
 ): Promise<Initialised | Refusal> {
   const { repo } = reader;
+  await requireCheckedOut(repo, [KIT]);
   const onDisk = (path: string) => existsSync(join(repo.top, path));
   const leftover = [POLICY_FILE, SIGNERS_FILE, OPENPGP_KEYS].find(onDisk);
   if (leftover && !request.newRoot)

@@ -5,6 +5,7 @@ import { Undecided } from "../../errors.ts";
 import { mergeBlobs } from "../../git/merging.ts";
 import { hashFiles, isFile } from "../../git/work-tree.ts";
 import { spelled } from "../../runnable.ts";
+import { requireCheckedOut } from "../../store/clone/sparse.ts";
 import { KIT_RECORD, type KitRecord, kitFiles } from "../../store/install/kit.ts";
 import { readPolicyRecords } from "../../store/read/policy.ts";
 import { digestOfBytes } from "../../workflow/digest.ts";
@@ -47,6 +48,7 @@ export async function planKitMerge(
   const known = Object.keys({ ...had?.files, ...wanted.files }).filter(
     (path) => isUnder(path, KIT) && !isRecordPath(path) && !path.split("/").includes(".."),
   );
+  await requireCheckedOut(repo, known);
   const onDisk = known.filter((path) => isFile(join(repo.top, path)));
   const oids = await hashFiles(repo, onDisk, true);
   const findOriginal = await originalFinder(session);

@@ -1,8 +1,8 @@
-import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { addableFiles } from "../../git/index-file.ts";
 import { treeFromDisk } from "../../git/snapshots.ts";
 import { editTree, fileAt } from "../../git/trees.ts";
+import { kindOf, leftOutAt, unstagedAmong } from "../../git/work-tree.ts";
 import { writeObjects } from "../../git/write.ts";
 import { fileFindings } from "../../store/parse/parsed.ts";
 import { readUserSchema } from "../../store/read/artifact.ts";
@@ -55,13 +55,18 @@ export async function draftPolicy(
   const snapshot = async (protectedPaths: string[]) => {
     const listed = await addableFiles(repo, [KIT, ...protectedPaths], [CHANGES, ARCHIVE]);
     const paths = [...listed, ...Object.keys(await readPolicyFiles(reader, head, protectedPaths))];
-    const onDisk = await treeFromDisk(
-      repo,
-      head,
-      paths.filter(
-        (path) => !lstatSync(join(repo.top, path), { throwIfNoEntry: false })?.isDirectory(),
+    const files = paths.filter((path) => !kindOf(join(repo.top, path))?.isDirectory());
+    // Settings outside the kit may hold secrets. A command that has its own edits to sign leaves them alone.
+    const settings = edited.length > 0 ? files.filter((path) => !isUnder(path, KIT)) : [];
+    const [leftOut, unstaged] = await Promise.all([
+      leftOutAt(
+        repo,
+        files.filter((path) => !kindOf(join(repo.top, path))),
       ),
-    );
+      unstagedAmong(repo, settings),
+    ]);
+    const taken = files.filter((path) => !leftOut.includes(path) && !unstaged.includes(path));
+    const onDisk = await treeFromDisk(repo, head, taken);
     return { onDisk, tree: await editTree(objects, onDisk, edited) };
   };
 
@@ -103,6 +108,7 @@ export async function draftPolicy(
           .map(({ path, new: entry }): [string, Entry] => [path, entry]);
       await draft.putFromDisk(entries(differences(committed ?? {}, present ?? {})));
       await draft.put(entries(differences(present ?? {}, final ?? {})));
+      draft.discardEdits(Object.keys(edits).filter(isPolicy));
       const copies = Object.entries(policy.files).filter(([path]) => isAuthorityFile(path));
       await draft.put(
         copies.map(([path, entry]) => [archiveFolder(id) + path.slice(KIT.length), entry]),

@@ -1,3 +1,4 @@
+import { announceSaved, type SavedWork } from "../../disk/saved.ts";
 import { type Revision, readRevision } from "../../git/history.ts";
 import { diffTrees, editTree, fileAt } from "../../git/trees.ts";
 import { formatCommit } from "../../git/write.ts";
@@ -13,8 +14,10 @@ export class Draft {
   tip: string | undefined;
   /** The tree so far; the tip itself until something is edited. */
   tree: string | undefined;
+  /** Hears of uncommitted work that was in the way. */
+  onSaved: (saved: SavedWork) => void = announceSaved;
   private readonly revisions: Revision[] = [];
-  /** What lies on disk, where that is not what HEAD has. `undefined` is unknown content that may be overwritten. */
+  /** What lies on disk, where that is not what HEAD has. `undefined` is unknown content, which is saved and overwritten. */
   private readonly onDisk = new Map<string, Entry | undefined>();
   private readonly staged = new Set<string>();
 
@@ -55,7 +58,7 @@ export class Draft {
     return this.put(edits);
   }
 
-  /** Resets these paths on disk and in the index on landing, even where the commits leave them alone. */
+  /** Resets these paths on disk and in the index on landing, even where the commits leave them alone. What they held is saved. */
   discardEdits(paths: Iterable<string>): void {
     for (const path of paths) this.onDisk.set(path, undefined);
   }
@@ -90,7 +93,7 @@ export class Draft {
     return findings.map(({ commit: _, ...finding }) => finding);
   }
 
-  /** Returns the judge's findings, and changes nothing if there are any. Call it under the lock. */
+  /** Returns the judge's findings or what is in the way, and changes nothing if there are any. Call it under the lock. */
   async land(reason: string): Promise<Finding[]> {
     const { reader, head, tip } = this;
     const findings = await this.judge();
@@ -108,9 +111,8 @@ export class Draft {
       if (entry !== present)
         files.push({ path, old: present ?? deltas.get(path)?.old ?? null, new: entry });
     }
-    if (tip !== head || files.length > 0)
-      await publish(reader.repo, { from: head, to: tip, reason, index, files });
-    return [];
+    if (tip === head && files.length === 0) return [];
+    return publish(reader.repo, { from: head, to: tip, reason, index, files }, this.onSaved);
   }
 }
 

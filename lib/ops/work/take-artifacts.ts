@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ignoredAmong } from "../../git/ignored.ts";
 import { addableFiles } from "../../git/index-file.ts";
+import { encodePath } from "../../git/tree-format.ts";
 import { folderAt, listFiles } from "../../git/trees.ts";
-import { filesUnder, hashFiles, isFile } from "../../git/work-tree.ts";
+import { filesUnder, hashFiles, isFile, leftOutAt } from "../../git/work-tree.ts";
 import { LIMITS } from "../../store/parse/limits.ts";
 import type { Change } from "../../workflow/change.ts";
 import { artifactsOf, externalFolders } from "../../workflow/definition.ts";
@@ -72,8 +73,10 @@ export async function takeArtifacts(
   const suspects = present.filter((_, index) => !unchanged[index]);
   const oids = await hashFiles(repo, suspects, store);
 
-  const edits: [string, Entry][] = [...committed.keys()]
-    .filter((path) => !contents.has(path))
+  const absent = [...committed.keys()].filter((path) => !contents.has(path));
+  const leftOut = await leftOutAt(repo, absent);
+  const edits: [string, Entry][] = absent
+    .filter((path) => !leftOut.includes(path))
     .map((path) => [path, null]);
   for (const [index, path] of suspects.entries()) {
     const oid = oids[index] as string;
@@ -87,7 +90,8 @@ export async function takeArtifacts(
 }
 
 function readUpTo(path: string, mostBytes: number): Buffer | undefined {
-  return statSync(path).size <= mostBytes ? readFileSync(path) : undefined;
+  const file = encodePath(path);
+  return statSync(file).size <= mostBytes ? readFileSync(file) : undefined;
 }
 
 function externalOnDisk(top: string, { workflow, state }: Change): string[] {

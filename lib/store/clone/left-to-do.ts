@@ -1,9 +1,11 @@
-import { lstatSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
+import { encodePath } from "../../git/tree-format.ts";
 import { fileAt } from "../../git/trees.ts";
-import { hashFiles, indexEntries, isFile } from "../../git/work-tree.ts";
+import { hashFiles, indexEntries, kindOf } from "../../git/work-tree.ts";
 import { type Delta, isRegularFile, oidOf } from "../../workflow/manifest.ts";
+import type { Update } from "./make-room.ts";
 import type { Publication } from "./publish.ts";
 
 /** What remains of a publication that began at `began`. Whatever somebody has committed, staged or edited since is theirs. */
@@ -12,11 +14,13 @@ export async function leftToDo(
   { from, index, files }: Publication,
   head: string,
   began: number,
-): Promise<Pick<Publication, "index" | "files">> {
-  const touchedSince = (path: string) =>
-    isFile(join(repo.top, path)) && lstatSync(join(repo.top, path)).mtimeMs >= began;
+): Promise<Update> {
+  const touchedSince = (path: string) => {
+    const kind = kindOf(join(repo.top, path));
+    return kind?.isFile() && kind.mtimeMs >= began;
+  };
   const staged = await indexEntries(repo);
-  const ours: Publication["index"] = [];
+  const ours: Update["index"] = [];
   for (const [path, entry] of index) {
     const [before, committed] = await Promise.all([
       fileAt(repo.objects, from, path),
@@ -45,7 +49,7 @@ export async function leftToDo(
 /** A full disk, or a kill, leaves the start of the new content. */
 async function isHalfWritten(repo: Repository, { path, new: entry }: Delta): Promise<boolean> {
   if (!isRegularFile(entry)) return false;
-  const written = readFileSync(join(repo.top, path));
+  const written = readFileSync(encodePath(join(repo.top, path)));
   return (await repo.objects.require(oidOf(entry))).body
     .subarray(0, written.length)
     .equals(written);

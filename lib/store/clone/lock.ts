@@ -1,8 +1,10 @@
 // The lock is a folder that holds one file, named after its owner. Taking it is one rename, which fails while
 // the folder holds a file. Breaking it removes the dead owner's file by name, so it can never free a new owner's.
 import {
+  existsSync,
   mkdirSync,
   readdirSync,
+  readlinkSync,
   renameSync,
   rmdirSync,
   rmSync,
@@ -11,6 +13,7 @@ import {
   utimes,
   writeFileSync,
 } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { errorCode, Undecided } from "../../errors.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -19,13 +22,28 @@ const PATIENCE_MS = 60_000;
 /** A process id means nothing after a reboot or in another sandbox, so an owner also shows signs of life. */
 const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 30_000;
+const PID_NAMESPACE = "/proc/self/ns/pid";
 
 export const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Lets one command at a time write in a worktree. It is never held while a person reads or a check runs. */
-export async function withLock<T>(repo: Repository, work: () => Promise<T>): Promise<T> {
-  const lock = join(repo.gitDir, "skill", "lock");
-  const owner = `${process.pid}-${Math.random().toString(36).slice(2)}`;
+export function withLock<T>(repo: Repository, work: () => Promise<T>): Promise<T> {
+  return holding(repo, join(repo.gitDir, "skill", "lock"), work);
+}
+
+/** Lets one command at a time change the hooks and settings, which all worktrees share. */
+export function withInstallLock<T>(repo: Repository, work: () => Promise<T>): Promise<T> {
+  return holding(repo, join(repo.commonDir, "skill", "install-lock"), work);
+}
+
+/** Where our process id has its meaning: this machine and, on Linux, this pid namespace. */
+function processSpace(): string {
+  const namespace = existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : "";
+  return `${hostname()}-${namespace}`.replace(/[^\w-]/g, "");
+}
+
+async function holding<T>(repo: Repository, lock: string, work: () => Promise<T>): Promise<T> {
+  const owner = `${process.pid}-${Math.random().toString(36).slice(2)}@${processSpace()}`;
   for (
     const deadline = Date.now() + PATIENCE_MS;
     !acquire(repo, lock, owner);
@@ -92,12 +110,16 @@ export function isRunning(pid: number): boolean {
   }
 }
 
+/** An owner in another container or on another machine is not among the processes that we can see. */
+function hasExited(owner: string): boolean {
+  const [, space = processSpace()] = owner.split("@");
+  return space === processSpace() && !isRunning(Number.parseInt(owner, 10));
+}
+
 function deadOwner(lock: string): string | undefined {
   try {
     return readdirSync(lock).find(
-      (owner) =>
-        !isRunning(Number.parseInt(owner, 10)) ||
-        Date.now() - statSync(join(lock, owner)).mtimeMs > SILENCE_MS,
+      (owner) => hasExited(owner) || Date.now() - statSync(join(lock, owner)).mtimeMs > SILENCE_MS,
     );
   } catch {
     return undefined;

@@ -1,26 +1,26 @@
 // Moves the branch, then brings the index and the files into line. A note on disk lets the next command finish the job.
 
-import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { writeAtomically } from "../../disk/atomic.ts";
+import { announceSaved, type SavedWork } from "../../disk/saved.ts";
 import { errorMessage, Undecided } from "../../errors.ts";
 import { moveRefs } from "../../git/refs.ts";
 import { Repository } from "../../git/repository.ts";
 import { checkOut, updateIndex } from "../../git/work-tree.ts";
 import { writeObjects } from "../../git/write.ts";
 import { spelled } from "../../runnable.ts";
-import type { Delta, Entry } from "../../workflow/manifest.ts";
+import type { Finding } from "../../workflow/finding.ts";
 import { pause } from "./lock.ts";
+import type { Update } from "./make-room.ts";
 
 const GIT_PATIENCE_MS = 2000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-export interface Publication {
+export interface Publication extends Update {
   from: string | undefined;
   to: string;
   reason: string;
-  index: [string, Entry][];
-  /** Files to write or delete; `old` is what is expected on disk. */
-  files: Delta[];
 }
 
 const noteFile = (repo: Repository) => join(repo.gitDir, "skill", "unfinished.json");
@@ -29,12 +29,21 @@ const ownIndex = (repo: Repository) => join(repo.gitDir, "index");
 const indexInUse = (repo: Repository) =>
   resolve(repo.top, process.env.GIT_INDEX_FILE ?? ownIndex(repo));
 
-/** Call it under the lock. */
-export async function publish(repo: Repository, publication: Publication): Promise<void> {
+/** Returns what is in the way and cannot be saved, and changes nothing if there is any. Call it under the lock. */
+export async function publish(
+  repo: Repository,
+  publication: Publication,
+  onSaved: (saved: SavedWork) => void,
+): Promise<Finding[]> {
   const { from, to, reason } = publication;
-  await Promise.all([writeObjects(repo), waitForGit(repo)]);
-  writeFileSync(`${noteFile(repo)}.new`, JSON.stringify(publication));
-  renameSync(`${noteFile(repo)}.new`, noteFile(repo));
+  const { makeRoom } = await import("./make-room.ts");
+  await waitForGit(repo);
+  const [inTheWay] = await Promise.all([
+    makeRoom(repo, from, publication, onSaved),
+    writeObjects(repo),
+  ]);
+  if (inTheWay.length > 0) return inTheWay;
+  writeAtomically(noteFile(repo), JSON.stringify(publication), { disposable: true });
 
   let interrupted: NodeJS.Signals | undefined;
   const postpone = (signal: NodeJS.Signals) => {
@@ -55,6 +64,7 @@ export async function publish(repo: Repository, publication: Publication): Promi
     for (const signal of SIGNALS) process.off(signal, postpone);
     if (interrupted) process.kill(process.pid, interrupted);
   }
+  return [];
 }
 
 async function waitForGit(repo: Repository, locks = [`${indexInUse(repo)}.lock`]): Promise<void> {
@@ -68,10 +78,7 @@ async function waitForGit(repo: Repository, locks = [`${indexInUse(repo)}.lock`]
   }
 }
 
-async function align(
-  repo: Repository,
-  { index, files }: Pick<Publication, "index" | "files">,
-): Promise<void> {
+async function align(repo: Repository, { index, files }: Update): Promise<void> {
   await updateIndex(repo, index);
   await checkOut(repo, files);
 }
@@ -92,9 +99,7 @@ export async function finishUnfinished(repo: Repository): Promise<boolean> {
     (await repo.isAncestor(publication.to, head));
   if (moved) {
     try {
-      const { leftToDo } = await import("./left-to-do.ts");
-      await waitForGit(repo);
-      await align(repo, await leftToDo(repo, publication, head, statSync(noteFile(repo)).mtimeMs));
+      await resume(repo, publication, head);
     } catch (cause) {
       throw new Undecided(
         `"${publication.reason}" is committed, but the index and the files are not up to date yet: ${errorMessage(cause)}\n` +
@@ -105,6 +110,19 @@ export async function finishUnfinished(repo: Repository): Promise<boolean> {
   }
   if (!moved || indexInUse(repo) === ownIndex(repo)) rmSync(noteFile(repo));
   return moved;
+}
+
+async function resume(repo: Repository, publication: Publication, head: string): Promise<void> {
+  const [{ leftToDo }, { makeRoom }] = await Promise.all([
+    import("./left-to-do.ts"),
+    import("./make-room.ts"),
+    waitForGit(repo),
+  ]);
+  const rest = await leftToDo(repo, publication, head, statSync(noteFile(repo)).mtimeMs);
+  // Something new may have come to stand in the way.
+  const [inTheWay] = await makeRoom(repo, publication.from, rest, announceSaved);
+  if (inTheWay) throw new Undecided(`${inTheWay.message} Move it out of the work tree.`);
+  await align(repo, rest);
 }
 
 /** A power cut can leave the note empty. */

@@ -1,15 +1,8 @@
 // What watchers leave in the git directory: that they run, and how far they have judged each branch.
 
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { writeAtomically } from "../../disk/atomic.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isRunning } from "./lock.ts";
 import { notesFolder } from "./notes.ts";
@@ -45,10 +38,8 @@ export function readWatchedTips(repo: Repository): Tips | undefined {
 }
 
 export function writeWatchedTips(repo: Repository, tips: Tips): void {
-  const draft = `${tipsFile(repo)}.${process.pid}`;
-  mkdirSync(notesFolder(repo), { recursive: true });
-  writeFileSync(draft, [...tips].map(([ref, tip]) => `${ref} ${tip}\n`).join(""));
-  renameSync(draft, tipsFile(repo));
+  const lines = [...tips].map(([ref, tip]) => `${ref} ${tip}\n`);
+  writeAtomically(tipsFile(repo), lines.join(""), { disposable: true });
 }
 
 /** Commits made from now on are not for a later watcher to reject. */

@@ -1,13 +1,15 @@
 // Installs and removes a clone's hooks. It never sets core.hooksPath: husky, lefthook and pre-commit.com all mind that.
 
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { writeAtomically } from "../../disk/atomic.ts";
 import { errorCode } from "../../errors.ts";
 import { removeConfigSection, writeConfig } from "../../git/config.ts";
 import { configHookState, execPathOf, hasConfigHooks } from "../../git/hooks.ts";
 import type { Repository } from "../../git/repository.ts";
 import { listWorktrees } from "../../git/worktrees.ts";
-import { HookFolder, writeExecutable } from "./hook-folder.ts";
+import { withInstallLock } from "../clone/lock.ts";
+import { HookFolder } from "./hook-folder.ts";
 import { CLONE_HOOKS, configCommand, hookScript, reliesOnConfig, SCRIPTS } from "./hook-scripts.ts";
 
 const friendlyName = (name: string) => `git-skill-${name}`;
@@ -33,7 +35,11 @@ const distinct = (folders: HookFolder[]) =>
   folders.filter(({ path }, index) => folders.findIndex((other) => other.path === path) === index);
 
 /** Hooks that were there keep running. Returns the files written; `hookRoute` says whether git reaches them. */
-export async function installHooks(repo: Repository, names: string[]): Promise<string[]> {
+export function installHooks(repo: Repository, names: string[]): Promise<string[]> {
+  return withInstallLock(repo, () => install(repo, names));
+}
+
+async function install(repo: Repository, names: string[]): Promise<string[]> {
   const [inConfig, execPath, folders] = await Promise.all([
     hasConfigHooks(repo),
     execPathOf(repo),
@@ -41,7 +47,8 @@ export async function installHooks(repo: Repository, names: string[]): Promise<s
   ]);
   const files: string[] = [];
   for (const name of names) {
-    writeExecutable(scriptFile(repo, name), hookScript(name, inConfig ? execPath : undefined));
+    const script = hookScript(name, inConfig ? execPath : undefined);
+    writeAtomically(scriptFile(repo, name), script, { mode: 0o755 });
     files.push(scriptFile(repo, name));
     if (inConfig) {
       await removeConfigSection(repo, section(name));
@@ -60,7 +67,8 @@ export async function installHooks(repo: Repository, names: string[]): Promise<s
 }
 
 function unlessReadOnly(error: unknown): undefined {
-  if (!["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "")) throw error;
+  const code = errorCode(error) ?? errorCode((error as Error).cause);
+  if (!["EACCES", "EPERM", "EROFS"].includes(code ?? "")) throw error;
   return undefined;
 }
 
@@ -71,9 +79,14 @@ export async function mendHooks(repo: Repository): Promise<void> {
   const inConfig = reliesOnConfig(readFileSync(script, "utf8"));
   if (inConfig && (await hasConfigHooks(repo))) return;
   const folder = await HookFolder.usedIn(repo, repo.top);
-  for (const name of CLONE_HOOKS)
-    if (folder && !folder.calls(name) && (inConfig || folder.isManaged(name)))
-      await folder.add(name).catch(unlessReadOnly);
+  if (!folder) return;
+  for (const name of CLONE_HOOKS) {
+    const isMissing = !folder.calls(name) && (inConfig || folder.isManaged(name));
+    if (!isMissing || !(await folder.mayTake(name))) continue;
+    // An uninstall may have had the lock first.
+    const add = async () => existsSync(script) && folder.add(name);
+    await withInstallLock(repo, add).catch(unlessReadOnly);
+  }
 }
 
 export type HookRoute =
@@ -100,7 +113,11 @@ export async function hookRoute(repo: Repository, name: string): Promise<HookRou
 }
 
 /** Restores the hooks that ours replaced. Returns the files removed. */
-export async function removeHooks(repo: Repository): Promise<string[]> {
+export function removeHooks(repo: Repository): Promise<string[]> {
+  return withInstallLock(repo, () => remove(repo));
+}
+
+async function remove(repo: Repository): Promise<string[]> {
   const scripts = CLONE_HOOKS.map((name) => scriptFile(repo, name)).filter(existsSync);
   const folders = distinct([
     ...(await hookFolders(repo)),
@@ -108,6 +125,8 @@ export async function removeHooks(repo: Repository): Promise<string[]> {
   ]);
   const stubs = folders.flatMap((folder) => folder.remove(CLONE_HOOKS));
   for (const name of CLONE_HOOKS) await removeConfigSection(repo, section(name));
-  rmSync(join(repo.commonDir, SCRIPTS), { recursive: true, force: true });
+  for (const script of scripts) rmSync(script);
+  const folder = join(repo.commonDir, SCRIPTS);
+  if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
   return [...scripts, ...stubs];
 }

@@ -1,12 +1,5 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { writeAtomically } from "../../disk/atomic.ts";
 import { Recent } from "../../git/recent.ts";
 import { buildStamp } from "../../package.ts";
 
@@ -68,8 +61,7 @@ export class Memo {
           mkdirSync(folder);
         }
       }
-      writeFileSync(`${file}.${process.pid}`, content);
-      renameSync(`${file}.${process.pid}`, file);
+      writeAtomically(file, content, { disposable: true });
     } catch {
       // A read-only or full disk only costs time.
     }
