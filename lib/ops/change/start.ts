@@ -21,14 +21,15 @@ import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/fi
 import type { State } from "../../workflow/journal.ts";
 import { templateFor } from "../../workflow/kinds/registry.ts";
 import { oidOf } from "../../workflow/manifest.ts";
+import { hasWritten } from "../../workflow/ownership.ts";
 import { isChangeName, openFolder, workflowFile } from "../../workflow/paths.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import { scopeSources } from "../../workflow/scope.ts";
 import { Draft, subject } from "../transaction/draft.ts";
 import { openSession, type Session, writing } from "../transaction/session.ts";
 import { describeObligations, leftBehind, obligationsOf } from "../work/left-behind.ts";
-import { rivalWriter } from "../work/move-forward.ts";
 import { type Next, nextFor } from "../work/next.ts";
+import { rivalAtStart } from "../work/rival-writer.ts";
 import { Work } from "../work/work.ts";
 
 export interface StartRequest {
@@ -69,7 +70,7 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
     if (!workflow)
       return { refused, findings: fileFindings(workflowFile(request.workflow), problems, "human") };
     const first = workflow.stages[0] as Stage;
-    const rivals = first.writes ? await rivalWriter(session, name) : [];
+    const rivals = first.writes ? await rivalAtStart(session, name) : [];
     if (rivals.length > 0) return { refused, findings: rivals };
 
     const draft = await draftWithRoomFor(session, { ...request, name }, workflow, refused);
@@ -133,7 +134,9 @@ function templatesOf(workflow: Workflow, name: string): [string, string][] {
 
 /** Whether nothing on the branch waits for a signature, or is still to be told to a signer. */
 async function isSettled(session: Session): Promise<boolean> {
-  const { reader, head, trust } = session;
+  const { reader, view, head, trust } = session;
+  // Seen from another branch, an open change's code on the local target would pass for landed.
+  if ((await reader.openChanges(view, trust)).some(hasWritten)) return false;
   const { uncovered, strayPolicies, manifests, start } = await readUnlanded(reader, head, trust);
   if (uncovered.length > 0 || strayPolicies.length > 0) return false;
   if (manifests.some(({ problem }) => problem)) return false;

@@ -1,6 +1,4 @@
 import { fileAt } from "../../git/trees.ts";
-import { earlierWriter } from "../../judge/rules/one-writer.ts";
-import { readUnlanded } from "../../store/history/unlanded.ts";
 import { withTicks } from "../../store/parse/boxes.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { artifactOfKind, artifactValue } from "../../workflow/change.ts";
@@ -9,10 +7,9 @@ import { taskProgress } from "../../workflow/evidence-status.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { oidOf } from "../../workflow/manifest.ts";
-import { hasWritten } from "../../workflow/ownership.ts";
 import { requiredProofs } from "../../workflow/proofs/evidence-passing.ts";
 import { planBinding } from "../../workflow/proofs/plan-valid.ts";
-import type { Session } from "../transaction/session.ts";
+import { rivalUnderneath, rivalWriter } from "./rival-writer.ts";
 import type { Work } from "./work.ts";
 
 /** Moves through every stage that nothing blocks and `mayLeave` allows. Returns what stopped it. */
@@ -24,10 +21,7 @@ export async function moveForward(
     const { stage, index, blockers } = work.standing;
     const { change, code, situation, session } = work;
     const next = change.workflow.stages[index + 1];
-    const rivals =
-      blockers.length === 0 && index + 1 === firstWritingIndex(change.workflow)
-        ? await rivalWriter(session, work.name)
-        : [];
+    const rivals = blockers.length === 0 ? await rivalsAt(work, index) : [];
     if (!next || blockers.length + rivals.length > 0 || !mayLeave(stage, index)) {
       if (next) await bindPlan(work, index);
       return [...blockers, ...rivals];
@@ -48,15 +42,11 @@ export async function moveForward(
   }
 }
 
-/** Refuses a second change on a branch where one already has code waiting for its result. */
-export async function rivalWriter(
-  { reader, view, trust, head }: Session,
-  name: string,
-): Promise<Finding[]> {
-  const open = await reader.openChanges(view, trust);
-  if (!open.some((other) => other.state.name !== name && hasWritten(other))) return [];
-  const { uncovered } = await readUnlanded(reader, head, trust);
-  return earlierWriter(name, { open, trust, edits: uncovered });
+/** Another change's unapproved code stops this one from entering or leaving the stages that write. */
+async function rivalsAt({ session, change, name }: Work, index: number): Promise<Finding[]> {
+  const { workflow } = change;
+  if (index + 1 === firstWritingIndex(workflow)) return rivalWriter(session, name);
+  return workflow.stages[index]?.writes ? rivalUnderneath(session, name) : [];
 }
 
 async function bindPlan(work: Work, reached: number): Promise<void> {

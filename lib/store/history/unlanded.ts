@@ -16,14 +16,19 @@ const MOST_CARRIED = 30;
 
 const landedFile = (repo: Repository) => join(notesFolder(repo), "landed");
 
-/** The commits that stand for the target in this clone, other than the branch at hand. */
-export async function targetTips(repo: Repository, target: string): Promise<string[]> {
+/** The refs in which this clone may know the target of a remote. */
+export function remoteTargetRefs(repo: Repository, target: string): string[] {
   const remotes = new Set([
     repo.config.get(`branch.${target}.remote`) ?? "origin",
     "origin",
     "upstream",
   ]);
-  const refs = [...remotes].map((remote) => `refs/remotes/${remote}/${target}`);
+  return [...remotes].map((remote) => `refs/remotes/${remote}/${target}`);
+}
+
+/** The commits that stand for the target in this clone, other than the branch at hand. */
+export async function targetTips(repo: Repository, target: string): Promise<string[]> {
+  const refs = remoteTargetRefs(repo, target);
   if ((await repo.branch()) !== target) refs.push(`refs/heads/${target}`);
   return [
     ...new Set(

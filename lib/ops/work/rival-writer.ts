@@ -1,0 +1,118 @@
+// A branch lands whole, so a change on top of another's unapproved code could be signed and still not land.
+import { existsSync } from "node:fs";
+import { commitAtRef } from "../../git/refs.ts";
+import { earlierWriter } from "../../judge/rules/one-writer.ts";
+import { readCoverage } from "../../store/history/span.ts";
+import { readUnlanded, remoteTargetRefs, unlandedSpan } from "../../store/history/unlanded.ts";
+import type { Change } from "../../workflow/change.ts";
+import { git } from "../../workflow/command-line.ts";
+import type { Finding, NextStep } from "../../workflow/finding.ts";
+import { baselineOf } from "../../workflow/journal.ts";
+import { hasWritten } from "../../workflow/ownership.ts";
+import type { Session } from "../transaction/session.ts";
+
+interface Place {
+  /** How a command names it. */
+  name: string;
+  commit: string;
+}
+
+/** Refuses to begin writing on a branch where another change has code that waits for its result. */
+export async function rivalWriter(session: Session, name: string): Promise<Finding[]> {
+  const { reader, trust, head } = session;
+  const open = await otherWriters(session, head, name);
+  if (open.length === 0) return [];
+  const { uncovered } = await readUnlanded(reader, head, trust);
+  const onBranch = earlierWriter(name, { open, trust, edits: uncovered });
+  return onBranch.length > 0 ? onBranch : writerBelowFork(session, name);
+}
+
+/** The same for a change that does not exist yet, and so can simply start elsewhere. */
+export async function rivalAtStart(session: Session, name: string): Promise<Finding[]> {
+  const findings = await rivalWriter(session, name);
+  const next = findings.length > 0 ? await startElsewhere(session, name) : undefined;
+  return findings.map((finding) => ({ ...finding, next: next ?? finding.next }));
+}
+
+/** Refuses to hand over code that a merge or a rebase has since put on top of another change's. */
+export async function rivalUnderneath(session: Session, name: string): Promise<Finding[]> {
+  const { reader, head, trust } = session;
+  if ((await otherWriters(session, head, name)).length === 0) return [];
+  const [remote] = await remoteTargets(session);
+  const { start } = await readUnlanded(reader, head, trust);
+  // With no remote it lands on the local target, which has that code already.
+  if (!remote || !start) return [];
+  const next: NextStep = {
+    actor: "agent",
+    repair: "Finish the other first and merge the target, or move this change off its code",
+    command: git("rebase", "--onto", remote.name, start.slice(0, 12)),
+  };
+  const findings = await writerBelowFork(session, name);
+  return findings.map((finding) => ({ ...finding, next }));
+}
+
+async function otherWriters(session: Session, commit: string, name: string): Promise<Change[]> {
+  const { reader, trust } = session;
+  const open = await reader.openChanges(await reader.view(commit), trust);
+  return open.filter((change) => change.state.name !== name && hasWritten(change));
+}
+
+/** Seen from a branch, what the local target holds looks landed. An open change's code there has not. */
+async function writerBelowFork(session: Session, name: string): Promise<Finding[]> {
+  const { reader, head, trust } = session;
+  const { start: fork } = await readUnlanded(reader, head, trust);
+  if (!fork) return [];
+  const stillOpen = new Set((await otherWriters(session, head, name)).map(({ id }) => id));
+  const open = (await otherWriters(session, fork, name)).filter(({ id }) => stillOpen.has(id));
+  if (open.length === 0) return [];
+  const tips = (await remoteTargets(session)).map(({ commit }) => commit);
+  const { uncovered } = await readCoverage(reader, await unlandedSpan(reader, fork, trust, tips));
+  return earlierWriter(name, { open, trust, edits: uncovered });
+}
+
+async function placesAt({ repo }: Session, refs: string[]): Promise<Place[]> {
+  const places: Place[] = [];
+  for (const name of refs) {
+    const commit = await commitAtRef(repo, name);
+    if (commit) places.push({ name, commit });
+  }
+  return places;
+}
+
+function remoteTargets(session: Session): Promise<Place[]> {
+  return placesAt(session, remoteTargetRefs(session.repo, session.trust.current.settings.target));
+}
+
+async function startElsewhere(session: Session, name: string): Promise<NextStep | undefined> {
+  const { repo } = session;
+  const from = await clearPlace(session, name);
+  if (!from) return undefined;
+  const isTaken = async (branch: string) =>
+    existsSync(`${repo.top}-${branch}`) || (await commitAtRef(repo, `refs/heads/${branch}`));
+  let branch = name;
+  for (let count = 2; await isTaken(branch); count++) branch = `${name}-${count}`;
+  return {
+    actor: "agent",
+    repair: "Finish the other first, or start this one in a worktree of its own",
+    command: git("worktree", "add", "--no-track", "-b", branch, `${repo.top}-${branch}`, from),
+  };
+}
+
+/** The target or, where that holds the other change's code or no policy yet, the last commit before that code. */
+async function clearPlace(session: Session, name: string): Promise<string | undefined> {
+  const { reader, head, trust } = session;
+  const rivals = await otherWriters(session, head, name);
+  const local = `refs/heads/${trust.current.settings.target}`;
+  const places = [...(await remoteTargets(session)), ...(await placesAt(session, [local]))];
+  for (const { state } of rivals) {
+    const commit = await reader.objects.commitId(baselineOf(state) ?? "");
+    if (commit) places.push({ name: commit.slice(0, 12), commit });
+  }
+
+  for (const place of places) {
+    if (!(await reader.view(place.commit)).trust) continue;
+    const writers = await otherWriters(session, place.commit, name);
+    if (!writers.some(({ id }) => rivals.some((rival) => rival.id === id))) return place.name;
+  }
+  return undefined;
+}
