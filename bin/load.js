@@ -1,62 +1,108 @@
 // Loads lib/ as one bundle, built on first use, with a V8 code cache for each command.
+// Every start runs this file, so it stays one file.
 const fs = require("node:fs");
 const path = require("node:path");
 const vm = require("node:vm");
 
-const root = path.dirname(__dirname);
+const packageFolder = path.dirname(__dirname);
+const BUNDLE = "bundle.js";
 const WARM_UP_RUNS = 3;
+const CHECKSUM_BYTES = 4;
 
-/** Loading node:crypto takes a tenth of a hook's time, and a hook that finds its facts cached never calls it. */
-const lazyCrypto = new Proxy(
-  {},
-  { get: (_, name) => Reflect.get(process.getBuiltinModule("node:crypto"), name) },
-);
-const bundleRequire = (/** @type {string} */ id) =>
-  id === "node:crypto" ? lazyCrypto : require(id);
+/**
+ * @typedef {object} Build
+ * @property {string} stamp What `stampOf` gave when it was built.
+ * @property {string[]} dependencies The files that change when a bundled library does.
+ * @property {string} source
+ */
 
-/** Changes whenever the sources do. An installed copy only changes by being installed again. */
-function sourceStamp() {
-  let stamp = fs.statSync(__filename).ctimeMs;
-  const visit = (/** @type {string} */ folder) => {
-    for (const name of fs.readdirSync(folder)) {
-      if (name.includes(".")) stamp += fs.statSync(`${folder}/${name}`).ctimeMs % 1e9;
-      else visit(`${folder}/${name}`);
-    }
-  };
-  if (fs.existsSync(`${root}/tsconfig.json`))
-    for (const folder of ["lib", "schemas"]) visit(`${root}/${folder}`);
-  return Math.round(stamp).toString(36);
+/** Any write, replacement or reinstall gives a file a new change time. */
+function changeTime(/** @type {string} */ file) {
+  try {
+    return fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0;
+  } catch {
+    // Node would not load a library from a folder that cannot be searched, either.
+    return 0;
+  }
+}
+
+/** @returns {string[]} */
+function filesUnder(/** @type {string} */ folder) {
+  return fs
+    .readdirSync(folder)
+    .flatMap((name) =>
+      name.includes(".") ? `${folder}/${name}` : filesUnder(`${folder}/${name}`),
+    );
+}
+
+/** An installed copy only changes by being installed again. In a checkout, any source file can. */
+function ownFiles() {
+  if (!fs.existsSync(`${packageFolder}/tsconfig.json`)) return [__filename];
+  return ["bin", "lib", "schemas"].flatMap((folder) => filesUnder(`${packageFolder}/${folder}`));
+}
+
+/** Changes whenever one of the files does. */
+function stampOf(/** @type {string[]} */ files) {
+  let sum = 0;
+  for (const file of files) sum += Math.round(changeTime(file) * 1000) % 1e12;
+  return sum.toString(36);
 }
 
 /** The package folder comes first; the user's cache serves an install that they cannot write to. */
 function* cacheFolders() {
-  yield path.join(root, "dist");
+  yield `${packageFolder}/dist`;
   const caches = process.env.XDG_CACHE_HOME || path.join(require("node:os").homedir(), ".cache");
-  yield path.join(caches, "git-skill", root.replace(/\W+/g, "-").slice(-200));
+  yield path.join(caches, "git-skill", packageFolder.replace(/\W+/g, "-").slice(-200));
 }
 
-/** @param {string} name */
-function readCached(name) {
+/** @param {Buffer} content */
+function checksumOf(content) {
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32BE(require("node:zlib").crc32(content));
+  return checksum;
+}
+
+/**
+ * Checking the sum would add a twentieth to a hook's time. So a file that has reached the disk whole
+ * is sealed: its modification time is set to its size, which any later write undoes.
+ * @param {string} file @param {Buffer} content
+ */
+function writeSealed(file, content) {
+  const bytes = Buffer.concat([content, checksumOf(content)]);
+  fs.writeFileSync(file, bytes, { flush: true });
+  fs.utimesSync(file, new Date(), bytes.length);
+}
+
+/** V8 does not check a code cache, and a damaged one crashes it. */
+function readIfWhole(/** @type {string} */ file) {
+  try {
+    const bytes = fs.readFileSync(file);
+    const content = bytes.subarray(0, -CHECKSUM_BYTES);
+    if (content.length === 0) return undefined;
+    const sealed = fs.statSync(file).mtimeMs === bytes.length * 1000;
+    if (sealed || checksumOf(content).equals(bytes.subarray(content.length))) return content;
+  } catch {
+    // Missing or unreadable.
+  }
+  return undefined;
+}
+
+function* cachedCopies(/** @type {string} */ name) {
   for (const folder of cacheFolders()) {
-    try {
-      return fs.readFileSync(path.join(folder, name));
-    } catch {
-      // Not there: try the next folder.
-    }
+    const content = readIfWhole(`${folder}/${name}`);
+    if (content) yield content;
   }
 }
 
-/** @param {string} stamp @param {string} name @param {Buffer} bytes */
-function writeCached(stamp, name, bytes) {
+/** @param {string} stamp @param {string} name @param {Buffer} content */
+function writeCached(stamp, name, content) {
   for (const folder of cacheFolders()) {
-    const temporary = path.join(folder, `${name}.${process.pid}`);
+    const temporary = `${folder}/${stamp}-${process.pid}.tmp`;
     try {
       fs.mkdirSync(folder, { recursive: true });
-      fs.writeFileSync(temporary, bytes);
-      fs.renameSync(temporary, path.join(folder, name));
-      for (const other of fs.readdirSync(folder)) {
-        if (!other.startsWith(stamp)) fs.rmSync(path.join(folder, other), { force: true });
-      }
+      writeSealed(temporary, content);
+      fs.renameSync(temporary, `${folder}/${name}`);
+      removeOtherBuilds(folder, stamp);
       return;
     } catch {
       // Read-only or full: try the next folder, or do without a cache.
@@ -65,35 +111,81 @@ function writeCached(stamp, name, bytes) {
   }
 }
 
+/** @param {string} folder @param {string} stamp */
+function removeOtherBuilds(folder, stamp) {
+  for (const name of fs.readdirSync(folder)) {
+    if (name !== BUNDLE && !name.startsWith(`${stamp}-`))
+      fs.rmSync(`${folder}/${name}`, { force: true });
+  }
+}
+
+/**
+ * The cached bundle's first line holds the rest of its Build, as JSON.
+ * @returns {Build}
+ */
+function currentBuild() {
+  const own = stampOf(ownFiles());
+  const stampWith = (/** @type {string[]} */ dependencies) => `${own}.${stampOf(dependencies)}`;
+  for (const content of cachedCopies(BUNDLE)) {
+    const lineEnd = content.indexOf(0x0a);
+    const { stamp, dependencies } = JSON.parse(content.toString("utf8", 0, lineEnd));
+    if (stamp === stampWith(dependencies))
+      return { stamp, dependencies, source: content.toString("latin1", lineEnd + 1) };
+  }
+
+  const { source, dependencies } = require("./bundle.js").bundle(packageFolder);
+  const stamp = stampWith(dependencies);
+  writeCached(stamp, BUNDLE, Buffer.from(`${JSON.stringify({ stamp, dependencies })}\n${source}`));
+  return { stamp, dependencies, source };
+}
+
+/**
+ * A cache holds the functions that have run so far, and its last byte counts the runs that added to it.
+ * @param {Build} build @param {string} use
+ */
+function compile({ stamp, source }, use) {
+  const cacheName = `${stamp}-${process.version}-${use}.cache`;
+  const [cache] = cachedCopies(cacheName);
+  const script = new vm.Script(source, {
+    filename: `${packageFolder}/dist/${BUNDLE}`,
+    cachedData: cache?.subarray(0, -1),
+  });
+
+  const runs = script.cachedDataRejected ? 0 : (cache?.at(-1) ?? 0);
+  if (runs < WARM_UP_RUNS) {
+    process.once("exit", (code) => {
+      // A failed run may have stopped early, so it does not count.
+      if (code !== 0 && cache) return;
+      const counted = Buffer.of(code === 0 ? runs + 1 : runs);
+      writeCached(stamp, cacheName, Buffer.concat([script.createCachedData(), counted]));
+    });
+  }
+  return script;
+}
+
+/** @param {string} id */
+const loadedOnUse = (id) =>
+  new Proxy({}, { get: (_, name) => Reflect.get(process.getBuiltinModule(id) ?? {}, name) });
+
+/**
+ * Each bundled file asks for Node's modules again, so the answers are kept. These two each take
+ * a tenth of a hook's time to load, and many calls of a hook use neither.
+ */
+const required = new Map(["node:crypto", "node:child_process"].map((id) => [id, loadedOnUse(id)]));
+
+function bundleRequire(/** @type {string} */ id) {
+  if (!required.has(id)) required.set(id, require(id));
+  return required.get(id);
+}
+
 /**
  * @param {string | undefined} use Names the code cache, so that a command loads only the code it ran before.
  * @returns {typeof import("../lib/entry.ts", { with: { "resolution-mode": "import" } })}
  */
-exports.load = (use) => {
-  const stamp = sourceStamp();
-  let source = readCached(`${stamp}.js`);
-  if (!source) {
-    source = require("./bundle.js").bundle(root);
-    writeCached(stamp, `${stamp}.js`, source);
-  }
-
-  // A cache holds the functions that have run so far, and its last byte counts the runs that added to it.
-  const cacheName = `${stamp}-${process.version}-${/^[a-z-]{1,40}$/.test(use ?? "") ? use : "other"}.cache`;
-  const cache = readCached(cacheName);
-  const script = new vm.Script(source.toString("latin1"), {
-    filename: path.join(root, "dist", "bundle.js"),
-    cachedData: cache?.subarray(0, -1),
-  });
-  const runs = script.cachedDataRejected ? 0 : (cache?.at(-1) ?? 0);
-  if (runs < WARM_UP_RUNS) {
-    process.once("exit", (code) => {
-      const counted = Buffer.of(runs + (code === 0 ? 1 : 0));
-      if (code === 0 || !cache)
-        writeCached(stamp, cacheName, Buffer.concat([script.createCachedData(), counted]));
-    });
-  }
-
+exports.load = (use = "") => {
+  const build = currentBuild();
+  const script = compile(build, /^[a-z-]{1,40}$/.test(use) ? use : "other");
   const bundled = { exports: /** @type {never} */ ({}) };
-  script.runInThisContext()(bundled, bundleRequire, path.join(root, "lib"), stamp);
+  script.runInThisContext()(bundled, bundleRequire, path.join(packageFolder, "lib"), build.stamp);
   return bundled.exports;
 };

@@ -32,9 +32,7 @@ async function dispatch([name = "help", ...words]: string[]): Promise<number> {
   }
 
   const command = await loadCommand(name);
-  const { action, invocation } = command.raw
-    ? unparsed(name, command, words)
-    : await (await import("./parse.ts")).parse(name, command, words);
+  const { action, invocation } = await understand(name, command, words);
   if (!action) return report(await help(name), invocation.json);
 
   const { progress } = command;
@@ -47,6 +45,17 @@ async function loadCommand(name: string): Promise<Command> {
   const command = await findCommand(name);
   if (command) return command;
   throw (await import("./help/usage.ts")).unknownCommand(name, Object.keys(commands));
+}
+
+async function understand(name: string, command: Command, words: string[]): Promise<Parsed> {
+  if (command.raw) return unparsed(name, command, words);
+  // Agents run `next` and `status` all day, and a bare command leaves nothing to parse.
+  const bare = words.every((word) => word === "--json");
+  if (bare && !command.subcommands && !command.args?.some(({ optional }) => !optional)) {
+    const given = new Map(words.length > 0 ? [["json", []]] : []);
+    return { action: command, invocation: invocationOf([name, ...words], [], given) };
+  }
+  return (await import("./parse.ts")).parse(name, command, words);
 }
 
 function unparsed(name: string, command: PlainCommand, words: string[]): Parsed {

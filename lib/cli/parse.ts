@@ -1,4 +1,4 @@
-// Reads a command line. Hooks never load this, nor commander.
+// Reads a command line. Hooks and bare commands load neither this nor commander.
 import { CommanderError, type Command as Parser } from "commander";
 import {
   type Action,
