@@ -40,7 +40,7 @@ export async function fileTypes(): Promise<Record<string, string>> {
 }
 
 /** The schema as the compiler needs it. */
-function shapeOf(schema: object): JSONSchema {
+export function shapeOf(schema: object): JSONSchema {
   return JSON.parse(JSON.stringify(schema), (keyword, value) => {
     // Our titles are phrases for error messages, and it would take them for the names of types.
     if (keyword === "title" && typeof value === "string") return undefined;
@@ -50,7 +50,7 @@ function shapeOf(schema: object): JSONSchema {
   });
 }
 
-function partAt(schema: JSONSchema, way: string): JSONSchema {
+export function partAt(schema: JSONSchema, way: string): JSONSchema {
   let part = schema;
   for (const step of way.match(/\[\]|[^.[]+/g) ?? []) {
     const inner = step === "[]" ? part.items : part.properties?.[step];

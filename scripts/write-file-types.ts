@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../lib/package.ts";
 import { fileTypes } from "./file-types.ts";
+import { libraryTypes } from "./library-types.ts";
 
-for (const [path, text] of Object.entries(await fileTypes()))
-  writeFileSync(join(packageRoot, path), text);
+const files = { ...(await fileTypes()), ...(await libraryTypes()) };
+for (const [path, text] of Object.entries(files)) writeFileSync(join(packageRoot, path), text);
