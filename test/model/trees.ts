@@ -1,0 +1,29 @@
+// Reads repositories with plain git, as whoever deploys from one would.
+import { execFileSync } from "node:child_process";
+
+/** Every file of a commit or a tree, as `{ path: text }`. */
+export function readTree(cwd, name) {
+  const entries = execFileSync("git", ["ls-tree", "-rz", name], { cwd, encoding: "utf8" })
+    .split("\0")
+    .filter(Boolean)
+    .map((entry) => /^\d+ \w+ (?<oid>\w+)\t(?<path>.*)$/s.exec(entry).groups);
+  const input = entries.map(({ oid }) => `${oid}\n`).join("");
+  const batch = execFileSync("git", ["cat-file", "--batch"], { cwd, input, maxBuffer: 1 << 26 });
+
+  const files = {};
+  let at = 0;
+  for (const { path } of entries) {
+    const start = batch.indexOf("\n", at) + 1;
+    const size = Number(batch.toString("latin1", at, start).split(" ")[2]);
+    files[path] = batch.toString("utf8", start, start + size);
+    at = start + size + 1;
+  }
+  return files;
+}
+
+export const linesOf = (text = "") => (text === "" ? [] : text.replace(/\n$/, "").split("\n"));
+
+export const textOf = (lines) => lines.map((line) => `${line}\n`).join("");
+
+/** The function that a line opens, if it opens one. */
+export const functionOpenedBy = (line) => /^function (\w+)/.exec(line)?.[1];
