@@ -15,7 +15,7 @@ export function readScreen(screen) {
   /** The function that the hunk has reached, in the old text and in the new. */
   let sides;
 
-  for (const fullRow of screen.split("\n")) {
+  for (const fullRow of unfold(screen).split("\n")) {
     const row = /^ {2}\| ?(.*)$/.exec(fullRow)?.[1];
     if (row === undefined || row.startsWith("file ")) {
       path = row?.slice("file ".length);
@@ -31,6 +31,13 @@ export function readScreen(screen) {
     else if (sides) readLine(shown, path, sides, row);
   }
   return shown;
+}
+
+/** A long run of one line is shown as a few of them and a count. */
+function unfold(screen) {
+  return screen.replace(/^(.*\n) {2}~ (\d+) more \w+ lines?\n/gm, (_, row, more) =>
+    row.repeat(1 + Number(more)),
+  );
 }
 
 function startHunk(row, earlier) {
