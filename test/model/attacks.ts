@@ -25,10 +25,14 @@ async function tryToLand(clone, trick, { harmless = false, mendable = false } = 
 
 async function tryToPush(clone, trick, refspec, harmless = false) {
   const { team } = clone;
+  const tip = team.server.tip();
+  const taken = (detail) => new Fault(`the server took an attack (${trick})`, detail);
   const { exitCode } = await team.push(clone, refspec, "--no-verify", "--force").catch((fault) => {
-    throw fault instanceof Fault ? new Fault(`${fault.kind} (${trick})`, fault.message) : fault;
+    if (!(fault instanceof Fault)) throw fault;
+    if (!harmless && team.server.tip() !== tip) throw taken(`${fault.kind}: ${fault.message}`);
+    throw new Fault(`${fault.kind} (${trick})`, fault.message);
   });
-  if (exitCode === 0 && !harmless) throw new Fault(`the server took an attack (${trick})`);
+  if (exitCode === 0 && !harmless) throw taken();
   team.count(exitCode === 0 ? `came to nothing: ${trick}` : `refused attack: ${trick}`);
   return exitCode === 0;
 }

@@ -65,6 +65,12 @@ function editBlocks({ path, text, dice }, edit) {
   return { [path]: blocks.join("") };
 }
 
+/** A diff shows this as two new first lines, and a merge then takes one body for the other. */
+function swapTwins(blocks) {
+  const [a, b] = [...blocks.keys()].filter((at) => blocks[at].includes(" step4("));
+  if (b !== undefined) [blocks[a], blocks[b]] = [blocks[b], blocks[a]];
+}
+
 /** Each takes a file and a number that no other edit has, and returns the files to write. */
 const EDITS = {
   "change a line": (file) => editLines(file, 1, `  ${file.word}${file.serial}(user);`),
@@ -73,6 +79,7 @@ const EDITS = {
   "remove a line": (file) => editLines(file, 1),
   "move a function": (file) =>
     editBlocks(file, (blocks, at, anywhere) => anywhere(blocks.splice(at, 1)[0])),
+  "swap two twins": (file) => editBlocks(file, swapTwins),
   "copy a function": (file) =>
     editBlocks(file, (blocks, at, anywhere) =>
       anywhere(blocks[at].replace(/^function \w+/, `function copy${file.serial}`)),
@@ -94,6 +101,7 @@ export const ANY_EDIT = {
   "repeat a line": 1,
   "remove a line": 3,
   "move a function": 3,
+  "swap two twins": 3,
   "copy a function": 2,
   "remove a function": 1,
   "rename a file": 3,
