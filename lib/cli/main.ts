@@ -49,13 +49,18 @@ async function loadCommand(name: string): Promise<Command> {
 
 async function understand(name: string, command: Command, words: string[]): Promise<Parsed> {
   if (command.raw) return unparsed(name, command, words);
-  // Agents run `next` and `status` all day, and a bare command leaves nothing to parse.
-  const bare = words.every((word) => word === "--json");
-  if (bare && !command.subcommands && !command.args?.some(({ optional }) => !optional)) {
-    const given = new Map(words.length > 0 ? [["json", []]] : []);
+  if (leavesNothingToParse(command, words)) {
+    const given = new Map<string, string[]>();
+    if (words.includes("--json")) given.set("json", []);
     return { action: command, invocation: invocationOf([name, ...words], [], given) };
   }
   return (await import("./parse.ts")).parse(name, command, words);
+}
+
+/** Agents run `next --json` and `status` all day, so these are spared the parser. */
+function leavesNothingToParse(command: Command, words: string[]): command is PlainCommand {
+  if (command.subcommands || words.some((word) => word !== "--json")) return false;
+  return (command.args ?? []).every(({ optional }) => optional);
 }
 
 function unparsed(name: string, command: PlainCommand, words: string[]): Parsed {

@@ -40,7 +40,7 @@ export async function parse(name: string, command: Command, words: string[]): Pr
   if (starved) throw (await usage()).valueMissing(reading, starved[0]);
 
   const invocation = invocationOf([name, ...words], parser.args, given);
-  if (given.has("help")) return { invocation };
+  if (asksForHelp(reading, error)) return { invocation };
   if (error) throw (await usage()).notParsed(reading, error);
 
   const misplaced = options.find(
@@ -78,6 +78,12 @@ function read(name: string, command: Command, words: string[]) {
   }
 }
 
+function asksForHelp({ given, words }: Reading, error: CommanderError | undefined): boolean {
+  // commander reads no further than a wrong choice.
+  const stoppedEarly = error?.code === "commander.invalidArgument";
+  return given.has("help") || (stoppedEarly && (words.includes("--help") || words.includes("-h")));
+}
+
 function actionOf({ command, subcommand }: Reading): Action | undefined {
   if (!command.subcommands) return command;
   return subcommand ? command.subcommands[subcommand] : command.byDefault;
@@ -90,9 +96,8 @@ function actionOf({ command, subcommand }: Reading): Action | undefined {
 function tookAnOption({ words, given }: Reading, key: string, { short }: Option): boolean {
   const dashed = given.get(key)?.filter((value) => /^-./s.test(value)) ?? [];
   if (dashed.length === 0) return false;
-  const endsInShort = (word: string) => /^-\w+$/.test(word) && word.at(-1) === short;
-  return words.some(
-    (word, at) =>
-      (word === `--${key}` || endsInShort(word)) && dashed.includes(words[at + 1] ?? ""),
-  );
+  // It may end a group of short options, as in -ym.
+  const endsInOption = (word: string) =>
+    /^-[\w-]+$/.test(word) && (word.endsWith(`-${key}`) || word.at(-1) === short);
+  return words.some((word, at) => endsInOption(word) && dashed.includes(words[at + 1] ?? ""));
 }

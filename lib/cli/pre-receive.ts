@@ -7,6 +7,9 @@ import { printAside, printRefusal } from "../report/text/print.ts";
 import { formatNotices } from "../report/text/screen.ts";
 import { spellPlainly } from "../runnable.ts";
 
+const WITHOUT_KEY =
+  "If you have no approval key, push to another branch and ask a signer to vouch for it.";
+
 export async function hook(): Promise<number> {
   spellPlainly();
   const pushes = (await text(process.stdin))
@@ -18,7 +21,8 @@ export async function hook(): Promise<number> {
     });
   const { findings, tolerated } = await guardServer(process.cwd(), pushes);
   if (findings.length > 0) {
-    const note = `No branch has moved.${findings.every(isAboutCode) ? " If you have no approval key, push to another branch and ask a signer to vouch for it." : ""}`;
+    const advice = findings.every(isAboutCode) ? ` ${WITHOUT_KEY}` : "";
+    const note = `No branch has moved.${advice}`;
     printRefusal({ refused: "the server cannot accept this push", findings, note });
     return 1;
   }

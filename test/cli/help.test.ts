@@ -40,6 +40,7 @@ test("help lists every command, and each way of asking about one gives the same 
   const overview = shell.must().stdout;
   for (const [name] of commands) expect(overview).toContain(`\n  ${name} `);
   const page = shell.must("help", "reopen").stdout;
+  expect(shell.must("help", "agents").stdout).toMatch(/^ {2}uninstall \[agent\]\.\.\. +Take/m);
   expect(page).toContain("Examples:\n  git-skill reopen implementation");
   expect([
     shell.must("reopen", "--help").stdout,

@@ -1,5 +1,4 @@
 import { expect, onTestFinished, test } from "vitest";
-import { allCommands } from "../../lib/cli/help/pages.ts";
 import { keyOf } from "../support/people.ts";
 import { plainRepo, Repo, repoAt, SPEC } from "../support/repo.ts";
 import { scratchFolder } from "../support/world.ts";
@@ -9,15 +8,13 @@ import { eventually } from "./terminal.ts";
 
 const output = (who, name, ...args) => conforming(name, who.json(name, ...args));
 
-test("every command with JSON output has a schema", async () => {
-  const withJson = (await allCommands()).filter(([, { raw }]) => !raw);
-  expect(withJson.map(([name]) => name).filter((name) => !outputSchema(name))).toEqual([]);
-});
-
-test("help and the version", () => {
+test("help and the version, and every command that help lists has a schema", () => {
   const { human } = new Repo(scratchFolder());
   expect(conforming("version", human.json("--version")).version).toBe(manifest.version);
   const { commands } = output(human, "help");
+  // These two take no --json.
+  const withoutSchema = commands.map(({ name }) => name).filter((name) => !outputSchema(name));
+  expect(withoutSchema).toEqual(["run", "hook"]);
   const policy = commands.find(({ name }) => name === "policy");
   expect(policy.actions).toContainEqual(expect.objectContaining({ syntax: "add <name> <key>..." }));
   expect(conforming("help", human.json("policy", "--help")).commands).toEqual([policy]);
@@ -62,10 +59,6 @@ test("writing, checking and taking back code", () => {
   repo.git("add", "README.md");
   output(human, "vouch", "-m", "Reword", "--yes");
   expect(output(agent, "verify", "--rerun").ok).toBe(true);
-});
-
-test("the demo", () => {
-  expect(output(new Repo(scratchFolder()).agent, "demo").steps.length).toBeGreaterThan(0);
 });
 
 test("each line of the watcher", async () => {

@@ -45,6 +45,7 @@ test.each([
   // The pre-tool hook lets an agent ask for help, so these must never sign.
   ["vouch -m --help --yes", "--message needs a value."],
   ["vouch -ym -h", "--message needs a value."],
+  ["vouch -y-message --help", "--message needs a value."],
   ["policy approve --message --dry-run", "--message needs a value."],
 ])("%s is bad usage", async (line, message) => {
   const error = await read(line).catch((thrown) => thrown);
@@ -68,7 +69,7 @@ test("options stand anywhere, repeat, and keep a value that is joined to them", 
   expect((await read("policy remove -- -x")).invocation.args).toEqual(["-x"]);
 });
 
-test.each(["start --help", "agents -h", "policy add --help", "approve -yh"])(
+test.each(["start --help", "agents -h", "policy add --help", "approve -yh", "log --format x -h"])(
   "%s asks for help, and runs nothing",
   async (line) => expect((await read(line)).action).toBeUndefined(),
 );

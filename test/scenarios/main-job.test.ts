@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { conforming } from "../cli/output-schema.ts";
 import { keyOf } from "../support/people.ts";
 import { PLAN, plainRepo, REVIEW, Repo, repoAt, SPEC, TODO } from "../support/repo.ts";
 import { scratchFolder } from "../support/world.ts";
@@ -75,7 +76,7 @@ test("commands leave other staged and unstaged work alone", () => {
 });
 
 test("the demo needs no key and no answer", () => {
-  const { steps } = new Repo(scratchFolder()).agent.json("demo");
+  const { steps } = conforming("demo", new Repo(scratchFolder()).agent.json("demo"));
   expect(steps.map((step) => step.exit_code)).toEqual([0, 1, 128, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]);
   expect(steps.at(-1).output).toContain("Verified");
 });

@@ -18,6 +18,7 @@ import { differsFromSigned } from "../../ops/policy/differs-from-signed.ts";
 import { formatNextStep } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
+import { spelled } from "../../runnable.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
 import type { Argument, Command, Invocation, Outcome } from "../command.ts";
@@ -29,6 +30,12 @@ const SIGN: NextStep = {
   actor: "human",
   repair: "These files are policy. Sign them",
   command: skill("policy", "approve"),
+};
+
+const DIAGNOSE: NextStep = {
+  actor: "human",
+  repair: "See what really loads",
+  command: skill("doctor"),
 };
 
 export const command: Command = {
@@ -76,7 +83,7 @@ async function changeSettings(
   const top = flag("user") ? undefined : projectTop(cwd);
   if (!top && !flag("user"))
     throw new Undecided(
-      "git-skill is not set up here. A person runs git-skill init, or add --user for your own settings.",
+      `git-skill is not set up here. A person runs ${spelled("init")}, or add --user for your own settings.`,
     );
   const isWanted = (runtime: Runtime) =>
     isInstalled(runtime, top ? projectPlace(top, runtime) : userPlace(runtime), top) ||
@@ -123,35 +130,36 @@ function report(
   { changes, notes }: Plan,
   next?: NextStep,
 ): Outcome {
-  const titles = agents.map(({ title }) => title).join(", ");
-  const installed = action === "install" && !flag("dry-run") && changes.length > 0;
-  const done = action === "install" ? `Installed for ${titles}.` : `Uninstalled from ${titles}.`;
-  const line = ({ change, path }: FileChange) => `  ${change.padEnd(6)} ${printableLine(path)}`;
+  const dryRun = flag("dry-run");
+  const installed = action === "install" && !dryRun && changes.length > 0;
+  const advice = next ?? (installed && DIAGNOSE);
   return {
     data: {
       action,
       scope: flag("user") ? "user" : "project",
-      dry_run: flag("dry-run"),
+      dry_run: dryRun,
       agents: agents.map(({ name }) => name),
       files: changes.map(({ path, change }) => ({ path, change })),
       notices: notes,
       next: next ?? null,
     },
     text: paragraphs(
-      changes.length === 0
-        ? "Nothing to change."
-        : [flag("dry-run") ? "This would:" : done, ...changes.map(line)].join("\n"),
+      formatChanges(changes, dryRun ? "This would:" : doneLine(action, agents)),
       formatNotices(notes),
-      next
-        ? formatNextStep(next)
-        : installed &&
-            formatNextStep({
-              actor: "human",
-              repair: "See what really loads",
-              command: skill("doctor"),
-            }),
+      advice && formatNextStep(advice),
     ),
   };
+}
+
+function doneLine(action: Request["action"], agents: Runtime[]): string {
+  const titles = agents.map(({ title }) => title).join(", ");
+  return action === "install" ? `Installed for ${titles}.` : `Uninstalled from ${titles}.`;
+}
+
+function formatChanges(changes: FileChange[], heading: string): string {
+  if (changes.length === 0) return "Nothing to change.";
+  const lines = changes.map(({ change, path }) => `  ${change.padEnd(6)} ${printableLine(path)}`);
+  return [heading, ...lines].join("\n");
 }
 
 async function normalize({ cwd, args, flag }: Invocation): Promise<Outcome> {
@@ -161,10 +169,14 @@ async function normalize({ cwd, args, flag }: Invocation): Promise<Outcome> {
   repo?.close();
   const roles = normalizeRoles(repo?.top, named, flag("dry-run"));
   const converted = flag("dry-run") ? "Would convert" : "Converted";
-  const lines = roles.flatMap(({ path, fault, written, unmapped }) => [
-    `${written ? converted : "Cannot convert"} ${path}${written && written !== path ? ` to ${written}` : ""}: ${fault}.`,
-    ...unmapped.map((what) => `  Not mapped: ${what}`),
-  ]);
+  const lines = roles.flatMap(({ path, fault, written, unmapped }) => {
+    const verb = written ? converted : "Cannot convert";
+    const moved = written && written !== path ? ` to ${written}` : "";
+    return [
+      `${verb} ${path}${moved}: ${fault}.`,
+      ...unmapped.map((what) => `  Not mapped: ${what}`),
+    ];
+  });
   return {
     data: {
       action: "normalize",

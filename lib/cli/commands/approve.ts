@@ -16,19 +16,17 @@ export const command: Command = {
     "git-skill approve todo_plan strategy=multi-agent",
   ],
   async run(invocation) {
-    const gates = invocation.args.map((word) => {
-      const [gate = "", ...choice] = word.split("=");
-      return { gate, choice: choice.length > 0 ? choice.join("=") : undefined };
+    const { cwd, args, change, value } = invocation;
+    const request = { change, gates: args.map(gateAndChoice), key: value("key") };
+    const result = await approve(cwd, request, terminalPerson(invocation));
+    return outcome(result, ({ gates, commit, next }) => {
+      const names = gates.map(({ gate }) => gate).join(", ");
+      return `Approved ${names} in ${commit.slice(0, 8)}.\n\n${formatNext(next)}`;
     });
-    const result = await approve(
-      invocation.cwd,
-      { change: invocation.change, gates, key: invocation.value("key") },
-      terminalPerson(invocation),
-    );
-    return outcome(
-      result,
-      ({ gates, commit, next }) =>
-        `Approved ${gates.map(({ gate }) => gate).join(", ")} in ${commit.slice(0, 8)}.\n\n${formatNext(next)}`,
-    );
   },
 };
+
+function gateAndChoice(word: string) {
+  const [gate = "", ...choice] = word.split("=");
+  return { gate, choice: choice.length > 0 ? choice.join("=") : undefined };
+}

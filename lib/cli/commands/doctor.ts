@@ -15,22 +15,26 @@ export const command: Command = {
     const [clone, agents] = await Promise.all([diagnoseClone(cwd), diagnoseAgents(cwd)]);
     const diagnoses = [...clone.diagnoses, ...agents];
     const problems = diagnoses.filter(({ status }) => status === "problem").length;
+    const areas = new Set(diagnoses.map(({ area }) => area));
     const text = paragraphs(
-      ...[...new Set(diagnoses.map(({ area }) => area))].map((area) =>
-        [
-          printableLine(area),
-          ...diagnoses.filter((one) => one.area === area).map(formatDiagnosis),
-        ].join("\n"),
-      ),
+      ...[...areas].map((area) => formatArea(area, diagnoses)),
       formatNotices(clone.notices),
       clone.watched && "A watcher is running.",
-      problems === 0
-        ? "No problems found."
-        : `${problems} ${problems === 1 ? "problem" : "problems"} found.`,
+      verdict(problems),
     );
     return { data: { ...clone, diagnoses }, text, exitCode: problems > 0 ? 1 : 0 };
   },
 };
+
+function verdict(problems: number): string {
+  if (problems === 0) return "No problems found.";
+  return problems === 1 ? "1 problem found." : `${problems} problems found.`;
+}
+
+function formatArea(area: string, diagnoses: Diagnosis[]): string {
+  const own = diagnoses.filter((one) => one.area === area);
+  return [printableLine(area), ...own.map(formatDiagnosis)].join("\n");
+}
 
 function formatDiagnosis({ subject, status, detail, repair }: Diagnosis): string {
   const line = `  ${status.padEnd(8)} ${printableLine(`${subject}: ${detail}`)}`;

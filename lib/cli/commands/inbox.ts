@@ -4,6 +4,7 @@ import { describeItem, inboxProblems, openingCommand } from "../../report/text/i
 import { formatNextStep } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
 import { paragraphs } from "../../report/text/screen.ts";
+import type { NextStep } from "../../workflow/finding.ts";
 import type { Command } from "../command.ts";
 import { keyOption } from "../person/terminal-person.ts";
 
@@ -31,8 +32,10 @@ export const command: Command = {
     const { items, problems } = await read();
     const listed = items.map((item) => ({ ...item, command: openingCommand(item) }));
     const texts = listed.map(({ command, ...item }) => {
-      const repair = command ? `In ${item.worktree}, run` : "Answer it in the agent's chat";
-      return `${printableLine(describeItem(item))}\n  ${formatNextStep({ actor: "human", repair, command: command ?? undefined })}`;
+      const step: NextStep = command
+        ? { actor: "human", repair: `In ${item.worktree}, run`, command }
+        : { actor: "human", repair: "Answer it in the agent's chat" };
+      return `${printableLine(describeItem(item))}\n  ${formatNextStep(step)}`;
     });
     return {
       data: { items: listed, problems },

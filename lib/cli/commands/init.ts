@@ -5,6 +5,7 @@ import { init } from "../../ops/policy/init.ts";
 import { formatNextStep } from "../../report/text/print.ts";
 import { printable } from "../../report/text/printable.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
+import { spelled } from "../../runnable.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import { isRefusal } from "../../workflow/finding.ts";
 import type { Command } from "../command.ts";
@@ -51,14 +52,7 @@ export const command: Command = {
     await recordLauncher(cwd);
     const notices = [...result.notices, ...offer.finish()];
 
-    if (
-      asks &&
-      (await confirm(
-        "Do you also commit by hand in this clone? Such commits pass here, and land with one git-skill vouch.",
-      ))
-    ) {
-      await manual(cwd, true);
-    }
+    if (asks) await offerManualCommits(cwd);
     const facts = [
       result.created
         ? "git-skill is set up."
@@ -78,3 +72,8 @@ export const command: Command = {
     };
   },
 };
+
+async function offerManualCommits(cwd: string): Promise<void> {
+  const question = `Do you also commit by hand in this clone? Such commits pass here, and land with one ${spelled("vouch")}.`;
+  if (await confirm(question)) await manual(cwd, true);
+}

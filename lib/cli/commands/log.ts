@@ -37,9 +37,11 @@ export const command: Command = {
 };
 
 function formatLog({ change, workflow, folder, story, namesakes, notices }: Log): string {
+  const title = workflow ? `${change} (${workflow})` : change;
+  const timeline = blockRows({ kind: "timeline", moments: story.map(momentOf) }, terminalAt(1));
   return paragraphs(
-    printableLine(`${change}${workflow ? ` (${workflow})` : ""}, in ${folder}`),
-    blockRows({ kind: "timeline", moments: story.map(momentOf) }, terminalAt(1)).join("\n"),
+    printableLine(`${title}, in ${folder}`),
+    timeline.join("\n"),
     namesakes.length > 0 && printableLine(`Earlier under this name: ${listSome(namesakes)}.`),
     formatNotices(notices),
   );

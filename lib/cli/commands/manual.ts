@@ -9,12 +9,11 @@ export const command: Command = {
     "When on, commits outside any change pass the local hooks, unless an agent makes them. They land by one vouch.",
   examples: ["git-skill manual on"],
   async run({ cwd, args: [setting] }) {
-    return outcome(
-      await manual(cwd, setting === undefined ? undefined : setting === "on"),
-      ({ manual }) =>
-        manual
-          ? `Manual commits are on in this clone. They land with ${spelled("vouch")}.`
-          : "Manual commits are off in this clone.",
+    const wanted = setting === undefined ? undefined : setting === "on";
+    return outcome(await manual(cwd, wanted), ({ manual }) =>
+      manual
+        ? `Manual commits are on in this clone. They land with ${spelled("vouch")}.`
+        : "Manual commits are off in this clone.",
     );
   },
 };

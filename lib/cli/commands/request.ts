@@ -12,10 +12,10 @@ export const command: Command = {
   examples: ['git-skill request package-lock.json -m "Adding csv-stringify changes the lockfile"'],
   async run(invocation) {
     const { cwd, change, args } = invocation;
-    return outcome(
-      await requestScope(cwd, { change, paths: args, reason: requiredMessage(invocation) }),
-      ({ gate }) =>
-        `Requested ${gate}. Go on with work that does not need it.\n${formatNextStep({ actor: "human", command: skill("approve", gate) })}`,
-    );
+    const request = { change, paths: args, reason: requiredMessage(invocation) };
+    return outcome(await requestScope(cwd, request), ({ gate }) => {
+      const next = formatNextStep({ actor: "human", command: skill("approve", gate) });
+      return `Requested ${gate}. Go on with work that does not need it.\n${next}`;
+    });
   },
 };

@@ -2,6 +2,7 @@ import { rollback } from "../../ops/change/restore.ts";
 import { formatNextStep } from "../../report/text/print.ts";
 import { formatRestored } from "../../report/text/restored.ts";
 import { skill } from "../../workflow/command-line.ts";
+import type { NextStep } from "../../workflow/finding.ts";
 import { type Command, outcome } from "../command.ts";
 
 export const command: Command = {
@@ -15,12 +16,14 @@ export const command: Command = {
     "git-skill rollback --baseline",
     "git-skill rollback --change export-orders",
   ],
-  run: async ({ cwd, change, flag }) =>
-    outcome(await rollback(cwd, { change, baseline: flag("baseline") }), (restored) => {
-      const vouch = {
-        actor: "human",
-        command: skill("vouch", "-m", `Revert ${restored.change}`),
-      } as const;
-      return `${formatRestored(restored)}\n${formatNextStep(restored.to === "revert" ? vouch : { actor: "agent", command: skill("next") })}`;
-    }),
+  async run({ cwd, change, flag }) {
+    const result = await rollback(cwd, { change, baseline: flag("baseline") });
+    return outcome(result, (restored) => {
+      const next: NextStep =
+        restored.to === "revert"
+          ? { actor: "human", command: skill("vouch", "-m", `Revert ${restored.change}`) }
+          : { actor: "agent", command: skill("next") };
+      return `${formatRestored(restored)}\n${formatNextStep(next)}`;
+    });
+  },
 };

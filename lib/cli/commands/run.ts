@@ -3,6 +3,7 @@ import { runtimeNamed, runtimes } from "../../agents/registry.ts";
 import { projectTop } from "../../agents/standard.ts";
 import { UsageError } from "../../errors.ts";
 import { printAside } from "../../report/text/print.ts";
+import { spelled } from "../../runnable.ts";
 import type { Command } from "../command.ts";
 
 const AGENTS = runtimes.map(({ name }) => name);
@@ -24,7 +25,7 @@ export const command: Command = {
   raw: true,
   async run({ cwd, args: [name, ...rest] }) {
     if (name === undefined)
-      throw new UsageError("Missing <agent>.\nUsage: git-skill run <agent> [args]...");
+      throw new UsageError(`Missing <agent>.\nUsage: ${spelled("run")} <agent> [args]...`);
     const runtime = runtimeNamed(name);
     const watcher = runtime.skipsGitHooks && projectTop(cwd) ? await watchAside(cwd) : undefined;
     try {

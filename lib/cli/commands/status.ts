@@ -1,7 +1,8 @@
-import { type ChangeStatus, status } from "../../ops/status/status.ts";
+import { type ChangeStatus, type GateStatus, status } from "../../ops/status/status.ts";
 import { formatFindings, formatNextStep } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
+import type { NextStep } from "../../workflow/finding.ts";
 import type { Command } from "../command.ts";
 
 export const command: Command = {
@@ -21,45 +22,61 @@ export const command: Command = {
 };
 
 function formatChange(change: ChangeStatus): string {
-  const {
-    name,
-    workflow,
-    stage,
-    recorded_stage,
-    gates,
-    stale,
-    tasks,
-    files,
-    baseline,
-    last_valid,
-    blockers,
-  } = change;
-  const gateLine = ({ gate, status, people, choice, reason }: ChangeStatus["gates"][number]) =>
-    `${gate}${choice ? `=${choice}` : ""}: ${status}${people.length > 0 ? `, signed by ${people.join(", ")}` : ""}${status === "rejected" ? `: ${reason}` : ""}`;
-  const rows: [string, string[]][] = [
-    ["Gates", gates.map(gateLine)],
-    ["Stale", stale.map(({ what, why }) => `${what}: ${why}`)],
-    [
-      "Tasks",
-      tasks.length > 0
-        ? [`${tasks.filter(({ status }) => status === "done").length} of ${tasks.length} done`]
-        : [],
-    ],
-    [
-      "Code",
-      baseline
-        ? [
-            `${files.length} changed; baseline ${baseline.slice(0, 8)}; last valid version ${last_valid?.slice(0, 8) ?? "none"}`,
-          ]
-        : [],
-    ],
-    ["Blocked", blockers.map(({ message, rule }) => `${message} [${rule}]`)],
-  ];
+  const { gates, stale, blockers } = change;
   return [
-    `${name} (${workflow}): ${stage}${stage === recorded_stage ? "" : `, fallen back from ${recorded_stage}`}`,
-    ...rows.flatMap(([label, lines]) =>
-      lines.map((line, index) => `  ${(index ? "" : label).padEnd(8)} ${printableLine(line)}`),
+    heading(change),
+    ...labelled("Gates", gates.map(gateLine)),
+    ...labelled(
+      "Stale",
+      stale.map(({ what, why }) => `${what}: ${why}`),
     ),
-    `  ${formatNextStep({ actor: change.actor, repair: blockers.find(({ next }) => next.command && change.command?.extends(next.command))?.next.repair, command: change.command ?? undefined })}`,
+    ...labelled("Tasks", taskLines(change)),
+    ...labelled("Code", codeLines(change)),
+    ...labelled(
+      "Blocked",
+      blockers.map(({ message, rule }) => `${message} [${rule}]`),
+    ),
+    `  ${formatNextStep(nextStep(change))}`,
   ].join("\n");
+}
+
+function heading({ name, workflow, stage, recorded_stage }: ChangeStatus): string {
+  const title = `${name} (${workflow}): ${stage}`;
+  return stage === recorded_stage ? title : `${title}, fallen back from ${recorded_stage}`;
+}
+
+/** Only the first line shows the label. */
+function labelled(label: string, lines: string[]): string[] {
+  return lines.map((line, index) => {
+    const margin = index === 0 ? label : "";
+    return `  ${margin.padEnd(8)} ${printableLine(line)}`;
+  });
+}
+
+function gateLine({ gate, status, people, choice, reason }: GateStatus): string {
+  let line = choice ? `${gate}=${choice}: ${status}` : `${gate}: ${status}`;
+  if (people.length > 0) line += `, signed by ${people.join(", ")}`;
+  if (status === "rejected") line += `: ${reason}`;
+  return line;
+}
+
+function taskLines({ tasks }: ChangeStatus): string[] {
+  if (tasks.length === 0) return [];
+  const done = tasks.filter(({ status }) => status === "done");
+  return [`${done.length} of ${tasks.length} done`];
+}
+
+function codeLines({ files, baseline, last_valid }: ChangeStatus): string[] {
+  if (!baseline) return [];
+  const lastValid = last_valid?.slice(0, 8) ?? "none";
+  return [
+    `${files.length} changed; baseline ${baseline.slice(0, 8)}; last valid version ${lastValid}`,
+  ];
+}
+
+/** The change's command, with the words of the blocker that it repairs. */
+function nextStep({ actor, command, blockers }: ChangeStatus): NextStep {
+  if (!command) return { actor };
+  const repaired = blockers.find(({ next }) => next.command && command.extends(next.command));
+  return { actor, repair: repaired?.next.repair, command };
 }

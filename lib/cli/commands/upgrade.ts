@@ -38,14 +38,15 @@ export const command: Command = {
   },
 };
 
-function formatUpgrade({ to, files, commit, in_force }: Upgraded): string {
+function formatUpgrade(upgraded: Upgraded): string {
+  const { to, files } = upgraded;
   if (files.length === 0) return `The kit is up to date with git-skill ${to}.`;
-  let verdict = `The kit of ${to} would bring:`;
-  if (commit && in_force) verdict = `Upgraded the kit to ${to} in ${commit.slice(0, 8)}.`;
-  else if (commit)
-    verdict = `Signed. The edit needs more signers, who run: ${spelled("policy", "approve")}`;
-  return [
-    verdict,
-    ...files.map(({ path, action }) => `  ${action.padEnd(8)}  ${printableLine(path)}`),
-  ].join("\n");
+  const lines = files.map(({ path, action }) => `  ${action.padEnd(8)}  ${printableLine(path)}`);
+  return [heading(upgraded), ...lines].join("\n");
+}
+
+function heading({ to, commit, in_force }: Upgraded): string {
+  if (!commit) return `The kit of ${to} would bring:`;
+  if (in_force) return `Upgraded the kit to ${to} in ${commit.slice(0, 8)}.`;
+  return `Signed. The edit needs more signers, who run: ${spelled("policy", "approve")}`;
 }

@@ -17,10 +17,9 @@ export const command: Command = {
       { message: requiredMessage(invocation), key: invocation.value("key") },
       terminalPerson(invocation),
     );
-    return outcome(
-      result,
-      ({ paths, commit }) =>
-        `Vouched for ${printableLine(listSome(paths)) || "the earlier commits"} in ${commit.slice(0, 8)}.`,
-    );
+    return outcome(result, ({ paths, commit }) => {
+      const what = paths.length > 0 ? printableLine(listSome(paths)) : "the earlier commits";
+      return `Vouched for ${what} in ${commit.slice(0, 8)}.`;
+    });
   },
 };
