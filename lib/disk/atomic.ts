@@ -8,6 +8,7 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
+  readdirSync,
   readlinkSync,
   realpathSync,
   renameSync,
@@ -35,11 +36,12 @@ export function writeAtomically(
 ): void {
   const file = makeWay ? name : endOfLinks(name);
   const old = makeWay ? undefined : statSync(file, { throwIfNoEntry: false });
-  const draft = join(dirname(file), `.${basename(file)}.${process.pid}.tmp`);
+  const draft = join(dirname(file), `.${basename(file)}.${process.pid}.git-skill`);
   try {
     // A rename would not notice that the file is read-only.
     if (old) accessSync(file, constants.W_OK);
     mkdirSync(dirname(file), { recursive: true });
+    if (!disposable) removeDrafts(file);
     writeFileSync(draft, content, { mode: mode ?? old?.mode, flush: !disposable });
     if (old && process.getuid?.() === 0) chownSync(draft, old.uid, old.gid);
     // The umask has had its say in a new file's mode.
@@ -52,6 +54,13 @@ export function writeAtomically(
       cause,
     });
   }
+}
+
+/** What a killed command left beside the file. */
+function removeDrafts(file: string): void {
+  for (const name of readdirSync(dirname(file)))
+    if (/^\.(.+)\.\d+\.git-skill$/.exec(name)?.[1] === basename(file))
+      rmSync(join(dirname(file), name), { force: true });
 }
 
 function endOfLinks(file: string): string {

@@ -23,6 +23,7 @@ export type RuleId =
   | "key-attended"
   | "signers-sufficient"
   | "work-committed"
+  | "untracked-kept"
   | "action-possible";
 
 export interface NextStep {

@@ -3,6 +3,8 @@
 import { appendFileSync } from "node:fs";
 import { errorMessage } from "../../errors.ts";
 import { readProgress } from "../../ops/status/progress.ts";
+import { noteUntracked } from "../../ops/transaction/note-owners.ts";
+import { reading } from "../../ops/transaction/session.ts";
 import { next } from "../../ops/work/next.ts";
 import { formatNext } from "../../report/text/next.ts";
 import { formatRefusal } from "../../report/text/print.ts";
@@ -26,6 +28,9 @@ async function decide(call: HookCall): Promise<object | undefined> {
 
   const event = textAt(payload, "hook_event_name") ?? "SessionStart";
   const subagent = event === "SubagentStart";
+  // Before the agent's first command, and so before any `git add -A`. A read-only sandbox goes without.
+  if (top && !subagent && (textAt(payload, "source") ?? "startup") === "startup")
+    await reading(cwd, ({ reader, head }) => noteUntracked(reader, head)).catch(() => {});
   const parts = [
     (subagent || !runtime.launch) && kitText(top, STANDARD_FILE),
     top && (await standing(cwd, subagent)),

@@ -2,6 +2,7 @@ import { commitsTouching } from "../../git/commits.ts";
 import { reapply } from "../../git/merging.ts";
 import { fileAt } from "../../git/trees.ts";
 import { uncommittedAt } from "../../git/work-tree.ts";
+import { layUntracked } from "../../store/clone/untracked.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { ABANDONED } from "../../workflow/definition.ts";
@@ -10,7 +11,6 @@ import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/fi
 import { baselineOf } from "../../workflow/journal.ts";
 import { type Entry, isRegularFile, type Manifest, oidOf } from "../../workflow/manifest.ts";
 import { codeOwnedBy, hasWritten, ownership } from "../../workflow/ownership.ts";
-import { underAgent } from "../transaction/judge-commits.ts";
 import { type Session, transact, withReader } from "../transaction/session.ts";
 import { isNamed } from "../work/choose-change.ts";
 import { keepHandEdits } from "../work/hand-commits.ts";
@@ -155,6 +155,12 @@ async function lastValidEntries(work: Work): Promise<Map<string, Entry> | string
     : entries;
 }
 
+/** The files to be deleted that lay untracked before the change. They become untracked again. */
+function sweptInto({ repo }: Session, entries: Map<string, Entry>): string[] {
+  const deleted = [...entries.keys()].filter((path) => entries.get(path) === null);
+  return deleted.filter(layUntracked(repo));
+}
+
 async function restore(
   work: Work,
   entries: Map<string, Entry>,
@@ -166,17 +172,20 @@ async function restore(
   for (const [path, entry] of entries)
     if (isRegularFile(entry) && !(await session.reader.objects.read(oidOf(entry), 0)))
       entries.delete(path);
-  const kept = underAgent() ? await keepHandEdits(work, entries) : [];
+  const handEdited = await keepHandEdits(work, entries);
+  const spared = sweptInto(session, entries);
   const dirty = await uncommittedAt(session.repo, [...entries.keys(), ...alsoClearing]);
-  const present = await Promise.all(
-    [...entries.keys()].map((path) => fileAt(session.reader.objects, session.head, path)),
-  );
-  const paths = [...entries]
-    .filter(([path, entry], index) => entry !== present[index] || dirty.includes(path))
-    .map(([path]) => path);
   await draft.put([...entries]);
   draft.discardEdits(dirty);
+  draft.spare(spared);
+
+  const paths: string[] = [];
+  for (const [path, entry] of entries) {
+    const present = await fileAt(session.reader.objects, session.head, path);
+    if ((entry !== present || dirty.includes(path)) && !spared.includes(path)) paths.push(path);
+  }
   const restored: Restored = { change: work.name, to, paths, saved: null };
+  const kept = [...new Set([...handEdited, ...spared])];
   if (kept.length > 0) restored.kept = kept;
   draft.onSaved = ({ ref }) => {
     restored.saved = ref;

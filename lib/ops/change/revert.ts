@@ -20,7 +20,7 @@ export interface Restored {
   paths: string[];
   /** The ref that holds the uncommitted work that was overwritten. */
   saved: string | null;
-  /** Paths that still hold what a person committed by hand. An agent does not undo that. */
+  /** Paths that still hold what a person committed by hand. That is not the change's to undo. */
   kept?: string[];
 }
 

@@ -1,10 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { writeAtomically } from "../../disk/atomic.ts";
 import { type Revision, readHistory, readRevision } from "../../git/history.ts";
 import { writeIndexTree } from "../../git/index-file.ts";
 import { commitAtRef } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isAboutCode } from "../../judge/commit.ts";
+import { isAgentAtWork } from "../../store/clone/hand-edits.ts";
 import { hasUnfinished } from "../../store/clone/publish.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { Finding } from "../../workflow/finding.ts";
@@ -15,6 +17,7 @@ import {
   underAgent,
 } from "../transaction/judge-commits.ts";
 import { exclusively, isManual, withReader } from "../transaction/session.ts";
+import { sweptUp } from "./untracked.ts";
 
 const NOTHING: LocalJudgement = { findings: [], tolerated: [] };
 /** These move a branch to commits that exist already, and may have rewritten the work tree by the time we are asked. */
@@ -41,6 +44,8 @@ function headsIn(repo: Repository, name: string): string[] {
 }
 
 const callOf = async (gitPid: number) => (await import("../../git/caller.ts")).gitCallOf(gitPid);
+
+const mayBeByHand = (repo: Repository) => !underAgent() && (isManual(repo) || isAgentAtWork(repo));
 
 export interface StagedJudgement extends LocalJudgement {
   /** The open changes that a person's own commit falls inside. */
@@ -72,10 +77,11 @@ export function guardStagedTree(
       [revision],
       operation === "cherry-pick",
     );
+    if (underAgent() && !operation) findings.unshift(...(await sweptUp(reader, [revision], head)));
     if (findings.length === 0) {
-      mkdirSync(join(repo.gitDir, "skill"), { recursive: true });
-      writeFileSync(join(repo.gitDir, "skill", "judged"), `${[tree, ...parents].join(" ")}\n`);
-      if (isManual(repo) && !underAgent())
+      const note = `${[tree, ...parents].join(" ")}\n`;
+      writeAtomically(join(repo.gitDir, "skill", "judged"), note, { disposable: true });
+      if (mayBeByHand(repo))
         return {
           findings,
           tolerated,
@@ -132,12 +138,9 @@ export async function guardBranches(
           revisions,
           operation === "cherry-pick" || operation === "am",
         );
-        if (
-          judgement.findings.length === 0 &&
-          isManual(repo) &&
-          !underAgent() &&
-          operation !== "rebase"
-        ) {
+        if (underAgent() && !operation && command !== "merge")
+          judgement.findings.unshift(...(await sweptUp(reader, revisions, old)));
+        if (judgement.findings.length === 0 && mayBeByHand(repo) && operation !== "rebase") {
           const { noteHandCommit } = await import("../work/hand-commits.ts");
           for (const revision of revisions) await noteHandCommit(reader, revision);
         }

@@ -10,6 +10,7 @@ import type { Trust } from "../../workflow/policy-chain.ts";
 import type { LocalJudgement } from "../transaction/judge-commits.ts";
 import { judgeMove } from "../transaction/judge-landing.ts";
 import { withReader } from "../transaction/session.ts";
+import { leftInHistory } from "./untracked.ts";
 
 export interface Push {
   ref: string;
@@ -69,6 +70,8 @@ export function guardPushes(
       (lands ? landings : others).push(update);
     }
     const judgements = await Promise.all(landings.map((update) => judgeTarget(reader, update)));
+    const tips = [...landings, ...others].flatMap(({ head }) => head ?? []);
+    judgements.push(refusing(...(await leftInHistory(reader, [...new Set(tips)]))));
     return joinJudgements([...judgements, await judgeOtherRefs(reader, others, landings, known)]);
   });
 }

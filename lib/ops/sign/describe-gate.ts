@@ -20,6 +20,7 @@ import type { Session } from "../transaction/session.ts";
 import { describeObligations, leftBehind, pathsTakenOver } from "../work/left-behind.ts";
 import type { Work } from "../work/work.ts";
 import { codeSince, describeManifest } from "./describe-code.ts";
+import { describeHistory } from "./describe-history.ts";
 import { describeQuestions, questionsSince, warnOfUnseenAnswers } from "./describe-questions.ts";
 import type { Section } from "./person.ts";
 import { listed } from "./person.ts";
@@ -41,6 +42,7 @@ export async function describeGrant(work: Work, grant: ChangeGrant): Promise<Sec
   ];
   return [
     ...aboveAllGates.map(asShared),
+    ...(result ? await describeHistory(session, result.manifest) : []),
     ...(earlier ? await changesSince(work, earlier, grant, present) : []),
     ...describeSubjects(change, grant, present),
     ...describeQuestions(change, grant).map(asShared),

@@ -14,6 +14,7 @@ import { Draft } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { exclusively, openForWriting, type Session, withReader } from "../transaction/session.ts";
 import { describeManifest } from "./describe-code.ts";
+import { describeHistory } from "./describe-history.ts";
 import type { Person } from "./person.ts";
 import { listed } from "./person.ts";
 import { obtainApproval } from "./sequence.ts";
@@ -56,6 +57,7 @@ export function vouch(
         grant.excuses?.map(({ commit, path, rule }) => `${commit.slice(0, 8)} ${path} [${rule}]`),
         "warning",
       ),
+      ...(await describeHistory(session, manifest)),
       ...(await describeManifest(reader.repo, manifest)),
     ];
     const approved = await obtainApproval(reader.repo, person, {

@@ -2,11 +2,13 @@ import { announceSaved, type SavedWork } from "../../disk/saved.ts";
 import { type Revision, readRevision } from "../../git/history.ts";
 import { diffTrees, editTree, fileAt } from "../../git/trees.ts";
 import { formatCommit } from "../../git/write.ts";
+import type { Update } from "../../store/clone/make-room.ts";
 import { publish } from "../../store/clone/publish.ts";
 import type { Reader, View } from "../../store/read/reader.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import { type Delta, type Entry, plainFile } from "../../workflow/manifest.ts";
+import { type Entry, plainFile } from "../../workflow/manifest.ts";
 import { judgeLocalCommits } from "./judge-commits.ts";
+import { noteOwners } from "./note-owners.ts";
 import { identityOf } from "./session.ts";
 
 /** Commits being built in memory on top of HEAD. Nothing shows until `land`, which judges them and moves the branch once. */
@@ -20,6 +22,7 @@ export class Draft {
   /** What lies on disk, where that is not what HEAD has. `undefined` is unknown content, which is saved and overwritten. */
   private readonly onDisk = new Map<string, Entry | undefined>();
   private readonly staged = new Set<string>();
+  private readonly spared = new Set<string>();
 
   constructor(
     public reader: Reader,
@@ -63,6 +66,11 @@ export class Draft {
     for (const path of paths) this.onDisk.set(path, undefined);
   }
 
+  /** Leaves these files on disk as they are, whatever the commits do with them. */
+  spare(paths: Iterable<string>): void {
+    for (const path of paths) this.spared.add(path);
+  }
+
   /** Does nothing when nothing has changed. */
   async commit(message: string): Promise<void> {
     if (!this.tree || this.tree === this.tip) return;
@@ -99,20 +107,25 @@ export class Draft {
     const findings = await this.judge();
     if (!tip || findings.length > 0) return findings;
 
-    const deltas = new Map(
-      (await diffTrees(reader.objects, head, tip)).map((delta) => [delta.path, delta]),
-    );
-    for (const path of this.staged) deltas.delete(path);
-    const files: Delta[] = [...deltas.values()].filter(({ path }) => !this.onDisk.has(path));
+    const update = await this.updateTo(tip);
+    if (tip === head && update.files.length === 0) return [];
+    await noteOwners(reader, head, tip);
+    return publish(reader.repo, { from: head, to: tip, reason, ...update }, this.onSaved);
+  }
+
+  /** What brings the index and the files into line with a commit. */
+  private async updateTo(tip: string): Promise<Update> {
+    const { objects } = this.reader;
+    const changed = await diffTrees(objects, this.head, tip);
+    const files = changed.filter(({ path }) => !this.staged.has(path) && !this.onDisk.has(path));
     const index = files.map(({ path, new: entry }): [string, Entry] => [path, entry]);
     for (const [path, present] of this.onDisk) {
-      const entry = await fileAt(reader.objects, tip, path);
+      const entry = await fileAt(objects, tip, path);
       index.push([path, entry]);
-      if (entry !== present)
-        files.push({ path, old: present ?? deltas.get(path)?.old ?? null, new: entry });
+      if (entry === present) continue;
+      files.push({ path, old: present ?? (await fileAt(objects, this.head, path)), new: entry });
     }
-    if (tip === head && files.length === 0) return [];
-    return publish(reader.repo, { from: head, to: tip, reason, index, files }, this.onSaved);
+    return { index, files: files.filter(({ path }) => !this.spared.has(path)) };
   }
 }
 

@@ -1,11 +1,15 @@
-import type { Revision } from "../../git/history.ts";
+import { type Revision, readHistory } from "../../git/history.ts";
 import { reapply } from "../../git/merging.ts";
-import { fileAt } from "../../git/trees.ts";
-import { noteHandEdits, readHandEdits } from "../../store/clone/hand-edits.ts";
+import { diffTrees, fileAt } from "../../git/trees.ts";
+import { isAgentAtWork, noteHandEdits, readHandEdits } from "../../store/clone/hand-edits.ts";
+import { readUnlanded } from "../../store/history/unlanded.ts";
 import type { Reader } from "../../store/read/reader.ts";
-import { type Entry, pathsOf } from "../../workflow/manifest.ts";
+import type { Change } from "../../workflow/change.ts";
+import { type Delta, type Entry, pathsOf } from "../../workflow/manifest.ts";
 import { hasWritten, ownership } from "../../workflow/ownership.ts";
 import { isGuarded } from "../../workflow/policy.ts";
+import { underAgent } from "../transaction/judge-commits.ts";
+import { isManual } from "../transaction/session.ts";
 import type { Work } from "./work.ts";
 
 /** Remembers a person's commit inside an open change's scope. Returns what it has in common with each such change. */
@@ -19,22 +23,54 @@ export async function noteHandCommit(
   const open = await reader.openChanges(view, trust);
   const ownerOf = ownership(open, trust);
   const guarded = (diffs[0] ?? []).filter(({ path }) => isGuarded(trust.current.settings, path));
-  return open.filter(hasWritten).flatMap((change) => {
-    const deltas = guarded.filter((delta) => ownerOf(delta) === change);
-    if (deltas.length === 0) return [];
-    noteHandEdits(reader.repo, change.id, deltas);
-    return [{ change: change.state.name, paths: pathsOf(deltas) }];
-  });
+  // Otherwise the commit may be that of an agent whose shell we do not recognise.
+  const canTell = ({ id }: Change) => isManual(reader.repo) || isAgentAtWork(reader.repo, id);
+  return open
+    .filter(hasWritten)
+    .filter(canTell)
+    .flatMap((change) => {
+      const deltas = guarded.filter((delta) => ownerOf(delta) === change);
+      if (deltas.length === 0) return [];
+      noteHandEdits(reader.repo, change.id, deltas);
+      return [{ change: change.state.name, paths: pathsOf(deltas) }];
+    });
 }
 
-/** Makes a person's edits again on top of what is to be restored. Where they no longer fit, the file stays as it is. */
-export async function keepHandEdits(
-  { change, session }: Work,
-  entries: Map<string, Entry>,
-): Promise<string[]> {
-  const { repo, reader, head } = session;
+/** Someone who works on a change alone undoes their own commits. */
+function committedByHand({ change, session: { repo } }: Work): Delta[] {
+  return underAgent() || isAgentAtWork(repo, change.id) ? readHandEdits(repo, change.id) : [];
+}
+
+/** The unapproved edits of each merged branch on which this change was not open. Whoever made them, the change did not. */
+async function mergedIn({ change, session, unlanded }: Work): Promise<Delta[]> {
+  const { repo, reader, head, trust } = session;
+  const since = unlanded?.start ? [`^${unlanded.start}`] : [];
+  const lacksChange = async (commit: string) => {
+    const view = await reader.view(commit);
+    return (await reader.record(view, change.folder, trust))?.id !== change.id;
+  };
+  const edits: Delta[] = [];
+  for (const { id, parents } of await readHistory(repo, ["--merges", head, ...since])) {
+    if (await lacksChange(id)) continue;
+    for (const parent of parents) {
+      if (!(await lacksChange(parent))) continue;
+      if ((await reader.view(parent)).trust)
+        edits.push(...(await readUnlanded(reader, parent, trust)).uncovered);
+      else {
+        const fork = await repo.mergeBase(parent, ...parents.filter((other) => other !== parent));
+        edits.push(...(await diffTrees(reader.objects, fork, parent)));
+      }
+    }
+  }
+  return edits;
+}
+
+/** Makes other people's edits again on top of what is to be restored. Where they no longer fit, the file stays as it is. */
+export async function keepHandEdits(work: Work, entries: Map<string, Entry>): Promise<string[]> {
+  if (entries.size === 0) return [];
+  const { repo, reader, head } = work.session;
   const kept = new Set<string>();
-  for (const edit of readHandEdits(repo, change.id)) {
+  for (const edit of [...(await mergedIn(work)), ...committedByHand(work)]) {
     const restored = entries.get(edit.path);
     if (restored === undefined) continue;
     const replayed = await reapply(repo, edit, restored);

@@ -1,0 +1,29 @@
+import { readHistory } from "../../git/history.ts";
+import { fileAt } from "../../git/trees.ts";
+import { unlandedSpan } from "../../store/history/unlanded.ts";
+import type { Manifest } from "../../workflow/manifest.ts";
+import { isUnder, KIT } from "../../workflow/paths.ts";
+import type { Session } from "../transaction/session.ts";
+import { listed, type Section } from "./person.ts";
+
+/** Names the files that came and went among the commits that the target lacks. No diff shows them, and a push carries them. */
+export async function describeHistory(
+  { repo, reader, head, trust }: Session,
+  shown: Manifest,
+): Promise<Section[]> {
+  const { start } = await unlandedSpan(reader, head, trust);
+  const revisions = await readHistory(repo, start ? [head, `^${start}`] : [head]);
+  const added = revisions
+    .flatMap(({ parents, diffs }) => (parents.length === 1 ? (diffs[0] ?? []) : []))
+    .filter(({ path, old }) => old === null && !isUnder(path, KIT));
+  // A file that was only moved is shown under its last name.
+  const contents = new Set(shown.flatMap((delta) => [delta.old, delta.new]));
+  const gone = new Set<string>();
+  for (const { path, new: entry } of added)
+    if (!contents.has(entry) && !(await fileAt(reader.objects, head, path))) gone.add(path);
+  return listed(
+    "Files that were committed and removed again: not shown, but pushed with the history unless it is squashed",
+    [...gone],
+    "warning",
+  );
+}
