@@ -2,7 +2,8 @@ import { rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "vitest";
 import { exec, scratchFolder } from "../support/world.ts";
-import { exhaustive, expectRecovery, SCENES, sceneOf } from "./scenes.ts";
+import { exhaustive, expectRecovery, play, sceneOf, stateOf } from "./recovery.ts";
+import { SCENES } from "./scenes.ts";
 
 /** Leaves this many blocks free. */
 function fill(disk, blocks) {
@@ -10,7 +11,7 @@ function fill(disk, blocks) {
   writeFileSync(join(disk, "filler"), Buffer.alloc((bavail - blocks) * bsize));
 }
 
-test.for(exhaustive ? Object.keys(SCENES) : ["advance"])(
+test.for(exhaustive ? Object.keys(SCENES) : ["agents install --user"])(
   "%s on a full disk leaves the old state or the new",
   { timeout: 3_600_000 },
   (name, { skip, onTestFinished }) => {
@@ -22,12 +23,17 @@ test.for(exhaustive ? Object.keys(SCENES) : ["advance"])(
     onTestFinished(() => void exec("umount", ["-l", disk], {}));
 
     // More room lets it get further each time, until it is enough.
-    for (let blocks = 0, done = false; !done; blocks += exhaustive ? 1 + (blocks >> 5) : 8) {
+    const seen = new Set();
+    for (let blocks = 0, done = false; !done; blocks += exhaustive ? 1 + (blocks >> 3) : 3) {
       const repo = sceneOf(name, join(disk, "repo"));
       fill(disk, blocks);
-      done = repo.human.run(...SCENES[name].args()).exitCode === 0;
+      const { exitCode, stderr } = play(name, repo);
+      done = exitCode === 0;
       rmSync(join(disk, "filler"));
-      expectRecovery(name, repo);
+      // Most runs stop where the one before did.
+      const outcome = stderr.replace(/\w*\d\w*|tmp_\w+/g, "") + stateOf(repo);
+      if (!seen.has(outcome)) expectRecovery(name, repo);
+      seen.add(outcome);
       rmSync(repo.top, { recursive: true });
     }
   },

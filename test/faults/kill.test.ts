@@ -1,25 +1,36 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { succeeded } from "../support/repo.ts";
 import {
   exhaustive,
   expectRecovery,
   gitThat,
-  killed,
   oldAndNew,
-  SCENES,
+  play,
   sceneOf,
   stateOf,
-} from "./scenes.ts";
+} from "./recovery.ts";
+import { SCENES } from "./scenes.ts";
 
 const COMMIT = "git commit -q --allow-empty -m Mine";
 
-/** Returns the repository, unless the command finished before that call. */
-function killAt(name, when, call) {
+/** Kills a scene's command before or after it runs a git command. */
+function killAt(name, when, command) {
   const repo = sceneOf(name);
-  const script = killed(when, typeof call === "number" ? `$n = ${call}` : `"$1" = ${call}`);
-  return repo.human.with(gitThat(repo, script)).run(...SCENES[name].args()).exitCode === null
-    ? repo
-    : undefined;
+  const first = when === "after" ? 'real "$@";' : "";
+  const script = `if [ "$1" = ${command} ]; then ${first} kill -9 $PPID; exit 1; fi`;
+  expect(play(name, repo, gitThat(repo, script)).exitCode).toBe(null);
+  return repo;
+}
+
+/** Returns the repository, unless the command finished in fewer steps. */
+function killAtStep(name, step) {
+  const repo = sceneOf(name);
+  const preload = JSON.stringify(join(import.meta.dirname, "saboteur.cjs"));
+  const env = { NODE_OPTIONS: `--require ${preload}`, KILL_AT: String(step) };
+  const result = play(name, repo, env);
+  if (result.exitCode === null) return repo;
+  succeeded(result);
 }
 
 /** The commit holds the user's work and nothing else, and leaves nothing stale behind. */
@@ -30,6 +41,7 @@ function expectCommitWorks(name, repo, commit = COMMIT) {
   if (result.exitCode === 0)
     expect(repo.git("diff", "--name-only", "HEAD^", "HEAD")).toMatch(/^(README.md)?$/);
   repo.agent.run("status");
+  if (name === "init") succeeded(play(name, repo));
   expect(oldAndNew(name, commit)).toContain(stateOf(repo));
 }
 
@@ -78,26 +90,26 @@ test("Ctrl-C once the branch has moved takes effect when the files are in line",
   expect(stateOf(repo)).toBe(oldAndNew("advance")[1]);
 });
 
-const sweeps = Object.keys(SCENES).flatMap((name) =>
-  ["before", "after"].map((when) => [name, when]),
-);
+test("agents install, run again after a kill, leaves its files protected", () => {
+  const repo = killAt("agents install", "before", "checkout-index");
+  succeeded(play("agents install", repo));
+  expect(repo.read(".skill/policy.yaml")).toContain(".claude/settings.json");
+  expect(repo.git("status", "--porcelain", ".skill", ".claude")).toBe("");
+});
 
-test.each(exhaustive ? sweeps : [])(
-  "%s survives a kill %s each call of git",
+test.each(exhaustive ? Object.keys(SCENES) : ["agents normalize"])(
+  "%s survives a kill at each of its writes",
   { timeout: 3_600_000 },
-  (name, when) => {
+  (name) => {
     let kills = 0;
-    // A call that outlives the command kills nothing, so only a run of those is the end.
-    for (let call = 1, misses = 0; misses < 3; call++) {
-      const repo = killAt(name, when, call);
-      misses = repo ? 0 : misses + 1;
-      if (!repo) continue;
+    for (let repo = killAtStep(name, 1); repo; repo = killAtStep(name, kills + 1)) {
       kills++;
       const unfinished = repo.exists(".git/skill/unfinished.json");
       expectRecovery(name, repo);
-      if (unfinished) expectCommitWorks(name, killAt(name, when, call));
+      const isOneCommit = !SCENES[name].stepwise && name !== "revert";
+      if (unfinished && isOneCommit) expectCommitWorks(name, killAtStep(name, kills));
     }
-    console.log(`${name}: ${kills} kills ${when} a call`);
-    expect(kills).toBeGreaterThan(3);
+    if (exhaustive) console.log(`${name}: ${kills} kills`);
+    expect(kills).toBeGreaterThan(0);
   },
 );

@@ -1,17 +1,11 @@
-import { utimesSync } from "node:fs";
+import { existsSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { askpass, PASSPHRASE } from "../support/people.ts";
 import { NO_HOOKS, numbered, repoAt, SPEC } from "../support/repo.ts";
-import {
-  exhaustive,
-  expectRecovery,
-  gitThat,
-  oldAndNew,
-  SCENES,
-  sceneOf,
-  stateOf,
-} from "./scenes.ts";
+import { exhaustive, expectRecovery, gitThat, oldAndNew, sceneOf, stateOf } from "./recovery.ts";
+import { SCENES } from "./scenes.ts";
 
 /** A person during whose passphrase prompt this script runs. */
 const meanwhile = (repo, script) =>
@@ -119,4 +113,32 @@ test.each([
     "mine",
     numbered(),
   ]);
+});
+
+test("a lock is held while its owner, in another pid namespace, shows signs of life", async () => {
+  const repo = sceneOf("advance");
+  const owner = `.git/skill/lock/${2 ** 30}-x@elsewhere`;
+  repo.write({ [owner]: "" });
+  const waiting = repo.agent.background("advance");
+  // Each attempt to take the lock touches the folder around it.
+  const attempts = new Set();
+  const attempt = () => attempts.add(statSync(join(repo.top, ".git/skill")).mtimeMs).size;
+  await expect.poll(attempt, { timeout: 60_000, interval: 20 }).toBeGreaterThan(6);
+  expect(repo.exists(owner)).toBe(true);
+  utimesSync(join(repo.top, owner), 0, 0);
+  expect(await waiting.exited).toBe(0);
+});
+
+test("uninstall waits for an init that is under way, and the person's hook comes back", async () => {
+  const repo = sceneOf("uninstall");
+  const [started, go] = ["started", "go"].map((name) => join(repo.home, name));
+  // init asks for git's exec path as it begins on the hooks.
+  const stall = `if [ "$1" = --exec-path ]; then touch ${started}; until [ -e ${go} ]; do sleep 0.05; done; fi`;
+  const init = repo.human.with(gitThat(repo, stall)).background("init");
+  await expect.poll(() => existsSync(started), { timeout: 60_000 }).toBe(true);
+  const uninstall = repo.human.background("uninstall");
+  await Promise.race([uninstall.exited, setTimeout(300)]);
+  writeFileSync(go, "");
+  expect(await Promise.all([init.exited, uninstall.exited])).toEqual([0, 0]);
+  expect(stateOf(repo)).toBe(oldAndNew("uninstall")[1]);
 });

@@ -1,30 +1,7 @@
-import { execFileSync } from "node:child_process";
-import { cpSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { expect } from "vitest";
-import { keyOf, sharedFolder } from "../support/people.ts";
-import { CHECK, plainRepo, Repo, repoAt, SPEC } from "../support/repo.ts";
-import { scratchFolder, writeFile } from "../support/world.ts";
-
-/** `TEST_ALL_FAULTS=1` tries every command at every step, which takes several minutes. */
-export const exhaustive = process.env.TEST_ALL_FAULTS === "1";
-
-const REAL_GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
-
-/** An environment whose git is this script. It may call `real "$@"`, and `$n` counts the calls from 1. */
-export function gitThat(repo, script) {
-  const folder = scratchFolder();
-  const count = `set -C; n=1; until true 2>/dev/null >'${folder}'/$n; do n=$((n + 1)); done; set +C`;
-  writeFile(
-    join(folder, "git"),
-    `#!/bin/sh\nreal() { '${REAL_GIT}' "$@"; }\n${count}\n${script}\nreal "$@"\n`,
-    0o755,
-  );
-  return { PATH: folder + delimiter + repo.human.env.PATH };
-}
-
-export const killed = (when, test) =>
-  `if [ ${test} ]; then ${when === "after" ? 'real "$@";' : ""} kill -9 $PPID; exit 1; fi`;
+import { keyOf, publicKeyOf, signerLine } from "../support/people.ts";
+import { CHECK, plainRepo, repoAt, SPEC } from "../support/repo.ts";
+import { writeFile } from "../support/world.ts";
 
 /** Staged, unstaged and untracked work of the user's, on paths that need no approval. */
 function withOwnWork(repo) {
@@ -53,11 +30,76 @@ const afterFailedAttempt = (top) => {
   return repo;
 };
 
-/** Every writing command: its arguments, and the repository that it starts from. */
+const OWN_HOOK = "#!/bin/sh\n: MINE\n";
+const OWN_SETTINGS = { model: "MINE", permissions: { allow: Array(400).fill("Bash(make:*)") } };
+
+/** A scene that goes on from where another one starts. */
+const followed = (build, more) => (top) => {
+  const repo = build(top);
+  more(repo);
+  return repo;
+};
+
+const withOwnHook = followed(plainRepo, (repo) =>
+  writeFile(join(repo.top, ".git/hooks/pre-push"), OWN_HOOK, 0o755),
+);
+const withSettings = followed(
+  at("initialised", { ".claude/settings.json": OWN_SETTINGS }),
+  (repo) => {
+    repo.git("add", ".claude");
+    repo.git("commit", "-qm", "Settings", ".claude");
+  },
+);
+const withServer = followed(at("initialised"), (repo) => {
+  repo.git("clone", "-q", "--bare", "--template=", ".", ".git/server.git");
+  writeFile(join(repo.top, ".git/server.git/hooks/pre-receive"), OWN_HOOK, 0o755);
+});
+const withUserSettings = followed(plainRepo, (repo) =>
+  repo.write({ ".git/home/settings.json": OWN_SETTINGS }),
+);
+
+/** The user's folders lie inside the repository, so that they are copied with it and share its disk. */
+const userFolders = (repo) => ({
+  CLAUDE_CONFIG_DIR: join(repo.top, ".git/home"),
+  XDG_DATA_HOME: join(repo.top, ".git/home"),
+});
+
+/** npm works in a scratch folder and needs its registry, so a script stands in for it. */
+function standInNpm(repo) {
+  const script = 'if [ "$1" = pack ]; then echo >pack.tgz; else echo {} >package-lock.json; fi';
+  writeFile(join(repo.home, "npm/npm"), `#!/bin/sh\n${script}\n`, 0o755);
+  return { PATH: join(repo.home, "npm") + delimiter + repo.human.env.PATH };
+}
+
+const policyEdit = (args, build = at("initialised")) => ({
+  args: () => ["policy", ...args(), "--yes"],
+  build,
+});
+
+const userSettings = {
+  env: userFolders,
+  stepwise: true,
+  withoutPolicy: true,
+  keeps: "grep -q MINE .git/home/settings.json && tail -n 1 .git/home/settings.json | grep -q '^}'",
+};
+const serverHook = { stepwise: true, keeps: "grep -q MINE .git/server.git/hooks/pre-receive*" };
+const cloneHooks = { stepwise: true, keeps: "grep -qs MINE .git/hooks*/pre-push" };
+
+/**
+ * Every writing command: its `args`, and how to `build` the repository that it starts from. A `stepwise` one
+ * is finished by running it again, or by `finishWith`. `keeps` is a test that must pass wherever it stops.
+ */
 export const SCENES = {
   init: {
+    ...cloneHooks,
     args: () => ["init", "--key", keyOf("alice"), "--check", "true", "--yes"],
-    build: (top) => withOwnWork(plainRepo(top)),
+    build: followed(withOwnHook, withOwnWork),
+    withoutPolicy: true,
+  },
+  uninstall: {
+    ...cloneHooks,
+    args: () => ["uninstall"],
+    build: followed(withOwnHook, (repo) => repo.human.must(...SCENES.init.args())),
   },
   start: { args: () => ["start", "csv"], build: at("initialised") },
   advance: {
@@ -88,42 +130,87 @@ export const SCENES = {
       return repo;
     },
   },
+  revert: {
+    args: () => ["rollback", "--change", "csv"],
+    build: at("complete", { "src/export.js": "half mended\n" }),
+  },
+  "policy add": policyEdit(() => ["add", "bob@example.com", publicKeyOf(keyOf("bob"))]),
+  "policy remove": policyEdit(
+    () => ["remove", "bob@example.com"],
+    followed(at("initialised"), (repo) =>
+      repo.signPolicy({ ".skill/allowed_signers": signerLine("alice") + signerLine("bob") }),
+    ),
+  ),
+  "policy gate": policyEdit(() => ["gate", "result", "alice@example.com"]),
+  "policy set": policyEdit(() => ["set", "rerun", "ci"]),
+  "policy spare": policyEdit(() => ["spare", keyOf("bob")]),
+  "policy rotate": {
+    ...policyEdit(() => ["rotate", keyOf("bob")]),
+    stepwise: true,
+    finishWith: () => ["init", "--key", keyOf("bob")],
+  },
+  "policy retire": { ...policyEdit(() => ["retire"]), withoutPolicy: true },
+  "policy join": {
+    args: () => ["policy", "join", "--key", keyOf("bob")],
+    build: followed(at("initialised"), (repo) => repo.human.must("uninstall")),
+    stepwise: true,
+  },
+  upgrade: {
+    args: () => ["upgrade", "--take", ".skill/SKILL.md", "--yes"],
+    build: followed(at("initialised"), (repo) => repo.signPolicy({ ".skill/SKILL.md": "Ours\n" })),
+  },
+  ci: { args: () => ["ci", "gitlab", "--yes"], build: at("initialised"), env: standInNpm },
+  manual: { args: () => ["manual", "on"], build: at("initialised") },
+  "server install": {
+    ...serverHook,
+    args: () => ["server", "install", ".git/server.git"],
+    build: withServer,
+  },
+  "server uninstall": {
+    ...serverHook,
+    args: () => ["server", "uninstall", ".git/server.git"],
+    build: followed(withServer, (repo) => repo.human.must("server", "install", ".git/server.git")),
+  },
+  "agents install": {
+    args: () => ["agents", "install", "claude", "--yes"],
+    build: withSettings,
+    stepwise: true,
+    keeps: "grep -q MINE .claude/settings.json",
+  },
+  "agents install, unsigned": {
+    args: () => ["agents", "install", "claude"],
+    build: withSettings,
+    stepwise: true,
+    keeps: "grep -q MINE .claude/settings.json",
+  },
+  "agents uninstall": {
+    args: () => ["agents", "uninstall", "claude", "--yes"],
+    build: followed(withSettings, (repo) =>
+      repo.human.must("agents", "install", "claude", "--yes"),
+    ),
+  },
+  "agents install --user": {
+    ...userSettings,
+    args: () => ["agents", "install", "claude", "--user"],
+    build: withUserSettings,
+  },
+  "agents uninstall --user": {
+    ...userSettings,
+    args: () => ["agents", "uninstall", "claude", "--user"],
+    build: followed(withUserSettings, (repo) => {
+      repo.human.with(userFolders(repo)).must("agents", "install", "claude", "--user");
+      // Its link names the folder that it was made in.
+      repo.write({ ".git/home/rules": null });
+    }),
+  },
+  "agents normalize": {
+    args: () => ["agents", "normalize", "claude"],
+    build: at("initialised", {
+      ".claude/agents/qa.md": "---\nrole: QA\nsummary: Tests.\n---\nMINE\n",
+      ".claude/agents/db.toml": 'description = "Data."\ndeveloper_instructions = "OURS"\n',
+    }),
+    env: userFolders,
+    stepwise: true,
+    keeps: "grep -q MINE .claude/agents/qa.md && grep -q OURS .claude/agents/db.*",
+  },
 };
-
-export function sceneOf(name, top = scratchFolder()) {
-  cpSync(sharedFolder(`scene-${name}`, SCENES[name].build), top, { recursive: true });
-  return new Repo(top);
-}
-
-/** The history, the index and the user's files, less the random ids. */
-export function stateOf(repo) {
-  const script =
-    "git log --format=%s; git status --porcelain -uall; git diff --cached -- README.md; git diff -- README.md src; cat notes.txt";
-  return repo.human.sh(script).stdout.replace(/\b[0-9a-f]{8}\b/g, "id");
-}
-
-const outcomes = new Map();
-
-/** The state before and after the command, when nothing goes wrong. `then` is a command that follows either. */
-export function oldAndNew(name, then = "true") {
-  if (!outcomes.has(name + then)) {
-    const [before, after] = [sceneOf(name), sceneOf(name)];
-    after.human.must(...SCENES[name].args());
-    const states = [before, after].map((repo) => {
-      repo.human.sh(then);
-      return stateOf(repo);
-    });
-    expect(states[0]).not.toBe(states[1]);
-    outcomes.set(name + then, states);
-  }
-  return outcomes.get(name + then);
-}
-
-/** After a fault, the next command finds the old state or the new one. From the old one, trying again works. */
-export function expectRecovery(name, repo) {
-  const [old, fresh] = oldAndNew(name);
-  const status = repo.agent.run("status");
-  if (name !== "init") expect(status.exitCode, status.output).toBe(0);
-  if (stateOf(repo) === old || name === "init") repo.human.must(...SCENES[name].args());
-  expect(stateOf(repo)).toBe(fresh);
-}

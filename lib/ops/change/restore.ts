@@ -5,7 +5,7 @@ import { uncommittedAt } from "../../git/work-tree.ts";
 import { layUntracked } from "../../store/clone/untracked.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { skill } from "../../workflow/command-line.ts";
-import { ABANDONED } from "../../workflow/definition.ts";
+import { ABANDONED, gatesFrom } from "../../workflow/definition.ts";
 import { lastValid } from "../../workflow/evidence.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
@@ -161,6 +161,28 @@ function sweptInto({ repo }: Session, entries: Map<string, Entry>): string[] {
   return deleted.filter(layUntracked(repo));
 }
 
+/**
+ * A file that keeps a person's edits without the change's may be new content, which only a writing stage allows.
+ * From a later stage the change goes back to it. In an earlier one, the file stays as it is.
+ */
+async function permitMixed(work: Work, entries: Map<string, Entry>, paths: string[]) {
+  const { reader, head } = work.session;
+  const { stage, index } = work.standing;
+  const mixed: string[] = [];
+  for (const path of paths)
+    if (entries.get(path) !== (await fileAt(reader.objects, head, path))) mixed.push(path);
+  if (mixed.length === 0 || stage.writes) return;
+
+  const { workflow } = work.change;
+  const back = workflow.stages.slice(0, index).findLastIndex(({ writes }) => writes);
+  const writing = workflow.stages[back];
+  if (writing) {
+    const voids = gatesFrom(workflow, back).map(({ id }) => id);
+    const reason = "To undo its code, and keep a person's.";
+    await work.record({ event: "reopen", stage: writing.id, voids, reason });
+  } else for (const path of mixed) entries.delete(path);
+}
+
 async function restore(
   work: Work,
   entries: Map<string, Entry>,
@@ -173,6 +195,7 @@ async function restore(
     if (isRegularFile(entry) && !(await session.reader.objects.read(oidOf(entry), 0)))
       entries.delete(path);
   const handEdited = await keepHandEdits(work, entries);
+  await permitMixed(work, entries, handEdited);
   const spared = sweptInto(session, entries);
   const dirty = await uncommittedAt(session.repo, [...entries.keys(), ...alsoClearing]);
   await draft.put([...entries]);
