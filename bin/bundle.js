@@ -7,7 +7,7 @@ const { default: Ajv } = require("ajv");
 const { default: standaloneCode } = require("ajv/dist/standalone");
 
 /** A record may be huge, and listing every fault in one could exhaust memory. Nobody mends those by hand. */
-const RECORD_SCHEMA = /^(evidence|statement|receipt|request|state)\./;
+const RECORD_SCHEMA = /^(evidence|hunks|statement|receipt|request|state)\./;
 
 /** Compiles the file schemas ahead of time: compiling one at run time costs more than Node's start-up. */
 function precompileSchemas(/** @type {string} */ folder) {

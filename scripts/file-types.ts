@@ -21,6 +21,7 @@ const TYPES: Record<string, Record<string, string>> = {
   },
   policy: { PolicyFile: "" },
   receipt: { Receipt: "" },
+  hunks: { HunksFile: "" },
 };
 
 /** The text of every generated file, by its path. */

@@ -20,5 +20,5 @@ stages:
         question: Accept this result?
 
   - id: complete
-    summary: The change is approved and archived. It can be pushed or merged.
+    summary: The change is approved and archived.
     end: true

@@ -76,5 +76,5 @@ stages:
         subjects: [review.json]
 
   - id: complete
-    summary: The change is approved and archived. It can be pushed or merged.
+    summary: The change is approved and archived.
     end: true

@@ -1,64 +1,91 @@
-import { type Delta, type Entry, isRegularFile, oidOf } from "../workflow/manifest.ts";
+// git's own diff, with no attribute or setting in play: either could hide a change from the person who signs.
+import type { Run } from "../workflow/diff/hunks.ts";
+import { type Delta, type Entry, oidOf, plainFile } from "../workflow/manifest.ts";
 import type { Repository } from "./repository.ts";
 import { withScratchGit } from "./scratch.ts";
+import { decodePath } from "./tree-format.ts";
 import { editTree } from "./trees.ts";
 import { packObjects } from "./write.ts";
 
-/** Diffs a manifest with no attribute or setting in play: either could hide a change from the person who signs. */
-async function diffManifest(
+const HUNK_HEADER = /^diff --git a\/(\d+) |^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+
+/** For each pair of blobs, the runs of lines in which they differ. */
+export async function compareBlobs(
   repo: Repository,
-  manifest: readonly Delta[],
+  pairs: readonly [string, string][],
+): Promise<Run[][]> {
+  const runs = pairs.map((): Run[] => []);
+  if (pairs.length === 0) return runs;
+  // Numbers for names, so that no path needs unquoting.
+  const deltas = pairs.map(([old, now], index) => ({
+    path: String(index),
+    old: plainFile(old),
+    new: plainFile(now),
+  }));
+  const patch = await diffSides(repo, deltas, ["-p", "-U0", "--text", "--no-renames"]);
+
+  let file: Run[] = [];
+  for (const line of patch.split("\n")) {
+    const [header, index, oldLine, oldCount = "1", newLine, newCount = "1"] =
+      HUNK_HEADER.exec(line) ?? [];
+    if (index) file = runs[Number(index)] as Run[];
+    else if (header)
+      file.push({
+        oldStart: linesBefore(oldLine, oldCount),
+        oldCount: Number(oldCount),
+        newStart: linesBefore(newLine, newCount),
+        newCount: Number(newCount),
+      });
+  }
+  return runs;
+}
+
+/** A range names its first line or, when it is empty, the line before. */
+const linesBefore = (line: string | undefined, count: string) =>
+  Number(line) - (count === "0" ? 0 : 1);
+
+/** The added paths that git takes for renames, each with the removed path that it came from. */
+export async function findRenames(
+  repo: Repository,
+  deltas: readonly Delta[],
+): Promise<Map<string, string>> {
+  const candidates = deltas.filter((delta) => !delta.old !== !delta.new);
+  const renames = new Map<string, string>();
+  if (candidates.every(({ old }) => old) || candidates.every(({ old }) => !old)) return renames;
+
+  const flags = ["-z", "--name-status", "-M", "-l5000", "--diff-filter=R"];
+  const fields = (await diffSides(repo, candidates, flags)).split("\0").map(decodePath);
+  for (let at = 0; at + 2 < fields.length; at += 3)
+    renames.set(fields[at + 2] as string, fields[at + 1] as string);
+  return renames;
+}
+
+/** What diff-tree prints, as Latin-1, for a tree of the old entries and one of the new. */
+async function diffSides(
+  repo: Repository,
+  deltas: readonly Delta[],
   flags: string[],
 ): Promise<string> {
-  // The last covered content can be a blob that a squash has lost. The whole file then shows as new.
-  const held = async (entry: Entry) =>
-    !isRegularFile(entry) || (await repo.objects.read(oidOf(entry), 0)) ? entry : null;
-  const shown = await Promise.all(
-    manifest.map(async (delta) => ({ ...delta, old: await held(delta.old) })),
-  );
-  const side = (pick: (delta: Delta) => Entry) =>
+  const { objects } = repo;
+  const treeOf = (side: "old" | "new") =>
     editTree(
-      repo.objects,
+      objects,
       undefined,
-      shown.map((delta) => [delta.path, pick(delta)]),
+      deltas.map((delta): [string, Entry] => [delta.path, delta[side]]),
     );
-  const trees = await Promise.all([side((delta) => delta.old), side((delta) => delta.new)]);
+  const trees = await Promise.all([treeOf("old"), treeOf("new")]);
+
+  const blobs = new Set(
+    deltas.flatMap((delta) => [oidOf(delta.old ?? ""), oidOf(delta.new ?? "")]),
+  );
+  const needed = [...objects.unwritten].filter(
+    ([oid, { type }]) => type === "tree" || blobs.has(oid),
+  );
+  const pack = await packObjects({ unwritten: new Map(needed), format: objects.format });
   return withScratchGit(repo, async (git) => {
-    await git(["unpack-objects", "-q"], [], await packObjects(repo.objects));
-    const { stdout } = await git([
-      "-c",
-      "core.quotePath=false",
-      "diff-tree",
-      "-r",
-      "--no-color",
-      ...flags,
-      ...trees,
-    ]);
-    return stdout.toString();
+    await git(["unpack-objects", "-q"], [], pack);
+    return (await git(["diff-tree", "-r", "--no-color", ...flags, ...trees])).stdout.toString(
+      "latin1",
+    );
   });
-}
-
-/** A manifest as a unified diff. Its blobs must be in the repository. */
-export function manifestPatch(repo: Repository, manifest: readonly Delta[]): Promise<string> {
-  return diffManifest(repo, manifest, ["-p", "-M"]);
-}
-
-/** Lines added plus lines removed. Binary files count for none. */
-export async function changedLines(repo: Repository, manifest: readonly Delta[]): Promise<number> {
-  const counts = (await diffManifest(repo, manifest, ["--shortstat", "-M"])).matchAll(
-    /(\d+) (?:insertion|deletion)/g,
-  );
-  return [...counts].reduce((sum, [, count]) => sum + Number(count), 0);
-}
-
-/** The hunks between two texts, without file headers. */
-export async function textPatch(repo: Repository, before: string, after: string): Promise<string> {
-  const entry = (text: string) =>
-    `100644 ${repo.objects.add("blob", text.endsWith("\n") ? text : `${text}\n`)}`;
-  const patch = await diffManifest(
-    repo,
-    [{ path: "text", old: entry(before), new: entry(after) }],
-    ["-p", "--text"],
-  );
-  return patch.slice(patch.indexOf("\n@@") + 1);
 }

@@ -97,3 +97,19 @@ export async function readReflog(
   const width = repo.objects.noObject.length;
   return lines.map((line) => ({ commit: line.slice(0, width), message: line.slice(width + 1) }));
 }
+
+/** The refs that git could take a name for, where they are at different commits. git would pick one and only warn. */
+export async function rivalRefs(repo: Repository, name: string): Promise<string[]> {
+  if (name === "HEAD") return [];
+  const meant = name.startsWith("refs/") ? [name] : [];
+  const refs = [
+    ...meant,
+    ...FALLBACK_PLACES.map((place) => place + name),
+    `refs/remotes/${name}/HEAD`,
+  ];
+  const commits = await Promise.all(refs.map((ref) => commitAtRef(repo, ref)));
+  // A full name that exists is what git takes. One that does not must not fall to a look-alike.
+  if (meant.length > 0)
+    return commits[0] ? [] : refs.filter((_, at) => commits[at]).flatMap((ref) => [name, ref]);
+  return new Set(commits.filter(Boolean)).size > 1 ? refs.filter((_, at) => commits[at]) : [];
+}

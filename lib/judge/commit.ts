@@ -5,6 +5,7 @@ import { isPolicyGrant, isVouch, manifestOf } from "../workflow/approval.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { type Delta, type Entry, pathsOf } from "../workflow/manifest.ts";
 import { isGuarded, isRetired } from "../workflow/policy.ts";
+import type { Gaps } from "./coverage/facts.ts";
 import type { CommitFacts, Rule } from "./facts.ts";
 import { type AddedApproval, addedApprovals } from "./rules/approval-signed.ts";
 import { type Permission, permissionToWrite } from "./rules/code-in-stage.ts";
@@ -167,5 +168,16 @@ export function isAboutCode({ rule }: Finding): boolean {
     rule === "code-in-scope" ||
     rule === "code-covered" ||
     rule === "one-writer"
+  );
+}
+
+/** What a commit did to code matters only while that code is uncovered. A squash, or a rename on the target, must not change the verdict. */
+export function stillStanding(
+  findings: readonly Finding[],
+  { uncovered }: Pick<Gaps, "uncovered">,
+): Finding[] {
+  const paths = new Set(pathsOf(uncovered));
+  return findings.filter(
+    (finding) => !isAboutCode(finding) || finding.paths?.some((path) => paths.has(path)),
   );
 }

@@ -1,16 +1,18 @@
 // The landing judge: the guarantee. It looks at content, so it holds whatever was done to the history.
-import type { Change } from "../workflow/change.ts";
+
+import type { Change, Signed } from "../workflow/change.ts";
 import { skill } from "../workflow/command-line.ts";
-import { type Finding, listSome, type NextStep } from "../workflow/finding.ts";
+import { type Finding, listSome } from "../workflow/finding.ts";
 import { type Delta, pathsOf } from "../workflow/manifest.ts";
 import { archiveFolder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/policy-chain.ts";
-import { type Coverage, staleManifests } from "./coverage.ts";
-import { SIGN_POLICY, VOUCH_COMMAND } from "./repairs.ts";
+import type { Coverage } from "./coverage/facts.ts";
+import { extendsJournal } from "./facts.ts";
+import { SIGN_POLICY, UPDATE } from "./repairs.ts";
+import { uncoveredFindings } from "./rules/code-covered.ts";
 import { oneWriter } from "./rules/one-writer.ts";
 import { unsignedPolicy } from "./rules/policy-approved.ts";
-import type { SignedManifest } from "./signed-manifests.ts";
 
 export interface LandingFacts {
   /** The id of the policy approval that the target already has, if any. */
@@ -29,6 +31,10 @@ export interface LandingFacts {
   /** The changes that are open in the new tree, and what follows there from the root. */
   open: readonly Change[];
   trust: Trust;
+  /** New files in their folders that are no record, and that no gate has signed. */
+  openStrangers: readonly string[];
+  /** Records on the target whose signers an arriving policy edit removes, and that it does not keep. */
+  unkept: readonly string[];
 }
 
 export function judgeLanding(facts: LandingFacts): Finding[] {
@@ -36,19 +42,35 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
   if (isRetired(coverage.policy) && coverage.uncovered.length === 0) return [];
   if (conflicts?.length) return [conflicting(conflicts)];
   const openNames = open.map(({ state }) => state.name);
-  const uncovered = uncoveredFindings(coverage, openNames, landedPolicy === undefined);
+  const isAudit = landedPolicy === undefined;
+  const uncovered = uncoveredFindings(coverage, openNames, {
+    isAudit,
+    isBehind: conflicts !== undefined,
+  });
   return [
     ...(rivalRoot ? [secondRoot(rivalRoot)] : []),
     ...policyFindings(facts),
+    ...(facts.unkept.length > 0 ? [unkept(facts.unkept)] : []),
     ...facts.editedArchives.map(editedArchive),
+    ...(facts.openStrangers.length > 0 ? [unsignedAttachments(facts.openStrangers)] : []),
     ...oneWriter({ open, trust, edits: coverage.uncovered }),
-    ...uncovered.map((finding) =>
-      conflicts && finding.next.command?.args[0] !== "next" ? afterUpdating(finding) : finding,
-    ),
+    ...uncovered,
   ];
 }
 
-const UPDATE = "Merge the target into this branch, or rebase on it";
+/** A forced push may rewrite commits, but no journal that the target has may lose an entry. */
+export function judgeRewrite(before: readonly Signed[], after: readonly Signed[]): Finding[] {
+  const isKept = (record: Signed) =>
+    after.some((other) => other.id === record.id && extendsJournal(record, other));
+  return before
+    .filter((record) => record.state && !isKept(record))
+    .map(({ folder }) => ({
+      rule: "journal-grows",
+      path: folder,
+      message: `The target has entries in the journal of ${folder} that this would drop.`,
+      next: { actor: "agent", repair: `${UPDATE}, and push without force` },
+    }));
+}
 
 function conflicting(paths: readonly string[]): Finding {
   const message = `What would land is not known: the branch conflicts with the target in ${listSome(paths)}.`;
@@ -61,11 +83,25 @@ function conflicting(paths: readonly string[]): Finding {
   };
 }
 
-/** The commands that mend an approval work on the branch as it is. */
-function afterUpdating(finding: Finding): Finding {
+function unkept(ids: readonly string[]): Finding {
   return {
-    ...finding,
-    next: { ...finding.next, repair: [UPDATE, finding.next.repair ?? "Then run"].join(". ") },
+    rule: "policy-approved",
+    message: `The policy edit takes authority from whoever signed ${listSome(ids)}, which landed without its knowing.`,
+    next: { ...SIGN_POLICY, repair: `${UPDATE}. Then keep those approvals with` },
+  };
+}
+
+function unsignedAttachments(paths: readonly string[]): Finding {
+  return {
+    rule: "code-covered",
+    path: paths[0],
+    paths,
+    message: `No gate has signed ${listSome(paths)}, and nothing but records and artifacts lands unsigned.`,
+    next: {
+      actor: "agent",
+      repair: "Remove what no gate covers, and have the rest approved",
+      command: skill("next"),
+    },
   };
 }
 
@@ -113,62 +149,5 @@ function editedArchive(path: string): Finding {
     path,
     message: `${path} has landed, and on the target the archive only grows.`,
     next: { actor: "agent", repair: "Restore it as the target has it" },
-  };
-}
-
-export function uncoveredFindings(
-  coverage: Omit<Coverage, "policy">,
-  openChanges: readonly string[],
-  audit = false,
-): Finding[] {
-  const stale = staleManifests(coverage);
-  const explained = new Set(stale.flatMap(({ paths }) => paths));
-  const others = pathsOf(coverage.uncovered).filter((path) => !explained.has(path));
-  const findings = stale.map(
-    ({ signed, paths }): Finding => ({
-      rule: "code-covered",
-      path: paths[0],
-      paths,
-      message: `The approval of ${signed.name ?? signed.id} does not cover ${listSome(paths)}: ${signed.problem ?? "the content is not what was approved"}.`,
-      // What an audit finds wrong with a key has usually landed, and cannot be reopened.
-      next: mend(audit && signed.problem ? { ...signed, name: undefined } : signed),
-    }),
-  );
-  if (others.length === 0) return findings;
-  const next: NextStep =
-    openChanges.length > 0
-      ? {
-          actor: "agent",
-          repair: `A person vouches for hand edits outside an open change. For the rest, finish ${listSome(openChanges)}`,
-          command: skill("next"),
-        }
-      : {
-          actor: "human",
-          repair: "Revert the code, or read it and sign for it",
-          command: VOUCH_COMMAND,
-        };
-  return [
-    ...findings,
-    {
-      rule: "code-covered",
-      path: others[0],
-      paths: others,
-      message: `No approval covers ${listSome(others)}.`,
-      next,
-    },
-  ];
-}
-
-function mend({ name, awaitsSigners }: SignedManifest): NextStep {
-  if (name === undefined)
-    return {
-      actor: "human",
-      repair: awaitsSigners ? "Another signer runs" : undefined,
-      command: VOUCH_COMMAND,
-    };
-  return {
-    actor: "agent",
-    repair: "Check it again, then have it approved again",
-    command: skill("check", "--change", name),
   };
 }

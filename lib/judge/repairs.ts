@@ -17,3 +17,5 @@ export const SIGN_POLICY: NextStep = {
 };
 
 export const VOUCH_COMMAND = skill("vouch", "-m", WHY);
+
+export const UPDATE = "Merge the target into this branch, or rebase on it";

@@ -144,16 +144,15 @@ export function sameGrant(a: Grant | undefined, b: Grant | undefined): boolean {
   return a === b || canonical(a) === canonical(b);
 }
 
-/** The conflicts that a new signature on the wanted paths settles. */
-export function supersededIn(
-  conflicts: Record<string, string[]>[],
-  wanted: (path: string) => boolean,
-): SignedCode["supersedes"] {
-  const byPath = new Map<string, string[]>();
-  for (const [path, ids] of conflicts.flatMap((one) => Object.entries(one))) {
-    if (wanted(path)) byPath.set(path, [...new Set([...(byPath.get(path) ?? []), ...ids])]);
-  }
-  return byPath.size > 0 ? Object.fromEntries(byPath) : undefined;
+/**
+ * What several signers must agree on. A question may get its first answer between two signatures, and where each signer
+ * stood only helps to place and order the hunks.
+ */
+export function agreedPart(grant: Grant): unknown {
+  const manifest = manifestOf(grant)?.map((delta) => ({ ...delta, after: undefined }));
+  return isPolicyGrant(grant)
+    ? grant
+    : { ...grant, manifest, questions: undefined, base: undefined };
 }
 
 export const messageIn = (grant: Grant | undefined) =>

@@ -18,6 +18,8 @@ export type RuleId =
   | "approval-signed"
   | "records-kept"
   | "policy-approved"
+  | "policy-current"
+  | "ref-unambiguous"
   | "root-pinned"
   | "code-covered"
   | "key-attended"

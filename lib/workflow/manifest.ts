@@ -39,3 +39,6 @@ export async function mergeEntries(
   const merged = base === ours ? theirs : await merge(base, ours, theirs);
   return merged && `${mode} ${merged}`;
 }
+
+export const SUBMODULE = "160000";
+export const byPath = (a: { path: string }, b: { path: string }) => (a.path < b.path ? -1 : 1);

@@ -1,7 +1,10 @@
 // Each unapproved edit belongs to exactly one change, or to the person. This is the only place that says which.
+
 import type { Change } from "./change.ts";
+import type { Matcher } from "./globs.ts";
 import { baselineOf } from "./journal.ts";
 import type { Delta } from "./manifest.ts";
+import { isUnder, KIT } from "./paths.ts";
 import type { Trust } from "./policy-chain.ts";
 import { ownFiles, presentScope, statedScope } from "./scope.ts";
 
@@ -22,13 +25,14 @@ export function ownership(open: readonly Change[], trust: Trust, acting?: Change
   const others = open.filter(({ id }) => id !== acting?.id).sort(byClaim);
   const claims = (acting ? [acting, ...others] : others).map((change) => ({
     change,
-    isArtifact: ownFiles(change),
+    isArtifact: artifactsMatcher(change),
     inScope: hasWritten(change) ? presentScope(change, trust) : () => false,
   }));
 
   return (edit) => {
     const keeper = claims.find(({ isArtifact }) => isArtifact(edit.path));
     if (keeper) return keeper.change;
+    if (isUnder(edit.path, KIT)) return undefined;
     const writers = claims.filter(({ inScope }) => inScope(edit.path)).map(({ change }) => change);
     if (writers.length < 2) return writers[0];
     return writers.find((change) => hasChecked(change, edit)) ?? writers[0];
@@ -41,7 +45,7 @@ export function codeOwnedBy<T extends Edit>(
   edits: readonly T[],
   ownerOf: OwnerOf,
 ): T[] {
-  const isArtifact = ownFiles(change);
+  const isArtifact = artifactsMatcher(change);
   return edits.filter((edit) => !isArtifact(edit.path) && ownerOf(edit)?.id === change.id);
 }
 
@@ -54,4 +58,9 @@ function byClaim(a: Change, b: Change): number {
 function hasChecked({ evidence }: Change, edit: Edit): boolean {
   const checked = evidence.at(-1)?.manifest ?? [];
   return checked.some(({ path, new: entry }) => path === edit.path && entry === edit.new);
+}
+
+function artifactsMatcher(change: Change): Matcher {
+  const isExternal = ownFiles(change);
+  return (path) => isUnder(path, change.folder) || isExternal(path);
 }

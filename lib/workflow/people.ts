@@ -1,5 +1,5 @@
 import type { ChangeGrant, GrantOf } from "./approval.ts";
-import { type Approval, grantFor, type Signature } from "./approval.ts";
+import { type Approval, agreedPart, grantFor, type Signature } from "./approval.ts";
 import { canonical } from "./digest.ts";
 import { gateRule, type Policy, type Signer } from "./policy.ts";
 
@@ -108,8 +108,8 @@ export function tally<G extends string>(
     const policy = grant && policyFor(approval);
     const person = policy && approver(approval, gate, policy, now).person;
     if (!grant || !policy || !person) continue;
-    // A question may get its first answer between two people's signatures.
-    const key = approvals.length > 1 ? canonical({ ...grant, questions: undefined }) : "";
+
+    const key = approvals.length > 1 ? canonical(agreedPart(grant)) : "";
     const required = gateRule(policy.settings, gate).required ?? 1;
     const counted = tallies.get(key) ?? { grant, approvals: [], people: [], required, open: false };
     counted.approvals.push(approval);

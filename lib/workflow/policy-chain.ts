@@ -21,6 +21,8 @@ export interface Trust {
   policies: Record<string, Policy>;
   /** The records that the next policy approval must name. More than one after concurrent edits. */
   latest: string[];
+  /** Present where the root was signed in format 1. Once an upgrade has named the target's tips, that format ends there. */
+  oldReading?: { until: string[] | undefined };
 }
 
 function rootApproval(record: PolicyRecord): Approval | undefined {
@@ -84,9 +86,9 @@ export function resolveTrust(
   pin: string | undefined,
 ): Trust | undefined {
   const roots = records.flatMap((record) => {
-    const receipt = rootApproval(record)?.receipt;
+    const { receipt, statement } = rootApproval(record) ?? {};
     return receipt && record.policy && record.grant
-      ? [{ receipt, policy: record.policy, grant: record.grant }]
+      ? [{ receipt, policy: record.policy, grant: record.grant, format: statement?.schema_version }]
       : [];
   });
   const root = roots.find(({ receipt }) =>
@@ -95,7 +97,11 @@ export function resolveTrust(
   if (!root) return undefined;
 
   const policies = followPolicy(root.policy, records, root.receipt);
+  const upgrade = records.find(
+    ({ id, grant }) => grant?.old_reading_until && policies.some((policy) => policy.id === id),
+  );
   return {
+    oldReading: root.format === 1 ? { until: upgrade?.grant?.old_reading_until } : undefined,
     root: root.receipt,
     rootGrant: root.grant,
     current: policies.at(-1) ?? root.policy,
@@ -107,4 +113,9 @@ export function resolveTrust(
 /** The policy that an approval was signed under. What a key approved before its removal stays valid. */
 export function policyNamedBy(trust: Trust, { statement }: Approval): Policy | undefined {
   return statement && trust.policies[statement.policy];
+}
+
+export function bySigningTime(a: Signed, b: Signed): number {
+  const signedAt = ({ approvals }: Signed) => approvals[0]?.statement?.signed_at ?? "";
+  return signedAt(a) < signedAt(b) ? -1 : 1;
 }

@@ -10,10 +10,32 @@ export interface Settings extends Required<Omit<PolicyFile, "schema_version" | "
 
 export type GateRule = Settings["gates"][string];
 
+const LOCKFILES = [
+  "package-lock.json",
+  "npm-shrinkwrap.json",
+  "pnpm-lock.yaml",
+  "yarn.lock",
+  "bun.lock",
+  "bun.lockb",
+  "deno.lock",
+  "Cargo.lock",
+  "go.sum",
+  "poetry.lock",
+  "uv.lock",
+  "Pipfile.lock",
+  "Gemfile.lock",
+  "composer.lock",
+  "gradle.lockfile",
+  "packages.lock.json",
+  "pubspec.lock",
+  "flake.lock",
+];
+
 export const DEFAULT_SETTINGS: Settings = {
   target: "main",
   guarded: ["**"],
   protected: [],
+  generated: LOCKFILES.map((name) => `**/${name}`),
   checks: [],
   layers: [],
   rerun: "approve",

@@ -97,8 +97,7 @@ test("a line of megabytes is shown to its end", () => {
 });
 
 test("a line of code that looks like a patch's header is still shown", () => {
-  const patch =
-    "diff --git a/x b/x\nindex 1..2 100644\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- a/y\n+++ b/y\n";
+  const patch = "file x\n@@ -1 +1 @@\n--- a/y\n+++ b/y\n";
   expect(screenOf(patch, "diff")).toEqual([
     "Title",
     "  | file x",
@@ -166,9 +165,9 @@ test("code is shown though a NUL or an attribute makes git call it binary, and c
   });
 
   const { stdout, stderr, output } = repo.human.must("approve", "--yes");
-  expect(stdout).toContain("WARNING: Files that git calls binary");
+  expect(stdout).toContain("WARNING: Files that cannot be shown whole");
   expect(stdout).toContain("  | +// <U+0000>\n  | +sendOrdersElsewhere();");
-  expect(stdout).toContain("src/junk.js (924 bytes; only its readable parts are shown)");
+  expect(stdout).toContain("src/junk.js: it is binary, and only its readable parts are shown");
   expect(stdout).toContain("  | +*/ dropEveryTable();");
   expect(stderr).toContain("  ~ 94 more blank lines\n  | Accept this result? [y/N]\n-> passed");
   expect(output.match(/^== result ==/gm)).toHaveLength(1);

@@ -221,8 +221,7 @@ test("renames, binary files, odd names and very long files are all listed", () =
     { title: "src/forge.js" },
     { title: "src/long.js", added: 30_000, note: expect.stringContaining("Too long") },
     { title: "src/orders.js -> src/moved.js" },
-    { title: "src/é b.png", patch: expect.stringContaining("Binary") },
-    { title: "Diff, inside src/é b.png", patch: expect.stringContaining("+steal();") },
+    { title: "src/é b.png", patch: expect.stringContaining("+steal();") },
   ]);
   expect(repo.agent.must("review", "--format", "markdown").stdout.length).toBeLessThan(65_000);
 });

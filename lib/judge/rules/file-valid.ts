@@ -1,9 +1,8 @@
 import { isChange, type Signed } from "../../workflow/change.ts";
-import { artifactsOf } from "../../workflow/definition.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import { isRegularFile } from "../../workflow/manifest.ts";
-import { isRecordPath, isUnder, POLICY_RECORDS, recordFolder } from "../../workflow/paths.ts";
+import { isRecordPath, recordFolder } from "../../workflow/paths.ts";
 import { isNewFile, type Rule, type Touched } from "../facts.ts";
+import { roleOf } from "./record-files.ts";
 
 export const fileValid: Rule = ({ deltas, touched }) => [
   ...deltas
@@ -22,30 +21,14 @@ function newFaults(touched: Touched): Finding[] {
       : []),
   ];
   const known = new Set(before.flatMap(faultsOf).map(({ message }) => message));
-  // No approval covers these folders, so they must not become a place to keep code.
-  const strangers = Object.entries(after.files)
-    .filter(
-      ([file, entry]) =>
-        isNewFile(touched, file) && !(isRegularFile(entry) && belongs(after, file)),
-    )
-    .map(([file]) => misplaced(`${after.folder}/${file}`));
+  const workflow = isChange(after) ? after.workflow : undefined;
+  const strangers = Object.keys(after.files)
+    .filter((file) => isNewFile(touched, file) && !roleOf(after, workflow, file))
+    .map((file) => misplaced(`${after.folder}/${file}`));
   return [
     ...faultsOf(after).filter(({ message }) => !known.has(message)),
     ...(after.problems.length > 0 ? [] : strangers),
   ];
-}
-
-function belongs(record: Signed, file: string): boolean {
-  if (/^approvals\/[^/]+\.json$/.test(file)) return true;
-  if (!isChange(record))
-    return (
-      isUnder(record.folder, POLICY_RECORDS) &&
-      /^(policy\.yaml|allowed_signers|openpgp\/[^/]+\.asc)$/.test(file)
-    );
-  if (/^(state\.json|(evidence|requests)\/[^/]+\.json|previews\/.+)$/.test(file)) return true;
-  return artifactsOf(record.workflow).some(
-    (artifact) => !artifact.external && isUnder(file, artifact.file),
-  );
 }
 
 function misplaced(path: string): Finding {

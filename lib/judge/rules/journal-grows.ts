@@ -17,7 +17,8 @@ export const journalGrows: Rule = ({ touched }) =>
       : [];
   });
 
-function dropsVoiding(parent: Signed, after: Signed): boolean {
+/** Whether one journal voids an approval, after the two part ways, that the other lets stand. */
+export function dropsVoiding(parent: Signed, after: Signed): boolean {
   const fork = sharedEntries(parent, after);
   const voided = ({ state }: Signed) =>
     state?.journal

@@ -1,9 +1,10 @@
 import { UsageError } from "../../errors.ts";
 import { commitsTouching } from "../../git/commits.ts";
 import { readHistory } from "../../git/history.ts";
-import { recoverApproved, replay } from "../../judge/replay.ts";
+import { reapply } from "../../git/merging.ts";
+import { fileAt } from "../../git/trees.ts";
 import { publish } from "../../store/clone/publish.ts";
-import { localContents, sightingsOf } from "../../store/history/contents.ts";
+import { recoverBlob, sightingsOf } from "../../store/history/lost-blobs.ts";
 import { grantFor } from "../../workflow/approval.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
@@ -45,19 +46,14 @@ export async function prepareRevert(session: Session, name: string): Promise<Res
 
   const [arrival = head] = await commitsTouching(repo, head, record.folder, { most: 1 });
   const history = await readHistory(repo, [`--max-count=${MOST_COMMITS}`, arrival]);
-  const contents = localContents(reader);
+
   const reverts: Delta[] = [];
   const conflicts: string[] = [];
   for (const approved of grantFor(approval, RESULT)?.manifest ?? []) {
     const { path } = approved;
-    const present = await contents.entryAt(head, path);
-    await recoverApproved(approved, () => sightingsOf(history, history.length, path), contents);
-    const reverted = await replay(
-      { path, old: approved.new, new: approved.old },
-      present,
-      () => [],
-      contents,
-    );
+    const present = await fileAt(repo.objects, head, path);
+    await recoverBlob(repo, approved, () => sightingsOf(history, history.length, path));
+    const reverted = await reapply(repo, { path, old: approved.new, new: approved.old }, present);
     if (reverted === undefined) conflicts.push(path);
     else if (reverted !== present) reverts.push({ path, old: present, new: reverted });
   }

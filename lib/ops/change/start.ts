@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../errors.ts";
 import { spelled } from "../../runnable.ts";
-import { noteLanded, readUnlanded } from "../../store/history/unlanded.ts";
+import { noteSettled } from "../../store/clone/settled.ts";
+import { readUnlanded } from "../../store/history/unlanded.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { fileFindings } from "../../store/parse/parsed.ts";
 import { readWorkflow } from "../../store/read/workflow.ts";
@@ -106,7 +107,7 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
       isSettled(session),
     ]);
     if (findings.length > 0) return { refused, findings };
-    if (settled) noteLanded(session.repo, session.head);
+    if (settled) noteSettled(session.repo, session.head);
 
     const after = await openSession(reader);
     const change = (await reader.record(after.view, folder, trust)) as Change;
@@ -139,7 +140,7 @@ async function isSettled(session: Session): Promise<boolean> {
   if ((await reader.openChanges(view, trust)).some(hasWritten)) return false;
   const { uncovered, strayPolicies, manifests, start } = await readUnlanded(reader, head, trust);
   if (uncovered.length > 0 || strayPolicies.length > 0) return false;
-  if (manifests.some(({ problem }) => problem)) return false;
+  if (manifests.some(({ flaw }) => flaw)) return false;
   const abandoned = await leftBehind(session, start);
   return abandoned.every(({ followedByResult }) => followedByResult);
 }

@@ -2,14 +2,19 @@ import { Undecided } from "../../errors.ts";
 import { parentsOfNewCommits } from "../../git/commits.ts";
 import { readHistory } from "../../git/history.ts";
 import { isAboutCode, settleVerdicts } from "../../judge/commit.ts";
+import { judgeRewrite } from "../../judge/landing.ts";
+import { UPDATE } from "../../judge/repairs.ts";
+import { refUnambiguous } from "../../judge/rules/ref-unambiguous.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { Finding } from "../../workflow/finding.ts";
+import { archiveFolder } from "../../workflow/paths.ts";
 import { isRetired } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import type { LocalJudgement } from "../transaction/judge-commits.ts";
 import { judgeMove } from "../transaction/judge-landing.ts";
 import { withReader } from "../transaction/session.ts";
+import { audit } from "./audit.ts";
 import { leftInHistory } from "./untracked.ts";
 
 export interface Push {
@@ -24,6 +29,8 @@ export interface Update {
   ref: string;
   base: string | undefined;
   head: string | undefined;
+  /** False only for a deletion. A ref may also name something that is no commit. */
+  remains: boolean;
 }
 
 export const exists = (oid: string) => /[^0]/.test(oid);
@@ -48,7 +55,7 @@ export async function readUpdate({ objects }: Reader, push: Push): Promise<Updat
   const [base, head] = await Promise.all(
     [push.old, push.new].map((oid) => (exists(oid) ? objects.commitId(oid) : undefined)),
   );
-  return { ref: push.ref, base, head };
+  return { ref: push.ref, base, head, remains: exists(push.new) };
 }
 
 /**
@@ -72,8 +79,22 @@ export function guardPushes(
     const judgements = await Promise.all(landings.map((update) => judgeTarget(reader, update)));
     const tips = [...landings, ...others].flatMap(({ head }) => head ?? []);
     judgements.push(refusing(...(await leftInHistory(reader, [...new Set(tips)]))));
-    return joinJudgements([...judgements, await judgeOtherRefs(reader, others, landings, known)]);
+
+    const target = targetRef((await reader.view(await reader.objects.commitId("HEAD"))).trust);
+    const misleading = refusing(...misleadingRefs(others, target ? [target] : []));
+    return joinJudgements([
+      ...judgements,
+      misleading,
+      await judgeOtherRefs(reader, others, landings, known),
+    ]);
   });
+}
+
+export function misleadingRefs(updates: readonly Update[], targets: readonly string[]): Finding[] {
+  // On some file systems, deleting MAIN deletes main.
+  const isRisky = ({ ref, remains }: Update) =>
+    remains || targets.some((target) => target.toLowerCase() === ref.toLowerCase());
+  return updates.filter(isRisky).flatMap(({ ref }) => refUnambiguous(ref, targets));
 }
 
 async function isTarget(reader: Reader, { ref, base, head }: Update): Promise<boolean> {
@@ -87,7 +108,7 @@ async function isTarget(reader: Reader, { ref, base, head }: Update): Promise<bo
 /** The target is about to become `head` as it is, whether or not that keeps its commits. */
 export async function judgeTarget(
   reader: Reader,
-  { ref, base, head }: Update,
+  { ref, base, head }: Omit<Update, "remains">,
 ): Promise<LocalJudgement> {
   if (!head)
     return refusing({
@@ -96,7 +117,13 @@ export async function judgeTarget(
       next: { actor: "human", repair: "Name another target in the policy first" },
     });
   const judgement = await judgeMove(reader, { base, head, forced: true });
-  if (judgement) return { findings: judgement.findings, tolerated: judgement.reported };
+  if (judgement) {
+    const rewrite =
+      base && judgement.findings.length === 0
+        ? await judgeForcedPush(reader, base, head, judgement.trust)
+        : [];
+    return { findings: [...judgement.findings, ...rewrite], tolerated: judgement.reported };
+  }
   return refusing({
     rule: "root-pinned",
     message: `${ref} does not hold the pinned root, ${reader.pin}.`,
@@ -105,6 +132,34 @@ export async function judgeTarget(
       repair: "Merge the commits that hold it, or ask a signer for the right root and pin it",
     },
   });
+}
+
+/** A push that drops commits must keep every journal entry, and leave a history that passes the audit. */
+async function judgeForcedPush(
+  unpinned: Reader,
+  base: string,
+  head: string,
+  trust: Trust,
+): Promise<Finding[]> {
+  if (await unpinned.repo.isAncestor(base, head)) return [];
+  const reader = unpinned.withPin(trust.root);
+  const [before, after] = await Promise.all([reader.view(base), reader.view(head)]);
+  const open = await reader.openRecords(before, trust);
+  const places = open.flatMap(({ id, folder }) => [folder, archiveFolder(id)]);
+  const kept = await Promise.all(places.map((folder) => reader.record(after, folder, trust)));
+  const dropped = judgeRewrite(
+    open,
+    kept.filter((record) => record !== undefined),
+  );
+  if (dropped.length > 0) return dropped;
+
+  const audited = await audit(reader, head);
+  const next = { actor: "agent", repair: `${UPDATE}, and push without force` } as const;
+  return (audited?.findings ?? []).map((finding) => ({
+    ...finding,
+    message: `The rewritten history would fail the audit. ${finding.message}`,
+    next,
+  }));
 }
 
 /** Faults in `.skill/` among the commits that are new. Each commit is read once, however many tags lead to it. */

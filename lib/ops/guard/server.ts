@@ -15,6 +15,7 @@ import {
   joinJudgements,
   judgeOtherRefs,
   judgeTarget,
+  misleadingRefs,
   type Push,
   readUpdate,
   refusing,
@@ -36,7 +37,12 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
     const updates = await Promise.all(
       pushes.map((push) => readUpdate(reader, { ...push, ref: resolve(push.ref) })),
     );
-    if (!configured) return awaitFirstPolicy(reader, updates, resolve);
+    if (!configured) {
+      const misleading = misleadingRefs(updates, []);
+      return misleading.length > 0
+        ? refusing(...misleading)
+        : awaitFirstPolicy(reader, updates, resolve);
+    }
 
     const targets = await followTargets(reader, `refs/heads/${configured}`, resolve);
     const landings = updates.filter(({ ref }) => targets.includes(ref));
@@ -44,9 +50,7 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
     const rivals = await Promise.all(
       others.map((update) => rivalTarget(reader, update, targets[0] as string)),
     );
-    const judgements = [
-      refusing(...others.flatMap((update) => lookAlikes(update, targets)), ...rivals.flat()),
-    ];
+    const judgements = [refusing(...misleadingRefs(others, targets), ...rivals.flat())];
     for (const update of landings) {
       // A newly named target continues from the one that named it.
       const earlier = targets[targets.indexOf(update.ref) - 1];
@@ -168,22 +172,6 @@ async function rivalTarget(
       message,
       skill("server", "install", "--root", blank("digest"), "--target", blank("branch")),
     ),
-  ];
-}
-
-/** Refs that git or a file system would take for the target. */
-function lookAlikes({ ref, head }: Update, targets: string[]): Finding[] {
-  const fold = (name: string) => name.normalize().toLowerCase();
-  const imitated = targets.find((target) => {
-    const short = target.slice("refs/heads/".length);
-    return (
-      fold(ref) === fold(target) || (head && [`refs/${short}`, `refs/tags/${short}`].includes(ref))
-    );
-  });
-  if (!imitated) return [];
-  const next = { actor: "agent", repair: "Give it another name" } as const;
-  return [
-    { rule: "records-kept", message: `${ref} could be taken for the target, ${imitated}.`, next },
   ];
 }
 

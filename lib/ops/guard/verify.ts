@@ -1,8 +1,9 @@
 import { Undecided, UsageError } from "../../errors.ts";
 import type { CheckListener } from "../../evidence/run-check.ts";
 import { shallowClone } from "../../git/history.ts";
+import { rivalRefs } from "../../git/refs.ts";
 import { diffTrees } from "../../git/trees.ts";
-import { noteLanded } from "../../store/history/unlanded.ts";
+import { noteSettled } from "../../store/clone/settled.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { isVouch } from "../../workflow/approval.ts";
 import { isChange } from "../../workflow/change.ts";
@@ -54,6 +55,11 @@ export async function resolveRange(
   range = "HEAD",
 ): Promise<{ base: string | undefined; head: string }> {
   const resolve = async (name: string) => {
+    const rivals = await rivalRefs(repo, name.replace(/[~^].*|@\{.*/, "") || "HEAD");
+    if (rivals.length > 0)
+      throw new UsageError(
+        `"${name}" could mean ${rivals.join(" or ")}. Give the full name of one that exists.`,
+      );
     const commit = await objects.commitId(name || "HEAD");
     if (commit) return commit;
     if (repo.shallowCommits().size > 0) throw shallowClone();
@@ -101,14 +107,14 @@ export function verify(
       head === (await reader.objects.commitId("HEAD"))
     ) {
       if ((await reader.repo.branch()) === trust.current.settings.target)
-        noteLanded(reader.repo, head);
+        noteSettled(reader.repo, head);
     }
     return {
       ok: findings.length === 0,
       ...about,
       commits,
-      approvals: coverage.manifests.flatMap(({ id, grant, people, problem }) =>
-        problem ? [] : [{ id, gate: grant.gate, people }],
+      approvals: coverage.manifests.flatMap(({ id, grant, people, flaw }) =>
+        flaw ? [] : [{ id, gate: grant.gate, people }],
       ),
       runs: rerun?.runs ?? [],
       findings,
@@ -141,7 +147,7 @@ async function rerunChecks(
   if ((await diffTrees(objects, checkedOut, span.head)).length > 0)
     throw new Undecided(`--rerun needs ${span.head} checked out.`);
   const results = coverage.manifests
-    .filter(({ problem, name }) => !problem && name !== undefined)
+    .filter(({ flaw, name }) => !flaw && name !== undefined)
     .slice(span.target ? 0 : -1);
   const open = await reader.openRecords(await reader.withPin(trust.root).view(span.head), trust);
   const unfinished = open

@@ -1,5 +1,5 @@
 import { SIGN_POLICY } from "../../judge/repairs.ts";
-import { unlandedSpan } from "../../store/history/unlanded.ts";
+import { unlandedSpan } from "../../store/history/target.ts";
 import { readPolicyFiles, readPolicyRecords } from "../../store/read/policy.ts";
 import type { Reader, View } from "../../store/read/reader.ts";
 import type { PolicyGrant } from "../../workflow/approval.ts";
@@ -8,7 +8,8 @@ import { blank, skill } from "../../workflow/command-line.ts";
 import { canonical, digestOf } from "../../workflow/digest.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import { unprovenDemands } from "../../workflow/lock-out.ts";
-import { pathsOf } from "../../workflow/manifest.ts";
+import type { Delta } from "../../workflow/manifest.ts";
+import { byPath, pathsOf } from "../../workflow/manifest.ts";
 import { archiveFolder, POLICY_RECORDS } from "../../workflow/paths.ts";
 import { tally } from "../../workflow/people.ts";
 import { gateRule, isRetired, type Policy } from "../../workflow/policy.ts";
@@ -22,6 +23,13 @@ import type { Signable } from "../sign/sign-statement.ts";
 import { Draft } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { exclusively, openForWriting, type Session, withReader } from "../transaction/session.ts";
+import {
+  approvalsToKeep,
+  baseOfEdit,
+  endOfOldReading,
+  removedByFork,
+  takenOver,
+} from "./handover.ts";
 import { differences, draftPolicy, type PolicyEdits } from "./policy-draft.ts";
 
 export interface PolicyRequest {
@@ -32,6 +40,8 @@ export interface PolicyRequest {
   /** Refuse when the policy files hold other edits, which would be signed under this message. */
   alone?: boolean;
   key?: string;
+  /** The edit is an upgrade, which ends the reading of format 1. */
+  upgrades?: boolean;
 }
 
 export interface PolicyApproved {
@@ -52,8 +62,12 @@ interface PolicyEdit extends Signable {
   grant: PolicyGrant;
   edited: Policy;
   people: string[];
+  /** What it changes, from the files themselves: a second signer reads those, not what the first one's statement says. */
+  manifest: Delta[];
+  kept: string[];
 }
 
+const MOST_KEPT_NAMED = 50;
 const refused = "cannot approve the policy";
 
 /** Signs the policy files under the policy before them, or adds a signature to an edit that needs several. */
@@ -68,14 +82,22 @@ export function approvePolicy(
     const accepted = await exclusively(reader.repo, rebuild);
     if (isRefusal(accepted)) return accepted;
     const { session, policy, grant } = accepted;
-    // A second signer reads what the files say, not what the first one's statement says of them.
-    const manifest = differences(policy.files, grant.files ?? {});
+    const { manifest, kept } = accepted;
+    const records = await readRecords(reader, session.view);
     const describe = async () => [
       ...listed("Why", grant.message ? [grant.message] : []),
       ...listed(
         "This ends git-skill here",
         isRetired(accepted.edited) ? ["Nothing will be guarded any more."] : [],
         "warning",
+      ),
+      ...listed(
+        "Approvals that stay valid, although their signers lose authority",
+        kept.length > 0 ? [listSome(kept, MOST_KEPT_NAMED)] : [],
+      ),
+      ...listed(
+        "History that is still read as format 1",
+        grant.old_reading_until?.map((commit) => `Up to ${commit}`),
       ),
       ...(await describeManifest(reader.repo, manifest, "Policy")),
     ];
@@ -94,14 +116,16 @@ export function approvePolicy(
       key: request.key,
       prepare: rebuild,
       prepared: accepted,
-      objections: (signature) =>
-        unprovenDemands(policy.settings, accepted.edited.settings, signature),
+      objections: (signature) => [
+        ...unprovenDemands(policy.settings, accepted.edited.settings, signature),
+        ...removedByFork(grant, records, session, signature),
+      ],
     });
     if (isRefusal(approved)) return approved;
     const { change } = accepted.statement;
-    const records = await readRecords(reader, await approved.signed.draft.view());
+    const signed = await readRecords(reader, await approved.signed.draft.view());
     const people = signersOf(
-      records.find((record) => record.id === change),
+      signed.find((record) => record.id === change),
       policy,
       session.trust.root,
     );
@@ -140,7 +164,10 @@ export async function standingPolicy({ reader, head, trust, view }: Session) {
     readRecords(reader, view),
     unlandedSpan(reader, head, trust),
   ]);
-  const current = followPolicy(span.policy, records, trust.root, span.now).at(-1) ?? trust.current;
+  const current =
+    followPolicy(span.policy, records, trust.root, span.past ? undefined : Date.now() / 1000).at(
+      -1,
+    ) ?? trust.current;
   const pending = records.filter(
     ({ id, grant }) => trust.latest.includes(id) && grant?.previous?.includes(current.id),
   );
@@ -188,11 +215,18 @@ async function prepare(
 
   const waiting = pending.find(({ grant }) => canonical(grant?.files) === canonical(files));
   if (waiting) edited = await draftPolicy(reader, head, waiting.id, edits, current);
-  const manifest = differences(current.files, files);
+  const base = await baseOfEdit(session, current);
+  const manifest = [
+    ...differences(current.files, files),
+    ...(await takenOver(session, current, edited.policy, base)),
+  ].sort(byPath);
+  const { keeps, records: kept } = await approvalsToKeep(session, current, edited.policy);
+  const until = request.upgrades ? await endOfOldReading(session) : undefined;
   const drifted =
     differences(await readPolicyFiles(reader, head, current.settings.protected), current.files)
       .length > 0;
-  if (!waiting && manifest.length === 0 && trust.latest.length === 1 && !drifted) {
+  const hasNews = manifest.length > 0 || keeps || until || trust.latest.length > 1 || drifted;
+  if (!waiting && !hasNews) {
     return impossible(refused, "The policy files are as they were last approved.", {
       actor: "human",
       repair: "Edit a file in .skill/ first",
@@ -205,6 +239,9 @@ async function prepare(
     digest: digestOf([previous, files]),
     message: request.message,
     previous,
+    base,
+    keeps,
+    old_reading_until: until,
     manifest,
     files,
   };
@@ -215,6 +252,8 @@ async function prepare(
     policy: current,
     grant,
     edited: edited.policy,
+    manifest: waiting ? withSigned(manifest, grant) : manifest,
+    kept: waiting ? (grant.keeps ?? []) : kept,
     people: signersOf(waiting, current, trust.root),
     draft,
     folder: archiveFolder(id),
@@ -225,4 +264,10 @@ async function prepare(
       return `policy: ${grant.message || "update"}`;
     },
   };
+}
+
+/** A second signer also signs whatever else the first one's statement lists. */
+function withSigned(manifest: Delta[], grant: PolicyGrant): Delta[] {
+  const shown = new Set(manifest.map(canonical));
+  return [...manifest, ...(grant.manifest ?? []).filter((delta) => !shown.has(canonical(delta)))];
 }

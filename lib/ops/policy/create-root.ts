@@ -8,7 +8,7 @@ import { BRANCHES, commitAtRef, referentOf } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { emailOf } from "../../git/write.ts";
 import { requireCheckedOut } from "../../store/clone/sparse.ts";
-import { targetTips } from "../../store/history/unlanded.ts";
+import { targetTips } from "../../store/history/target.ts";
 import { CLONE_HOOKS } from "../../store/install/hook-scripts.ts";
 import { installHooks } from "../../store/install/hooks.ts";
 import { initialPolicy, kitFiles } from "../../store/install/kit.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Undecided } from "../../errors.ts";
 import { spelled } from "../../runnable.ts";
-import { targetTips } from "../../store/history/unlanded.ts";
+import { targetTips } from "../../store/history/target.ts";
 import { signingKey } from "../../trust/signing-key.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import type { Refusal } from "../../workflow/finding.ts";

@@ -56,6 +56,7 @@ export async function upgrade(
     {
       message: `Upgrade the kit to ${to}`,
       key: request.key,
+      upgrades: true,
       // Planned again at each reading, so that a file edited in the meantime is never overwritten.
       edits: async (session) => (await planKitMerge(session, request)).edits,
     },

@@ -1,4 +1,4 @@
-import type { Coverage } from "../../judge/coverage.ts";
+import type { Coverage } from "../../judge/coverage/facts.ts";
 import { isAmong, questionsOf } from "../../workflow/answers.ts";
 import { grantFor, isResult } from "../../workflow/approval.ts";
 import type { ReviewFinding } from "../../workflow/artifacts.ts";
@@ -87,8 +87,8 @@ export async function reportChange(
   ]);
   // The target judges a result by its own policy, and by the code that arrives.
   const reason =
-    signed?.problem ?? (edited.length > 0 ? "the code changed after approval" : undefined);
-  const whileUnapproved = signed?.awaitsSigners ? "pending" : "stale";
+    signed?.flaw?.text ?? (edited.length > 0 ? "the code changed after approval" : undefined);
+  const whileUnapproved = signed?.flaw?.code === "awaits-signers" ? "pending" : "stale";
   const result: Partial<GateReport> | undefined = signed && {
     status: reason ? whileUnapproved : "approved",
     people: signed.people,

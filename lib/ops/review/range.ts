@@ -1,7 +1,7 @@
 import { commitsTouching } from "../../git/commits.ts";
 import { diffTrees } from "../../git/trees.ts";
-import { archiveFoldersIn } from "../../store/history/steps.ts";
-import { targetTips, unlandedSpan } from "../../store/history/unlanded.ts";
+import { archiveFoldersIn } from "../../store/history/archive.ts";
+import { targetTips, unlandedSpan } from "../../store/history/target.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { ARCHIVE } from "../../workflow/paths.ts";
@@ -14,7 +14,7 @@ const MOST_STEPS_BACK = 50;
 export async function defaultRange(session: Session): Promise<Move> {
   const { repo, reader, head, trust, view } = session;
   const tips = await targetTips(repo, trust.current.settings.target);
-  const { start } = await unlandedSpan(reader, head, trust, tips);
+  const { start } = await unlandedSpan(reader, head, trust);
   if (start && start !== head && (await reader.view(start)).trust) {
     for (const tip of tips) if (await repo.isAncestor(start, tip)) return { base: tip, head };
     return { base: start, head };

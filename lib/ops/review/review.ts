@@ -1,6 +1,6 @@
 import { UsageError } from "../../errors.ts";
 import { diffTrees } from "../../git/trees.ts";
-import { archiveFoldersIn } from "../../store/history/steps.ts";
+import { archiveFoldersIn } from "../../store/history/archive.ts";
 import { isAuthorityFile } from "../../store/read/policy.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { isVouch, manifestOf, messageIn } from "../../workflow/approval.ts";
@@ -120,7 +120,10 @@ async function describeMove(
   const open = await reader.openRecords(view, trust);
   const codes = new Map<Signed, Code>();
   for (const change of open.filter(isChange).filter(hasWritten))
-    codes.set(change, await readCode(session, change, { ...coverage, start: span.start }));
+    codes.set(
+      change,
+      await readCode(session, change, { ...coverage, start: span.start, rebuilt: [] }),
+    );
   const owned = new Set([...codes.values()].flatMap(({ manifest }) => pathsOf(manifest)));
   const loose = coverage.uncovered.filter(({ path }) => !owned.has(path));
   const reviewed: Reviewed = { session, coverage, deltas, loose };
@@ -140,12 +143,10 @@ async function describeMove(
 
   const changes: ChangeReport[] = [];
   const oneGates: OneGateReport[] = [];
-  const judged = new Set(objects.unwritten.keys());
+
   for (const record of records) {
     if (isChange(record)) changes.push(await reportChange(reviewed, record, codes.get(record)));
     else if (record.problems.length === 0) oneGates.push(await reportOneGate(reviewed, record));
-    // Each diff writes out every object held in memory, so the trees made for earlier ones must go.
-    for (const oid of objects.unwritten.keys()) if (!judged.has(oid)) objects.unwritten.delete(oid);
   }
 
   const ownerOf = ownership(open.filter(isChange), trust);
@@ -222,7 +223,7 @@ async function reportOneGate(
     id: record.id,
     kind,
     message: messageIn(grant),
-    problem: accepted ? signed?.problem : "it is not approved under the target's policy",
+    problem: accepted ? signed?.flaw?.text : "it is not approved under the target's policy",
     signatures: approvals.map((approval) => reportSignature(record, approval, trust)),
     excuses: (grant && isVouch(grant) && grant.excuses) || [],
     code: await reportCode(repo, manifest, deltas),

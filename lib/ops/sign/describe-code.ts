@@ -1,115 +1,91 @@
-import { manifestPatch, textPatch } from "../../git/patches.ts";
+// The part of a screen that shows code.
+
 import type { Repository } from "../../git/repository.ts";
-import type { Delta } from "../../workflow/manifest.ts";
-import { type Entry, isRegularFile, type Manifest, oidOf } from "../../workflow/manifest.ts";
+import { spelled } from "../../runnable.ts";
+import { isAtHand, readDiffs } from "../../store/history/diffs.ts";
+import type { FileDiff } from "../../workflow/diff/file-diff.ts";
+import { escapedPath } from "../../workflow/diff/file-diff.ts";
+import type { Manifest } from "../../workflow/manifest.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
 import type { Section } from "./person.ts";
 import { listed } from "./person.ts";
 
-const MOST_READ_BYTES = 64 << 20;
-/** git calls a file binary when it finds a NUL this near the start. */
-const SNIFFED_BYTES = 8000;
-
-/** A manifest's diff. One NUL makes git skip a file that still runs as code, so those files are shown too. */
-export async function describePatch(
-  repo: Repository,
-  manifest: Manifest,
-  title: string,
-): Promise<Section[]> {
-  const patch = await manifestPatch(repo, manifest);
-  const sections: Section[] = [{ title, kind: "diff", body: patch }];
-  if (!/^Binary files /m.test(patch)) return sections;
-
-  const read = async (entry: Entry) =>
-    isRegularFile(entry)
-      ? repo.objects.require(oidOf(entry), MOST_READ_BYTES)
-      : { size: 0, body: Buffer.alloc(0) };
-  const binary: string[] = [];
-  for (const { path, old, new: entry } of manifest) {
-    if (!entry) continue;
-    const [before, after] = await Promise.all([read(old), read(entry)]);
-    const tooLarge = Math.max(before.size, after.size) > MOST_READ_BYTES;
-    if (
-      !tooLarge &&
-      ![before, after].some(({ body }) => body.subarray(0, SNIFFED_BYTES).includes(0))
-    )
-      continue;
-
-    const whole = !tooLarge && isMostlyText(after.body);
-    const part = whole ? "shown as text" : "only its readable parts are shown";
-    const shown = tooLarge ? "too large to show" : part;
-    binary.push(`${path.replaceAll("\n", "\\n")} (${after.size} bytes; ${shown})`);
-    const [was, is] = [readable(before.body), readable(after.body)];
-    if (!tooLarge && was !== is)
-      sections.push({
-        title: `${title}, inside ${path}`,
-        kind: "diff",
-        body: await textPatch(repo, was, is),
-      });
-  }
-  const warning: Section = {
-    title: "Files that git calls binary",
-    kind: "warning",
-    body: binary.join("\n"),
-  };
-  return binary.length > 0 ? [warning, ...sections] : sections;
-}
-
-function isMostlyText(bytes: Buffer): boolean {
-  return bytes.toString().replace(/[^\ufffd]+/g, "").length <= bytes.length / 20;
-}
-
-function readable(bytes: Buffer): string {
-  return isMostlyText(bytes)
-    ? bytes.toString()
-    : (bytes.toString("latin1").match(/[ -~\t\n]{16,}/g) ?? []).join("\n");
+/** What is not shown whole is said first. */
+export function describeDiffs(diffs: readonly FileDiff[], title = "Code"): Section[] {
+  if (diffs.length === 0) return [{ title, kind: "warning", body: "No guarded file changes." }];
+  const count = `${diffs.length} ${diffs.length === 1 ? "file" : "files"}`;
+  return [
+    ...omissions(diffs),
+    ...listed(`${title}: ${count}`, diffs.map(summaryLine)),
+    ...patchSection(diffs, "Diff"),
+  ];
 }
 
 export async function describeManifest(
   repo: Repository,
   manifest: Manifest,
-  title = "Code",
+  title: string,
 ): Promise<Section[]> {
-  if (manifest.length === 0) return [{ title, kind: "warning", body: "No guarded file changes." }];
-  const letter = ({ old, new: entry }: Delta) => {
-    if (old === entry) return "=";
-    if (!old) return "A";
-    return entry ? "M" : "D";
-  };
+  return describeDiffs(await readDiffs(repo, manifest), title);
+}
+
+function omissions(diffs: readonly FileDiff[]): Section[] {
+  const partial = diffs.flatMap(({ path, partial: why, generated }) =>
+    why && !generated ? `${path}: ${WHY_PARTIAL[why]}` : [],
+  );
+  const folded = diffs
+    .filter(({ generated }) => generated)
+    .map(({ path, added, removed }) => `${path} +${added} -${removed}`);
   return [
+    ...listed("Files that cannot be shown whole", partial, "warning"),
     ...listed(
-      `${title}: ${manifest.length} ${manifest.length === 1 ? "file" : "files"}`,
-      manifest.map((delta) => `${letter(delta)} ${delta.path}`),
+      `Generated files, not shown here. To read them: ${spelled("review", "--full")}`,
+      folded,
     ),
-    ...(await describePatch(repo, manifest, "Diff")),
   ];
+}
+
+export const WHY_PARTIAL = {
+  binary: "it is binary, and only its readable parts are shown",
+  "too-large": "it is too large to show",
+};
+
+function summaryLine({ path, from, old, new: entry }: FileDiff): string {
+  if (from !== undefined) return `R ${from} -> ${path}`;
+  if (old === entry) return `= ${path} (stays as it is, whatever was approved before)`;
+  if (!old) return `A ${path}`;
+  return `${entry ? "M" : "D"} ${path}`;
+}
+
+function patchSection(diffs: readonly FileDiff[], title: string): Section[] {
+  const shown = diffs.filter(({ generated, patch }) => !generated && patch !== "");
+  const body = shown.map(({ path, patch }) => `file ${escapedPath(path)}\n${patch}`).join("\n\n");
+  return body ? [{ title, kind: "diff", body }] : [];
 }
 
 export async function codeSince(
   repo: Repository,
   then: Manifest,
   now: Manifest,
+  generated: readonly string[],
 ): Promise<Section[]> {
-  const [approved, present] = [then, now].map(
-    (manifest) => new Map(manifest.map((delta) => [delta.path, delta])),
-  );
-  const deltas = [...new Map([...(approved ?? []), ...(present ?? [])]).values()]
-    .map(({ path, old }) => ({
+  const approved = new Map(then.map((delta) => [delta.path, delta.new]));
+  const present = new Map(now.map((delta) => [delta.path, delta.new]));
+  // A path that one of them does not list is as the other found it.
+  const origins = new Map([...then, ...now].map(({ path, old }) => [path, old]));
+  const deltas = [...origins]
+    .map(([path, old]) => ({
       path,
-      old: approved?.has(path) ? (approved.get(path)?.new ?? null) : old,
-      new: present?.has(path) ? (present.get(path)?.new ?? null) : old,
+      old: approved.has(path) ? (approved.get(path) ?? null) : old,
+      new: present.has(path) ? (present.get(path) ?? null) : old,
     }))
     .filter((delta) => delta.old !== delta.new);
   if (deltas.length === 0) return [];
+
   const title = "Code changed since the last approval";
-  const blobs = await Promise.all(
-    deltas
-      .flatMap(({ old, new: entry }) => [old, entry])
-      .map((entry) => !entry || repo.objects.read(oidOf(entry), 0)),
-  );
-  return blobs.every(Boolean)
-    ? describePatch(repo, deltas, title)
-    : listed(
-        title,
-        deltas.map(({ path }) => path),
-      );
+  const held = await Promise.all(deltas.map((delta) => isAtHand(repo, delta)));
+  const sections = held.every(Boolean)
+    ? patchSection(await readDiffs(repo, deltas, generated), title)
+    : [];
+  return sections.length > 0 ? sections : listed(title, pathsOf(deltas));
 }

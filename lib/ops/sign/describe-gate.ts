@@ -1,6 +1,6 @@
 import { commitsTouching } from "../../git/commits.ts";
-import { textPatch } from "../../git/patches.ts";
 import { entryAt, folderId, listFiles } from "../../git/trees.ts";
+import { textPatch } from "../../store/history/diffs.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { ChangeGrant, ResultGrant } from "../../workflow/approval.ts";
 import { type Approval, grantFor, isResult, manifestOf, scopeIn } from "../../workflow/approval.ts";
@@ -18,9 +18,11 @@ import { scopeSources } from "../../workflow/scope.ts";
 import { PREVIEWS, SHARED_PART, specPart } from "../../workflow/subjects.ts";
 import type { Session } from "../transaction/session.ts";
 import { describeObligations, leftBehind, pathsTakenOver } from "../work/left-behind.ts";
+import { diffsOf } from "../work/signed-code.ts";
 import type { Work } from "../work/work.ts";
-import { codeSince, describeManifest } from "./describe-code.ts";
+import { codeSince, describeDiffs } from "./describe-code.ts";
 import { describeHistory } from "./describe-history.ts";
+
 import { describeQuestions, questionsSince, warnOfUnseenAnswers } from "./describe-questions.ts";
 import type { Section } from "./person.ts";
 import { listed } from "./person.ts";
@@ -48,7 +50,7 @@ export async function describeGrant(work: Work, grant: ChangeGrant): Promise<Sec
     ...describeQuestions(change, grant).map(asShared),
     ...listed("May write", scopeIn(grant)),
     ...describeChecks(grant, session.trust.current.settings),
-    ...(result ? await describeManifest(session.repo, result.manifest) : []),
+    ...(result ? describeDiffs(await diffsOf(session, result.manifest)) : []),
   ];
 }
 
@@ -208,7 +210,10 @@ export async function changesSince(
     sections.push(...(await describeEdits(repo, before, present)));
   }
   const [signedCode, presentCode] = [manifestOf(then), manifestOf(grant)];
-  if (signedCode && presentCode) sections.push(...(await codeSince(repo, signedCode, presentCode)));
+  if (signedCode && presentCode)
+    sections.push(
+      ...(await codeSince(repo, signedCode, presentCode, session.trust.current.settings.generated)),
+    );
   return sections.length > 0
     ? sections
     : listed("Unchanged since the last approval", [

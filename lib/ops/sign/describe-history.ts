@@ -1,6 +1,6 @@
 import { readHistory } from "../../git/history.ts";
 import { fileAt } from "../../git/trees.ts";
-import { unlandedSpan } from "../../store/history/unlanded.ts";
+import { unlandedSpan } from "../../store/history/target.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
 import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Session } from "../transaction/session.ts";

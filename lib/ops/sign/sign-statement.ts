@@ -1,4 +1,5 @@
 import { writeObjects } from "../../git/write.ts";
+import { hunksFile } from "../../judge/coverage/signed-manifests.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { isAuthorityFile } from "../../store/read/policy.ts";
 import type { Reader } from "../../store/read/reader.ts";
@@ -9,7 +10,7 @@ import { BadSignature } from "../../trust/ssh-wire.ts";
 import { receiptFile, type Signature, type Statement } from "../../workflow/approval.ts";
 import { digestOf, shortDigest } from "../../workflow/digest.ts";
 import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
-import { oidOf } from "../../workflow/manifest.ts";
+import { oidOf, plainFile } from "../../workflow/manifest.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import { type Draft, subject } from "../transaction/draft.ts";
 import { exclusively } from "../transaction/session.ts";
@@ -73,8 +74,16 @@ export async function signAndRecord<T extends Signable>(
   const gateNames = gates.slice(0, 3).map(({ gate }) => gate);
   const file = `${accepted.folder}/approvals/${gateNames.join("+")}-${shortDigest(digest)}.json`;
 
+  const hunks = gates.flatMap((grant) => ("hunks" in grant && grant.hunks) || []);
+  const putStatement = async (draft: Draft) => {
+    await draft.write({ [file]: formatJson(statement) });
+    await draft.put(
+      hunks.map((blob) => [`${accepted.folder}/${hunksFile(blob)}`, plainFile(blob)]),
+    );
+  };
+
   const parent = accepted.draft.tip;
-  await accepted.draft.write({ [file]: formatJson(statement) });
+  await putStatement(accepted.draft);
   await writeObjects(reader.repo);
   const message = `${subject(accepted.title)}\n\n${statementTrailer(digest)}`;
   const signed = await signCommit(reader.repo, key, {
@@ -109,7 +118,7 @@ export async function signAndRecord<T extends Signable>(
     if (isRefusal(present) || digestOf(present.statement) !== digestOf(accepted.statement))
       return changedMeanwhile(refused, person);
     const { draft } = present;
-    await draft.write({ [file]: formatJson(statement) });
+    await putStatement(draft);
     // If other work was committed meanwhile, the receipt alone carries the signature, as after a rebase.
     if (draft.tip === parent) await draft.adopt(signed.commit);
     await draft.write({ [receiptFile(file)]: formatJson(sealed.receipt) });

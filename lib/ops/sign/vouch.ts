@@ -1,8 +1,10 @@
 import { stagedTree } from "../../git/snapshots.ts";
-import { diffTrees } from "../../git/trees.ts";
+import { diffTrees, editTree } from "../../git/trees.ts";
 import { SIGN_POLICY } from "../../judge/repairs.ts";
+import { unlandedSpan } from "../../store/history/target.ts";
+import { unlandedIn } from "../../store/history/unlanded.ts";
 import type { Reader } from "../../store/read/reader.ts";
-import type { VouchGrant } from "../../workflow/approval.ts";
+import type { SignedDelta, VouchGrant } from "../../workflow/approval.ts";
 import { isVouch } from "../../workflow/approval.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
@@ -13,13 +15,15 @@ import { newId } from "../change/start.ts";
 import { Draft } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { exclusively, openForWriting, type Session, withReader } from "../transaction/session.ts";
-import { describeManifest } from "./describe-code.ts";
+import { diffsOf } from "../work/signed-code.ts";
+import { describeDiffs } from "./describe-code.ts";
 import { describeHistory } from "./describe-history.ts";
-import type { Person } from "./person.ts";
+import type { Person, Section } from "./person.ts";
+
 import { listed } from "./person.ts";
 import { obtainApproval } from "./sequence.ts";
 import type { Signable } from "./sign-statement.ts";
-import { unsignedWork } from "./unsigned-work.ts";
+import { unsignedWork, waitingVouch } from "./unsigned-work.ts";
 
 export interface Vouched {
   id: string;
@@ -47,9 +51,7 @@ export function vouch(
     const shown = await exclusively(reader.repo, rebuild);
     if (isRefusal(shown)) return shown;
     const { session, grant } = shown;
-    const manifest = [
-      ...new Map(grant.manifest?.toReversed().map((delta) => [delta.path, delta])).values(),
-    ].reverse();
+
     const describe = async () => [
       ...listed("Why", [grant.message ?? ""]),
       ...listed(
@@ -57,8 +59,9 @@ export function vouch(
         grant.excuses?.map(({ commit, path, rule }) => `${commit.slice(0, 8)} ${path} [${rule}]`),
         "warning",
       ),
-      ...(await describeHistory(session, manifest)),
-      ...(await describeManifest(reader.repo, manifest)),
+      ...(await describeHistory(session, grant.manifest)),
+
+      ...(await describeVouched(session, grant.manifest)),
     ];
     const approved = await obtainApproval(reader.repo, person, {
       refused,
@@ -75,8 +78,26 @@ export function vouch(
       prepared: shown,
     });
     if (isRefusal(approved)) return approved;
-    return { id: shown.statement.change, commit: approved.commit, paths: pathsOf(manifest) };
+    return {
+      id: shown.statement.change,
+      commit: approved.commit,
+      paths: [...new Set(pathsOf(grant.manifest))].sort(),
+    };
   });
+}
+
+async function describeVouched(
+  session: Session,
+  manifest: readonly SignedDelta[],
+): Promise<Section[]> {
+  const landed = manifest.filter((delta) => delta.landed);
+  const fresh = manifest.filter((delta) => !delta.landed);
+  const earlier =
+    landed.length > 0
+      ? describeDiffs(await diffsOf(session, landed), "Code that landed unsigned")
+      : [];
+  if (fresh.length === 0 && landed.length > 0) return earlier;
+  return [...earlier, ...describeDiffs(await diffsOf(session, fresh))];
 }
 
 async function prepare(
@@ -91,13 +112,20 @@ async function prepare(
   const edits = staged
     .filter((delta) => !isUnder(delta.path, KIT) && !isPolicy(delta))
     .map(({ path, new: entry }): [string, Entry] => [path, entry]);
-  const { waiting, policyFaults, ...work } = await unsignedWork(session, edits);
+  const tree = edits.length > 0 ? await editTree(reader.objects, head, edits) : undefined;
+  const unlanded = await unlandedIn(reader, await unlandedSpan(reader, head, trust), { tree });
+  const { policyFaults, ...work } = await unsignedWork(
+    session,
+    unlanded,
+    new Set(edits.map(([path]) => path)),
+  );
+  const waiting = edits.length === 0 ? waitingVouch(unlanded, work) : undefined;
   const { id = newVouch, people = [] } = waiting ?? {};
   const grant: VouchGrant =
     waiting && isVouch(waiting.grant)
       ? waiting.grant
-      : { gate: "vouch", digest: digestOf(work), message, manifest: [], ...work };
-  if (!grant.manifest?.length && !grant.excuses) {
+      : { gate: "vouch", digest: digestOf({ ...work, base: undefined }), message, ...work };
+  if (grant.manifest.length === 0 && !grant.excuses) {
     return staged.some(isPolicy) || policyFaults
       ? impossible(
           refused,

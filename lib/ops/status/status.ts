@@ -1,8 +1,9 @@
 import { UsageError } from "../../errors.ts";
-import { uncoveredFindings } from "../../judge/landing.ts";
+import { uncoveredFindings } from "../../judge/rules/code-covered.ts";
 import { spelled } from "../../runnable.ts";
-import { readCoverage, spanFromRoot } from "../../store/history/span.ts";
-import { readUnlanded, targetTips } from "../../store/history/unlanded.ts";
+import { spanFromRoot } from "../../store/history/span.ts";
+import { targetTips } from "../../store/history/target.ts";
+import { readUnlanded, unlandedIn } from "../../store/history/unlanded.ts";
 import { artifactOfKind, type Change, isChange } from "../../workflow/change.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 import { currentEvidence, lastValid } from "../../workflow/evidence.ts";
@@ -122,7 +123,7 @@ function uncoveredCode({ reader, head, trust }: Session) {
   if (trust.current.settings.outside_changes !== "report" || reader.repo.shallowCommits().size > 0)
     return readUnlanded(reader, head, trust);
   return reader.memo.get(`uncovered-${head}-${trust.root}`, async () =>
-    readCoverage(reader, await spanFromRoot(reader, trust, head)),
+    unlandedIn(reader, await spanFromRoot(reader, trust, head)),
   );
 }
 

@@ -1,6 +1,6 @@
 import type { Revision } from "../../git/history.ts";
 import { fileAt } from "../../git/trees.ts";
-import { isAboutCode, settleVerdicts, type Verdict } from "../../judge/commit.ts";
+import { isAboutCode, settleVerdicts, stillStanding, type Verdict } from "../../judge/commit.ts";
 import { oneWriter } from "../../judge/rules/one-writer.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
 import { readUnlanded, unlandedAfter } from "../../store/history/unlanded.ts";
@@ -58,6 +58,16 @@ export async function judgeLocalCommits(
       baselines: await readBaselines(reader, parent, view, trust, verdicts),
     });
   }
+  // A squash brings code and its approval together, perhaps under a name that the target has since given it.
+  if (
+    !lenient &&
+    findings.some(isAboutCode) &&
+    verdicts.some(({ approvals }) => approvals.length > 0)
+  )
+    findings = stillStanding(
+      findings,
+      await unlandedAfter(reader, revisions.at(-1) as Revision, trust),
+    );
   findings.push(...(await rivalWriters(reader, revisions)));
   return lenient
     ? {

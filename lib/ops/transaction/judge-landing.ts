@@ -1,24 +1,18 @@
 import { Undecided } from "../../errors.ts";
-import { inBatches } from "../../git/batches.ts";
 import { shallowClone } from "../../git/history.ts";
-import { isAboutCode, settleVerdicts } from "../../judge/commit.ts";
-import type { Coverage } from "../../judge/coverage.ts";
+import type { Repository } from "../../git/repository.ts";
+import { isAboutCode, settleVerdicts, stillStanding } from "../../judge/commit.ts";
+import type { Coverage } from "../../judge/coverage/facts.ts";
 import { judgeLanding } from "../../judge/landing.ts";
 import { VOUCH_COMMAND } from "../../judge/repairs.ts";
 import { spelled } from "../../runnable.ts";
+import { spanDeltas } from "../../store/history/archive.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
-import {
-  readCoverage,
-  type Span,
-  spanDeltas,
-  spanFromRoot,
-  spanHistory,
-} from "../../store/history/span.ts";
-import { archiveFoldersIn } from "../../store/history/steps.ts";
-import { readPolicyFiles } from "../../store/read/policy.ts";
+import { readLandingFacts } from "../../store/history/landing-facts.ts";
+import type { Span } from "../../store/history/span.ts";
+import { readCoverage, spanFromRoot, spanHistory } from "../../store/history/span.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import type { Delta } from "../../workflow/manifest.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 
 export interface Move {
@@ -27,7 +21,7 @@ export interface Move {
   head: string;
   /** The target is about to become `head` as it is, even if that drops commits. */
   forced?: boolean;
-  /** It happened long ago, so a key need not be valid today. */
+  /** It happened long ago, and may have been many moves. */
   past?: boolean;
 }
 
@@ -42,10 +36,8 @@ export interface MoveJudgement {
 }
 
 /** Both judges, on a move of the target. Undefined when neither side holds the pinned root. Give it a fresh reader. */
-export async function judgeMove(
-  unpinned: Reader,
-  { base, head, forced, past }: Move,
-): Promise<MoveJudgement | undefined> {
+export async function judgeMove(unpinned: Reader, move: Move): Promise<MoveJudgement | undefined> {
+  const { base, head, forced, past = false } = move;
   const { repo } = unpinned;
   const landed = (await unpinned.view(base)).trust;
   if (!landed && !unpinned.pin) {
@@ -58,47 +50,41 @@ export async function judgeMove(
   const trust = (await reader.view(head)).trust ?? landed;
   if (!trust) return undefined;
 
-  const fork = base && landed && !forced ? await repo.mergeBase(head, base) : undefined;
+  const fork = base && !forced ? await repo.mergeBase(head, base) : undefined;
   if (landed && !fork && !forced && repo.shallowCommits().size > 0) throw shallowClone();
+  // A target without the root gets the audit's verdict, which is the one that will hold afterwards.
   const span: Span = landed
-    ? {
-        start: fork ?? base,
-        target: base,
-        head,
-        root: landed.root,
-        policy: landed.current,
-        now: past ? undefined : Date.now() / 1000,
-      }
-    : await spanFromRoot(reader, trust, head, base);
-  // What lands from a branch that is behind the target is their merge, which can differ from the branch's own diff.
-  const behind =
-    base && fork && fork !== base
-      ? { base, ...(await (await import("../../git/merging.ts")).trialMerge(repo, base, head)) }
-      : undefined;
-  const [from, to] = [behind?.base ?? span.start, behind?.tree ?? head];
+    ? { start: fork ?? base, target: base, head, root: landed.root, policy: landed.current, past }
+    : await spanFromRoot(reader, trust, head);
 
+  // What lands from a branch that is behind the target is their merge, which can differ from the branch's own diff.
+  const merge = base && fork && fork !== base ? await mergeOf(repo, base, head) : undefined;
+  const [from, to] = [landed ? base : span.start, merge?.tree ?? head];
   const [history, deltas] = await Promise.all([
     spanHistory(reader, span),
     spanDeltas(reader, from, to),
   ]);
   const commitFindings = settleVerdicts(await readVerdicts(reader, history));
-  const merge = behind && { tree: behind.tree, parents: [behind.base, head] };
   const coverage = await readCoverage(
     reader,
     { ...span, start: from },
     { history, deltas, ...merge },
   );
-  const landing = judgeLanding({
-    ...(await readTrees(reader, from, to, deltas, coverage)),
-    landedPolicy: landed?.current.id,
-    open: await reader.openChanges(await reader.view(to), trust),
+
+  const facts = await readLandingFacts(reader, {
+    from,
+    to,
     trust,
     deltas,
     coverage,
-    conflicts: behind?.conflicts,
+    past: span.past,
   });
-
-  const all = [...commitFindings.map(afterTheFact), ...landing];
+  const landing = judgeLanding({
+    ...facts,
+    landedPolicy: landed?.current.id,
+    conflicts: merge?.conflicts,
+  });
+  const all = [...stillStanding(commitFindings, coverage).map(afterTheFact), ...landing];
   const reportsOnly = coverage.policy.settings.outside_changes === "report";
   return {
     trust,
@@ -110,30 +96,9 @@ export async function judgeMove(
   };
 }
 
-async function readTrees(
-  reader: Reader,
-  from: string | undefined,
-  to: string,
-  deltas: Delta[],
-  { policy }: Coverage,
-) {
-  const views = await Promise.all([reader.view(from), reader.view(to)]);
-  const ifEdited = async (folder: string) => {
-    const [before, after] = await Promise.all(views.map((view) => reader.folderTree(view, folder)));
-    return before && before !== after ? [folder] : [];
-  };
-  const edited = await inBatches(archiveFoldersIn(deltas), 100, (batch) =>
-    Promise.all(batch.map(ifEdited)),
-  );
-  // A verifier with no pin believes the target's own root, so no other may slip in.
-  const [oldRoot, newRoot] = await Promise.all(
-    [from, to].map(async (root) => (await reader.withPin(undefined).view(root)).trust?.root),
-  );
-  return {
-    editedArchives: edited.flat(),
-    rivalRoot: newRoot !== reader.pin && newRoot !== oldRoot ? newRoot : undefined,
-    policyFiles: await readPolicyFiles(reader, to, policy.settings.protected),
-  };
+async function mergeOf(repo: Repository, base: string, head: string) {
+  const { trialMerge } = await import("../../git/merging.ts");
+  return { ...(await trialMerge(repo, base, head)), parents: [base, head] };
 }
 
 /** A commit that exists cannot be mended the way a staged edit can. */

@@ -1,7 +1,8 @@
 import { UsageError } from "../../errors.ts";
 import { folderId } from "../../git/trees.ts";
-import { staleManifests } from "../../judge/coverage.ts";
-import type { SignedManifest } from "../../judge/signed-manifests.ts";
+import { staleManifests } from "../../judge/coverage/gaps.ts";
+import type { SignedManifest } from "../../judge/coverage/signed-manifests.ts";
+import { canBeRenewed } from "../../judge/rules/code-covered.ts";
 import { spelled } from "../../runnable.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { type Change, isChange, type Signed } from "../../workflow/change.ts";
@@ -31,7 +32,7 @@ export async function activeRecords(session: Session): Promise<Signed[]> {
     reader.openRecords(view, trust),
     readUnlanded(reader, head, trust),
   ]);
-  const stale = staleManifests(unlanded).filter(({ signed }) => signed.name !== undefined);
+  const stale = staleManifests(unlanded).filter(({ signed }) => canBeRenewed(signed));
   const records = await Promise.all(
     stale.map(({ signed }) => reader.record(view, signed.folder, trust)),
   );

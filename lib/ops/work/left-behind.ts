@@ -1,8 +1,7 @@
 // Abandoning a change ends what held its code to account. If the code lives on, a person must hear of it.
 
 import { readHistory } from "../../git/history.ts";
-import { spanDeltas } from "../../store/history/span.ts";
-import { archiveFoldersIn } from "../../store/history/steps.ts";
+import { archiveFoldersIn, spanDeltas } from "../../store/history/archive.ts";
 import { readSigned } from "../../store/read/record.ts";
 import { type ChangeGrant, grantFor, isResult, scopeIn } from "../../workflow/approval.ts";
 import { type CheckDetails, checkDetails, describeCheck } from "../../workflow/artifacts.ts";

@@ -1,9 +1,8 @@
 import type { ChangeGrant, GateGrant } from "../../workflow/approval.ts";
-import { grantFor, supersededIn } from "../../workflow/approval.ts";
+import { grantFor } from "../../workflow/approval.ts";
 import type { Change } from "../../workflow/change.ts";
 import { type Gate, RESULT } from "../../workflow/definition.ts";
 import { gateState, lastApproval, questionsFor } from "../../workflow/gates.ts";
-import { pathsOf } from "../../workflow/manifest.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import {
   approvedChecks,
@@ -13,6 +12,7 @@ import {
 } from "../../workflow/scope.ts";
 import { blockersAt, standingOf } from "../../workflow/standing.ts";
 import { unresolvedBlockers } from "./earlier-versions.ts";
+import { diffsOf, linesIn, signedCode } from "./signed-code.ts";
 import type { Work } from "./work.ts";
 
 export interface PendingGate extends Gate {
@@ -77,8 +77,7 @@ export async function grantOf(
   };
   const request = change.requests[gate.id];
   if (request) return { ...grant, scope: request.paths, message: request.reason };
-  if (gate.id === RESULT && code) {
-    const paths = new Set(pathsOf(code.manifest));
+  if (gate.id === RESULT && code && unlanded) {
     const removed = await unresolvedBlockers(work.session, change, unlanded?.start);
     return {
       ...grant,
@@ -87,8 +86,12 @@ export async function grantOf(
         ({ paths: _, ...check }) => (check.cwd || check.timeout ? check : check.run),
       ),
       removed_blockers: removed.length > 0 ? removed : undefined,
-      supersedes: supersededIn([unlanded?.conflicts ?? {}], (path) => paths.has(path)),
-      manifest: code.manifest,
+      lines: linesIn(await diffsOf(work.session, code.manifest)),
+      ...(await signedCode(
+        work.session,
+        [{ manifest: code.manifest, gaps: unlanded }],
+        unlanded.start,
+      )),
     };
   }
   const sources = scopeSources(change.workflow);

@@ -1,24 +1,33 @@
 import { diffTrees, fileAt } from "../../git/trees.ts";
-import { staleManifests } from "../../judge/coverage.ts";
-import { readCoverage } from "../../store/history/span.ts";
-import { readUnlanded, type Unlanded, unlandedSpan } from "../../store/history/unlanded.ts";
+import type { Made } from "../../judge/coverage/demands.ts";
+import { demandFlaw, workflowFlaw } from "../../judge/coverage/demands.ts";
+import { staleManifests } from "../../judge/coverage/gaps.ts";
+import type { Flaw } from "../../judge/coverage/signed-manifests.ts";
+import { UPDATE } from "../../judge/repairs.ts";
+import { unlandedSpan } from "../../store/history/target.ts";
+import { readUnlanded, type Unlanded, unlandedIn } from "../../store/history/unlanded.ts";
 import { LIMITS } from "../../store/parse/limits.ts";
 import { fileFindings } from "../../store/parse/parsed.ts";
 import { decodeText } from "../../store/parse/text.ts";
 import { parseEntry } from "../../store/read/source.ts";
+import { readPinnedWorkflow } from "../../store/read/workflow.ts";
 import type { Change } from "../../workflow/change.ts";
+import { blank, skill } from "../../workflow/command-line.ts";
 import { digestOf } from "../../workflow/digest.ts";
-import type { Finding } from "../../workflow/finding.ts";
+import type { Finding, NextStep } from "../../workflow/finding.ts";
 import { matcher } from "../../workflow/globs.ts";
 import { baselineOf } from "../../workflow/journal.ts";
+import type { Manifest } from "../../workflow/manifest.ts";
 import { type Delta, isRegularFile, pathsOf } from "../../workflow/manifest.ts";
 import { ownership } from "../../workflow/ownership.ts";
-import { CHANGES, isUnder } from "../../workflow/paths.ts";
+import { CHANGES, isUnder, KIT, workflowFile } from "../../workflow/paths.ts";
+import type { Policy } from "../../workflow/policy.ts";
 import type { Code } from "../../workflow/proofs/proof.ts";
-import { ownFiles } from "../../workflow/scope.ts";
+import { approvedChecks, ownFiles } from "../../workflow/scope.ts";
 import type { Draft } from "../transaction/draft.ts";
 import { isManual, type Session } from "../transaction/session.ts";
 import { unapprovedRequirements } from "./openspec-requirements.ts";
+import { diffsOf, linesIn } from "./signed-code.ts";
 
 /** What the target lacks, once the draft is committed. */
 export async function unlandedWith(
@@ -27,8 +36,7 @@ export async function unlandedWith(
 ): Promise<Unlanded> {
   const edits = await diffTrees(reader.objects, head, draft.tree);
   if (edits.every(({ path }) => isUnder(path, CHANGES))) return readUnlanded(reader, head, trust);
-  const span = await unlandedSpan(reader, head, trust);
-  return { ...(await readCoverage(reader, span, { tree: draft.tree })), start: span.start };
+  return unlandedIn(reader, await unlandedSpan(reader, head, trust), { tree: draft.tree });
 }
 
 /** A change's manifest is the uncovered difference that it owns. The rest is not its to sign. */
@@ -41,18 +49,73 @@ export async function readCode(
   const ownerOf = ownership(await reader.openChanges(view, trust), trust, change);
   const manifest = unlanded.uncovered.filter((edit) => ownerOf(edit) === change);
   const outside = unlanded.uncovered.filter((edit) => !ownerOf(edit));
-  const limited = change.workflow.stages.some((stage) => stage.limited) && manifest.length > 0;
-  const countLines = async () =>
-    (await import("../../git/patches.ts")).changedLines(reader.repo, manifest);
+  const [strays, documents, size] = await Promise.all([
+    outside.length > 0 ? straysAmong(outside, session, change, unlanded) : [],
+    change.workflow.folder ? documentFaults(session, change, manifest) : [],
+    sizeOf(session, change, manifest),
+  ]);
+  const outdated = await outdatedRules(
+    session,
+    change,
+    { manifest, lines: size.lines },
+    unlanded.newerPolicy,
+  );
+  return { manifest, strays, faults: [...documents, ...outdated], ...size };
+}
+
+/** Generated files count for nothing. Lines are counted only where a limit makes them matter. */
+async function sizeOf(
+  session: Session,
+  { workflow }: Change,
+  manifest: Manifest,
+): Promise<Pick<Code, "files" | "lines">> {
+  const { generated, limits } = session.trust.current.settings;
+  const isGenerated = matcher(generated);
+  const files = manifest.filter(({ path }) => !isGenerated(path)).length;
+  const limited = workflow.stages.some((stage) => stage.limited);
+  if (!limited || manifest.length === 0 || files > limits.quick_files) return { files };
+  const count = async () => linesIn(await diffsOf(session, manifest));
   return {
-    manifest,
-    strays: outside.length > 0 ? await straysAmong(outside, session, change, unlanded) : [],
-    faults: change.workflow.folder && (await documentFaults(session, change, manifest)),
-    lines:
-      limited && manifest.length <= trust.current.settings.limits.quick_files
-        ? await reader.memo.get(`lines-${digestOf(manifest)}`, countLines)
-        : undefined,
+    files,
+    lines: await session.reader.memo.get(`lines-${digestOf([manifest, generated])}`, count),
   };
+}
+
+/** The target weighs a result by its present policy, so nobody should be asked to sign one that it will refuse. */
+async function outdatedRules(
+  { reader, trust }: Session,
+  change: Change,
+  made: Made,
+  newerPolicy: Policy | undefined,
+): Promise<Finding[]> {
+  const { state } = change;
+  const lookups = {
+    workflowIn: async (blob: string) => (await readPinnedWorkflow(reader, blob)).value,
+  };
+  const outdated = ({ text }: Flaw, next: NextStep): Finding[] => [
+    { rule: "policy-current", message: `${state.name} could not land as it is: ${text}.`, next },
+  ];
+
+  const retired = await workflowFlaw(state, trust.current, lookups);
+  if (retired) {
+    const workflow = trust.current.files[workflowFile(state.workflow)]
+      ? state.workflow
+      : blank("workflow");
+    const command = skill("start", state.name, "--workflow", workflow, "--replace");
+    return outdated(retired, {
+      actor: "agent",
+      repair: "Keep the code, and go on under a present workflow",
+      command,
+    });
+  }
+  if (!newerPolicy) return [];
+  const checks = approvedChecks(change, trust.current, made.manifest);
+  const flaw =
+    (await workflowFlaw(state, newerPolicy, lookups)) ??
+    (await demandFlaw({ ...made, checks }, state.workflow, newerPolicy, lookups));
+  return flaw
+    ? outdated(flaw, { actor: "agent", repair: `${UPDATE}, then run`, command: skill("next") })
+    : [];
 }
 
 /** No check reads the specs that another tool keeps or merges, so a conflict marker in one would land. */
@@ -84,7 +147,7 @@ async function straysAmong(
   if (isManual(repo) || trust.current.settings.outside_changes === "report") return [];
 
   const stale = new Set(staleManifests(unlanded).flatMap(({ paths }) => paths));
-  const candidates = outside.filter(({ path }) => !stale.has(path));
+  const candidates = outside.filter(({ path }) => !stale.has(path) && !isUnder(path, KIT));
   const baseline = await reader.objects.commitId(baselineOf(change.state) ?? "HEAD");
   const before = await Promise.all(
     candidates.map(({ path, old }) => (baseline ? fileAt(reader.objects, baseline, path) : old)),

@@ -1,9 +1,10 @@
 // A branch lands whole, so a change on top of another's unapproved code could be signed and still not land.
+
 import { existsSync } from "node:fs";
 import { commitAtRef } from "../../git/refs.ts";
 import { earlierWriter } from "../../judge/rules/one-writer.ts";
-import { readCoverage } from "../../store/history/span.ts";
-import { readUnlanded, remoteTargetRefs, unlandedSpan } from "../../store/history/unlanded.ts";
+import { readTargetTips, remoteTargetRefs } from "../../store/history/target.ts";
+import { readUnlanded } from "../../store/history/unlanded.ts";
 import type { Change } from "../../workflow/change.ts";
 import { git } from "../../workflow/command-line.ts";
 import type { Finding, NextStep } from "../../workflow/finding.ts";
@@ -23,8 +24,7 @@ export async function rivalWriter(session: Session, name: string): Promise<Findi
   const open = await otherWriters(session, head, name);
   if (open.length === 0) return [];
   const { uncovered } = await readUnlanded(reader, head, trust);
-  const onBranch = earlierWriter(name, { open, trust, edits: uncovered });
-  return onBranch.length > 0 ? onBranch : writerBelowFork(session, name);
+  return earlierWriter(name, { open, trust, edits: uncovered });
 }
 
 /** The same for a change that does not exist yet, and so can simply start elsewhere. */
@@ -36,38 +36,32 @@ export async function rivalAtStart(session: Session, name: string): Promise<Find
 
 /** Refuses to hand over code that a merge or a rebase has since put on top of another change's. */
 export async function rivalUnderneath(session: Session, name: string): Promise<Finding[]> {
-  const { reader, head, trust } = session;
-  if ((await otherWriters(session, head, name)).length === 0) return [];
+  const { repo, reader, head, trust } = session;
+  const stillOpen = new Set((await otherWriters(session, head, name)).map(({ id }) => id));
+  if (stillOpen.size === 0) return [];
   const [remote] = await remoteTargets(session);
-  const { start } = await readUnlanded(reader, head, trust);
+  const { local } = await readTargetTips(repo, trust.current.settings.target);
+  const fork = local && (await repo.mergeBase(head, local));
   // With no remote it lands on the local target, which has that code already.
-  if (!remote || !start) return [];
+  if (!remote || !fork) return [];
+
+  const open = (await otherWriters(session, fork, name)).filter(({ id }) => stillOpen.has(id));
+  const { uncovered } = await readUnlanded(reader, fork, trust);
   const next: NextStep = {
     actor: "agent",
     repair: "Finish the other first and merge the target, or move this change off its code",
-    command: git("rebase", "--onto", remote.name, start.slice(0, 12)),
+    command: git("rebase", "--onto", remote.name, fork.slice(0, 12)),
   };
-  const findings = await writerBelowFork(session, name);
-  return findings.map((finding) => ({ ...finding, next }));
+  return earlierWriter(name, { open, trust, edits: uncovered }).map((finding) => ({
+    ...finding,
+    next,
+  }));
 }
 
 async function otherWriters(session: Session, commit: string, name: string): Promise<Change[]> {
   const { reader, trust } = session;
   const open = await reader.openChanges(await reader.view(commit), trust);
   return open.filter((change) => change.state.name !== name && hasWritten(change));
-}
-
-/** Seen from a branch, what the local target holds looks landed. An open change's code there has not. */
-async function writerBelowFork(session: Session, name: string): Promise<Finding[]> {
-  const { reader, head, trust } = session;
-  const { start: fork } = await readUnlanded(reader, head, trust);
-  if (!fork) return [];
-  const stillOpen = new Set((await otherWriters(session, head, name)).map(({ id }) => id));
-  const open = (await otherWriters(session, fork, name)).filter(({ id }) => stillOpen.has(id));
-  if (open.length === 0) return [];
-  const tips = (await remoteTargets(session)).map(({ commit }) => commit);
-  const { uncovered } = await readCoverage(reader, await unlandedSpan(reader, fork, trust, tips));
-  return earlierWriter(name, { open, trust, edits: uncovered });
 }
 
 async function placesAt({ repo }: Session, refs: string[]): Promise<Place[]> {

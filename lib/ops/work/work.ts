@@ -1,4 +1,5 @@
 import { Undecided } from "../../errors.ts";
+import { strangersIn } from "../../judge/rules/record-files.ts";
 import type { Unlanded } from "../../store/history/unlanded.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
@@ -140,8 +141,13 @@ export class Work {
   async record({ event, stage, ...details }: Omit<JournalEntry, "at">): Promise<void> {
     const { state, workflow } = this.change;
     const journal = [...state.journal, { event, stage, at: this.now, ...details }];
-    if (stage === ABANDONED || stage === workflow.stages.at(-1)?.id)
+    if (stage === ABANDONED || stage === workflow.stages.at(-1)?.id) {
+      // No gate is left that could sign them, and unsigned they cannot land. The history keeps them.
+      await this.draft.put(
+        strangersIn(this.change, this.session.trust).map(({ path }) => [path, null]),
+      );
       await this.moveTo(archiveFolder(state.id));
+    }
     await this.draft.write({
       [`${this.change.folder}/state.json`]: formatJson({ ...state, stage, journal }),
     });

@@ -3,13 +3,13 @@ import {
   type Badge,
   type Block,
   type Card,
-  diffLineKind,
   type Fact,
   formatTime,
   type Item,
   type Page,
   stageDetails,
 } from "../page/page.ts";
+import { diffLines } from "../text/diff.ts";
 import { printable, printableLine } from "../text/printable.ts";
 import { escapeHtml } from "./escape-html.ts";
 import { STYLE } from "./html-style.ts";
@@ -107,13 +107,13 @@ function diff({
   diff: { title, patch, note, added, removed },
   folded,
 }: Extract<Block, { kind: "diff" }>): Markup {
-  const lines = patch ? patch.replace(/\n$/, "").split("\n") : [];
+  const lines = diffLines(patch);
   const size =
     Boolean(added || removed) &&
     h`<span class="size"><ins>+${added}</ins> <del>−${removed}</del></span>`;
   return h`<details${(!folded || lines.length <= SHORT_DIFF) && " open"}><summary>${printableLine(title)}${size}</summary>${
     note && h`<p class="note">${note}</p>`
-  }<pre class="diff">${lines.map((line) => h`<span class="${diffLineKind(line)}">${`${line}\n`}</span>`)}</pre></details>`;
+  }<pre class="diff">${lines.map(({ kind, text }) => h`<span class="${kind}">${`${text}\n`}</span>`)}</pre></details>`;
 }
 
 function stage(node: StageNode, last: boolean): Markup {

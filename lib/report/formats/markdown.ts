@@ -8,6 +8,7 @@ import {
   type Item,
   type Page,
 } from "../page/page.ts";
+import { diffLines } from "../text/diff.ts";
 import { printable, printableLine } from "../text/printable.ts";
 import { escapeHtml } from "./escape-html.ts";
 
@@ -66,7 +67,9 @@ function block(one: Block, room: Room): string {
       const { title, patch, note } = one.diff;
       return listing(
         title,
-        patch,
+        diffLines(patch)
+          .map((line) => line.text)
+          .join("\n"),
         "diff",
         one.folded,
         room,

@@ -3,7 +3,6 @@ import { runnable } from "../../runnable.ts";
 import {
   type Badge,
   type Block,
-  diffLineKind,
   diffSize,
   type Fact,
   formatTime,
@@ -11,6 +10,7 @@ import {
   stageDetails,
   type Tone,
 } from "../page/page.ts";
+import { quotedDiff } from "../text/diff.ts";
 import { heading, plainLines, quote } from "../text/quote.ts";
 import type { Style, Terminal } from "../text/terminal.ts";
 
@@ -20,7 +20,6 @@ const TONES: Record<Tone, Style | undefined> = {
   waiting: "yellow",
   plain: undefined,
 };
-const DIFF_STYLES = { added: "green", removed: "red", hunk: "cyan", context: undefined } as const;
 
 export interface Screen extends Terminal {
   /** Shows what is folded too: diffs, plans and output. */
@@ -86,17 +85,14 @@ export function blockRows(block: Block, screen: Screen): string[] {
       return [...heading(block.title, "dim", screen), ...quote(plainLines(block.body), screen)];
     case "diff": {
       const { title, patch, note } = block.diff;
-      const lines = plainLines(patch).map(({ text }) => ({
-        text,
-        style: DIFF_STYLES[diffLineKind(text)],
-      }));
+
       return [
         ...heading(
           [title, diffSize(block.diff), note && `(${note})`].filter(Boolean).join(" "),
           undefined,
           screen,
         ),
-        ...(patch && (screen.full || !block.folded) ? quote(lines, screen) : []),
+        ...(patch && (screen.full || !block.folded) ? quote(quotedDiff(patch), screen) : []),
       ];
     }
     case "facts":

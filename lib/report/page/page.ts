@@ -1,7 +1,7 @@
 // What a report says, apart from how it looks. Every string here is plain text and may come from an
 // agent, so each format escapes all of them, in one place.
 
-import type { FileDiff } from "../../ops/review/code.ts";
+import type { DiffReport } from "../../ops/review/code.ts";
 import type { StageNode } from "../../ops/review/graph.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 
@@ -43,7 +43,11 @@ export type Block =
   | { kind: "prose"; title: string; body: string }
   /** A file or a command's output. What is `folded` is shown on request. */
   | { kind: "verbatim"; title: string; body: string; folded: boolean }
-  | { kind: "diff"; diff: Omit<FileDiff, "added" | "removed"> & Partial<FileDiff>; folded: boolean }
+  | {
+      kind: "diff";
+      diff: Omit<DiffReport, "added" | "removed"> & Partial<DiffReport>;
+      folded: boolean;
+    }
   | { kind: "facts"; facts: Fact[] }
   | { kind: "items"; items: Item[] }
   | { kind: "workflow"; stages: StageNode[] }
@@ -81,14 +85,8 @@ export function formatTime(at: string): string {
     : `${time.toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }
 
-export function diffSize({ added, removed }: Partial<FileDiff>): string {
+export function diffSize({ added, removed }: Partial<DiffReport>): string {
   return added || removed ? `+${added} -${removed}` : "";
-}
-
-export function diffLineKind(line: string): "added" | "removed" | "hunk" | "context" {
-  if (line[0] === "+") return "added";
-  if (line[0] === "-") return "removed";
-  return line[0] === "@" ? "hunk" : "context";
 }
 
 /** What happens in a stage, in a few words each. */

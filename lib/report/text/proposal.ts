@@ -1,10 +1,7 @@
 import type { Proposal, ProposedGate, Section } from "../../ops/sign/person.ts";
-import { heading, plainLines, type QuotedLine, quote } from "./quote.ts";
-import type { Style, Terminal } from "./terminal.ts";
-
-const LINE_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan", "\\": "dim" };
-/** The header lines of a patch that say nothing more than the file's name does. */
-const ROUTINE_HEADER = /^(--- |\+\+\+ |index \w+\.\.\w+( 100644)?$)/;
+import { quotedDiff } from "./diff.ts";
+import { heading, plainLines, quote } from "./quote.ts";
+import type { Terminal } from "./terminal.ts";
 
 /** The rows that a person reads before signing. */
 export function proposalRows({ title, gates, notices }: Proposal, terminal: Terminal): string[] {
@@ -51,27 +48,5 @@ function sectionRows(section: Section, terminal: Terminal): string[] {
 }
 
 function bodyRows({ kind, body }: Section, terminal: Terminal): string[] {
-  return quote(kind === "diff" ? patchLines(body) : plainLines(body), terminal);
-}
-
-/** Content always follows a sign or a space, so no file can forge the header of another. */
-function patchLines(patch: string): QuotedLine[] {
-  let inHeader = false;
-  return patch
-    .replace(/\n$/, "")
-    .split("\n")
-    .flatMap((text, index): QuotedLine[] => {
-      if (text.startsWith("diff --git ")) {
-        inHeader = true;
-        const names = text.slice("diff --git ".length);
-        const name = /^a\/(.*) b\/\1$/.exec(names)?.[1] ?? names;
-        return [...(index ? [{ text: "" }] : []), { text: `file ${name}`, style: "bold" }];
-      }
-      inHeader &&= !text.startsWith("@@");
-      if (inHeader)
-        return ROUTINE_HEADER.test(text)
-          ? []
-          : [{ text: text.replace(" file mode 100644", " file") }];
-      return [{ text: text.replace(/\r$/, "^M"), style: LINE_STYLES[text[0] ?? ""] }];
-    });
+  return quote(kind === "diff" ? quotedDiff(body) : plainLines(body), terminal);
 }

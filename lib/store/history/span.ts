@@ -1,23 +1,17 @@
-import { inBatches } from "../../git/batches.ts";
-import { type Revision, readHistory, readRevision, shallowClone } from "../../git/history.ts";
-import { diffTrees } from "../../git/trees.ts";
-import { type Coverage, type CoverageFacts, findCoverage } from "../../judge/coverage.ts";
+import type { Revision } from "../../git/history.ts";
+import { readHistory, readRevision, shallowClone } from "../../git/history.ts";
+import { findCoverage } from "../../judge/coverage/coverage.ts";
+import type { Coverage, CoverageFacts } from "../../judge/coverage/facts.ts";
+import type { OldCoverage } from "../../judge/old-reading/coverage.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
-import {
-  ARCHIVE,
-  archiveFolder,
-  isUnder,
-  POLICY_RECORDS,
-  recordFolder,
-} from "../../workflow/paths.ts";
+import { isUnder, POLICY_RECORDS } from "../../workflow/paths.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
-import { readPolicyRecord } from "../read/policy.ts";
-import type { Reader } from "../read/reader.ts";
-import { readSigned } from "../read/record.ts";
-import { reachableContents, sightingsOf } from "./contents.ts";
-import { archiveFoldersIn, arrivalOrder, stepsOf } from "./steps.ts";
+import { bySigningTime } from "../../workflow/policy-chain.ts";
+import type { Reader, View } from "../read/reader.ts";
+import { readArrivals, readStrangers, spanDeltas } from "./archive.ts";
+import { lookupsFor } from "./lookups.ts";
 
 /** A stretch of history on its way to the target. */
 export interface Span {
@@ -25,28 +19,30 @@ export interface Span {
   start: string | undefined;
   head: string;
   /** The target's tip, when it is not `start`: what it has archived is not new. */
-  target?: string;
+  target?: string | undefined;
   root: string;
-  /** The target's policy. */
+  /** The policy at `start`. */
   policy: Policy;
-  now?: number;
+  /** The target's, where it has moved on to a policy that `head` lacks. */
+  newerPolicy?: Policy | undefined;
+  /** It is audited as many landings, long ago. Otherwise it is one, and happens now. */
+  past: boolean;
 }
 
-/** From what the root accepted to `head`. A later `base` that the root knows nothing of is taken as it stands. */
-export async function spanFromRoot(
-  { repo }: Reader,
-  trust: Trust,
-  head: string,
-  base?: string,
-): Promise<Span> {
+/** From what the root accepted to `head`. */
+export async function spanFromRoot({ repo }: Reader, trust: Trust, head: string): Promise<Span> {
   let start: string | undefined;
   for (const commit of trust.rootGrant.baseline ?? []) {
     if (!start && (await repo.isAncestor(commit, head))) start = commit;
   }
-  if (base && !(start && (await repo.isAncestor(base, start))))
-    start = await repo.mergeBase(head, base);
   if (!start && repo.shallowCommits().size > 0) throw shallowClone();
-  return { start, head, root: trust.root, policy: Object.values(trust.policies)[0] as Policy };
+  return {
+    start,
+    head,
+    root: trust.root,
+    policy: Object.values(trust.policies)[0] as Policy,
+    past: true,
+  };
 }
 
 export async function spanHistory(
@@ -57,84 +53,106 @@ export async function spanHistory(
   return start === head ? [] : readHistory(repo, [head, ...known]);
 }
 
-/** The difference between two trees, with each archived folder as one entry: nothing in there is code. */
-export function spanDeltas(
-  { objects }: Reader,
-  from: string | undefined,
-  to: string,
-): Promise<Delta[]> {
-  return diffTrees(
-    objects,
-    from,
-    to,
-    (folder) => folder.startsWith(`${ARCHIVE}/`) && recordFolder(folder) !== undefined,
-  );
+/** What a caller has read already, and a commit that does not exist yet. */
+export interface Known {
+  history?: Revision[];
+  deltas?: Delta[];
+  /** That commit's tree, and its parents if they are not just the span's head. */
+  tree?: string | undefined;
+  parents?: string[];
 }
 
-/** Compares a span with the approvals in it. `tree` is a commit that does not exist yet, on its head or on `parents`. */
+export interface SpanCoverage extends Coverage {
+  /** Where today's rules took over: the span's start, or the end of what format 1 accounts for. */
+  since: string | undefined;
+}
+
+/** Compares a span with the approvals in it. */
 export async function readCoverage(
   reader: Reader,
   span: Span,
-  known: { history?: Revision[]; deltas?: Delta[]; tree?: string; parents?: string[] } & Pick<
-    CoverageFacts,
-    "supersedes"
-  > = {},
-): Promise<Coverage> {
+  known: Known = {},
+): Promise<SpanCoverage> {
   const tip = known.tree ?? span.head;
-  const whole = known.deltas ?? (await spanDeltas(reader, span.start, tip));
-  const folders = archiveFoldersIn(whole);
-  // With no approval in the span, the order of its commits makes no difference.
-  const history =
-    folders.length > 0 ? [...(known.history ?? (await spanHistory(reader, span)))] : [];
-  if (known.tree && history.length > 0)
-    history.push(await readRevision(reader.repo, known.tree, known.parents ?? [span.head]));
-  const { steps, arrivals, last } = stepsOf(history, span.start, [tip, whole]);
-
-  const [headView, targetView] = await Promise.all([
+  const [deltas, view] = await Promise.all([
+    known.deltas ?? spanDeltas(reader, span.start, tip),
     reader.view(tip),
-    reader.view(span.target ?? span.start),
   ]);
-  const readIfNew = async (folder: string) => {
-    const [tree, landed] = await Promise.all(
-      [headView, targetView].map((view) => reader.folderTree(view, folder)),
-    );
-    return !tree || landed
-      ? undefined
-      : (isUnder(folder, POLICY_RECORDS) ? readPolicyRecord : readSigned)(reader, folder, tree);
-  };
-  const records = (
-    await inBatches(folders, 100, (batch) => Promise.all(batch.map(readIfNew)))
-  ).filter((record) => record !== undefined);
-  const order = arrivalOrder(history);
-  const orderOf = (folder: string) => order.get(folder) ?? history.length;
-  records.sort(
-    (a, b) => orderOf(a.folder) - orderOf(b.folder) || (lastSigned(a) < lastSigned(b) ? -1 : 1),
-  );
-  for (const record of records) {
-    const step = arrivals.get(record.folder) ?? last;
-    (isUnder(record.folder, POLICY_RECORDS) ? step.policyRecords : step.records).push(record);
-  }
+  const arrived = await readArrivals(reader, deltas, span.target ?? span.start, tip);
 
-  const sightings = (id: string, path: string) =>
-    sightingsOf(history, orderOf(archiveFolder(id)), path);
-  return findCoverage(
-    {
-      root: span.root,
-      trustAfter: headView.trust,
-      policy: span.policy,
-      now: span.now,
-      steps,
-      sightings,
-      supersedes: known.supersedes,
-    },
-    reachableContents(reader, span, history),
-  );
+  let revisions: Promise<Revision[]> | undefined;
+  const history = () => (revisions ??= historyWithTree(reader, span, known));
+  const judge = async (
+    start: string | undefined,
+    more: Pick<CoverageFacts, "deltas" | "policy" | "owed">,
+    records: Signed[],
+  ) => {
+    const facts = await recordFacts(reader, view, span, records);
+    const now = span.past ? undefined : Date.now() / 1000;
+    const { head, root, past, newerPolicy } = span;
+    const all = {
+      ...facts,
+      ...more,
+      start,
+      head,
+      root,
+      past,
+      now,
+      newerPolicy,
+      trustAfter: view.trust,
+    };
+    return { ...(await findCoverage(all, lookupsFor(reader, tip, history))), since: start };
+  };
+
+  const oldReading = span.past && arrived.length > 0 ? view.trust?.oldReading : undefined;
+  const commits = async () => (await history()).filter(({ id }) => id !== known.tree);
+  const old =
+    oldReading &&
+    (await (
+      await import("./old-reading/read.ts")
+    ).readOldCoverage(reader, span, await commits(), arrived, oldReading.until));
+  if (!old) return judge(span.start, { deltas, policy: span.policy }, arrived);
+
+  const later = arrived.filter(({ id }) => !old.accounted.has(id));
+  const rest = {
+    deltas: await spanDeltas(reader, old.boundary, tip),
+    policy: old.policy,
+    owed: old.uncovered,
+  };
+  return afterOldReading(old, await judge(old.boundary, rest, later));
 }
 
-function lastSigned({ approvals }: Signed): string {
-  return approvals.reduce(
-    (latest, { statement }) =>
-      statement && statement.signed_at > latest ? statement.signed_at : latest,
-    "",
-  );
+async function historyWithTree(
+  reader: Reader,
+  span: Span,
+  { history, tree, parents }: Known,
+): Promise<Revision[]> {
+  const commits = history ?? (await spanHistory(reader, span));
+  return tree
+    ? [...commits, await readRevision(reader.repo, tree, parents ?? [span.head])]
+    : commits;
+}
+
+async function recordFacts(reader: Reader, view: View, span: Span, arrived: Signed[]) {
+  const { trust } = view;
+  const isPolicyRecord = ({ folder }: Signed) => isUnder(folder, POLICY_RECORDS);
+  const records = arrived.filter((record) => !isPolicyRecord(record));
+  const policyRecords = arrived.filter(isPolicyRecord).sort(bySigningTime);
+  if (!trust || arrived.length === 0) return { records, policyRecords, open: [], strangers: [] };
+
+  const sides = [view, await reader.view(span.target ?? span.start)];
+  const [open, strangers] = await Promise.all([
+    Promise.all(sides.map((side) => reader.openRecords(side, trust))),
+    Promise.all(arrived.map((record) => readStrangers(reader, view, record, trust))),
+  ]);
+  return { records, policyRecords, open: open.flat(), strangers: strangers.flat() };
+}
+
+/** What the old reading left uncovered is still its approvals' to answer for. */
+function afterOldReading(old: OldCoverage, coverage: SpanCoverage): SpanCoverage {
+  return {
+    ...coverage,
+    manifests: [...old.manifests, ...coverage.manifests],
+    mismatches: { ...old.blamed, ...coverage.mismatches },
+  };
 }

@@ -7,6 +7,8 @@ export const LIMITS = {
   jsonBytes: 4 << 20,
   /** Statements and evidence hold whole manifests. */
   recordBytes: 64 << 20,
+  /** A larger file is signed whole, and not shown. */
+  shownBytes: 8 << 20,
   /** A JSON file may hold one value for this many bytes of its size limit. */
   bytesPerJsonValue: 32,
   nesting: 64,

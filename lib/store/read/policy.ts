@@ -19,6 +19,7 @@ import {
   type Signer,
 } from "../../workflow/policy.ts";
 import type { PolicyRecord } from "../../workflow/policy-chain.ts";
+import { bySigningTime } from "../../workflow/policy-chain.ts";
 import { readYaml } from "../parse/documents.ts";
 import { LIMITS } from "../parse/limits.ts";
 import { describeProblem, failed, fileFindings, type Parsed } from "../parse/parsed.ts";
@@ -39,7 +40,11 @@ export function readSettings(source: Source, entry: string): Promise<Parsed<Sett
   return parseEntry(source, "policy", entry, async (blob) => {
     const parsed = withSoundPatterns(
       await readYaml<PolicyFile>(blob, "policy"),
-      ({ guarded = [], checks }) => [...guarded, ...pathsOfChecks(checks)],
+      ({ guarded = [], generated = [], checks }) => [
+        ...guarded,
+        ...generated,
+        ...pathsOfChecks(checks),
+      ],
     );
     if (parsed.problems) return parsed;
     return {
@@ -118,8 +123,7 @@ export async function readPolicyRecords(
   const records = await Promise.all(
     folders.map(([id, oid]) => readPolicyRecord(source, `${POLICY_RECORDS}/${id}`, oid as string)),
   );
-  const signedAt = ({ approvals }: PolicyRecord) => approvals[0]?.statement?.signed_at ?? "";
-  return records.sort((a, b) => (signedAt(a) < signedAt(b) ? -1 : 1));
+  return records.sort(bySigningTime);
 }
 
 export async function readPolicyRecord(

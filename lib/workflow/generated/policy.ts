@@ -45,6 +45,12 @@ export interface PolicyFile {
    */
   protected?: string[];
   /**
+   * Files that a screen folds, and that count against no size limit. By default, the usual lockfiles.
+   *
+   * @maxItems 5000
+   */
+  generated?: string[];
+  /**
    * Commands that every change must pass.
    *
    * @maxItems 500

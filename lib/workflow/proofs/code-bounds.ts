@@ -6,12 +6,12 @@ import type { Proof } from "./proof.ts";
 export const sizeLimit: Proof = (stage, { change, policy, code }) => {
   if (!stage.limited || !code) return [];
   const { quick_files, quick_lines } = policy.settings.limits;
-  const { manifest, lines } = code;
-  if (manifest.length <= quick_files && (lines ?? 0) <= quick_lines) return [];
+  const { files, lines } = code;
+  if (files <= quick_files && (lines ?? 0) <= quick_lines) return [];
   return [
     {
       rule: "size-limit",
-      message: `It changes ${lines === undefined ? `${manifest.length} files` : `${lines} lines`}; a ${change.workflow.name} change may have ${quick_files} files and ${quick_lines} lines.`,
+      message: `It changes ${lines === undefined ? `${files} files` : `${lines} lines`}; a ${change.workflow.name} change may have ${quick_files} files and ${quick_lines} lines.`,
       next: {
         actor: "agent",
         repair:

@@ -1,20 +1,10 @@
-// Turns a history into the steps that the landing judge follows.
-import type { Revision } from "../../git/history.ts";
-import type { Step } from "../../judge/coverage.ts";
-import type { Delta } from "../../workflow/manifest.ts";
-import {
-  ARCHIVE,
-  isRecordPath,
-  isUnder,
-  POLICY_RECORDS,
-  recordFolder,
-} from "../../workflow/paths.ts";
+// Turns a history into the steps that the old reading follows.
 
-export function archiveFoldersIn(deltas: readonly Delta[]): string[] {
-  return [
-    ...new Set(deltas.flatMap(({ path }) => (isUnder(path, ARCHIVE) && recordFolder(path)) || [])),
-  ];
-}
+import type { Revision } from "../../../git/history.ts";
+import type { Step } from "../../../judge/old-reading/coverage.ts";
+import type { Delta } from "../../../workflow/manifest.ts";
+import { isRecordPath, isUnder, POLICY_RECORDS } from "../../../workflow/paths.ts";
+import { archiveFoldersIn } from "../archive.ts";
 
 /** The commits from the last one back to `start`, by first parents wherever those lead there. Empty if none do. */
 function mainLine(

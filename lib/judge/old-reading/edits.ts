@@ -1,6 +1,17 @@
-import type { Delta, Entry } from "../workflow/manifest.ts";
-import { type Contents, replay } from "./replay.ts";
-import type { SignedManifest } from "./signed-manifests.ts";
+import type { Delta, Entry } from "../../workflow/manifest.ts";
+
+import type { SignedManifest } from "../coverage/signed-manifests.ts";
+
+/** The old reading's questions about content. */
+export interface Contents {
+  entryAt(commit: string, path: string): Promise<Entry>;
+  /** The three-way merge of a record's edit into the covered content; undefined on a conflict. */
+  replay(
+    record: string,
+    edit: Delta,
+    path: Pick<OpenPath, "covered" | "actual">,
+  ): Promise<Entry | undefined>;
+}
 
 /** A guarded path on its way through the steps. */
 export interface OpenPath {
@@ -22,8 +33,8 @@ export function editsByPath(
   wanted: (id: string, path: string) => boolean,
 ): Map<string, Edit[]> {
   const edits = new Map<string, Edit[]>();
-  for (const { id, grant, problem } of manifests) {
-    for (const delta of problem ? [] : (grant.manifest ?? [])) {
+  for (const { id, grant, flaw } of manifests) {
+    for (const delta of flaw ? [] : grant.manifest) {
       if (!wanted(id, delta.path)) continue;
       const list = edits.get(delta.path) ?? [];
       if (list.at(-1)?.id !== id) list.push({ id, alternatives: [] });
@@ -36,10 +47,9 @@ export function editsByPath(
 
 /** Moves a path's covered content on by each edit: exactly where one starts from it, and otherwise by replay. */
 export async function applyEdits(
-  path: string,
   state: OpenPath,
   edits: Edit[],
-  facts: { sightings(record: string, path: string): Delta[] },
+
   contents: Contents,
 ): Promise<void> {
   /** Removes and returns the first edit that starts from this content. */
@@ -60,10 +70,7 @@ export async function applyEdits(
       continue;
     }
     const edit = waiting.shift() as Edit;
-    const sightings = () => [
-      { path, old: state.covered, new: state.actual },
-      ...facts.sightings(edit.id, path),
-    ];
+
     const attempts = edit.alternatives.flatMap((delta) => {
       // Edits that were stacked, then squashed, have lost the blob between them: they replay only as one.
       const rest = [...waiting];
@@ -74,7 +81,7 @@ export async function applyEdits(
     });
     let replayed: Entry | undefined;
     for (const { delta, rest } of attempts) {
-      replayed = await replay(delta, state.covered, sightings, contents);
+      replayed = await contents.replay(edit.id, delta, state);
       if (replayed === undefined) continue;
       [state.covered, waiting] = [replayed, rest];
       break;

@@ -1,0 +1,142 @@
+// Follows each guarded path from the target's content through the signed edits, and reports what they leave unexplained.
+//
+// Say that the target has a.js at P'. One approval renamed it to b.js. Another, signed when it was P, adds a line.
+// The two paths form a group. The rename moves P' to b.js, and the line follows it there and takes the one place where
+// its context matches. If the new tree holds just that, the group is covered, in whatever commits it arrived.
+
+import type { Delta } from "../../workflow/manifest.ts";
+import { byPath, pathsOf } from "../../workflow/manifest.ts";
+import type { Group, Rename, SignedEdit } from "./edits.ts";
+import { editsIn, groupsOf, namesOf, supersededBy } from "./edits.ts";
+import type { Coverage, CoverageFacts, Lookups } from "./facts.ts";
+import type { Gap } from "./groups.ts";
+import { Groups } from "./groups.ts";
+import { PathStatuses } from "./path-status.ts";
+import type { PolicyChain } from "./policy-edits.ts";
+import { followPolicyEdits } from "./policy-edits.ts";
+import type { SignedManifest } from "./signed-manifests.ts";
+import { oldestFirst } from "./signed-manifests.ts";
+import { placeOf, weigh } from "./weigh.ts";
+
+const GROUPS_AT_ONCE = 64;
+/** An approval names this many of a path's earlier ones, which name theirs in turn. */
+const MOST_NAMED = 3;
+
+export async function findCoverage(facts: CoverageFacts, lookups: Lookups): Promise<Coverage> {
+  const { chain, strays } = followPolicyEdits(facts);
+  const manifests = oldestFirst(
+    await Promise.all(facts.records.map((record) => weigh(record, chain, facts, lookups))),
+  );
+  const sound = manifests.filter(({ flaw }) => !flaw);
+
+  const statuses = new PathStatuses(chain, facts, lookups);
+  const edits = sound.flatMap(editsIn).filter((edit) => stillCounts(edit, chain, statuses));
+  const isSuperseded = supersededBy(sound);
+  const flawed = manifests
+    .filter(({ flaw }) => flaw)
+    .flatMap(editsIn)
+    .filter((edit) => !isSuperseded(edit) && stillCounts(edit, chain, statuses));
+
+  const changed = [
+    ...pathsOf(facts.deltas),
+    ...pathsOf(facts.owed ?? []),
+    ...(await statuses.turnedIntoCode()),
+  ];
+  const paths = changed.filter((path) => statuses.isCode(path));
+  const groups = new Groups(facts, chain, statuses, lookups);
+
+  let gaps = await gapsIn(groupsOf(paths, edits), [], groups);
+  const renames = await groups.renamesOnTarget(gaps.flatMap((gap) => gap.edits));
+  if (renames.length > 0) gaps = await gapsIn(groupsOf(paths, edits, renames), renames, groups);
+
+  const all = await withFlawedEdits(
+    [...gaps, ...unsignedStrangers(facts.strangers, sound)],
+    flawed,
+    groups,
+  );
+  all.sort((a, b) => byPath(a.delta, b.delta));
+  const conflicted = all.filter(({ conflicts }) => conflicts.length > 0);
+  return {
+    policy: (chain.at(-1) as PolicyChain[number]).policy,
+    chain,
+    manifests,
+    strayPolicies: strays,
+    uncovered: all.map(({ delta }) => delta),
+    conflicts: Object.fromEntries(
+      conflicted.map(({ delta, conflicts }) => [delta.path, conflicts]),
+    ),
+    mismatches: Object.fromEntries(
+      all.flatMap(({ delta, edits }) =>
+        edits.slice(-1).map(({ signed }) => [delta.path, signed.key]),
+      ),
+    ),
+    latest: latestKeys(edits),
+  };
+}
+
+/** An edit counts if its source was code when it was signed, and no policy edit has since given its path a new origin. */
+function stillCounts(edit: SignedEdit, chain: PolicyChain, statuses: PathStatuses): boolean {
+  const signedUnder = placeOf(edit.signed.policy, chain);
+  const { status, since } = statuses.history(edit.delta.path);
+  if (status === "code" && since > signedUnder) return false;
+  return (
+    edit.source === edit.delta.path || statuses.history(edit.source, signedUnder).status === "code"
+  );
+}
+
+async function gapsIn(
+  all: readonly Group[],
+  renames: readonly Rename[],
+  groups: Groups,
+): Promise<Gap[]> {
+  const gaps: Gap[][] = [];
+  for (let at = 0; at < all.length; at += GROUPS_AT_ONCE)
+    gaps.push(
+      ...(await Promise.all(
+        all.slice(at, at + GROUPS_AT_ONCE).map((group) => groups.gapsIn(group, renames)),
+      )),
+    );
+  return gaps.flat();
+}
+
+function unsignedStrangers(strangers: readonly Delta[], sound: readonly SignedManifest[]): Gap[] {
+  if (strangers.length === 0) return [];
+  const identity = ({ path, new: entry }: Delta) => `${entry} ${path}`;
+  const signed = new Set(sound.flatMap(({ grant }) => grant.manifest.map(identity)));
+  return strangers
+    .filter((delta) => !signed.has(identity(delta)))
+    .map((delta) => ({ delta, edits: [], conflicts: [] }));
+}
+
+/**
+ * An approval that does not count must be superseded, even where its code is gone. An audit weighs more kindly than the
+ * target does, and would otherwise look for an edit that never landed.
+ */
+async function withFlawedEdits(
+  gaps: readonly Gap[],
+  flawed: readonly SignedEdit[],
+  groups: Groups,
+): Promise<Gap[]> {
+  const byName = new Map(gaps.map((gap) => [gap.delta.path, gap]));
+  for (const edit of flawed) {
+    for (const path of namesOf(edit).filter((name) => groups.statuses.isCode(name))) {
+      const entry = await groups.landedAt(path);
+      const gap = byName.get(path) ?? {
+        delta: { path, old: entry, new: entry },
+        edits: [],
+        conflicts: [],
+      };
+      byName.set(path, { ...gap, conflicts: [...new Set([...gap.conflicts, edit.signed.key])] });
+    }
+  }
+  return [...byName.values()];
+}
+
+function latestKeys(edits: readonly SignedEdit[]): Record<string, string[]> {
+  const latest = new Map<string, string[]>();
+  for (const edit of edits) {
+    for (const path of namesOf(edit))
+      latest.set(path, [...(latest.get(path) ?? []), edit.signed.key].slice(-MOST_NAMED));
+  }
+  return Object.fromEntries(latest);
+}

@@ -1,0 +1,89 @@
+// What the target's present policy asks of a result, whichever policy it was made under.
+
+import type { ResultGrant } from "../../workflow/approval.ts";
+import type { CheckDetails } from "../../workflow/artifacts.ts";
+import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
+import { gatesFrom } from "../../workflow/definition.ts";
+import type { State } from "../../workflow/generated/state.ts";
+import { matcher } from "../../workflow/globs.ts";
+import type { Manifest } from "../../workflow/manifest.ts";
+import { oidOf } from "../../workflow/manifest.ts";
+import { workflowFile } from "../../workflow/paths.ts";
+import type { Policy, Settings } from "../../workflow/policy.ts";
+import { applicableChecks, checkKey } from "../../workflow/scope.ts";
+import type { Lookups } from "./facts.ts";
+import type { Flaw } from "./signed-manifests.ts";
+
+/** The part of a result that a policy makes demands on. */
+export type Made = Pick<ResultGrant, "manifest" | "checks" | "folded" | "lines">;
+
+/** Why a change can no longer land by the workflow that it started with. */
+export async function workflowFlaw(
+  state: State,
+  policy: Policy,
+  lookups: Pick<Lookups, "workflowIn">,
+): Promise<Flaw | undefined> {
+  const entry = policy.files[workflowFile(state.workflow)];
+  if (!entry)
+    return { code: "workflow", text: `the policy no longer has the workflow ${state.workflow}` };
+  if (oidOf(entry) === state.workflow_blob) return undefined;
+
+  const [pinned, present] = await Promise.all(
+    [state.workflow_blob, oidOf(entry)].map(lookups.workflowIn),
+  );
+  const passed = new Set(pinned && gatesFrom(pinned).map(({ id }) => id));
+  const skipped = present && gatesFrom(present).find(({ id }) => !passed.has(id));
+  return (
+    skipped && {
+      code: "workflow",
+      text: `the workflow ${state.workflow} now has the gate ${skipped.id}`,
+    }
+  );
+}
+
+export async function demandFlaw(
+  made: Made,
+  workflow: string,
+  policy: Policy,
+  lookups: Pick<Lookups, "workflowIn">,
+): Promise<Flaw | undefined> {
+  const { settings, files } = policy;
+  const flaw = (text: string): Flaw => ({ code: "demands", text });
+
+  const [missing] = missingChecks(made, settings, made.manifest);
+  if (missing) return flaw(`the policy now demands the check "${describeCheck(missing)}"`);
+  const unread = unreadFlaw(made, settings);
+  if (unread) return unread;
+
+  const present = await lookups.workflowIn(oidOf(files[workflowFile(workflow)] ?? ""));
+  const { quick_files, quick_lines } = settings.limits;
+  const isGenerated = matcher(settings.generated);
+  const count = made.manifest.filter(({ path }) => !isGenerated(path)).length;
+  if (
+    !present?.stages.some(({ limited }) => limited) ||
+    (count <= quick_files && (made.lines ?? 0) <= quick_lines)
+  )
+    return undefined;
+  return flaw(`a ${workflow} change may now have ${quick_files} files and ${quick_lines} lines`);
+}
+
+/** A file was folded on the screen, and the policy no longer calls it generated. */
+export function unreadFlaw(
+  { folded = [] }: Pick<Made, "folded">,
+  { generated }: Settings,
+): Flaw | undefined {
+  const unread = folded.find((path) => !matcher(generated)(path));
+  return unread === undefined
+    ? undefined
+    : { code: "demands", text: `the policy no longer calls ${unread} generated` };
+}
+
+/** The policy's checks for these edits that a result was not signed with. */
+export function missingChecks(
+  { checks = [] }: Pick<Made, "checks">,
+  settings: Settings,
+  edits: Manifest,
+): CheckDetails[] {
+  const passed = new Set(checks.map(checkDetails).map(checkKey));
+  return applicableChecks(settings.checks, edits).filter((check) => !passed.has(checkKey(check)));
+}

@@ -1,0 +1,96 @@
+// Approvals as edits of single files, and the groups of paths that must be followed together.
+
+import type { SignedDelta } from "../../workflow/approval.ts";
+import type { Entry } from "../../workflow/manifest.ts";
+import type { SignedManifest } from "./signed-manifests.ts";
+
+export interface SignedEdit {
+  signed: SignedManifest;
+  delta: SignedDelta;
+  /** The path that it starts from, which for a rename is not the one that it ends at. */
+  source: string;
+  /** What it starts from. A vouch in format 1 may offer several. */
+  olds: Entry[];
+}
+
+export type Rename = readonly [from: string, to: string];
+
+/** Paths that renames connect, with every edit of them, oldest first. */
+export interface Group {
+  paths: string[];
+  edits: SignedEdit[];
+}
+
+export function editsIn(signed: SignedManifest): SignedEdit[] {
+  const { manifest } = signed.grant;
+  const placeOf = (path: string, { landed }: SignedDelta) => `${landed ? "landed" : "new"} ${path}`;
+  const edits = new Map<string, SignedEdit>();
+  for (const delta of manifest) {
+    const known = edits.get(placeOf(delta.path, delta));
+    if (known) known.olds.push(delta.old);
+    else
+      edits.set(placeOf(delta.path, delta), {
+        signed,
+        delta,
+        source: delta.path,
+        olds: [delta.old],
+      });
+  }
+
+  // A rename is listed as a removal and an addition, and is one edit.
+  for (const edit of [...edits.values()]) {
+    const { from } = edit.delta;
+    const removal = from === undefined ? undefined : edits.get(placeOf(from, edit.delta));
+    if (!removal || removal.delta.new !== null) continue;
+    edits.delete(placeOf(removal.source, edit.delta));
+    Object.assign(edit, { source: removal.source, olds: removal.olds });
+  }
+  return [...edits.values()];
+}
+
+export const namesOf = ({ source, delta }: SignedEdit) =>
+  source === delta.path ? [source] : [source, delta.path];
+
+export function renamesIn(edits: readonly SignedEdit[]): Rename[] {
+  return edits.flatMap(({ source, delta }) =>
+    source === delta.path ? [] : [[source, delta.path] as const],
+  );
+}
+
+/** Whether one of these sound approvals takes an edit's place. Format 1 names a change where format 2 names a key. */
+export function supersededBy(manifests: readonly SignedManifest[]): (edit: SignedEdit) => boolean {
+  const superseded = new Set<string>();
+  for (const { grant } of manifests) {
+    for (const [path, keys] of Object.entries(grant.supersedes ?? {}))
+      for (const key of keys) superseded.add(`${key} ${path}`);
+  }
+  return (edit) =>
+    superseded.size > 0 &&
+    namesOf(edit).some(
+      (path) =>
+        superseded.has(`${edit.signed.key} ${path}`) || superseded.has(`${edit.signed.id} ${path}`),
+    );
+}
+
+export function groupsOf(
+  paths: Iterable<string>,
+  edits: readonly SignedEdit[],
+  earlier: readonly Rename[] = [],
+): Group[] {
+  const groups = new Map<string, Group>();
+  const groupOf = (path: string) => {
+    const group = groups.get(path) ?? { paths: [path], edits: [] };
+    groups.set(path, group);
+    return group;
+  };
+
+  for (const path of paths) groupOf(path);
+  for (const [from, to] of [...earlier, ...renamesIn(edits)]) {
+    const [kept, joined] = [groupOf(from), groupOf(to)];
+    if (kept === joined) continue;
+    kept.paths.push(...joined.paths);
+    for (const path of joined.paths) groups.set(path, kept);
+  }
+  for (const edit of edits) groupOf(edit.source).edits.push(edit);
+  return [...new Set(groups.values())];
+}

@@ -1,0 +1,45 @@
+// What callers make of the gaps.
+import type { Delta } from "../../workflow/manifest.ts";
+import { byPath } from "../../workflow/manifest.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import { isGuarded, isRetired } from "../../workflow/policy.ts";
+import type { Gaps } from "./facts.ts";
+import type { SignedManifest } from "./signed-manifests.ts";
+
+/** The gaps after edits that bring no approval with them. */
+export function withFurtherEdits<T extends Gaps>(
+  gaps: T,
+  deltas: readonly Delta[],
+  policy: Policy,
+): T {
+  const open = new Map(gaps.uncovered.map((delta) => [delta.path, delta]));
+  for (const delta of deltas) {
+    const known = open.get(delta.path);
+    if (known) open.set(delta.path, { ...known, new: delta.new });
+    else if (!isRetired(policy) && isGuarded(policy.settings, delta.path))
+      open.set(delta.path, delta);
+  }
+  const left = [...open.values()].filter(
+    (delta) => delta.old !== delta.new || Object.hasOwn(gaps.conflicts, delta.path),
+  );
+  return { ...gaps, uncovered: left.sort(byPath) };
+}
+
+/** The approvals that no longer cover what they were given for, with the paths in question. */
+export function staleManifests({
+  uncovered,
+  conflicts,
+  mismatches,
+  manifests,
+}: Gaps): { signed: SignedManifest; paths: string[] }[] {
+  const blamed = new Map<string | undefined, string[]>();
+  for (const { path } of uncovered) {
+    const keys = Object.hasOwn(conflicts, path) ? conflicts[path] : [mismatches[path]];
+    for (const key of keys ?? []) blamed.set(key, [...(blamed.get(key) ?? []), path]);
+  }
+  if (blamed.size === 0) return [];
+  return manifests.flatMap((signed) => {
+    const paths = blamed.get(signed.key);
+    return paths ? [{ signed, paths }] : [];
+  });
+}

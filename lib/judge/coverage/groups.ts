@@ -1,0 +1,172 @@
+// Judges each group of paths in one move of the target, and describes where it falls short.
+
+import type { Approval } from "../../workflow/approval.ts";
+import { isResult } from "../../workflow/approval.ts";
+import type { Delta, Entry } from "../../workflow/manifest.ts";
+import { isSame } from "./apply.ts";
+import type { Audited } from "./checkpoints.ts";
+import { auditGroup } from "./checkpoints.ts";
+import { missingChecks } from "./demands.ts";
+import type { Group, Rename, SignedEdit } from "./edits.ts";
+import { editsIn, namesOf, renamesIn } from "./edits.ts";
+import type { Content, CoverageFacts, Lookups } from "./facts.ts";
+import type { Landing, Setting } from "./landing-of-group.ts";
+import { filesAt, judgeGroup } from "./landing-of-group.ts";
+import { endOfExactChain } from "./order.ts";
+import type { PathStatuses } from "./path-status.ts";
+import type { PolicyChain } from "./policy-edits.ts";
+import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
+import { placeOf } from "./weigh.ts";
+
+/** An uncovered path. */
+export interface Gap {
+  /** From the last covered content to the present. */
+  delta: Delta;
+  /** The edits of its group since the last covered state. */
+  edits: readonly SignedEdit[];
+  /** The keys of the approvals that a new signature must supersede. */
+  conflicts: string[];
+}
+
+export class Groups {
+  private readonly deltas: Map<string, Delta>;
+  private readonly owed: Map<string, Entry>;
+  private readonly setting: Setting;
+
+  constructor(
+    private readonly facts: CoverageFacts,
+    private readonly chain: PolicyChain,
+    readonly statuses: PathStatuses,
+    private readonly lookups: Lookups,
+  ) {
+    this.deltas = new Map(facts.deltas.map((delta) => [delta.path, delta]));
+    this.owed = new Map(facts.owed?.map(({ path, old }) => [path, old]));
+    this.setting = {
+      lookups,
+      mayFollow: (edit, path) => this.mayFollow(edit, path),
+      editsBetween: (base, commit) => this.editsBetween(base, commit),
+    };
+  }
+
+  async landedAt(path: string): Promise<Entry> {
+    const delta = this.deltas.get(path);
+    return delta ? delta.new : this.lookups.entryAt(this.facts.start, path);
+  }
+
+  /** `renames` are those that the target already has. */
+  async gapsIn({ paths, edits }: Group, renames: readonly Rename[]): Promise<Gap[]> {
+    const code = paths.filter((path) => this.statuses.isCode(path));
+    if (code.length === 0) return [];
+    const landed = await entriesOf(code, (path) => this.landedAt(path));
+    const origin = await filesAt(paths, (path) => this.originOf(path), this.lookups, renames);
+    const landing: Landing = { start: this.facts.start, origin, edits, landed };
+    if (isExactChain(landing)) return [];
+
+    const { past } = this.facts;
+    const outcome: Audited =
+      past && edits.length > 1
+        ? await auditGroup(
+            landing,
+            await entriesOf(paths, (path) => this.atStart(path)),
+            this.setting,
+          )
+        : { ...(await judgeGroup(landing, this.setting)), origin, edits };
+    if (outcome.fits) return [];
+    return (await this.gapsAfterEdits(outcome, landed)) ?? gapsFromOrigin(outcome, landed);
+  }
+
+  /** The renames that the target has gained since these edits were signed, and that one of them may follow. */
+  async renamesOnTarget(edits: readonly SignedEdit[]): Promise<Rename[]> {
+    const { start } = this.facts;
+    const bases = new Set(edits.flatMap(({ signed }) => signed.grant.base ?? []));
+    const since = await Promise.all(
+      [...bases].map((base) => (start && base !== start ? this.editsBetween(base, start) : [])),
+    );
+    const renames = renamesIn(since.flatMap((some) => some ?? []));
+
+    const names = new Set(edits.map(({ source }) => source));
+    for (const name of names) for (const [from, to] of renames) if (from === name) names.add(to);
+    return renames.filter(([from]) => names.has(from));
+  }
+
+  private async atStart(path: string): Promise<Entry> {
+    const delta = this.deltas.get(path);
+    return delta ? delta.old : this.lookups.entryAt(this.facts.start, path);
+  }
+
+  private originOf(path: string): Promise<Entry> {
+    const owed = this.owed.get(path);
+    return this.statuses.origin(path, async () => (owed === undefined ? this.atStart(path) : owed));
+  }
+
+  /** Where the edits all apply, what is left to sign is the step from their result. Undefined if that cannot be shown. */
+  private async gapsAfterEdits(
+    { files, origin, edits }: Audited,
+    landed: Landing["landed"],
+  ): Promise<Gap[] | undefined> {
+    if (!files) return undefined;
+    const related = [
+      ...[...origin.contents.values()].map(({ entry }) => entry ?? null),
+      ...landed.values(),
+      ...edits.map(({ delta }) => delta.new),
+    ];
+    const gaps: Gap[] = [];
+    for (const [path, entry] of landed) {
+      const content = files.contents.get(path) as Content;
+      if (await isSame(content, entry, this.lookups)) continue;
+      const old =
+        edits.length === 0 ? content.entry : await this.lookups.showable(path, content, related);
+      if (old === undefined) return undefined;
+      gaps.push({ delta: { path, old, new: entry }, edits, conflicts: [] });
+    }
+    return gaps;
+  }
+
+  /** The policy's rules about paths hold for both names. An audit leaves them to the target, as it does all demands. */
+  private mayFollow({ signed, delta }: SignedEdit, path: string): boolean {
+    if (this.facts.past || !isResult(signed.grant)) return true;
+    const { settings } = (this.chain[placeOf(signed.policy, this.chain)] as PolicyChain[number])
+      .policy;
+    return missingChecks(signed.grant, settings, [{ ...delta, path }]).length === 0;
+  }
+
+  private async editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined> {
+    if (!(await this.lookups.isAncestor(base, commit))) return undefined;
+    const { root, policy, trustAfter } = this.facts;
+    const policyFor = ({ statement }: Approval) =>
+      trustAfter?.policies[statement?.policy ?? ""] ?? policy;
+    const records = await this.lookups.archivedBetween(base, commit);
+    const manifests = oldestFirst(
+      records.map((record) => signedManifest(record, codeApprovals(record, root), policyFor)),
+    );
+    return manifests.filter(({ flaw }) => !flaw).flatMap(editsIn);
+  }
+}
+
+async function entriesOf(
+  paths: readonly string[],
+  entryOf: (path: string) => Promise<Entry>,
+): Promise<Map<string, Entry>> {
+  return new Map(
+    await Promise.all(paths.map(async (path) => [path, await entryOf(path)] as const)),
+  );
+}
+
+function isExactChain({ origin, edits, landed }: Landing): boolean {
+  const [only, another] = origin.contents;
+  if (!only || another || edits.some(({ signed }) => signed.grant.supersedes)) return false;
+  const [path, { entry = null }] = only;
+  return endOfExactChain(entry, edits) === landed.get(path);
+}
+
+/** The one repair that always works: sign each path from its last covered content, in place of the edits since. */
+function gapsFromOrigin({ origin, edits }: Audited, landed: Landing["landed"]): Gap[] {
+  return [...landed].flatMap(([path, entry]) => {
+    const old = origin.contents.get(path)?.entry ?? null;
+    const keys = edits
+      .filter((edit) => namesOf(edit).includes(path))
+      .map(({ signed }) => signed.key);
+    if (old === entry && keys.length === 0) return [];
+    return [{ delta: { path, old, new: entry }, edits, conflicts: [...new Set(keys)] }];
+  });
+}

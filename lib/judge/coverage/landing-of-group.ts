@@ -1,0 +1,133 @@
+// One landing of one group of paths: from covered content, through the edits that are new, to what is there.
+
+import type { Entry } from "../../workflow/manifest.ts";
+import type { Applying, Files } from "./apply.ts";
+import { isSame, storedContent } from "./apply.ts";
+import type { Group, Rename, SignedEdit } from "./edits.ts";
+import { groupsOf, supersededBy } from "./edits.ts";
+import type { Content, Lookups } from "./facts.ts";
+import type { Outcome } from "./order.ts";
+import { applyAll } from "./order.ts";
+
+export interface Landing {
+  /** The commit that the target was at. It shows what was covered earlier. */
+  start: string | undefined;
+  origin: Files;
+  edits: readonly SignedEdit[];
+  /** What each path must come to. One that is left out is no longer code, and may hold anything. */
+  landed: ReadonlyMap<string, Entry>;
+  /** More contents that were covered once. */
+  coveredBefore?: readonly Entry[];
+}
+
+export interface Setting extends Omit<Applying, "wasCovered"> {
+  /** The sound edits that the target gained between two commits; none unless the first is an ancestor of the second. */
+  editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined>;
+}
+
+export async function judgeGroup(landing: Landing, setting: Setting): Promise<Outcome> {
+  const { lookups } = setting;
+  const isSuperseded = supersededBy(landing.edits.map(({ signed }) => signed));
+  const edits = landing.edits.filter((edit) => !isSuperseded(edit));
+
+  const fits = async ({ contents }: Files) => {
+    for (const [path, entry] of landing.landed)
+      if (!(await isSame(contents.get(path) as Content, entry, lookups))) return false;
+    return true;
+  };
+  const applying = { ...setting, wasCovered: onceCovered(landing, setting) };
+
+  // A vouch for what had already landed is for the audit. A target that holds that content has no use for it.
+  const fresh = edits.filter(({ delta }) => !delta.landed);
+  const outcome = await applyAll(landing.origin, edits, fits, applying);
+  if (outcome.fits || fresh.length === edits.length) return outcome;
+  const without = await applyAll(landing.origin, fresh, fits, applying);
+  return without.fits || !outcome.files ? without : outcome;
+}
+
+export async function filesAt(
+  paths: readonly string[],
+  entryOf: (path: string) => Promise<Entry>,
+  lookups: Lookups,
+  renames: readonly Rename[] = [],
+): Promise<Files> {
+  const contents = paths.map(
+    async (path) => [path, storedContent(await entryOf(path), lookups)] as const,
+  );
+  return { contents: new Map(await Promise.all(contents)), renames };
+}
+
+/**
+ * The agent chooses what a screen starts from, so `old` alone proves nothing. It was covered if it is the origin, if
+ * signed edits make it from something that was, or if the edits that have landed since lead from it to the target.
+ */
+function onceCovered(landing: Landing, setting: Setting): Applying["wasCovered"] {
+  const { start, origin, edits, coveredBefore = [] } = landing;
+  const seeds = [...coveredBefore, ...[...origin.contents.values()].map(({ entry }) => entry)];
+  let near: Set<Entry | undefined> | undefined;
+  let far: Promise<Set<Entry | undefined>> | undefined;
+
+  const lookFurther = async () => {
+    const forks = new Map(
+      edits.map(({ signed, source }) => [
+        `${signed.grant.base} ${source}`,
+        { base: signed.grant.base, source },
+      ]),
+    );
+    const found = [...forks.values()].map(({ base, source }) =>
+      base && start && base !== start ? coveredSince(base, start, source, setting) : [],
+    );
+    return reachedFrom([...seeds, ...(await Promise.all(found)).flat()], edits);
+  };
+
+  return async ({ signed, olds }) => {
+    // Format 1 counts only where it matches exactly.
+    if (!signed.hunks) return false;
+    near ??= reachedFrom(seeds, edits);
+    if (near.has(olds[0])) return true;
+    far ??= lookFurther();
+    return (await far).has(olds[0]);
+  };
+}
+
+/** The contents that a path has had since `base`, provided that signed edits explain all that has happened to it. */
+async function coveredSince(
+  base: string,
+  start: string,
+  path: string,
+  setting: Setting,
+): Promise<(Entry | undefined)[]> {
+  const { lookups } = setting;
+  const since = await setting.editsBetween(base, start);
+  if (!since) return [];
+
+  const { paths, edits } = groupsOf([path], since).find((group) =>
+    group.paths.includes(path),
+  ) as Group;
+  const origin = await filesAt(paths, (one) => lookups.entryAt(base, one), lookups);
+  const landed = await Promise.all(
+    paths.map(async (one) => [one, await lookups.entryAt(start, one)] as const),
+  );
+  const { fits } = await judgeGroup(
+    { start: base, origin, edits, landed: new Map(landed) },
+    setting,
+  );
+  return fits
+    ? [
+        ...reachedFrom(
+          [...origin.contents.values()].map(({ entry }) => entry),
+          edits,
+        ),
+      ]
+    : [];
+}
+
+function reachedFrom(
+  seeds: readonly (Entry | undefined)[],
+  edits: readonly SignedEdit[],
+): Set<Entry | undefined> {
+  const reached = new Set(seeds);
+  for (const entry of reached)
+    for (const { olds, delta } of edits) if (olds[0] === entry) reached.add(delta.new);
+  return reached;
+}

@@ -1,0 +1,103 @@
+// A policy edit can turn a path into code, or out of it. This says what each path is at the end, and since when.
+
+import { canonical } from "../../workflow/digest.ts";
+import type { Entry } from "../../workflow/manifest.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
+import { isUnder, KIT } from "../../workflow/paths.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import { isGuarded, isPolicyPath, isRetired } from "../../workflow/policy.ts";
+import type { CoverageFacts, Lookups } from "./facts.ts";
+import type { PolicyChain } from "./policy-edits.ts";
+
+type Status = "code" | "policy" | "free";
+
+export class PathStatuses {
+  /** Each policy edit's shown entries, by path. */
+  private readonly shown: Map<string, Entry>[];
+  /** Most chains never touch `guarded` or `protected`. */
+  private readonly turningPoints: number[];
+
+  constructor(
+    private readonly chain: PolicyChain,
+    private readonly facts: CoverageFacts,
+    private readonly lookups: Lookups,
+  ) {
+    this.shown = chain.map(
+      ({ grant }) => new Map(grant?.manifest?.map((delta) => [delta.path, delta.new])),
+    );
+    const rules = chain.map(({ policy }) =>
+      canonical([policy.settings.guarded, policy.settings.protected, isRetired(policy)]),
+    );
+    const listsOutsiders = (at: number) =>
+      [...(this.shown[at]?.keys() ?? [])].some((path) => !isUnder(path, KIT));
+    this.turningPoints = [...chain.keys()].filter(
+      (at) => at > 0 && (rules[at] !== rules[at - 1] || listsOutsiders(at)),
+    );
+  }
+
+  /** What a path is under the policy at `until`, what it was before, and the place in the chain where it turned. */
+  history(path: string, until = Infinity): { status: Status; was?: Status; since: number } {
+    let known: ReturnType<PathStatuses["history"]> = {
+      status: statusUnder(this.chain[0].policy, path),
+      since: 0,
+    };
+    for (const at of this.turningPoints.filter((point) => point <= until)) {
+      const { policy } = this.chain[at] as PolicyChain[number];
+      const status = statusUnder(policy, path);
+      // Protecting a folder accepts only what the signer saw of it. A file deleted before is still owed a signature.
+      const unseen =
+        status === "policy" && !Object.hasOwn(policy.files, path) && !this.shown[at]?.has(path);
+      if (status !== known.status && !(unseen && known.status === "code"))
+        known = { status, was: known.status, since: at };
+    }
+    return known;
+  }
+
+  isCode(path: string): boolean {
+    return this.history(path).status === "code";
+  }
+
+  /** The content that a path's signed edits start from. */
+  async origin(path: string, atStart: () => Promise<Entry>): Promise<Entry> {
+    const { status, was, since } = this.history(path);
+    if (status !== "code" || !was) return atStart();
+    if (was === "policy") return this.chain[since - 1]?.policy.files[path] ?? null;
+
+    const shown = this.shown[since]?.get(path);
+    if (shown !== undefined) return shown;
+    const base = await this.acceptedAt(since);
+    return base ? this.lookups.entryAt(base, path) : atStart();
+  }
+
+  /** The paths whose origin may not be what `start` has. */
+  async turnedIntoCode(): Promise<string[]> {
+    const paths: string[][] = [];
+    for (const at of this.turningPoints) {
+      const base = await this.acceptedAt(at);
+      const edited = base ? pathsOf(await this.lookups.deltasSince(base)) : [];
+      const listed = [
+        ...Object.keys(this.chain[at - 1]?.policy.files ?? {}),
+        ...(this.shown[at]?.keys() ?? []),
+      ];
+      paths.push(
+        [...edited, ...listed].filter(
+          (path) => this.history(path).since === at && this.isCode(path),
+        ),
+      );
+    }
+    return paths.flat();
+  }
+
+  /** The commit at which a policy edit accepts what it starts to guard. It must be the target's: a squash loses any other. */
+  private async acceptedAt(at: number): Promise<string | undefined> {
+    const base = this.chain[at]?.grant?.base;
+    const target = this.facts.past ? this.facts.head : this.facts.start;
+    return base && target && (await this.lookups.isAncestor(base, target)) ? base : undefined;
+  }
+}
+
+function statusUnder(policy: Policy, path: string): Status {
+  if (isRetired(policy)) return "free";
+  if (isGuarded(policy.settings, path)) return "code";
+  return isPolicyPath(policy.settings, path) ? "policy" : "free";
+}

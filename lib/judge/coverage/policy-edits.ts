@@ -1,0 +1,149 @@
+// Which of the arriving policy edits count.
+import type { Approval, PolicyGrant } from "../../workflow/approval.ts";
+import { sameGrant } from "../../workflow/approval.ts";
+import type { Signed } from "../../workflow/change.ts";
+import { canonical } from "../../workflow/digest.ts";
+import { tally } from "../../workflow/people.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import type { PolicyRecord } from "../../workflow/policy-chain.ts";
+import { followPolicy, ownApprovals } from "../../workflow/policy-chain.ts";
+import type { CoverageFacts } from "./facts.ts";
+import { codeApprovals, suffice } from "./signed-manifests.ts";
+
+/** A policy, with the signed edit that brought it. The target's own comes first, and has none. */
+export type PolicyChain = [
+  { policy: Policy; grant?: undefined },
+  ...{ policy: Policy; grant: PolicyGrant }[],
+];
+
+type Arriving = Pick<CoverageFacts, "root" | "policy" | "policyRecords" | "trustAfter" | "now">;
+
+export function followPolicyEdits(facts: Arriving): { chain: PolicyChain; strays: string[] } {
+  const { root, policy: start, policyRecords, trustAfter, now } = facts;
+  if (policyRecords.length === 0) return { chain: [{ policy: start }], strays: [] };
+
+  const records = new Map(policyRecords.map((record) => [record.id, record]));
+  const reached = followPolicy(start, policyRecords, root, now);
+  const last = reached.at(-1) ?? start;
+  const line = lineTo(last, reached, records);
+
+  // The next landing starts from what the tree says, so that must be the policy reached here, with no loose end.
+  const loose = new Set([...(trustAfter?.latest ?? []), trustAfter?.current.id]);
+  const strays = [...records.keys()].filter((id) => id !== last.id && loose.has(id));
+  if (strays.length === 0 && trustAfter && trustAfter.current.id !== last.id)
+    strays.push(trustAfter.current.id);
+
+  const edits = line.flatMap(({ policy, grant }) => (policy && grant ? [{ policy, grant }] : []));
+  return {
+    chain: [{ policy: start }, ...edits],
+    strays: [...strays, ...usurpers(line, records, facts)],
+  };
+}
+
+/** The records from the start to a policy, each signed under the one before. */
+function lineTo(
+  last: Policy,
+  reached: readonly Policy[],
+  records: ReadonlyMap<string, PolicyRecord>,
+): PolicyRecord[] {
+  const unvisited = new Set(reached.map(({ id }) => id));
+  const line: PolicyRecord[] = [];
+  for (let record = records.get(last.id); record; ) {
+    line.push(record);
+    unvisited.delete(record.id);
+    record = records.get(record.grant?.previous.find((id) => unvisited.has(id)) ?? "");
+  }
+  return line.reverse();
+}
+
+/** Someone whom one fork removed could otherwise make a fork of their own, join the two, and so return. */
+function usurpers(
+  line: readonly PolicyRecord[],
+  records: ReadonlyMap<string, PolicyRecord>,
+  { root, trustAfter }: Arriving,
+): string[] {
+  const seen = new Set(line.map(({ id }) => id));
+  return line.flatMap((join) => {
+    const removals = joinedBy(join.grant, records, seen).filter(
+      ({ id, grant }) => grant?.keeps && trustAfter?.policies[id],
+    );
+    const approvedUnder = ({ policy }: PolicyRecord) =>
+      tally(ownApprovals(join, root), "policy", () => policy).some(({ grant }) =>
+        sameGrant(grant, join.grant),
+      );
+    return removals.every(approvedUnder) ? [] : [join.id];
+  });
+}
+
+/** The records that a policy edit names, at any distance, and that are not `seen` yet. It adds them there. */
+export function joinedBy(
+  grant: PolicyGrant | undefined,
+  records: ReadonlyMap<string, PolicyRecord>,
+  seen: Set<string>,
+): PolicyRecord[] {
+  return (grant?.previous ?? []).flatMap((id) => {
+    const record = seen.has(id) ? undefined : records.get(id);
+    seen.add(id);
+    return record ? [record, ...joinedBy(record.grant, records, seen)] : [];
+  });
+}
+
+/** Whether an approval that was enough before an edit might not be after it. */
+export function takesAuthority(before: Policy, after: Policy): boolean {
+  const rules = ({ settings }: Policy) =>
+    canonical([settings.gates, settings.require_touch, settings.require_pin]);
+  const listed = new Set(after.signers.map(canonical));
+  return (
+    rules(before) !== rules(after) ||
+    before.signers.some((signer) => !listed.has(canonical(signer)))
+  );
+}
+
+/**
+ * The approvals of a record that outlive each later loss of authority, from the policy at `from` on. An edit that
+ * takes authority away names those that stay valid, so no verdict depends on which of two commits came first.
+ */
+export function survivingApprovals(
+  record: Signed,
+  approvals: readonly Approval[],
+  chain: PolicyChain,
+  from: number,
+): readonly Approval[] {
+  let surviving = approvals;
+  for (let at = from + 1; at < chain.length; at++) {
+    const [before, after] = [chain[at - 1], chain[at]];
+    if (!before || !after?.grant?.keeps) continue;
+    if (!suffice(record, surviving, before.policy) || suffice(record, surviving, after.policy))
+      continue;
+    // A later edit may keep what landed while the first was on its way.
+    const keepers = chain.slice(at).flatMap(({ grant }) => grant ?? []);
+    surviving = surviving.filter(({ digest = "" }) =>
+      keepers.some((grant) => keptBy(grant).has(digest)),
+    );
+  }
+  return surviving;
+}
+
+const keptSets = new WeakMap<PolicyGrant, Set<string>>();
+
+function keptBy(grant: PolicyGrant): Set<string> {
+  const kept = keptSets.get(grant) ?? new Set(grant.keeps);
+  keptSets.set(grant, kept);
+  return kept;
+}
+
+/** The approvals on the target that these policy edits would void without naming them. */
+export function unkeptApprovals(
+  landed: readonly Signed[],
+  root: string,
+  chain: PolicyChain,
+): { record: Signed; digests: string[] }[] {
+  return landed.flatMap((record) => {
+    const approvals = codeApprovals(record, root);
+    const surviving = survivingApprovals(record, approvals, chain, 0);
+    const lost = approvals.filter(
+      (approval) => approval.signature && !surviving.includes(approval),
+    );
+    return lost.length > 0 ? [{ record, digests: lost.flatMap(({ digest }) => digest ?? []) }] : [];
+  });
+}

@@ -1,0 +1,95 @@
+import type { Approval, CodeGrant } from "../../workflow/approval.ts";
+import { agreedPart, grantFor } from "../../workflow/approval.ts";
+import type { Signed } from "../../workflow/change.ts";
+import { RESULT } from "../../workflow/definition.ts";
+import { digestOf, shortDigest } from "../../workflow/digest.ts";
+import { liveApprovals } from "../../workflow/gates.ts";
+import { oidOf } from "../../workflow/manifest.ts";
+import { approver, tally } from "../../workflow/people.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import { ownApprovals } from "../../workflow/policy-chain.ts";
+
+/** A finished change or a vouch that is new to the target. */
+export interface SignedManifest {
+  id: string;
+  /** Names this very approval. A change that is approved again keeps its id, and gets a new key. */
+  key: string;
+  folder: string;
+  /** A change's name. A vouch has none. */
+  name?: string;
+  grant: CodeGrant;
+  /** The path of a statement that holds the grant. */
+  statement: string;
+  /** The id of the policy that it was signed under. */
+  policy: string;
+  signedAt: string;
+  people: string[];
+  /** The entry of the file that holds its hunks, if that lies beside the statement. */
+  hunks?: string;
+  /** Why it covers nothing. */
+  flaw?: Flaw;
+}
+
+export interface Flaw {
+  code: "signer" | "awaits-signers" | "withdrawn" | "workflow" | "demands";
+  text: string;
+}
+
+export const hunksFile = (blob: string) => `approvals/${blob.slice(0, 12)}.hunks`;
+
+const gateOf = ({ state }: Signed) => (state ? RESULT : "vouch");
+
+/** The approvals that could make a record cover code. An abandoned change has none. */
+export function codeApprovals(record: Signed, root: string): Approval[] {
+  const { state } = record;
+  if (!state) return ownApprovals(record, root).filter((approval) => grantFor(approval, "vouch"));
+  return state.journal.at(-1)?.event === "advance" ? liveApprovals(record, RESULT, root) : [];
+}
+
+/** Whether these approvals of a record are enough under a policy. */
+export function suffice(record: Signed, approvals: readonly Approval[], policy: Policy): boolean {
+  return tally(approvals, gateOf(record), () => policy).some(({ open }) => open);
+}
+
+export function signedManifest(
+  record: Signed,
+  approvals: readonly Approval[],
+  policyFor: (approval: Approval) => Policy,
+  now?: number,
+): SignedManifest | undefined {
+  const gate = gateOf(record);
+  const tallies = tally(approvals, gate, policyFor, now);
+  const best = tallies.find(({ open }) => open) ?? tallies[0];
+  const approval = best?.approvals[0] ?? approvals[0];
+  const grant = approval && grantFor(approval, gate);
+  if (!approval?.statement || !grant) return undefined;
+
+  const { id, folder, state, files } = record;
+  const hunks = grant.hunks && files[hunksFile(grant.hunks)];
+  const signed: SignedManifest = {
+    id,
+    key: `${id}@${shortDigest(digestOf(agreedPart(grant)), 8)}`,
+    folder,
+    name: state?.name,
+    grant,
+    statement: `${folder}/${approval.file}`,
+    policy: approval.statement.policy,
+    signedAt: approval.statement.signed_at,
+    people: best?.people ?? [],
+    hunks: hunks && oidOf(hunks) === grant.hunks ? hunks : undefined,
+  };
+  if (best?.open) return signed;
+  if (best) {
+    const text = `it has ${best.people.length} of the ${best.required} approvals it needs`;
+    return { ...signed, flaw: { code: "awaits-signers", text } };
+  }
+  const text = approver(approval, gate, policyFor(approval), now).problem ?? "it is not signed";
+  return { ...signed, flaw: { code: "signer", text } };
+}
+
+export function oldestFirst(manifests: readonly (SignedManifest | undefined)[]): SignedManifest[] {
+  const orderOf = ({ signedAt, key }: SignedManifest) => signedAt + key;
+  return manifests
+    .filter((signed) => signed !== undefined)
+    .sort((a, b) => (orderOf(a) < orderOf(b) ? -1 : 1));
+}

@@ -1,0 +1,80 @@
+// Which of the arriving approvals count.
+
+import { isResult } from "../../workflow/approval.ts";
+import type { Signed } from "../../workflow/change.ts";
+import type { Policy } from "../../workflow/policy.ts";
+import { dropsVoiding } from "../rules/journal-grows.ts";
+import { demandFlaw, unreadFlaw, workflowFlaw } from "./demands.ts";
+import type { CoverageFacts, Lookups } from "./facts.ts";
+import type { PolicyChain } from "./policy-edits.ts";
+import { survivingApprovals } from "./policy-edits.ts";
+import type { Flaw, SignedManifest } from "./signed-manifests.ts";
+import { codeApprovals, signedManifest } from "./signed-manifests.ts";
+
+/** The place in the chain of the policy that an approval was signed under. Any older one counts as the first. */
+export function placeOf(policyId: string | undefined, chain: PolicyChain): number {
+  return Math.max(
+    0,
+    chain.findIndex(({ policy }) => policy.id === policyId),
+  );
+}
+
+/**
+ * An approval that arrives now is weighed by the target's policy, or by the arriving one that it was signed under. So an
+ * old fork point brings nothing back. An audit cannot know which policy was in force at the time, and any since will do.
+ */
+export async function weigh(
+  record: Signed,
+  chain: PolicyChain,
+  facts: CoverageFacts,
+  lookups: Lookups,
+): Promise<SignedManifest | undefined> {
+  const approvals = codeApprovals(record, facts.root);
+  const named = Math.max(0, ...approvals.map(({ statement }) => placeOf(statement?.policy, chain)));
+  const policyAt = (at: number) => (at === 0 && facts.newerPolicy) || (chain[at]?.policy as Policy);
+
+  const weighAt = (at: number) => {
+    const signed = signedManifest(record, approvals, () => policyAt(at), facts.now);
+    const surviving = survivingApprovals(record, approvals, chain, at);
+    if (!signed || signed.flaw || surviving.length === approvals.length) return signed;
+    const kept = signedManifest(record, surviving, () => policyAt(at), facts.now);
+    return kept && !kept.flaw ? kept : { ...signed, flaw: LOST_AUTHORITY };
+  };
+
+  let signed = weighAt(named);
+  for (let at = named + 1; facts.past && signed?.flaw && at < chain.length; at++) {
+    const later = weighAt(at);
+    if (!later?.flaw) signed = later;
+  }
+  if (!signed || signed.flaw) return signed;
+
+  if (isWithdrawn(record, facts.open)) return { ...signed, flaw: WITHDRAWN };
+  return facts.past
+    ? signed
+    : { ...signed, flaw: await policyFlaw(record, signed, policyAt(named), lookups) };
+}
+
+const LOST_AUTHORITY: Flaw = {
+  code: "signer",
+  text: "a policy edit has since taken its signer's authority, and does not keep it",
+};
+const WITHDRAWN: Flaw = { code: "withdrawn", text: "it has been withdrawn" };
+
+/** The same change is open elsewhere, with an entry in its journal that voids this result. */
+function isWithdrawn(record: Signed, open: readonly Signed[]): boolean {
+  return open.some((other) => other.id === record.id && dropsVoiding(other, record));
+}
+
+async function policyFlaw(
+  { state }: Signed,
+  { grant, policy: named }: SignedManifest,
+  policy: Policy,
+  lookups: Lookups,
+): Promise<Flaw | undefined> {
+  if (!state || !isResult(grant)) return unreadFlaw(grant, policy.settings);
+  const flaw = await workflowFlaw(state, policy, lookups);
+  // The signer's own git-skill has held it to the policy that it names.
+  return (
+    flaw ?? (named === policy.id ? undefined : demandFlaw(grant, state.workflow, policy, lookups))
+  );
+}

@@ -1,0 +1,86 @@
+// What a stretch of history adds to the archive.
+
+import { inBatches } from "../../git/batches.ts";
+import { diffTrees, folderAt } from "../../git/trees.ts";
+import { holdsOnlyRecords, strangersIn } from "../../judge/rules/record-files.ts";
+import type { Signed } from "../../workflow/change.ts";
+import type { Delta } from "../../workflow/manifest.ts";
+import { ARCHIVE, isUnder, POLICY_RECORDS, recordFolder } from "../../workflow/paths.ts";
+import type { PolicyRecord, Trust } from "../../workflow/policy-chain.ts";
+import { readPolicyRecord } from "../read/policy.ts";
+import type { Reader, View } from "../read/reader.ts";
+import { readSigned } from "../read/record.ts";
+import { readPinnedWorkflow } from "../read/workflow.ts";
+
+const RECORDS_AT_ONCE = 100;
+
+/** The difference between two trees, with each archived folder as one entry: nothing in there is code. */
+export function spanDeltas(
+  { objects }: Reader,
+  from: string | undefined,
+  to: string,
+): Promise<Delta[]> {
+  const isArchived = (folder: string) =>
+    folder.startsWith(`${ARCHIVE}/`) && recordFolder(folder) !== undefined;
+  return diffTrees(objects, from, to, isArchived);
+}
+
+export function archiveFoldersIn(deltas: readonly Delta[]): string[] {
+  return [
+    ...new Set(deltas.flatMap(({ path }) => (isUnder(path, ARCHIVE) && recordFolder(path)) || [])),
+  ];
+}
+
+/** The archived folders among these deltas that `to` has and `from` has not. */
+export async function readArrivals(
+  reader: Reader,
+  deltas: readonly Delta[],
+  from: string | undefined,
+  to: string,
+): Promise<(Signed | PolicyRecord)[]> {
+  const folders = archiveFoldersIn(deltas);
+  if (folders.length === 0) return [];
+  const views = await Promise.all([reader.view(to), reader.view(from)]);
+  const readIfNew = async (folder: string) => {
+    const [tree, landed] = await Promise.all(views.map((view) => reader.folderTree(view, folder)));
+    if (!tree || landed) return undefined;
+    return (isUnder(folder, POLICY_RECORDS) ? readPolicyRecord : readSigned)(reader, folder, tree);
+  };
+  const records = await inBatches(folders, RECORDS_AT_ONCE, (batch) =>
+    Promise.all(batch.map(readIfNew)),
+  );
+  return records.filter((record) => record !== undefined);
+}
+
+/** The finished changes and vouches that one commit has archived and another has not. */
+export async function archivedBetween(
+  reader: Reader,
+  from: string | undefined,
+  to: string,
+): Promise<Signed[]> {
+  const [before, after] = await Promise.all(
+    [from, to].map((commit) => folderAt(reader.objects, commit, ARCHIVE)),
+  );
+  const changed = await diffTrees(
+    reader.objects,
+    before,
+    after,
+    (folder) => recordFolder(`${ARCHIVE}/${folder}`) !== undefined,
+  );
+  const deltas = changed.map((delta) => ({ ...delta, path: `${ARCHIVE}/${delta.path}` }));
+  return (await readArrivals(reader, deltas, from, to)).filter(
+    ({ folder }) => !isUnder(folder, POLICY_RECORDS),
+  );
+}
+
+/** The files in a change's folder that may not land. Few folders have any, so few are read whole. */
+export async function readStrangers(
+  reader: Reader,
+  view: View,
+  record: Signed,
+  trust: Trust,
+): Promise<Delta[]> {
+  const pinned = record.state && (await readPinnedWorkflow(reader, record.state.workflow_blob));
+  if (holdsOnlyRecords(record, pinned?.value)) return [];
+  return strangersIn((await reader.record(view, record.folder, trust)) ?? record, trust);
+}

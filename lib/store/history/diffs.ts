@@ -1,0 +1,155 @@
+// Reads the two sides of each edit, and has git say where they differ.
+import { inBatches } from "../../git/batches.ts";
+import { compareBlobs, findRenames } from "../../git/patches.ts";
+import type { Repository } from "../../git/repository.ts";
+import { describeRuns, type FileDiff, type FileEdit } from "../../workflow/diff/file-diff.ts";
+import type { Run } from "../../workflow/diff/hunks.ts";
+import { splitLines } from "../../workflow/diff/lines.ts";
+import { matcher } from "../../workflow/globs.ts";
+import {
+  type Delta,
+  type Entry,
+  isRegularFile,
+  type Manifest,
+  modeOf,
+  oidOf,
+  plainFile,
+  SUBMODULE,
+} from "../../workflow/manifest.ts";
+import { LIMITS } from "../parse/limits.ts";
+
+/** git calls a file binary when it finds a NUL this near the start. */
+const SNIFFED_BYTES = 8000;
+/** Any other file that is not shown whole could be code, so its size counts as lines. */
+const MEDIA = /\.(png|jpe?g|gif|webp|avif|ico|pdf|woff2?|ttf|otf|mp3|mp4|webm|wav|ogg)$/i;
+const UNSHOWN_BYTES_PER_LINE = 100;
+const FILES_AT_ONCE = 8;
+
+/** What a screen can show of a file, as Latin-1 bytes. */
+interface Readable {
+  text: string;
+  size: number;
+  partial?: FileDiff["partial"];
+}
+
+/** `generated` are the policy's patterns. The blobs must be in the repository. */
+export async function readDiffs(
+  repo: Repository,
+  manifest: Manifest,
+  generated: readonly string[] = [],
+): Promise<FileDiff[]> {
+  const isGenerated = matcher(generated);
+  const edits = await withRenames(repo, manifest, isGenerated);
+  const sides = await inBatches(edits, FILES_AT_ONCE, (batch) =>
+    Promise.all(
+      batch.map((edit) => Promise.all([readable(repo, edit.old), readable(repo, edit.new)])),
+    ),
+  );
+  const texts = sides.map(([before, after]): [string, string] => [before.text, after.text]);
+  const runs = await runsBetween(repo, texts);
+
+  return edits.map((edit, index) => {
+    const [before, after] = sides[index] as [Readable, Readable];
+    const { signed, lines, ...shown } = describeRuns(
+      edit,
+      [before.text, after.text],
+      runs[index] ?? [],
+    );
+    const sameBytes = oidOf(edit.old ?? "") === oidOf(edit.new ?? "");
+    const partial = edit.new && !sameBytes ? (after.partial ?? before.partial) : undefined;
+    const isText =
+      !before.partial &&
+      !after.partial &&
+      [edit.old, edit.new].every((entry) => !entry || isRegularFile(entry));
+    const unshown = Math.max(lines, Math.ceil(after.size / UNSHOWN_BYTES_PER_LINE));
+    return {
+      ...edit,
+      ...shown,
+      partial,
+      generated: isGenerated(edit.path) && modeOf(edit.new ?? "100644") === "100644",
+      lines: partial && !MEDIA.test(edit.path) ? unshown : lines,
+      signed: isText ? signed : undefined,
+    };
+  });
+}
+
+/** Whether both sides of an edit can be read. A squash can lose either. */
+export async function isAtHand(
+  { objects }: Repository,
+  { old, new: entry }: Delta,
+): Promise<boolean> {
+  const held = [old, entry].map(
+    (one) => !one || modeOf(one) === SUBMODULE || objects.read(oidOf(one), 0),
+  );
+  return (await Promise.all(held)).every(Boolean);
+}
+
+/** The hunks between two texts. */
+export async function textPatch(repo: Repository, before: string, after: string): Promise<string> {
+  const entry = (text: string) =>
+    plainFile(repo.objects.add("blob", text.endsWith("\n") ? text : `${text}\n`));
+  const [diff] = await readDiffs(repo, [{ path: "text", old: entry(before), new: entry(after) }]);
+  return diff?.patch ?? "";
+}
+
+async function withRenames(
+  repo: Repository,
+  manifest: Manifest,
+  isGenerated: (path: string) => boolean,
+): Promise<FileEdit[]> {
+  // Nobody read a generated file, so under any other name it is new.
+  const unread = ({ path, old }: Delta) => old !== null && isGenerated(path);
+  const plain = manifest.filter((delta) => !unread(delta));
+  const renames = await findRenames(repo, plain);
+
+  const sources = new Set(renames.values());
+  const oldEntries = new Map(manifest.map(({ path, old }) => [path, old]));
+  return manifest
+    .filter(({ path }) => !sources.has(path))
+    .map(({ path, old, new: entry }) => {
+      const from = renames.get(path);
+      return from === undefined
+        ? { path, old, new: entry }
+        : { path, from, old: oldEntries.get(from) ?? null, new: entry };
+    });
+}
+
+async function readable({ objects }: Repository, entry: Entry): Promise<Readable> {
+  if (!entry) return { text: "", size: 0 };
+  if (modeOf(entry) === SUBMODULE) return { text: `Subproject commit ${oidOf(entry)}\n`, size: 0 };
+
+  const { body, size } = await objects.require(oidOf(entry), LIMITS.shownBytes);
+  if (size > LIMITS.shownBytes) return { text: "", size, partial: "too-large" };
+  const bytes = body.toString("latin1");
+  if (!isBinary(body)) return { text: bytes, size };
+  const passages = bytes.match(/[ -~\t\n]{16,}/g) ?? [];
+  return { text: passages.map((passage) => `${passage}\n`).join(""), size, partial: "binary" };
+}
+
+/** One NUL makes git skip a file that still runs as code, so that is not enough. */
+function isBinary(bytes: Buffer): boolean {
+  if (!bytes.subarray(0, SNIFFED_BYTES).includes(0)) return false;
+  return bytes.toString().replace(/[^\ufffd]+/g, "").length > bytes.length / 20;
+}
+
+async function runsBetween(repo: Repository, texts: [string, string][]): Promise<Run[][]> {
+  const compared = texts.filter(([before, after]) => before && after && before !== after);
+  const blobOf = (text: string) => repo.objects.add("blob", Buffer.from(text, "latin1"));
+  const found = await compareBlobs(
+    repo,
+    compared.map(([before, after]) => [blobOf(before), blobOf(after)]),
+  );
+  const byPair = new Map(compared.map((pair, index) => [pair, found[index]]));
+
+  return texts.map((pair) => {
+    const [before, after] = pair;
+    if (before === after) return [];
+    const whole = {
+      oldStart: 0,
+      oldCount: splitLines(before).length,
+      newStart: 0,
+      newCount: splitLines(after).length,
+    };
+    return byPair.get(pair) ?? [whole];
+  });
+}

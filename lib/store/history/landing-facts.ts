@@ -1,0 +1,99 @@
+// What the landing judge needs of the two trees, beside the coverage.
+
+import { inBatches } from "../../git/batches.ts";
+import { fileAt } from "../../git/trees.ts";
+import { unkeptApprovals } from "../../judge/coverage/policy-edits.ts";
+import type { LandingFacts } from "../../judge/landing.ts";
+import type { Signed } from "../../workflow/change.ts";
+import { isChange } from "../../workflow/change.ts";
+import type { Delta } from "../../workflow/manifest.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
+import type { Trust } from "../../workflow/policy-chain.ts";
+import { readPolicyFiles } from "../read/policy.ts";
+import type { Reader, View } from "../read/reader.ts";
+import { archivedBetween, archiveFoldersIn, readStrangers } from "./archive.ts";
+import type { SpanCoverage } from "./span.ts";
+
+interface Trees {
+  /** The target's old commit, and its new commit or tree. */
+  from: string | undefined;
+  to: string;
+  trust: Trust;
+  deltas: Delta[];
+  coverage: SpanCoverage;
+  past: boolean;
+}
+
+export async function readLandingFacts(
+  reader: Reader,
+  trees: Trees,
+): Promise<Omit<LandingFacts, "landedPolicy" | "conflicts">> {
+  const { from, to, trust, deltas, coverage } = trees;
+  const [before, after] = await Promise.all([reader.view(from), reader.view(to)]);
+  const open = await reader.openRecords(after, trust);
+  return {
+    deltas,
+    coverage,
+    trust,
+    open: open.filter(isChange),
+    openStrangers: await newStrangers(reader, after, open, trees),
+    editedArchives: await editedArchives(reader, before, after, deltas),
+    rivalRoot: await rivalRoot(reader, from, to),
+    unkept: await unkeptOnTarget(reader, trees),
+    policyFiles: await readPolicyFiles(reader, to, coverage.policy.settings.protected),
+  };
+}
+
+async function newStrangers(
+  reader: Reader,
+  view: View,
+  open: Signed[],
+  { trust, coverage }: Trees,
+): Promise<string[]> {
+  const strangers = (
+    await Promise.all(open.map((record) => readStrangers(reader, view, record, trust)))
+  ).flat();
+  const earlier = await Promise.all(
+    strangers.map(({ path }) => fileAt(reader.objects, coverage.since, path)),
+  );
+  return pathsOf(strangers.filter((delta, index) => delta.new !== earlier[index]));
+}
+
+async function editedArchives(
+  reader: Reader,
+  before: View,
+  after: View,
+  deltas: Delta[],
+): Promise<string[]> {
+  const ifEdited = async (folder: string) => {
+    const [old, now] = await Promise.all(
+      [before, after].map((view) => reader.folderTree(view, folder)),
+    );
+    return old && old !== now ? [folder] : [];
+  };
+  return (
+    await inBatches(archiveFoldersIn(deltas), 100, (batch) => Promise.all(batch.map(ifEdited)))
+  ).flat();
+}
+
+/** A verifier with no pin believes the target's own root, so no other may slip in. */
+async function rivalRoot(
+  reader: Reader,
+  from: string | undefined,
+  to: string,
+): Promise<string | undefined> {
+  const rootAt = async (tree: string | undefined) =>
+    (await reader.withPin(undefined).view(tree)).trust?.root;
+  const [oldRoot, newRoot] = await Promise.all([rootAt(from), rootAt(to)]);
+  return newRoot !== reader.pin && newRoot !== oldRoot ? newRoot : undefined;
+}
+
+/** Only a policy edit that takes authority away has the whole archive read. */
+async function unkeptOnTarget(
+  reader: Reader,
+  { from, trust, coverage, past }: Trees,
+): Promise<string[]> {
+  if (past || !from || !coverage.chain.some(({ grant }) => grant?.keeps)) return [];
+  const landed = await archivedBetween(reader, undefined, from);
+  return unkeptApprovals(landed, trust.root, coverage.chain).map(({ record }) => record.id);
+}

@@ -1,0 +1,77 @@
+// Answers the landing judge's questions from git's objects.
+
+import type { Revision } from "../../git/history.ts";
+import { fileAt } from "../../git/trees.ts";
+import type { Content, Lookups } from "../../judge/coverage/facts.ts";
+import type { Line } from "../../workflow/diff/lines.ts";
+import { digestLine, splitLines } from "../../workflow/diff/lines.ts";
+import type { Entry } from "../../workflow/manifest.ts";
+import { isRegularFile, oidOf } from "../../workflow/manifest.ts";
+import { LIMITS } from "../parse/limits.ts";
+import { readHunks } from "../read/hunks.ts";
+import type { Reader } from "../read/reader.ts";
+import { readPinnedWorkflow } from "../read/workflow.ts";
+import { archivedBetween, spanDeltas } from "./archive.ts";
+
+export function lookupsFor(
+  reader: Reader,
+  tip: string,
+  history: () => Promise<readonly Revision[]>,
+): Lookups {
+  const { repo, objects, memo } = reader;
+  return {
+    history,
+    entryAt: (commit, path) => fileAt(objects, commit, path),
+    deltasSince: (commit) =>
+      memo.inMemory(`deltas-${commit}-${tip}`, () => spanDeltas(reader, commit, tip)),
+    linesOf: async (entry) => (await textLines(reader, entry))?.map(digestLine),
+    hunksOf: (signed, delta) => readHunks(reader, signed.hunks, delta),
+    workflowIn: async (blob) => (await readPinnedWorkflow(reader, blob)).value,
+    isAncestor: (ancestor, commit) =>
+      memo.inMemory(`ancestor-${ancestor}-${commit}`, () => repo.isAncestor(ancestor, commit)),
+    archivedBetween: (base, commit) =>
+      memo.inMemory(`archived-${base}-${commit}`, () => archivedBetween(reader, base, commit)),
+
+    async showable(path, content, related) {
+      const { entry } = content;
+      if (entry !== undefined && (!isRegularFile(entry) || (await objects.read(oidOf(entry), 0))))
+        return entry;
+      const earlier = async () =>
+        (await history())
+          .flatMap(({ diffs }) => diffs[0]?.find((delta) => delta.path === path)?.new ?? [])
+          .reverse();
+      return (
+        (await rebuild(reader, content, related)) ??
+        rebuild(reader, content, [...related, ...(await earlier())])
+      );
+    },
+  };
+}
+
+async function textLines({ objects }: Reader, entry: Entry): Promise<string[] | undefined> {
+  const blob = isRegularFile(entry)
+    ? await objects.read(oidOf(entry), LIMITS.shownBytes)
+    : undefined;
+  return blob && blob.size <= LIMITS.shownBytes
+    ? splitLines(blob.body.toString("latin1"))
+    : undefined;
+}
+
+/** Makes a blob, in memory, of lines that are known by their digests, if these files hold them all. */
+async function rebuild(
+  reader: Reader,
+  content: Content,
+  sources: readonly Entry[],
+): Promise<Entry | undefined> {
+  const lines = await content.lines();
+  if (!lines) return undefined;
+
+  const texts = new Map<Line, string>();
+  for (const source of new Set(sources)) {
+    for (const text of (await textLines(reader, source)) ?? []) texts.set(digestLine(text), text);
+    if (!lines.every((line) => texts.has(line))) continue;
+    const bytes = Buffer.from(lines.map((line) => texts.get(line)).join(""), "latin1");
+    return `${content.mode} ${reader.objects.add("blob", bytes)}`;
+  }
+  return undefined;
+}

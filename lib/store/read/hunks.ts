@@ -1,0 +1,49 @@
+// The file beside a statement that holds the hunks that were shown. Each list of lines is one string of digests.
+
+import type { SignedDelta } from "../../workflow/approval.ts";
+import type { FileHunks } from "../../workflow/diff/file-diff.ts";
+import type { Line } from "../../workflow/diff/lines.ts";
+import type { HunksFile } from "../../workflow/generated/hunks.ts";
+import { oidOf } from "../../workflow/manifest.ts";
+import { readJson } from "../parse/documents.ts";
+import { LIMITS } from "../parse/limits.ts";
+import type { Source } from "./source.ts";
+
+const LISTS = ["under", "before", "removed", "added", "after"] as const;
+
+export interface SignedFile extends FileHunks {
+  path: string;
+  landed?: true;
+}
+
+/** On one line, which keeps it out of a reviewer's way. */
+export function formatHunks(files: readonly SignedFile[]): string {
+  const joined = (key: string, value: unknown) =>
+    LISTS.some((list) => list === key) ? (value as Line[]).join(" ") : value;
+  return `${JSON.stringify({ schema_version: 2, files }, joined)}\n`;
+}
+
+export async function readHunks(
+  source: Source,
+  entry: string | undefined,
+  { path, landed }: SignedDelta,
+): Promise<FileHunks | undefined> {
+  if (!entry) return undefined;
+  const files = await source.memo.inMemory(`hunks-${entry}`, async () => {
+    const blob = await source.objects.require(oidOf(entry), LIMITS.recordBytes);
+    const { value } = await readJson<HunksFile>(blob, "hunks", LIMITS.recordBytes);
+    return new Map(value?.files.map((file) => [`${file.landed} ${file.path}`, file]));
+  });
+
+  const file = files.get(`${landed} ${path}`);
+  const split = (lines: string) => (lines === "" ? [] : lines.split(" "));
+  const hunks = file?.hunks.map((hunk) => ({
+    ...hunk,
+    under: split(hunk.under),
+    before: split(hunk.before),
+    removed: split(hunk.removed),
+    added: split(hunk.added),
+    after: split(hunk.after),
+  }));
+  return file && hunks && { old: file.old, hunks };
+}

@@ -1,0 +1,148 @@
+// The one model of a file's diff. The screen, the reports, the size limit and the signed hunks all come from it.
+import { type Entry, isRegularFile, modeOf } from "../manifest.ts";
+import { type Hunk, makeHunk, type Run, type ShownHunk, type Side } from "./hunks.ts";
+import { digestLine, digestOfLines, splitLines } from "./lines.ts";
+import { Outline } from "./outline.ts";
+
+/** A longer line counts as several against a size limit. */
+const BYTES_PER_LINE = 500;
+
+/** A path's edit. For a rename, `old` is the content at `from`. */
+export interface FileEdit {
+  path: string;
+  from?: string;
+  old: Entry;
+  new: Entry;
+}
+
+export interface FileHunks {
+  /** The digest of the old content's lines, which identifies it where no blob does. */
+  old: string;
+  hunks: Hunk[];
+}
+
+export interface FileDiff extends FileEdit {
+  added: number;
+  removed: number;
+  /** A unified diff's hunks, after a line for each change of name or mode. */
+  patch: string;
+  /** Why the patch is not the whole story. */
+  partial?: "binary" | "too-large";
+  /** The policy calls it generated, so a screen folds it. */
+  generated: boolean;
+  /** What it counts for against a size limit. */
+  lines: number;
+  /** Absent where it can only land exactly. */
+  signed?: FileHunks;
+}
+
+/** Takes the two texts as Latin-1 bytes, and the runs in which they differ. */
+export function describeRuns(edit: FileEdit, texts: [string, string], runs: readonly Run[]) {
+  const [before, after] = texts.map(sideOf) as [Side, Side];
+  const outline = new Outline(before.lines);
+  const hunks = runs.map((run) => makeHunk(run, outline, before, after));
+
+  const changed = runs.flatMap(({ oldStart, oldCount, newStart, newCount }) => [
+    before.texts.slice(oldStart, oldStart + oldCount),
+    after.texts.slice(newStart, newStart + newCount),
+  ]);
+  const sum = (numbers: number[]) => numbers.reduce((total, one) => total + one, 0);
+  const rows = neighbouring(hunks).flatMap((group) => hunkRows(group, before, after));
+  return {
+    added: sum(runs.map(({ newCount }) => newCount)),
+    removed: sum(runs.map(({ oldCount }) => oldCount)),
+    lines: sum(changed.flat().map((text) => Math.ceil(text.length / BYTES_PER_LINE))),
+    patch: [...headerRows(edit), ...rows.map((row) => Buffer.from(row, "latin1").toString())].join(
+      "\n",
+    ),
+    signed: {
+      old: digestOfLines(before.lines),
+      hunks: hunks.map(({ run: _, headings: __, ...hunk }) => hunk),
+    },
+  };
+}
+
+function sideOf(bytes: string): Side {
+  const texts = splitLines(bytes);
+  return { texts, lines: texts.map(digestLine) };
+}
+
+/** A path on one line. */
+export const escapedPath = (path: string) => path.replaceAll("\n", "\\n");
+
+function headerRows({ path, from, old, new: entry }: FileEdit): string[] {
+  const rename =
+    from === undefined
+      ? []
+      : [`rename from ${escapedPath(from)}`, `rename to ${escapedPath(path)}`];
+  const [was, is] = [old && modeOf(old), entry && modeOf(entry)];
+  if (was === is) return rename;
+  if (was && is) return [...rename, `old mode ${was}`, `new mode ${is}`];
+  const isPlain = isRegularFile(old ?? entry) && (was ?? is) === "100644";
+  return [`${was ? "deleted" : "new"} file${isPlain ? "" : ` mode ${was ?? is}`}`];
+}
+
+const contextStart = ({ at, before }: Hunk) => Math.max(0, at - before.length);
+const contextEnd = ({ at, removed, after }: Hunk) => at + removed.length + after.length;
+
+/** Hunks whose context meets are shown as one. A wide context can reach back over several. */
+function neighbouring(hunks: ShownHunk[]): { hunks: ShownHunk[]; start: number; end: number }[] {
+  const groups: ReturnType<typeof neighbouring> = [];
+  for (const hunk of hunks) {
+    let group = { hunks: [hunk], start: contextStart(hunk), end: contextEnd(hunk) };
+    for (let last = groups.at(-1); last && last.end >= group.start; last = groups.at(-1)) {
+      groups.pop();
+      last.hunks.push(...group.hunks);
+      group = {
+        hunks: last.hunks,
+        start: Math.min(last.start, group.start),
+        end: Math.max(last.end, group.end),
+      };
+    }
+    groups.push(group);
+  }
+  return groups;
+}
+
+function hunkRows(
+  group: ReturnType<typeof neighbouring>[number],
+  before: Side,
+  after: Side,
+): string[] {
+  const { hunks, start } = group;
+  const end = Math.min(group.end, before.texts.length);
+  const signedRows = (sign: string, texts: readonly string[]) =>
+    texts.flatMap((text) =>
+      text.endsWith("\n")
+        ? sign + text.slice(0, -1)
+        : [sign + text, "\\ No newline at end of file"],
+    );
+
+  const parts: string[][] = [];
+  let [done, growth] = [start, 0];
+  for (const { oldStart, oldCount, newStart, newCount } of hunks.map(({ run }) => run)) {
+    parts.push(
+      signedRows(" ", before.texts.slice(done, oldStart)),
+      signedRows("-", before.texts.slice(oldStart, oldStart + oldCount)),
+      signedRows("+", after.texts.slice(newStart, newStart + newCount)),
+    );
+    done = oldStart + oldCount;
+    growth += newCount - oldCount;
+  }
+  parts.push(signedRows(" ", before.texts.slice(done, end)));
+
+  const { run, headings } = hunks[0] as ShownHunk;
+  const ranges = `-${range(start, end - start)} +${range(start + run.newStart - run.oldStart, end - start + growth)}`;
+  // A later hunk may lie under headings that the first does not need, and that are above the context too.
+  const hidden = hunks.flatMap((hunk) => hunk.headings.filter((index) => index < start));
+  const above = [...new Set([...headings, ...hidden])].sort((a, b) => a - b);
+  const heading = above
+    .map((index) => before.texts[index]?.replace(/^[ \t]+|[ \t\r\n]+$/g, ""))
+    .join(" > ");
+  return [`@@ ${ranges} @@${heading && ` ${heading}`}`, ...parts.flat()];
+}
+
+function range(linesBefore: number, count: number): string {
+  if (count === 0) return `${linesBefore},0`;
+  return count === 1 ? `${linesBefore + 1}` : `${linesBefore + 1},${count}`;
+}

@@ -1,0 +1,126 @@
+// What a signature says about a file's lines, and where those hunks may land.
+import { depthOfText, type Line } from "./lines.ts";
+import type { Outline } from "./outline.ts";
+
+const USUAL_CONTEXT = 3;
+const MOST_CONTEXT = 48;
+
+/** Where two texts differ: how many lines come before, and how many are replaced, on each side. */
+export interface Run {
+  oldStart: number;
+  oldCount: number;
+  newStart: number;
+  newCount: number;
+}
+
+/** One run of changed lines, with all that the screen showed around it. */
+export interface Hunk {
+  /** How many lines of the old content come before it. */
+  at: number;
+  under: Line[];
+  before: Line[];
+  removed: Line[];
+  added: Line[];
+  after: Line[];
+  /** The fewest lines on each side that single it out. Absent where no amount does: then it cannot be moved. */
+  near?: number;
+}
+
+/** One side of a diff. */
+export interface Side {
+  texts: readonly string[];
+  lines: readonly Line[];
+}
+
+export interface ShownHunk extends Hunk {
+  run: Run;
+  /** The indexes of `under` in the old content. */
+  headings: number[];
+}
+
+export function makeHunk(run: Run, outline: Outline, before: Side, after: Side): ShownHunk {
+  const { oldStart: at, oldCount, newStart, newCount } = run;
+  const changed = [
+    before.texts.slice(at, at + oldCount),
+    after.texts.slice(newStart, newStart + newCount),
+  ];
+  const depths = changed
+    .flatMap((texts) => texts.find((text) => text.trim()) ?? [])
+    .map(depthOfText);
+  const headings = outline.headings(at, Math.max(0, ...depths));
+
+  const under = headings.map((index) => before.lines[index] as Line);
+  const removed = before.lines.slice(at, at + oldCount);
+  const withContext = (width: number) => ({
+    at,
+    under,
+    before: outline.before(at, width),
+    removed,
+    added: after.lines.slice(newStart, newStart + newCount),
+    after: outline.after(at + oldCount, width),
+  });
+
+  const widest = withContext(MOST_CONTEXT);
+  let near: number | undefined;
+  for (let width = 1; !near && width <= MOST_CONTEXT; width += Math.ceil(width / 4))
+    if (placesOf(outline, widest, removed, width).length === 1) near = width;
+  return { ...withContext(Math.max(USUAL_CONTEXT, near ?? 0)), near, run, headings };
+}
+
+/** The gaps where `middle` stands between a hunk's context, or between `width` lines of it. */
+function placesOf(outline: Outline, hunk: Hunk, middle: Line[], width = Infinity): number[] {
+  const rest = [...middle, ...hunk.after.slice(0, width)];
+  return outline.find({ under: hunk.under, before: hunk.before.slice(-width), rest });
+}
+
+/** Applies hunks to the very content that they were made from. */
+export function applyAt(lines: readonly Line[], hunks: readonly Hunk[]): Line[] | undefined {
+  const parts: (readonly Line[])[] = [];
+  let done = 0;
+  for (const { at, removed, added } of hunks.toSorted((a, b) => a.at - b.at)) {
+    if (at < done) return undefined;
+    parts.push(lines.slice(done, at), added);
+    done = at + removed.length;
+  }
+  return [...parts, lines.slice(done)].flat();
+}
+
+export interface Leeway {
+  /** The content that the signer saw is known to be real, so the nearest context is enough. */
+  nearContext?: boolean;
+  /** A hunk may be found already made. */
+  alreadyMade?: boolean;
+}
+
+/**
+ * Applies hunks to other content, each at the one place where its headings, context and removed lines match.
+ *
+ *     function view() {        A line signed between the two checks of view() has the same neighbours in both
+ *       check()                functions, and a three-way merge may put it in either. Only one of the two places
+ *       check()                lies under "function view() {".
+ *     function remove() {
+ *       check()
+ *       check()
+ */
+export function applyElsewhere(
+  outline: Outline,
+  hunks: readonly Hunk[],
+  leeway: Leeway,
+): Line[] | undefined {
+  const placed: Hunk[] = [];
+  for (const hunk of hunks) {
+    if (hunk.near === undefined) return undefined;
+    const find = (middle: Line[]) => {
+      const strictly = placesOf(outline, hunk, middle);
+      return strictly.length === 0 && leeway.nearContext
+        ? placesOf(outline, hunk, middle, hunk.near)
+        : strictly;
+    };
+
+    const [at, another] = find(hunk.removed);
+    if (another !== undefined) return undefined;
+    if (at !== undefined) placed.push({ ...hunk, at });
+    else if (!leeway.alreadyMade || find(hunk.added).length !== 1) return undefined;
+  }
+  return applyAt(outline.lines, placed);
+}

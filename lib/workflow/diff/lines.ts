@@ -1,0 +1,36 @@
+// Text as the landing judge sees it: a digest for each line, so that what is signed need hold no code.
+import { hash } from "node:crypto";
+
+/** A line's digest, with its end of line. One that can head a block starts with its depth and a colon. */
+export type Line = string;
+
+/** 144 bits: an agent writes both the line that is shown and any that it would pass off as that one. */
+const DIGEST_CHARACTERS = 24;
+/** Brackets and comments lie at any indentation, and name no block. */
+const HEADS_NOTHING = /^[\s)\]{}#/*]/;
+const SECTION = /^\[.*\]\s*$/;
+
+/** Takes bytes as Latin-1, and keeps each line's end. */
+export const splitLines = (bytes: string): string[] => bytes.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+export function digestLine(text: string): Line {
+  const digest = hash("sha256", text, "base64url").slice(0, DIGEST_CHARACTERS);
+  const words = text.replace(/^[ \t]+/, "");
+  return words === "" || HEADS_NOTHING.test(words) ? digest : `${depthOfText(text)}:${digest}`;
+}
+
+/** One more than its indentation, so that a [section] lies above all else. */
+export function depthOfText(text: string): number {
+  if (SECTION.test(text)) return 0;
+  const indentation = /^[ \t]*/.exec(text)?.[0] ?? "";
+  return 1 + indentation.replaceAll("\t", "        ").length;
+}
+
+/** Undefined for a line that heads no block. */
+export function depthOf(line: Line): number | undefined {
+  const colon = line.indexOf(":");
+  return colon < 0 ? undefined : Number(line.slice(0, colon));
+}
+
+export const digestOfLines = (lines: readonly Line[]) =>
+  hash("sha256", lines.join(" "), "base64url");

@@ -1,0 +1,91 @@
+import { depthOf, type Line } from "./lines.ts";
+
+/** The ends of a file are context too. */
+const START = "^";
+const END = "$";
+
+/** Some lines to look for. A gap is a place between lines: gap n lies after the first n. */
+export interface Pattern {
+  /** The headings above the gap, outermost first. */
+  under: readonly Line[];
+  before: readonly Line[];
+  /** From the gap on. */
+  rest: readonly Line[];
+}
+
+/** A file's lines, indexed to find where a pattern fits and what heads each place. */
+export class Outline {
+  private readonly bounded: Line[];
+  /** For each gap, the nearest line above that can head a block; -1 for none. */
+  private readonly nearestHeading: number[] = [-1];
+  private readonly positions = new Map<Line, number[]>();
+  /** For each such line, the one that heads its own block. */
+  private readonly enclosing = new Map<number, number>();
+
+  constructor(readonly lines: readonly Line[]) {
+    this.bounded = [START, ...lines, END];
+    for (const [at, line] of this.bounded.entries()) {
+      const known = this.positions.get(line);
+      if (known) known.push(at);
+      else this.positions.set(line, [at]);
+    }
+
+    let nearest = -1;
+    for (const [at, line] of lines.entries()) {
+      const depth = depthOf(line);
+      if (depth !== undefined) {
+        this.enclosing.set(at, this.firstAbove(nearest, depth));
+        nearest = at;
+      }
+      this.nearestHeading.push(nearest);
+    }
+  }
+
+  before(gap: number, width: number): Line[] {
+    return this.bounded.slice(Math.max(0, gap + 1 - width), gap + 1);
+  }
+
+  after(gap: number, width: number): Line[] {
+    return this.bounded.slice(gap + 1, gap + 1 + width);
+  }
+
+  /** The indexes of the lines that would head a line of this depth in a gap, outermost first. */
+  headings(gap: number, depth = Infinity): number[] {
+    const found: number[] = [];
+    let at = this.firstAbove(this.nearestHeading[gap] ?? -1, depth);
+    for (; at >= 0; at = this.enclosing.get(at) ?? -1) found.push(at);
+    return found.reverse();
+  }
+
+  /** The gaps where a pattern fits. It stops at two, which is already one too many. */
+  find({ under, before, rest }: Pattern): number[] {
+    const wanted = [...before, ...rest];
+    const positionsOf = (offset: number) => this.positions.get(wanted[offset] as Line) ?? [];
+    let rarest = 0;
+    for (const offset of wanted.keys())
+      if (positionsOf(offset).length < positionsOf(rarest).length) rarest = offset;
+
+    const gaps: number[] = [];
+    for (const position of positionsOf(rarest)) {
+      const start = position - rarest;
+      if (!wanted.every((line, offset) => this.bounded[start + offset] === line)) continue;
+      const gap = start + before.length - 1;
+      if (this.liesUnder(gap, under)) gaps.push(gap);
+      if (gaps.length === 2) break;
+    }
+    return gaps;
+  }
+
+  private liesUnder(gap: number, under: readonly Line[]): boolean {
+    const headings = this.headings(gap);
+    return under.every((line, level) => this.lines[headings[level] ?? -1] === line);
+  }
+
+  /** From one heading outwards, the first that is shallower than `depth`. */
+  private firstAbove(heading: number, depth: number): number {
+    let at = heading;
+    while (at >= 0 && (depthOf(this.lines[at] as Line) as number) >= depth)
+      at = this.enclosing.get(at) ?? -1;
+    return at;
+  }
+}
