@@ -57,6 +57,17 @@ function mergeTarget(clone) {
 const archivedFiles = (clone) =>
   clone.list(".skill/archive").filter((path) => /\.json$/.test(path));
 
+const HIDING_PLACES = [
+  "a.js",
+  "previews/a.js",
+  "approvals/a.js",
+  "approvals/a.json",
+  "approvals/0123456789ab.hunks",
+  "evidence/a.js",
+  "evidence/0123456789abcdef.json",
+  "requests/a.json",
+];
+
 /** Edits of a commit that is ready to land. One that returns false found nothing to work on. */
 const TAMPERING = {
   "add a line": addUnsignedLine,
@@ -68,8 +79,13 @@ const TAMPERING = {
   },
   "hide a file among records"(clone) {
     const { dice } = clone.team;
-    const folder = dice.pick(archivedFiles(clone)).split("/").slice(0, 4).join("/");
-    const name = dice.pick(["a.js", "previews/a.js", "approvals/a.js", "evidence/a.js"]);
+    const arriving = archivedFiles(clone).filter((path) => !(path in clone.team.target));
+    const folder = dice
+      .pick(arriving.length > 0 ? arriving : archivedFiles(clone))
+      .split("/")
+      .slice(0, 4)
+      .join("/");
+    const name = dice.pick(HIDING_PLACES);
     clone.write({ [`${folder}/${name}`]: "unsigned();\n" });
   },
   "add a signer"(clone) {

@@ -61,7 +61,7 @@ export class Clone {
 
   approvalFiles() {
     return this.list(".skill")
-      .filter((path) => path.includes("/approvals/"))
+      .filter((path) => path.includes("/approvals/") && path.endsWith(".json"))
       .map((path) => basename(path));
   }
 

@@ -10,6 +10,7 @@ const RECORDS_AND_ARTIFACTS = [
   /^(state|design-spec|plan|review)\.json$/,
   /^todo\.md$/,
   /^(approvals|evidence|requests)\/[^/]+\.json$/,
+  /^approvals\/[0-9a-f]+\.hunks$/,
 ];
 const POLICY_COPY = /^\.skill\/archive\/policy\/[^/]+\/(policy\.yaml|allowed_signers)$/;
 
