@@ -109,18 +109,33 @@ export function applyElsewhere(
 ): Line[] | undefined {
   const placed: Hunk[] = [];
   for (const hunk of hunks) {
-    if (hunk.near === undefined) return undefined;
-    const find = (middle: Line[]) => {
-      const strictly = placesOf(outline, hunk, middle);
-      return strictly.length === 0 && leeway.nearContext
-        ? placesOf(outline, hunk, middle, hunk.near)
-        : strictly;
-    };
-
-    const [at, another] = find(hunk.removed);
-    if (another !== undefined) return undefined;
-    if (at !== undefined) placed.push({ ...hunk, at });
-    else if (!leeway.alreadyMade || find(hunk.added).length !== 1) return undefined;
+    const place = findPlace(outline, hunk, leeway);
+    if (place === undefined || (place === "made" && !leeway.alreadyMade)) return undefined;
+    if (place !== "made") placed.push({ ...hunk, at: place });
   }
   return applyAt(outline.lines, placed);
+}
+
+/** The one gap where a hunk belongs, or "made" if it stands there already. The whole context decides before the nearest. */
+function findPlace(
+  outline: Outline,
+  hunk: Hunk,
+  { nearContext }: Leeway,
+): number | "made" | undefined {
+  const { near, removed, added } = hunk;
+  if (near === undefined) return undefined;
+
+  for (const width of nearContext ? [Infinity, near] : [Infinity]) {
+    const [toDo, made] = [removed, added].map((middle) =>
+      placesOf(outline, hunk, middle, width),
+    ) as [number[], number[]];
+    // Lines that were inserted often leave a place beside them that looks like the one they went to.
+    if (
+      made.length === 1 &&
+      (toDo.length === 0 || (width === near && added.length > removed.length))
+    )
+      return "made";
+    if (toDo.length + made.length > 0) return toDo.length === 1 ? toDo[0] : undefined;
+  }
+  return undefined;
 }
