@@ -1,70 +1,25 @@
-import type { Check } from "./artifacts.ts";
 import { RESULT } from "./definition.ts";
 import { canonical } from "./digest.ts";
-import type { Delta } from "./manifest.ts";
+import type {
+  GateGrant,
+  PolicyGrant,
+  ResultGrant,
+  Statement,
+  VouchGrant,
+} from "./generated/statement.ts";
 
-interface AnyGrant {
-  digest: string;
-}
+export type {
+  GateGrant,
+  PolicyGrant,
+  ResultGrant,
+  SignedDelta,
+  SignedQuestion,
+  Statement,
+  VouchGrant,
+} from "./generated/statement.ts";
 
-export interface SignedQuestion {
-  id: string;
-  question: string;
-  fallback?: string;
-  answer?: string;
-}
-
-interface WorkflowGrant extends AnyGrant {
-  subjects?: Record<string, string>;
-  choice?: string;
-  checks?: Check[];
-  questions?: SignedQuestion[];
-}
-
-export interface GateGrant extends WorkflowGrant {
-  gate: string;
-  scope?: string[];
-  message?: string;
-}
-
-export interface SignedDelta extends Delta {
-  from?: string;
-  after?: string[];
-  landed?: true;
-}
-
-export interface SignedCode {
-  manifest: readonly SignedDelta[];
-  hunks?: string;
-  folded?: string[];
-  base?: string;
-  supersedes?: Record<string, string[]>;
-}
-
-export interface ResultGrant extends WorkflowGrant, SignedCode {
-  gate: "result";
-  lines?: number;
-  removed_blockers?: string[];
-}
-
-export interface VouchGrant extends AnyGrant, SignedCode {
-  gate: "vouch";
-  message?: string;
-  excuses?: { rule: string; path: string; commit: string }[];
-}
-
-export interface PolicyGrant extends AnyGrant {
-  gate: "policy";
-  message?: string;
-  previous: string[];
-  files: Record<string, string>;
-  manifest?: readonly SignedDelta[];
-  base?: string;
-  keeps?: string[];
-  old_reading_until?: string[];
-  baseline?: string[];
-  replaces?: string;
-}
+/** What a result and a vouch both say about code. */
+export type SignedCode = Pick<VouchGrant, "manifest" | "hunks" | "folded" | "base" | "supersedes">;
 
 /** What a signature says about one gate. */
 export type Grant = GateGrant | ResultGrant | VouchGrant | PolicyGrant;
@@ -84,18 +39,6 @@ export const manifestOf = (grant: Grant | undefined) =>
   grant && "manifest" in grant ? grant.manifest : undefined;
 /** The paths that a grant lets its change write. */
 export const scopeIn = (grant: Grant) => ("scope" in grant ? grant.scope : undefined);
-
-export interface Statement {
-  schema_version: 1 | 2;
-  /** The digest of the root's receipt. A root holds a random digest instead. */
-  repository: string;
-  change: string;
-  /** The policy approval in force. A root names itself. */
-  policy: string;
-  signed_at: string;
-  journal?: { length: number; digest: string };
-  gates: Grant[];
-}
 
 /** A signature that has been verified, though not yet matched with a person. */
 export interface Signature {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { fileTypes, GENERATED } from "../../scripts/file-types.ts";
-import { libraryTypes } from "../../scripts/library-types.ts";
+import { fileTypes, GENERATED } from "../../lib/generate/file-types.ts";
+import { libraryTypes } from "../../lib/generate/library-types.ts";
 import { projectRoot } from "../support/world.ts";
 
 test("the committed types are what npm run types derives from the schemas", async () => {

@@ -15,7 +15,7 @@ import type { Lookups } from "./facts.ts";
 import type { Flaw } from "./signed-manifests.ts";
 
 /** The part of a result that a policy makes demands on. */
-export type Made = Pick<ResultGrant, "manifest" | "checks" | "folded" | "lines">;
+export type Made = Pick<ResultGrant, "checks" | "folded" | "lines"> & { manifest: Manifest };
 
 /** Why a change can no longer land by the workflow that it started with. */
 export async function workflowFlaw(

@@ -1,6 +1,6 @@
 // Derives the types of the files in .skill/ from their schemas.
 import { compile, type JSONSchema } from "json-schema-to-typescript";
-import { readSchema } from "../lib/store/parse/schemas.ts";
+import { readSchema } from "../store/parse/schemas.ts";
 
 export const GENERATED = "lib/workflow/generated";
 
@@ -21,6 +21,7 @@ const TYPES: Record<string, Record<string, string>> = {
   },
   policy: { PolicyFile: "" },
   receipt: { Receipt: "" },
+  statement: { Statement: "" },
   hunks: { HunksFile: "" },
 };
 

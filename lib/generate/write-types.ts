@@ -1,7 +1,7 @@
 // npm run types
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageRoot } from "../lib/package.ts";
+import { packageRoot } from "../package.ts";
 import { fileTypes } from "./file-types.ts";
 import { libraryTypes } from "./library-types.ts";
 

@@ -1,0 +1,225 @@
+// Generated from schemas/statement.schema.json by npm run types. Do not edit.
+
+export type Digest = string;
+/**
+ * A shell command, or a command with its settings.
+ */
+export type Check =
+  | string
+  | {
+      /**
+       * The shell command.
+       */
+      run: string;
+      /**
+       * The folder to run it in, from the top of the repository.
+       */
+      cwd?: string;
+      /**
+       * It applies only to a change that touches one of these.
+       *
+       * @maxItems 5000
+       */
+      paths?: string[];
+      /**
+       * In seconds.
+       */
+      timeout?: number;
+    };
+/**
+ * A path's mode and blob; null where it does not exist.
+ */
+export type Entry = string | null;
+export type ObjectId = string;
+
+export interface Statement {
+  schema_version: 1 | 2;
+  repository: string;
+  /**
+   * The change's name and eight random hex digits.
+   */
+  change: string;
+  /**
+   * The change's name and eight random hex digits.
+   */
+  policy: string;
+  signed_at: string;
+  journal?: {
+    length: number;
+    digest: string;
+  };
+  /**
+   * @minItems 1
+   */
+  gates: (GateGrant | ResultGrant | VouchGrant | PolicyGrant)[];
+}
+/**
+ * A gate before the result, or a request for more scope.
+ */
+export interface GateGrant {
+  gate: string;
+  digest: Digest;
+  subjects?: {
+    [k: string]: string;
+  };
+  choice?: string;
+  /**
+   * @maxItems 500
+   */
+  checks?: Check[];
+  /**
+   * The paths that it lets the change write.
+   */
+  scope?: string[];
+  message?: string;
+  /**
+   * @maxItems 1000
+   */
+  questions?: SignedQuestion[];
+}
+/**
+ * A question of the spec, as it stood on the screen. One with no answer may get its first freely.
+ */
+export interface SignedQuestion {
+  id: string;
+  question: string;
+  fallback?: string;
+  answer?: string;
+}
+/**
+ * A change's code.
+ */
+export interface ResultGrant {
+  gate: "result";
+  digest: Digest;
+  subjects?: {
+    [k: string]: string;
+  };
+  choice?: string;
+  /**
+   * @maxItems 500
+   */
+  checks?: Check[];
+  manifest: SignedDelta[];
+  /**
+   * The blob, beside the statement, that holds the hunks that were shown.
+   */
+  hunks?: string;
+  /**
+   * Generated files, whose content was not shown.
+   */
+  folded?: string[];
+  /**
+   * The target's commit that the screen started from.
+   */
+  base?: string;
+  /**
+   * By path, the earlier approvals that it takes the place of.
+   */
+  supersedes?: {
+    [k: string]: string[];
+  };
+  /**
+   * What the code counts for against a size limit.
+   */
+  lines?: number;
+  /**
+   * Blocking findings that were deleted rather than resolved.
+   */
+  removed_blockers?: string[];
+  /**
+   * @maxItems 1000
+   */
+  questions?: SignedQuestion[];
+}
+export interface SignedDelta {
+  path: string;
+  old: Entry;
+  new: Entry;
+  /**
+   * The path that it was renamed from, whose removal is listed too.
+   */
+  from?: string;
+  /**
+   * The approvals of this path that come before this one.
+   */
+  after?: string[];
+  /**
+   * The target already had this edit, unsigned.
+   */
+  landed?: true;
+}
+/**
+ * Code from outside any workflow.
+ */
+export interface VouchGrant {
+  gate: "vouch";
+  digest: Digest;
+  message?: string;
+  manifest: SignedDelta[];
+  /**
+   * The blob, beside the statement, that holds the hunks that were shown.
+   */
+  hunks?: string;
+  /**
+   * Generated files, whose content was not shown.
+   */
+  folded?: string[];
+  /**
+   * The target's commit that the screen started from.
+   */
+  base?: string;
+  /**
+   * By path, the earlier approvals that it takes the place of.
+   */
+  supersedes?: {
+    [k: string]: string[];
+  };
+  /**
+   * Faults in earlier commits that the signer accepts.
+   */
+  excuses?: {
+    rule: string;
+    path: string;
+    commit: ObjectId;
+  }[];
+}
+/**
+ * A policy edit, or the root.
+ */
+export interface PolicyGrant {
+  gate: "policy";
+  digest: Digest;
+  message?: string;
+  /**
+   * The policy approvals before it. None for a root.
+   */
+  previous: string[];
+  /**
+   * Every policy file after the edit.
+   */
+  files: {
+    [k: string]: string;
+  };
+  manifest?: SignedDelta[];
+  /**
+   * The target's commit at which the paths that it starts to guard are accepted.
+   */
+  base?: string;
+  /**
+   * Present when it takes authority away: the statements that stay valid all the same.
+   */
+  keeps?: Digest[];
+  /**
+   * The target's tips at the upgrade from format 1. Only their history is read by that format's rules.
+   */
+  old_reading_until?: ObjectId[];
+  /**
+   * A root: commits whose code it accepts as it stands, newest first.
+   */
+  baseline?: ObjectId[];
+  /**
+   * A root: the one that it takes over from.
+   */
+  replaces?: string;
+}

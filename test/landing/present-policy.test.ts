@@ -1,0 +1,145 @@
+// The target's present policy weighs what arrives, and the audit agrees with the server.
+import { expect, test } from "vitest";
+import { NO_HOOKS, numbered, succeeded } from "../support/repo.ts";
+import { as, expectRefused, POLICY, push, teamWithServer, withServer } from "../teams/support.ts";
+import { branchWith, expectAudited, expectOneVerdict, ORDERS, renew, squash } from "./support.ts";
+
+function landPolicy(repo, files) {
+  repo.git("switch", "-q", "main");
+  repo.signPolicy(files);
+  succeeded(push(repo, "main"));
+}
+
+const edited = (repo, from, to) => ({ [POLICY]: repo.read(POLICY).replace(from, to) });
+
+test("an old fork point drops no check: a signed result is renewed, and an open one is told before anyone signs", () => {
+  const { repo } = withServer();
+  const fork = repo.head();
+  branchWith(repo, "early", { [ORDERS]: numbered({ 5: "early" }) });
+  landPolicy(repo, edited(repo, "checks:", 'checks:\n  - "test -d src"'));
+
+  expectRefused(squash(repo, "early"), 'the policy now demands the check "test -d src"');
+  repo.git("switch", "-q", "early");
+  repo.git("merge", "-q", "--no-edit", "origin/main");
+  renew(repo, "early");
+  expectOneVerdict(repo, "early");
+
+  repo.git("switch", "-qc", "late", fork);
+  repo.agent.must("start", "late", "--workflow", "quick");
+  repo.commit({ "src/late.js": "1\n" });
+  repo.agent.run("check");
+  expectRefused(repo.human.run("approve", "--yes"), "[policy-current]");
+  repo.git("merge", "-q", "--no-edit", "origin/main");
+  renew(repo, "late");
+  expectOneVerdict(repo, "late");
+});
+
+test.each([
+  [
+    "limit",
+    (repo) => edited(repo, "quick_lines: 200", "quick_lines: 1"),
+    "may now have 10 files and 1 lines",
+  ],
+  ["workflow", () => ({ ".skill/workflows/quick.yaml": null }), "no longer has the workflow quick"],
+])("an old fork point brings back no %s, and a vouch takes the result's place", (_, edit, why) => {
+  const { repo } = withServer();
+  branchWith(repo, "early", { [ORDERS]: numbered({ 5: "early" }) });
+  landPolicy(repo, edit(repo));
+  expectRefused(squash(repo, "early"), why);
+
+  repo.git("switch", "-q", "early");
+  repo.git("merge", "-q", "--no-edit", "origin/main");
+  repo.commit({ [ORDERS]: numbered({ 5: "otherwise" }) }, "hooks-off");
+  expect(repo.human.must("vouch", "-m", "Read it", "--yes").stdout).toContain(
+    "-line 5\n  | +otherwise",
+  );
+  expectOneVerdict(repo, "early");
+});
+
+test("a removed key's approvals stay valid only if the removal names them, whatever the order of a merge's parents", () => {
+  const { repo } = teamWithServer();
+  const fork = repo.head();
+  const vouchAsBob = (branch, files) => {
+    repo.git("switch", "-qc", branch, fork);
+    repo.commit(files, "hooks-off");
+    repo.human.must("vouch", "-m", branch, ...as("bob"));
+  };
+  vouchAsBob("in-time", { "src/in-time.js": "1\n" });
+  vouchAsBob("too-late", { "src/too-late.js": "1\n" });
+  repo.git("switch", "-q", "main");
+  repo.human.must("policy", "remove", "bob@example.com", "--yes");
+
+  // One lands while the removal is on its way, and git pull puts the removal first.
+  succeeded(squash(repo, "in-time"));
+  repo.git("pull", "-q", "--no-rebase", "--no-edit");
+  expectRefused(push(repo, "main"), "which landed without its knowing");
+  expect(repo.human.must("policy", "approve", "--yes").stdout).toContain(
+    "Approvals that stay valid",
+  );
+  succeeded(push(repo, "main"));
+  expectAudited(repo);
+
+  repo.git("switch", "-q", "too-late");
+  repo.git(...NO_HOOKS, "merge", "-q", "--no-edit", "main");
+  expectRefused(push(repo, "too-late:main"), "[code-covered]");
+  expectRefused(repo.agent.run("verify"), "does not cover src/too-late.js");
+  repo.human.must("vouch", "-m", "Read it", "--yes");
+  expectOneVerdict(repo, "too-late");
+});
+
+test("a removed signer cannot return by joining a fork of their own to the removal", () => {
+  const { repo } = teamWithServer();
+  repo.git("branch", "bob");
+  repo.human.must("policy", "remove", "bob@example.com", "--yes");
+  succeeded(push(repo, "main"));
+
+  repo.git("switch", "-q", "bob");
+  const signers = repo.read(".skill/allowed_signers");
+  repo.git("remote", "remove", "origin");
+  repo.human.must("policy", "set", "rerun", "ci", ...as("bob"));
+  repo.git(...NO_HOOKS, "merge", "-q", "--no-edit", "main");
+  repo.git("branch", "-D", "main");
+  repo.write({ ".skill/allowed_signers": signers });
+  expectRefused(
+    repo.human.run("policy", "approve", ...as("bob")),
+    "under which you may not sign the policy",
+  );
+  repo.human.must("policy", "approve", "--yes");
+  expect(repo.agent.json("verify").findings).toEqual([]);
+});
+
+test("protecting a folder shows what was deleted from it, and accepts no deletion that it did not show", () => {
+  const { repo } = withServer();
+  repo.quickChange("jobs", { "ci/build.yml": "build\n", "ci/scan.yml": "scan\n" });
+  succeeded(push(repo, "main"));
+  const protect = () => {
+    repo.write({ [POLICY]: `${repo.read(POLICY)}protected: [ci]\n` });
+    return repo.human.must("policy", "approve", "--yes").stdout;
+  };
+
+  repo.git("switch", "-qc", "hidden");
+  repo.commit({ "ci/scan.yml": null }, "hooks-off");
+  repo.git("update-ref", "refs/remotes/origin/main", "HEAD");
+  expect(protect()).not.toContain("scan.yml");
+  expectRefused(push(repo, "hidden:main"), "No approval covers ci/scan.yml");
+
+  repo.git("fetch", "-q");
+  repo.git("switch", "-qc", "shown", "main");
+  repo.commit({ "ci/scan.yml": null }, "hooks-off");
+  expect(protect()).toContain("D ci/scan.yml");
+  expectOneVerdict(repo, "shown");
+});
+
+test("guarding a path accepts what the signer saw of it, and nothing that came after", () => {
+  const { repo } = withServer();
+  landPolicy(repo, edited(repo, '- "**"', '- "src/**"'));
+  repo.commit({ "docs/old.md": "landed freely\n" });
+  succeeded(push(repo, "main"));
+  repo.commit({ "docs/new.md": "on the branch\n" });
+  repo.write(edited(repo, '- "src/**"', '- "**"'));
+  expect(repo.human.must("policy", "approve", "--yes").stdout).toContain("+on the branch");
+
+  repo.commit({ "docs/old.md": "unsigned\n" }, "hooks-off");
+  expectRefused(squash(repo, "main"), "No approval covers docs/old.md");
+  expectOneVerdict(repo, "main^");
+});
