@@ -2,8 +2,10 @@ import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { editTree } from "../lib/git/trees.ts";
 import { formatCommit, packObjects } from "../lib/git/write.ts";
+import { hunksFile } from "../lib/judge/coverage/signed-manifests.ts";
 import { openSession, type Session, withReader } from "../lib/ops/transaction/session.ts";
 import { formatJson } from "../lib/store/parse/json.ts";
+import { formatHunks } from "../lib/store/read/hunks.ts";
 import { readWorkflow } from "../lib/store/read/workflow.ts";
 import { statementTrailer } from "../lib/trust/receipt.ts";
 import { APPROVAL_COMMITTER, receiptFile } from "../lib/workflow/approval.ts";
@@ -157,9 +159,14 @@ async function writeHistory(
     );
 
     const journal = { length: 2, digest: journalDigests(state)[2] };
-    const grant = { gate: "result", digest, checks: ["true"], manifest };
+    // Each edit here starts where the last one ended, so nothing reads its hunks, and only their file's size matters.
+    const hunks = objects.add(
+      "blob",
+      formatHunks(manifest.map(({ path }) => ({ path, old: digestOf([id, path]), hunks: [] }))),
+    );
+    const grant = { gate: "result", digest, checks: ["true"], lines: 5, manifest, hunks };
     const statement = {
-      schema_version: 1,
+      schema_version: 2,
       repository: trust.root,
       change: id,
       policy,
@@ -167,8 +174,12 @@ async function writeHistory(
       signed_at: at,
       gates: [grant],
     };
+    held[hunksFile(hunks)] = plainFile(hunks);
     const signed = await commit(
-      hold("approvals/result.json", statement),
+      {
+        ...hold("approvals/result.json", statement),
+        [`${folder}/${hunksFile(hunks)}`]: plainFile(hunks),
+      },
       `Approve\n\n${statementTrailer(digestOf(statement))}`,
       true,
     );

@@ -50,9 +50,9 @@ test.each([
   repo.git("switch", "-q", "early");
   repo.git("merge", "-q", "--no-edit", "origin/main");
   repo.commit({ [ORDERS]: numbered({ 5: "otherwise" }) }, "hooks-off");
-  expect(repo.human.must("vouch", "-m", "Read it", "--yes").stdout).toContain(
-    "-line 5\n  | +otherwise",
-  );
+  const screen = repo.human.must("vouch", "-m", "Read it", "--yes").stdout;
+  expect(screen).toContain("whose place this takes\n  | src/orders.js: early-");
+  expect(screen).toContain("-line 5\n  | +otherwise");
   expectOneVerdict(repo, "early");
 });
 

@@ -3,6 +3,7 @@
 import type { Repository } from "../../git/repository.ts";
 import { spelled } from "../../runnable.ts";
 import { isAtHand, readDiffs } from "../../store/history/diffs.ts";
+import type { SignedCode } from "../../workflow/approval.ts";
 import type { FileDiff } from "../../workflow/diff/file-diff.ts";
 import { escapedPath } from "../../workflow/diff/file-diff.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
@@ -88,4 +89,10 @@ export async function codeSince(
     ? patchSection(await readDiffs(repo, deltas, generated), title)
     : [];
   return sections.length > 0 ? sections : listed(title, pathsOf(deltas));
+}
+
+/** Approved edits that the signature drops: what is shown starts from before them. */
+export function describeSuperseded({ supersedes = {} }: Pick<SignedCode, "supersedes">): Section[] {
+  const lines = Object.entries(supersedes).map(([path, keys]) => `${path}: ${keys.join(", ")}`);
+  return listed("Earlier approvals that no longer fit, and whose place this takes", lines);
 }

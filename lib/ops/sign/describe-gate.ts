@@ -20,7 +20,7 @@ import type { Session } from "../transaction/session.ts";
 import { describeObligations, leftBehind, pathsTakenOver } from "../work/left-behind.ts";
 import { diffsOf } from "../work/signed-code.ts";
 import type { Work } from "../work/work.ts";
-import { codeSince, describeDiffs } from "./describe-code.ts";
+import { codeSince, describeDiffs, describeSuperseded } from "./describe-code.ts";
 import { describeHistory } from "./describe-history.ts";
 
 import { describeQuestions, questionsSince, warnOfUnseenAnswers } from "./describe-questions.ts";
@@ -50,6 +50,7 @@ export async function describeGrant(work: Work, grant: ChangeGrant): Promise<Sec
     ...describeQuestions(change, grant).map(asShared),
     ...listed("May write", scopeIn(grant)),
     ...describeChecks(grant, session.trust.current.settings),
+    ...(result ? describeSuperseded(result) : []),
     ...(result ? describeDiffs(await diffsOf(session, result.manifest)) : []),
   ];
 }

@@ -16,7 +16,7 @@ import { Draft } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { exclusively, openForWriting, type Session, withReader } from "../transaction/session.ts";
 import { diffsOf } from "../work/signed-code.ts";
-import { describeDiffs } from "./describe-code.ts";
+import { describeDiffs, describeSuperseded } from "./describe-code.ts";
 import { describeHistory } from "./describe-history.ts";
 import type { Person, Section } from "./person.ts";
 
@@ -61,6 +61,7 @@ export function vouch(
       ),
       ...(await describeHistory(session, grant.manifest)),
 
+      ...describeSuperseded(grant),
       ...(await describeVouched(session, grant.manifest)),
     ];
     const approved = await obtainApproval(reader.repo, person, {
