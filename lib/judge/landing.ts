@@ -2,6 +2,7 @@
 
 import type { Change, Signed } from "../workflow/change.ts";
 import { skill } from "../workflow/command-line.ts";
+import type { NextStep } from "../workflow/finding.ts";
 import { type Finding, listSome } from "../workflow/finding.ts";
 import { type Delta, pathsOf } from "../workflow/manifest.ts";
 import { archiveFolder } from "../workflow/paths.ts";
@@ -130,14 +131,20 @@ function policyFindings({ landedPolicy, deltas, coverage, policyFiles }: Landing
           differs(path, policyFiles[path]),
         )),
   ]);
+  // An edit that was signed under an older policy cannot be signed again until the branch has the newer one.
+  const update: NextStep = {
+    ...SIGN_POLICY,
+    repair: "Bring the branch up to date with the target, then sign",
+  };
+  const next = coverage.strayPolicies.length > 0 ? { next: update } : {};
   return [
-    ...[...unsigned].map(unsignedPolicy),
+    ...[...unsigned].map((path) => ({ ...unsignedPolicy(path), ...next })),
     ...coverage.strayPolicies.map(
       (stray): Finding => ({
         rule: "policy-approved",
         path: archiveFolder(stray),
         message: `${stray} is not approved under the target's policy: it lacks signatures, or the policy has changed since.`,
-        next: { ...SIGN_POLICY, repair: "Bring the branch up to date with the target, then sign" },
+        next: update,
       }),
     ),
   ];

@@ -66,9 +66,7 @@ export async function findCoverage(facts: CoverageFacts, lookups: Lookups): Prom
       conflicted.map(({ delta, conflicts }) => [delta.path, conflicts]),
     ),
     mismatches: Object.fromEntries(
-      all.flatMap(({ delta, edits }) =>
-        edits.slice(-1).map(({ signed }) => [delta.path, signed.key]),
-      ),
+      all.flatMap(({ delta, mismatch }) => (mismatch ? [[delta.path, mismatch]] : [])),
     ),
     latest: latestKeys(edits),
   };

@@ -39,13 +39,23 @@ export function editsIn(signed: SignedManifest): SignedEdit[] {
 
   // A rename is listed as a removal and an addition, and is one edit.
   for (const edit of [...edits.values()]) {
-    const { from } = edit.delta;
+    const from = signed.grant.hunks ? edit.delta.from : movedFrom(edit.delta, manifest);
     const removal = from === undefined ? undefined : edits.get(placeOf(from, edit.delta));
     if (!removal || removal.delta.new !== null) continue;
     edits.delete(placeOf(removal.source, edit.delta));
     Object.assign(edit, { source: removal.source, olds: removal.olds });
   }
   return [...edits.values()];
+}
+
+/** Format 1 did not record renames, though its screen showed them. A file that moved unchanged is plainly one. */
+function movedFrom(
+  { old, new: entry }: SignedDelta,
+  manifest: readonly SignedDelta[],
+): string | undefined {
+  if (old !== null || entry === null) return undefined;
+  const [source, another] = manifest.filter((delta) => delta.old === entry && delta.new === null);
+  return another ? undefined : source?.path;
 }
 
 export const namesOf = ({ source, delta }: SignedEdit) =>

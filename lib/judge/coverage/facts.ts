@@ -80,7 +80,7 @@ export interface Gaps {
   uncovered: Delta[];
   /** For an uncovered path, the keys of the approvals that a new signature must supersede. */
   conflicts: Record<string, string[]>;
-  /** For an uncovered path, the key of the last approval that was applied to it. */
+  /** For an uncovered path whose approvals all applied, the key of the last. */
   mismatches: Record<string, string>;
   /** For each path, the keys of its last few approvals, which the next one names. */
   latest: Record<string, string[]>;

@@ -32,12 +32,15 @@ export function staleManifests({
   mismatches,
   manifests,
 }: Gaps): { signed: SignedManifest; paths: string[] }[] {
-  const blamed = new Map<string | undefined, string[]>();
+  if (uncovered.length === 0) return [];
+  const flawed = new Set(manifests.filter(({ flaw }) => flaw).map(({ key }) => key));
+  const blamed = new Map<string, string[]>();
   for (const { path } of uncovered) {
-    const keys = Object.hasOwn(conflicts, path) ? conflicts[path] : [mismatches[path]];
-    for (const key of keys ?? []) blamed.set(key, [...(blamed.get(key) ?? []), path]);
+    const mismatch = Object.hasOwn(mismatches, path) ? mismatches[path] : undefined;
+    const replaced = Object.hasOwn(conflicts, path) ? (conflicts[path] as string[]) : [];
+    const keys = mismatch ? [mismatch, ...replaced.filter((key) => flawed.has(key))] : replaced;
+    for (const key of keys) blamed.set(key, [...(blamed.get(key) ?? []), path]);
   }
-  if (blamed.size === 0) return [];
   return manifests.flatMap((signed) => {
     const paths = blamed.get(signed.key);
     return paths ? [{ signed, paths }] : [];

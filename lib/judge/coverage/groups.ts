@@ -26,6 +26,8 @@ export interface Gap {
   edits: readonly SignedEdit[];
   /** The keys of the approvals that a new signature must supersede. */
   conflicts: string[];
+  /** The key of the last approval, where all of them applied and the content is still another. */
+  mismatch?: string | undefined;
 }
 
 export class Groups {
@@ -72,7 +74,10 @@ export class Groups {
           )
         : { ...(await judgeGroup(landing, this.setting)), origin, edits };
     if (outcome.fits) return [];
-    return (await this.gapsAfterEdits(outcome, landed)) ?? gapsFromOrigin(outcome, landed);
+    // What a screen can start from depends on the blobs that this clone happens to hold. Who is blamed must not.
+    const gaps = (await this.gapsAfterEdits(outcome, landed)) ?? gapsFromOrigin(outcome, landed);
+    const mismatch = outcome.files && outcome.edits.at(-1)?.signed.key;
+    return gaps.map((gap) => ({ ...gap, mismatch }));
   }
 
   /** The renames that the target has gained since these edits were signed, and that one of them may follow. */
