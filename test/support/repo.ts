@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { askpass, keyOf, sharedFolder } from "./people.ts";
+import { mayRunWarm, runWarm } from "./warm.ts";
 import { background, exec, launcher, privateEnv, scratchFolder, writeFile } from "./world.ts";
 
 export const SPEC = {
@@ -43,19 +44,23 @@ export function succeeded(result) {
   return result;
 }
 
-/** Someone at a shell with no terminal. `run` and `git` report; `must` throws on failure. */
-function actor(cwd, env) {
+/**
+ * Someone at a shell with no terminal. `run`, `json` and `git` start the real command and report. `must` is for a step
+ * that has to succeed: it throws on failure and, in the usual environment, runs in the warm process.
+ */
+function actor(cwd, env, isUsual = true) {
   const run = (...args) => exec(process.execPath, [launcher, ...args], { cwd, env });
   return {
     env,
     run,
-    must: (...args) => succeeded(run(...args)),
+    must: (...args) =>
+      succeeded(isUsual && mayRunWarm(args) ? runWarm(args, { cwd, env }) : run(...args)),
     json: (...args) => JSON.parse(run(...args, "--json").stdout),
     git: (...args) => exec("git", args, { cwd, env }),
     sh: (script) => exec("sh", ["-c", script], { cwd, env }),
     background: (...args) => background(process.execPath, [launcher, ...args], { cwd, env }),
-    with: (extra) => actor(cwd, { ...env, ...extra }),
-    in: (folder) => actor(join(cwd, folder), env),
+    with: (extra) => actor(cwd, { ...env, ...extra }, false),
+    in: (folder) => actor(join(cwd, folder), env, isUsual),
   };
 }
 

@@ -17,7 +17,7 @@ export function writeFile(path, content, mode?) {
 export function privateEnv(home, name = "alice") {
   writeFile(
     join(home, ".gitconfig"),
-    `[user]\nname = ${name}\nemail = ${name}@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n`,
+    `[user]\nname = ${name}\nemail = ${name}@example.com\n[init]\ndefaultBranch = main\n[core]\nfsync = none\n[gc]\nauto = 0\n[maintenance]\nauto = false\n`,
   );
   mkdirSync(join(home, "bin"));
   symlinkSync(launcher, join(home, "bin/git-skill"));
