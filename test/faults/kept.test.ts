@@ -1,4 +1,5 @@
 // Nothing of the person's is destroyed or leaked.
+import { hash } from "node:crypto";
 import {
   chmodSync,
   readdirSync,
@@ -11,6 +12,7 @@ import {
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeAtomically } from "../../lib/disk/atomic.ts";
+import { CLONE_HOOKS, stubScript } from "../../lib/store/install/hook-scripts.ts";
 import { copyOf, numbered, repoAt, SPEC, succeeded } from "../support/repo.ts";
 import { scratchFolder, writeFile } from "../support/world.ts";
 
@@ -162,10 +164,10 @@ describe("what lay untracked", () => {
 
 describe("a person's commits", () => {
   test("outlast the person's own abandon of an agent's change, also when it is in review", () => {
-    const repo = started();
+    const repo = repoAt("initialised");
+    repo.human.must(...QUICK);
     commitAs("agent", repo, { "src/orders.js": numbered({ 5: "agent" }) });
     commitAs("human", repo, { "src/orders.js": numbered({ 5: "agent", 30: "mine" }) });
-    repo.write({ ".env": null });
     repo.agent.must("check");
     repo.agent.must("advance");
     expect(repo.human.must("abandon").stdout).toContain("edits are kept in: src/orders.js");
@@ -205,6 +207,11 @@ describe("what a person has added to our files", () => {
     const { stderr } = repo.human.must("init");
     // With hooks in git's config, a name that is taken stays so.
     expect(stderr.includes("is saved") ? copyIn(stderr) : repo.read(stub)).toBe(edited);
+  });
+
+  test("a stub is told from an edited one by its text, so a new text must still know this one", () => {
+    const stubs = CLONE_HOOKS.map((name) => stubScript(name, "hooks.before-git-skill"));
+    expect(hash("sha1", stubs.join(""))).toBe("290388033210f254afcc7fad7ab0101ba25ea76d");
   });
 
   test("lines in the server's hook are saved", () => {

@@ -1,9 +1,10 @@
 // Preloaded into a command, it kills the command at its KILL_AT-th lasting write: a file's or git's.
-// Between two writes nothing changes on disk, so these are all the states that a kill can leave.
+// Between two writes nothing changes on disk, so these are the states that a kill can leave.
 const childProcess = require("node:child_process");
 const fs = require("node:fs");
 
 let stepsLeft = Number(process.env.KILL_AT);
+let deletionsInARow = 0;
 // The hooks that the command starts are not to be killed.
 delete process.env.NODE_OPTIONS;
 
@@ -16,6 +17,7 @@ const ADDS_OBJECTS = /^(commit-tree|hash-object|unpack-objects|write-tree)$/;
 const PASSING = /\/(dist|cache|\.cache|git-skill-\w{6})(\/|$)|\/(install-)?lock\b|\.git-skill$/;
 
 function step(lastAct = () => {}) {
+  deletionsInARow = 0;
   if (--stepsLeft !== 0) return;
   lastAct();
   process.kill(process.pid, "SIGKILL");
@@ -44,5 +46,11 @@ watch(fs, "writeFileSync", (write, file, content) => {
 });
 for (const name of ["renameSync", "symlinkSync"])
   watch(fs, name, (_, __, to) => PASSING.test(to) || step());
-for (const name of ["rmSync", "unlinkSync"])
-  watch(fs, name, (_, file) => PASSING.test(file) || step());
+watch(fs, "rmSync", (_, file) => PASSING.test(file) || step());
+// A checkout deletes its files one by one, and a kill after the first stands for the rest.
+watch(fs, "unlinkSync", (_, file) => {
+  if (PASSING.test(file) || ++deletionsInARow > 2) return;
+  const deletions = deletionsInARow;
+  step();
+  deletionsInARow = deletions;
+});

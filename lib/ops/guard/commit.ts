@@ -6,7 +6,7 @@ import { writeIndexTree } from "../../git/index-file.ts";
 import { commitAtRef } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isAboutCode } from "../../judge/commit.ts";
-import { isAgentAtWork } from "../../store/clone/hand-edits.ts";
+import { isAgentAtWork, noteAgentAtWork } from "../../store/clone/hand-edits.ts";
 import { hasUnfinished } from "../../store/clone/publish.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { Finding } from "../../workflow/finding.ts";
@@ -47,6 +47,12 @@ const callOf = async (gitPid: number) => (await import("../../git/caller.ts")).g
 
 const mayBeByHand = (repo: Repository) => !underAgent() && (isManual(repo) || isAgentAtWork(repo));
 
+async function noteAgentCommit(reader: Reader, parent: string | undefined): Promise<void> {
+  const view = await reader.view(parent);
+  if (!view.trust || view.changes.size === 0) return;
+  for (const { id } of await reader.openChanges(view, view.trust)) noteAgentAtWork(reader.repo, id);
+}
+
 export interface StagedJudgement extends LocalJudgement {
   /** The open changes that a person's own commit falls inside. */
   joins?: { change: string; paths: string[] }[];
@@ -81,6 +87,7 @@ export function guardStagedTree(
     if (findings.length === 0) {
       const note = `${[tree, ...parents].join(" ")}\n`;
       writeAtomically(join(repo.gitDir, "skill", "judged"), note, { disposable: true });
+      if (underAgent()) await noteAgentCommit(reader, head);
       if (mayBeByHand(repo))
         return {
           findings,

@@ -11,7 +11,7 @@ import type { Publication } from "./publish.ts";
 /** What remains of a publication that began at `began`. Whatever somebody has committed, staged or edited since is theirs. */
 export async function leftToDo(
   repo: Repository,
-  { from, index, files }: Publication,
+  { from, to, index, files }: Publication,
   head: string,
   began: number,
 ): Promise<Update> {
@@ -22,12 +22,13 @@ export async function leftToDo(
   const staged = await indexEntries(repo);
   const ours: Update["index"] = [];
   for (const [path, entry] of index) {
-    const [before, committed] = await Promise.all([
+    const [before, published, committed] = await Promise.all([
       fileAt(repo.objects, from, path),
+      fileAt(repo.objects, to, path),
       fileAt(repo.objects, head, path),
     ]);
     const restaged = touchedSince(path) && ![before, entry].includes(staged.get(path) ?? null);
-    if (committed === entry && !restaged) ours.push([path, entry]);
+    if (committed === published && !restaged) ours.push([path, entry]);
   }
 
   const paths = new Set(ours.map(([path]) => path));

@@ -148,9 +148,10 @@ export class HookFolder {
       for (const stub of stubs) this.exclude(stub, false);
       const kept = join(this.kept, name);
       const [place = this.fileFor(name)] = stubs;
+      const isGenerated = this.isHusky() || textOf(kept).includes(LEFTHOOK);
       if (occupied(kept) && !occupied(place)) renameSync(kept, place);
       // husky and lefthook have written theirs again.
-      else if (occupied(kept) && this.isManaged(name) && !isStub(place)) this.discard(kept, name);
+      else if (occupied(kept) && isGenerated && !isStub(place)) this.discard(kept, name);
       return stubs;
     });
     // Anything but links is somebody's own, such as a hook whose place another has taken.
