@@ -43,6 +43,7 @@ const WRITERS = {
     "ops/guard/commit.ts",
     "store/clone/hand-edits.ts",
     "store/clone/lock.ts",
+    "store/clone/settled.ts",
     "store/clone/untracked.ts",
     "store/clone/watch-notes.ts",
     "store/history/unlanded.ts",

@@ -74,6 +74,8 @@ export function expectRecovery(name, repo) {
   const state = stateOf(repo);
   if (state === fresh) return;
   if (!stepwise) expect(state).toBe(old);
-  succeeded(play(name, repo, {}, state === old ? undefined : finishWith?.()));
+  const again = play(name, repo);
+  if (!finishWith || state === old) succeeded(again);
+  else if (stateOf(repo) !== fresh) succeeded(play(name, repo, {}, finishWith()));
   expect(stateOf(repo)).toBe(fresh);
 }

@@ -82,6 +82,13 @@ const userSettings = {
   withoutPolicy: true,
   keeps: "grep -q MINE .git/home/settings.json && tail -n 1 .git/home/settings.json | grep -q '^}'",
 };
+/** When the signature fails, the files wait on disk for another. */
+const projectSettings = (action) => ({
+  args: () => ["agents", action, "claude", "--yes"],
+  stepwise: true,
+  keeps: "grep -q MINE .claude/settings.json",
+  finishWith: () => ["policy", "approve", "-m", `${action} settings for Claude Code`, "--yes"],
+});
 const serverHook = { stepwise: true, keeps: "grep -q MINE .git/server.git/hooks/pre-receive*" };
 const cloneHooks = { stepwise: true, keeps: "grep -qs MINE .git/hooks*/pre-push" };
 
@@ -171,12 +178,7 @@ export const SCENES = {
     args: () => ["server", "uninstall", ".git/server.git"],
     build: followed(withServer, (repo) => repo.human.must("server", "install", ".git/server.git")),
   },
-  "agents install": {
-    args: () => ["agents", "install", "claude", "--yes"],
-    build: withSettings,
-    stepwise: true,
-    keeps: "grep -q MINE .claude/settings.json",
-  },
+  "agents install": { ...projectSettings("install"), build: withSettings },
   "agents install, unsigned": {
     args: () => ["agents", "install", "claude"],
     build: withSettings,
@@ -184,7 +186,7 @@ export const SCENES = {
     keeps: "grep -q MINE .claude/settings.json",
   },
   "agents uninstall": {
-    args: () => ["agents", "uninstall", "claude", "--yes"],
+    ...projectSettings("uninstall"),
     build: followed(withSettings, (repo) =>
       repo.human.must("agents", "install", "claude", "--yes"),
     ),
