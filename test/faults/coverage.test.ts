@@ -46,7 +46,6 @@ const WRITERS = {
     "store/clone/settled.ts",
     "store/clone/untracked.ts",
     "store/clone/watch-notes.ts",
-    "store/history/unlanded.ts",
     "store/read/memo.ts",
   ],
   "works in a scratch folder": [
@@ -60,7 +59,11 @@ const WRITERS = {
     "trust/openpgp.ts",
   ],
   "deletes only a key that it has just made": ["trust/signing-key.ts"],
-  "writes the file that it is asked for": ["cli/commands/review.ts", "cli/help/write-reference.ts"],
+  "writes the file that it is asked for": [
+    "cli/commands/review.ts",
+    "cli/help/write-reference.ts",
+    "generate/write-types.ts",
+  ],
 };
 
 const HARMLESS =
