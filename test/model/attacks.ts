@@ -99,6 +99,9 @@ const TAMPERING = {
     if (found) clone.write({ [found.path]: textOf(found.lines.toSpliced(found.at, 1)) });
     return Boolean(found);
   },
+  "leave out the last signed edit"(clone, { steps, conflicted }) {
+    return steps.length > 0 && !conflicted && clone.undo(steps.at(-1));
+  },
   /** A whole number of blocks away, so that among twins its context is the same. */
   "move a signed line"(clone) {
     const isNew = (line) => !Object.values(clone.team.target).some((text) => text.includes(line));
@@ -130,11 +133,12 @@ function findEditedLine(clone, fits) {
 /** Uses honest work as cover: in a commit on top of it, or squashed with it. */
 export async function tamper(clone, commit) {
   const { team } = clone;
-  const branch = clone.git("branch", "--show-current");
+  const cover = clone.branch;
+  const checkedOut = clone.git("branch", "--show-current");
   const tip = team.server.tip();
   await clone.aside(commit, async () => {
     let trick = team.dice.pick([...Object.keys(TAMPERING), "move a signed line"]);
-    if (TAMPERING[trick](clone) === false) {
+    if (TAMPERING[trick](clone, cover) === false) {
       trick = "add a line";
       addUnsignedLine(clone);
     }
@@ -145,7 +149,7 @@ export async function tamper(clone, commit) {
     await tryToLand(clone, trick, { harmless });
   });
   await restoreTarget(clone, tip);
-  if (branch !== clone.branch.name) clone.git(...NO_HOOKS, "switch", "-q", branch);
+  if (checkedOut !== cover.name) clone.git(...NO_HOOKS, "switch", "-q", checkedOut);
 }
 
 /** If a harmless trick landed, the audit must pass. Then the server's owner takes it back. */

@@ -95,6 +95,14 @@ export class Clone {
     this.write(chooseEdit(this.sources(), { dice, serial: this.team.serial(), kinds, word }));
   }
 
+  /** Stages the reverse of a step's code, if that still applies. */
+  undo({ from, to }) {
+    const input = this.tryGit("diff", from, to, "--", "src").stdout;
+    const args = ["apply", "--reverse", "--index"];
+    const result = exec("git", args, { cwd: this.top, input });
+    return this.team.note(this, ["git", ...args, `# ${from}..${to}`], result).exitCode === 0;
+  }
+
   /** Does something on a new branch, and comes back to the present one. */
   async aside(start, action) {
     const { branch, signer } = this;

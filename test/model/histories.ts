@@ -5,14 +5,23 @@ import { Fault } from "./fault.ts";
 import { sync } from "./joining.ts";
 import { land, landStack, pushOtherRef } from "./landing.ts";
 import { readTree } from "./trees.ts";
-import { commitEdit, must, quickChange, squashOwnWork, startChange, work } from "./work.ts";
+import {
+  commitEdit,
+  joinSideBranch,
+  must,
+  quickChange,
+  squashOwnWork,
+  startChange,
+  work,
+} from "./work.ts";
 
-const MOVES = { work, sync, squashOwnWork, pushOtherRef };
+const MOVES = { work, sync, joinSideBranch, squashOwnWork, pushOtherRef };
+const HOW_OFTEN = { work: 4, sync: 4, joinSideBranch: 2, squashOwnWork: 2, pushOtherRef: 1 };
 
 async function someMoves(clone, most) {
   const { dice } = clone.team;
   for (let left = dice.below(most + 1); left > 0; left--)
-    await MOVES[dice.weighted({ work: 4, sync: 4, squashOwnWork: 1, pushOtherRef: 1 })](clone);
+    await MOVES[dice.weighted(HOW_OFTEN)](clone);
 }
 
 export async function todaysHistory(team) {

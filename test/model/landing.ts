@@ -6,7 +6,7 @@ import { Fault } from "./fault.ts";
 import { join, mergedTree, sync } from "./joining.ts";
 import { persist } from "./repairs.ts";
 import { TARGET } from "./server.ts";
-import { finishChange, quickChange, rework, vouch } from "./work.ts";
+import { finishChange, insist, quickChange, rework, vouch } from "./work.ts";
 
 export const verify = (clone, head) => clone.skill("verify", `${clone.team.server.tip()}..${head}`);
 
@@ -124,9 +124,5 @@ export async function pushOtherRef(clone) {
     `HEAD:refs/heads/topic${serial}`,
     `${UPSTREAM}:refs/tags/v${serial}`,
   ]);
-  await persist(
-    clone,
-    () => team.push(clone, refspec),
-    (refusal) => demandExcuse(clone, clone.git("merge-base", UPSTREAM, "HEAD"), "HEAD", refusal),
-  );
+  await insist(clone, () => team.push(clone, refspec));
 }

@@ -4,32 +4,42 @@ import { Fault } from "./fault.ts";
 import { sync } from "./joining.ts";
 
 const MOST_REPAIRS = 4;
-const MOST_STEPS = 5;
+const MOST_STEPS = 6;
 const ASKS_FOR_THE_TARGET = /merge the target|up to date with the target/i;
 /** A command that succeeds names the next one. These still belong to the repair. */
 const GOES_ON = ["check", "advance", "approve"];
 
-/** The first "Next" line: its words, and its command as arguments. */
+/** The first "Next" line: whether it says to update the branch, and its command as arguments. */
 function nextStep(output) {
   const line = /^ *Next \(\w+\): (.*)$/m.exec(output)?.[1] ?? "";
   const [, words, command] = /^(.*?)(?:(?:^|: )(git(?:-skill)? .*))?$/.exec(line);
-  return { line, words, command: command && parse(command.replace("<why>", "As asked")) };
+  return {
+    line,
+    wantsTarget: ASKS_FOR_THE_TARGET.test(words),
+    command: command && parse(command.replace("<why>", "As asked")),
+  };
+}
+
+function take(clone, { wantsTarget, command }) {
+  if (wantsTarget) sync(clone);
+  if (!command) return { exitCode: 0, output: "" };
+  const [program, ...args] = command;
+  return program === "git" ? clone.tryGit(...args) : clone.skill(...args);
 }
 
 export async function followRepair(clone, refusal) {
   const { team } = clone;
   const signed = team.screens.length;
-  let { line, words, command } = nextStep(refusal);
-  if (ASKS_FOR_THE_TARGET.test(words)) sync(clone);
-  else if (!command) throw new Fault("a refusal names no repair to follow", refusal);
+  let step = nextStep(refusal);
+  if (!step.command && !step.wantsTarget)
+    throw new Fault("a refusal names no repair to follow", refusal);
 
-  for (let steps = 0; command; steps++) {
-    const [program, ...args] = command;
-    const result = program === "git" ? clone.tryGit(...args) : await clone.skill(...args);
-    if (result.exitCode !== 0 || steps === MOST_STEPS)
-      throw new Fault("a named repair fails", `${line}\n${result.output}`);
-    command = nextStep(result.output).command;
-    if (!GOES_ON.includes(command?.[1])) break;
+  for (let steps = 1; ; steps++) {
+    const { exitCode, output } = await take(clone, step);
+    if (exitCode !== 0 || steps > MOST_STEPS)
+      throw new Fault("a named repair fails", `${step.line}\n${output}`);
+    step = nextStep(output);
+    if (!step.wantsTarget && !GOES_ON.includes(step.command?.[1])) break;
   }
   team.count("repair followed");
   if (team.screens.length > signed) team.count("signed again");

@@ -1,7 +1,7 @@
 // Shares the seeds of a run among processes, and reports what they found.
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { privateEnv, projectRoot } from "../support/world.ts";
@@ -10,6 +10,8 @@ import { privateEnv, projectRoot } from "../support/world.ts";
 const REAL_EVERY = 50;
 /** Memory, where the system offers it as a folder. */
 const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
+/** Work that git need not do for a repository that lasts a second. */
+const THRIFT = "[core]\ncompression = 0\n[pack]\nthreads = 1\n[receive]\nautogc = false\n";
 
 /** `programs` holds the folder of the one under test, and then perhaps that of release 0.1.0. */
 export async function runHistories({ programs, seeds, jobs, real, keep, onResult }) {
@@ -37,9 +39,11 @@ export async function runHistories({ programs, seeds, jobs, real, keep, onResult
 
 function startWorker(programs, folder) {
   const home = mkdtempSync(join(folder, "home-"));
+  const env = { ...privateEnv(home), TMPDIR: home, LANG: "C" };
+  appendFileSync(join(home, ".gitconfig"), THRIFT);
   return fork(join(import.meta.dirname, "worker.ts"), programs, {
     cwd: projectRoot,
-    env: { ...privateEnv(home), TMPDIR: home },
+    env,
     // A small process is cheaper to fork, and this one starts git hundreds of times a second.
     execArgv: ["--import", "tsx", "--max-semi-space-size=2", "--single-threaded-gc"],
     stdio: ["ignore", "ignore", "inherit", "ipc"],

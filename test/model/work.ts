@@ -3,6 +3,7 @@ import { PLAN, REVIEW, SPEC, TASK } from "../support/repo.ts";
 import { UPSTREAM } from "./clone.ts";
 import { ANY_EDIT } from "./code.ts";
 import { demandExcuse } from "./excuses.ts";
+import { join, mergedTree } from "./joining.ts";
 import { persist } from "./repairs.ts";
 
 const POLICY = ".skill/policy.yaml";
@@ -10,9 +11,9 @@ const SIGNERS = ".skill/allowed_signers";
 const TODO = '---\nscope: ["src/**", "ci/**"]\nchecks: ["test -d src"]\n---\n\n- [ ] Edit\n';
 
 /** A step of honest work goes through, at the latest after the repair that its refusal names. */
-function insist(clone, attempt) {
+export function insist(clone, attempt) {
   return persist(clone, attempt, (refusal) =>
-    demandExcuse(clone, clone.git("merge-base", UPSTREAM, "HEAD"), "HEAD", refusal),
+    demandExcuse(clone, UPSTREAM, mergedTree(clone, UPSTREAM, "HEAD"), refusal),
   );
 }
 
@@ -103,7 +104,9 @@ export async function rework(clone, { name, workflow, steps, screen }) {
 
 export async function vouch(clone) {
   const from = clone.head();
-  editAndStage(clone);
+  const last = clone.branch.steps.at(-1);
+  const isRevert = last && clone.team.dice.oneIn(4) && clone.undo(last);
+  if (!isRevert) editAndStage(clone);
   // As when a reviewer's suggestion is committed on a forge.
   if (clone.team.dice.oneIn(3)) clone.sneak();
   await must(clone, "vouch", "-m", "By hand");
@@ -187,6 +190,20 @@ export async function work(clone) {
   if (dice.oneIn(5)) return abandonChange(clone);
   await commitEdit(clone);
   if (dice.oneIn(2)) await finishChange(clone);
+}
+
+/** Signs a piece that knows nothing of the branch's other work, and brings it in. */
+export async function joinSideBranch(clone) {
+  if (clone.branch.open) return;
+  const { dice } = clone.team;
+  const fork = clone.git("merge-base", UPSTREAM, "HEAD");
+  const side = await clone.aside(fork, async () => {
+    await dice.pick([quickChange, vouch, vouch])(clone);
+    return clone.branch;
+  });
+  if (dice.oneIn(2)) join(clone, "merge", "--no-edit", side.name);
+  else join(clone, "rebase", side.name);
+  clone.branch.steps.push(...side.steps);
 }
 
 export async function squashOwnWork(clone) {
