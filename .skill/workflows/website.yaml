@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schemas/workflow.schema.json
-schema_version: 1
+schema_version: 2
 name: website
-description: For design work. As standard, with a category for each part of the design.
+description: For design work. As standard, with a category for each part of the design, and screenshots of the result.
 
 stages:
   - id: requirements_discovery
@@ -71,15 +71,16 @@ stages:
     writes: true
 
   - id: review
-    summary: Review the code and record every finding in review.json. A person then signs the result.
-    prompt: prompts/review.md
+    summary: Take screenshots, try it on a phone, and record every finding in review.json. A person then signs the result.
+    prompt: prompts/website_review.md
     contract: contracts/review.md
     artifacts:
       - { file: review.json, kind: review }
+      - { file: screenshots, kind: screenshots }
     gates:
       - id: result
         question: Accept this result?
-        subjects: [review.json]
+        subjects: [review.json, screenshots]
 
   - id: complete
     summary: The change is approved and archived.

@@ -10,6 +10,8 @@ export const commands: Record<string, () => Promise<{ command: Command }>> = {
   advance: () => import("./commands/advance.ts"),
   approve: () => import("./commands/approve.ts"),
   reject: () => import("./commands/reject.ts"),
+  answer: () => import("./commands/answer.ts"),
+  reply: () => import("./commands/reply.ts"),
   reopen: () => import("./commands/reopen.ts"),
   request: () => import("./commands/request.ts"),
   check: () => import("./commands/check.ts"),

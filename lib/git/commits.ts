@@ -58,3 +58,22 @@ export async function pathEverHad(
   ];
   return (await repo.output(["log", ...output, ...search, ...tips, "--", path])) !== "";
 }
+
+/** The messages of the latest commits that edit something outside `folder`, oldest first. A lost commit in `since` is passed over. */
+export async function messagesOutside(
+  repo: Repository,
+  head: string,
+  since: string[],
+  folder: string,
+  most: number,
+): Promise<string[]> {
+  const output = ["--no-commit-header", "--format=%B%x00", "--encoding=UTF-8", "--reverse"];
+  const selection = ["--ignore-missing", "--no-merges", `--max-count=${most}`, head];
+  const excluded = since.map((commit) => `^${commit}`);
+  const args = ["rev-list", ...output, ...selection, ...excluded, "--", `:(top,exclude)${folder}`];
+  const text = await repo.output(["--no-literal-pathspecs", ...args]);
+  return text
+    .split("\0")
+    .map((message) => message.trim())
+    .filter(Boolean);
+}

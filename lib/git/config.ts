@@ -7,6 +7,12 @@ export async function readConfig(cwd: string, name: string): Promise<string | un
   return stdout.toString().trim() || undefined;
 }
 
+/** Follows no include, which could lead to a committed file. */
+export async function readOwnConfig(cwd: string, name: string): Promise<string | undefined> {
+  const { stdout } = await runGit(["config", "--no-includes", name], { cwd, accept: [1] });
+  return stdout.toString().trim() || undefined;
+}
+
 /** Sets one of the repository's own settings or, with no value, removes it. */
 export async function writeConfig(repo: Repository, name: string, value?: string): Promise<void> {
   if (value === undefined)

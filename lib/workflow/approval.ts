@@ -72,6 +72,8 @@ export interface Approval {
   problem?: string;
   /** The statement is sound, and no receipt lies beside it. */
   awaitsReceipt?: boolean;
+  /** The gate that approves its change's scope, whose rule a request for more follows. */
+  scopeGate?: string;
 }
 
 export const APPROVAL_COMMITTER = "git-skill approval";

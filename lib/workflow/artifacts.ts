@@ -20,6 +20,13 @@ export interface Todo extends Scope {
   items: TodoItem[];
 }
 
+export interface Screenshot {
+  /** Its path inside the change's folder. */
+  file: string;
+  width: number;
+  height: number;
+}
+
 /** What an artifact of each kind holds, once it is read. */
 export interface ArtifactValues {
   spec: Spec;
@@ -30,6 +37,7 @@ export interface ArtifactValues {
   json: unknown;
   /** Only whether it says anything. */
   text: boolean;
+  screenshots: Screenshot[];
 }
 
 const IMPACT_ORDER = ["high", "medium", "low"];

@@ -93,13 +93,19 @@ export function whyStale(change: Change, gate: string, earlier: Approval): strin
 
 /** The reason that a person gave for turning a gate down, until it is approved. */
 export function rejection(change: Change, gate: string, trust: Trust): string | undefined {
+  const index = rejectionIndex(change, gate, trust);
+  return index === undefined ? undefined : change.state.journal[index]?.reason;
+}
+
+/** Where the journal holds that rejection. */
+export function rejectionIndex(change: Change, gate: string, trust: Trust): number | undefined {
   const { journal } = change.state;
   const index = journal.findLastIndex((entry) => entry.event === "reject" && entry.gate === gate);
   if (index < 0) return undefined;
   const isApprovedSince = ownApprovals(change, trust.root).some(
     (approval) => grantFor(approval, gate) && (approval.statement?.journal?.length ?? 0) > index,
   );
-  return isApprovedSince ? undefined : journal[index]?.reason;
+  return isApprovedSince ? undefined : index;
 }
 
 /** The questions, as they read now, that no approval in force has signed just so. */

@@ -36,7 +36,7 @@ const composed = (text: string) => (/^[ -~]*$/.test(text) ? text : text.normaliz
 const plain = (pattern: string) => composed(pattern).replace(/^(\.?\/)+|^\.$/, "");
 
 /** Spells out {a,b}, and stops once there are too many. */
-function expand(pattern: string): string[] {
+export function expand(pattern: string): string[] {
   const spellings = new Set([pattern]);
   for (const spelling of spellings) {
     const group = ALTERNATIVES.exec(spelling);

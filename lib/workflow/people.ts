@@ -1,7 +1,7 @@
 import type { ChangeGrant, GrantOf } from "./approval.ts";
 import { type Approval, agreedPart, grantFor, type Signature } from "./approval.ts";
 import { canonical } from "./digest.ts";
-import { gateRule, type Policy, type Signer } from "./policy.ts";
+import { gateRule, type Policy, rulingGate, type Signer } from "./policy.ts";
 
 export type Identified =
   { person: string; problem?: undefined } | { person?: undefined; problem: string };
@@ -80,7 +80,7 @@ export function approver(
 ): Identified {
   if (!approval.signature) return { problem: approval.problem ?? "it is not signed" };
   const identified = identify(approval.signature, policy, now);
-  const { people } = gateRule(policy.settings, gate);
+  const { people } = gateRule(policy.settings, rulingGate(gate, approval.scopeGate));
   if (!identified.person || !people || people.includes(identified.person)) return identified;
   return { problem: `${identified.person} may not open the gate ${gate}` };
 }
@@ -110,7 +110,7 @@ export function tally<G extends string>(
     if (!grant || !policy || !person) continue;
 
     const key = approvals.length > 1 ? canonical(agreedPart(grant)) : "";
-    const required = gateRule(policy.settings, gate).required ?? 1;
+    const required = gateRule(policy.settings, rulingGate(gate, approval.scopeGate)).required ?? 1;
     const counted = tallies.get(key) ?? { grant, approvals: [], people: [], required, open: false };
     counted.approvals.push(approval);
     if (!counted.people.includes(person)) counted.people.push(person);

@@ -92,6 +92,11 @@ export function gateRule({ gates }: Settings, gate: string): GateRule {
   return (name && gates[name]) || {};
 }
 
+/** The gate whose rule applies: for a request, the one that approved the scope, where that is known. */
+export function rulingGate(gate: string, scopeGate: string | undefined): string {
+  return gate.startsWith("scope-") ? (scopeGate ?? gate) : gate;
+}
+
 function relatedGate(gate: string): string {
   if (gate === "vouch" || gate === "policy") return RESULT;
   return gate.startsWith("scope-") ? "todo_plan" : gate;

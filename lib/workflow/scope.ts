@@ -2,9 +2,10 @@ import type { ChangeGrant } from "./approval.ts";
 import { scopeIn } from "./approval.ts";
 import { type Check, type CheckDetails, checkDetails, type Scope } from "./artifacts.ts";
 import type { Change } from "./change.ts";
-import { artifactsOf, externalFolders, type Workflow } from "./definition.ts";
+import { artifactsOf, externalFolders, firstWritingIndex, type Workflow } from "./definition.ts";
 import { gateState, rejection } from "./gates.ts";
 import { type Matcher, matcher } from "./globs.ts";
+import { isTraced } from "./journal.ts";
 import { setsScope } from "./kinds/registry.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Policy } from "./policy.ts";
@@ -12,6 +13,19 @@ import type { Trust } from "./policy-chain.ts";
 
 /** The artifacts that give scope and checks. */
 export const scopeSources = (workflow: Workflow) => artifactsOf(workflow).filter(setsScope);
+
+/** The last gate that approves them. A change that 0.1.0 started has none, and its requests follow `todo_plan`. */
+export function scopeGateOf({
+  workflow,
+  state,
+}: Pick<Change, "workflow" | "state">): string | undefined {
+  if (!isTraced(state)) return undefined;
+  const files = scopeSources(workflow).map(({ file }) => file);
+  const gates = workflow.stages
+    .slice(0, firstWritingIndex(workflow))
+    .flatMap(({ gates = [] }) => gates);
+  return gates.findLast(({ subjects = [] }) => subjects.some((file) => files.includes(file)))?.id;
+}
 
 /** The scope and checks as the change's files state them, approved or not. */
 export function statedScope(change: Change): Required<Pick<Scope, "scope" | "checks">> {

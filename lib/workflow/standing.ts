@@ -4,20 +4,25 @@ import { gateState } from "./gates.ts";
 import { recordedStage } from "./journal.ts";
 import { artifactComplete } from "./proofs/artifact-complete.ts";
 import { codeWithinBounds, sizeLimit } from "./proofs/code-bounds.ts";
+import { commentAnswered } from "./proofs/comment-answered.ts";
 import { evidencePassing } from "./proofs/evidence-passing.ts";
 import { findingsResolved } from "./proofs/findings-resolved.ts";
 import { gateApproved } from "./proofs/gate-approved.ts";
 import { planValid } from "./proofs/plan-valid.ts";
 import type { Proof, Situation } from "./proofs/proof.ts";
 import { questionAnswered } from "./proofs/question-answered.ts";
+import { requirementMet, requirementTraced } from "./proofs/requirement-traced.ts";
 
 const proofs: Proof[] = [
   questionAnswered,
   artifactComplete,
+  requirementTraced,
   planValid,
   sizeLimit,
   codeWithinBounds,
+  commentAnswered,
   evidencePassing,
+  requirementMet,
   findingsResolved,
   gateApproved,
 ];

@@ -21,7 +21,7 @@ test("without a terminal it lists every worktree's items, with a command that op
 
   const { items } = repo.human.json("inbox");
   expect(items).toMatchObject([
-    { kind: "question", change: "csv", branch: "main", command: null },
+    { kind: "question", change: "csv", branch: "main", command: "git-skill answer --change csv" },
     {
       kind: "gates",
       change: "pdf",
@@ -77,6 +77,7 @@ describe.skipIf(!hasPty)("the live inbox", () => {
     await inbox.answer("goal: Is this", "y");
     await inbox.answer("behaviour: Is this", "n");
     await inbox.answer("Why not behaviour?", "One row per item");
+    await inbox.answer("Another comment?", "");
     await inbox.answer("boundaries: Are these", "");
     await inbox.answer("Why not boundaries?", "");
     await inbox.unlock();
@@ -89,6 +90,21 @@ describe.skipIf(!hasPty)("the live inbox", () => {
       { gate: "behaviour", status: "rejected", reason: "One row per item" },
       { gate: "boundaries", status: "pending" },
     ]);
+  });
+
+  test("shows a question with its recommendation, and takes an option's number", async () => {
+    const repo = repoAt("requirements_discovery");
+    const question = { id: "q", question: "Which?", options: ["CSV", "PDF"], recommended: "CSV" };
+    repo.artifact("design-spec.json", { ...SPEC, questions: [question] });
+    const inbox = inTerminal(repo, "git-skill inbox");
+    await inbox.see("asks: Which?");
+    inbox.press("1");
+    await inbox.see("Recommended: CSV");
+    await inbox.answer("Your answer", "2");
+    await inbox.see("nothing waits for you");
+    inbox.press("q");
+    expect(await inbox.exited).toBe(0);
+    expect(repo.agent.json("next").answers).toEqual([{ id: "q", answer: "PDF" }]);
   });
 
   test("runs no check until a result is opened, and offers to send a failing one back", async () => {
@@ -106,13 +122,15 @@ describe.skipIf(!hasPty)("the live inbox", () => {
     inbox.press("\r");
     await inbox.see("  | it broke");
     await inbox.answer("Why not result?", "It fails here");
+    await inbox.answer("Another comment?", "And here");
+    await inbox.answer("Another comment?", "");
     await inbox.see("nothing waits for you");
     inbox.press("\x03");
     expect(await inbox.exited).toBe(0);
     expect(ran()).toBe(true);
     expect(repo.agent.json("next")).toMatchObject({
       stage: "implementation",
-      rejections: [{ reason: "It fails here" }],
+      comments: [{ text: "It fails here" }, { text: "And here" }],
     });
   });
 

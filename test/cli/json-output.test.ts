@@ -34,11 +34,13 @@ test("setting up and agreeing on requirements", () => {
   });
   expect(output(agent, "next").question).toBeDefined();
   output(human, "inbox");
+  output(human, "answer", "a");
   repo.artifact("design-spec.json", SPEC);
   output(agent, "advance");
   output(human, "inbox");
   output(agent, "wait", "--timeout", "0");
   output(human, "reject", "goal", "-m", "Too vague");
+  output(agent, "reply", "c1", "-m", "It is all that was asked");
   output(human, "approve", "--yes");
   output(human, "reopen", "requirements_discovery");
   output(agent, "status");

@@ -15,7 +15,7 @@ async function read(line) {
 test.each([
   ["aprove", "Did you mean approve?"],
   ["stauts", "Did you mean status?"],
-  ["re", "Did you mean reject or reopen or request or review?"],
+  ["re", "Did you mean reject or reply or reopen or request or review?"],
   ["--change", "Options go after the command."],
 ])("%s is no command", (name, message) => {
   expect(unknownCommand(name, Object.keys(commands)).message).toContain(message);

@@ -8,7 +8,7 @@ import { SCENES } from "./scenes.ts";
 const WITHOUT_SCENE = {
   "only reads": ["status", "next", "verify", "wait", "log", "graph", "policy show", "completion"],
   "writes only in a scratch folder": ["demo", "run"],
-  "runs approve and reject": ["inbox"],
+  "runs approve, reject and answer": ["inbox"],
   "writes only the report that it is asked for": ["review"],
   "writes only by one transaction of refs": ["watch", "doctor"],
   "writes only notes, and finishes what a scene began": ["hook"],

@@ -115,6 +115,18 @@ export const SCENES = {
   },
   approve: { args: () => ["approve", "--yes"], build: at("requirements_waiting_confirmation") },
   reject: { args: () => ["reject", "-m", "No"], build: at("requirements_waiting_confirmation") },
+  answer: {
+    args: () => ["answer", "Yes"],
+    build: at("requirements_discovery", {
+      ".skill/changes/csv/design-spec.json": { ...SPEC, questions: [{ id: "a", question: "A?" }] },
+    }),
+  },
+  reply: {
+    args: () => ["reply", "c1", "-m", "Done"],
+    build: followed(at("requirements_waiting_confirmation"), (repo) =>
+      repo.human.must("reject", "-m", "No"),
+    ),
+  },
   reopen: {
     args: () => ["reopen", "requirements_discovery", "-m", "Again"],
     build: at("implementation"),

@@ -229,3 +229,14 @@ test("code that got outside the scope stops advance until it is restored", () =>
   repo.agent.must("advance");
   expect(repo.agent.run("verify", "--draft").exitCode).toBe(0);
 });
+
+test("a task may repeat the scope's patterns, and each of its alternatives must lie inside", () => {
+  const repo = repoAt("todo_plan_generating");
+  const scope = ["src/**/*.{js,ts}", "packages/{api,web}/**", "!src/generated"];
+  repo.artifact("todo.md", `---\nscope: ${JSON.stringify(scope)}\n---\n\n- [ ] Write it\n`);
+  repo.human.must("approve", "--yes");
+  repo.artifact("plan.json", { ...PLAN, tasks: [{ ...TASK, files: ["packages/{api,pay}/a.js"] }] });
+  expect(repo.agent.run("advance").stderr).toContain("outside the approved scope");
+  repo.artifact("plan.json", { ...PLAN, tasks: [{ ...TASK, files: scope }] });
+  expect(repo.agent.json("advance").stage).toBe("implementation");
+});

@@ -4,13 +4,14 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { numbered, PLAN, REVIEW, repoAt, SPEC, TASK, TODO } from "../support/repo.ts";
 import { projectRoot } from "../support/world.ts";
+import { png } from "./png.ts";
 
 const kit = (path) => readFileSync(join(projectRoot, ".skill", path), "utf8");
 
-function finish(repo, files, change = "csv") {
+function finish(repo, files, change = "csv", review = REVIEW) {
   repo.commit(files);
   repo.agent.must("check");
-  repo.artifact("review.json", REVIEW, change);
+  repo.artifact("review.json", review, change);
   repo.agent.must("advance");
   repo.human.must("approve", "--yes");
   expect(repo.agent.run("verify").exitCode).toBe(0);
@@ -125,7 +126,9 @@ test("a Chinese website change is approved by category, restyled, rolled back an
   expect(repo.agent.run("check").exitCode).toBe(1);
   repo.agent.must("rollback");
   expect(repo.read("src/首页.html")).toBe("墨绿\n");
-  finish(repo, { "src/首页.html": "朱红\n" }, name);
+  for (const width of [375, 768, 1440])
+    repo.artifact(`screenshots/首页-${width}.png`, png(width), name);
+  finish(repo, { "src/首页.html": "朱红\n" }, name, { ...REVIEW, usable_on_phone: true });
 });
 
 test.each([

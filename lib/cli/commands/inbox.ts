@@ -12,7 +12,7 @@ export const command: Command = {
   summary: "Show what waits for you in every worktree, live, and decide it",
   description:
     "Leave it open in a second terminal. Enter or a number opens an item, r rejects one unopened, and q quits.\n" +
-    "An open item shows what approve would, and takes a yes, or a no with a reason for the agent. Nothing runs\n" +
+    "An open item shows what approve would, and takes a yes, or a no with comments. A question takes its answer. Nothing runs\n" +
     "until you open an item: opening a result runs its checks again.\n\n" +
     "Without a terminal, or with --json, it lists the items and exits.",
   options: { key: keyOption },
@@ -32,9 +32,7 @@ export const command: Command = {
     const { items, problems } = await read();
     const listed = items.map((item) => ({ ...item, command: openingCommand(item) }));
     const texts = listed.map(({ command, ...item }) => {
-      const step: NextStep = command
-        ? { actor: "human", repair: `In ${item.worktree}, run`, command }
-        : { actor: "human", repair: "Answer it in the agent's chat" };
+      const step: NextStep = { actor: "human", repair: `In ${item.worktree}, run`, command };
       return `${printableLine(describeItem(item))}\n  ${formatNextStep(step)}`;
     });
     return {

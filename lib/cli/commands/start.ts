@@ -14,14 +14,23 @@ export const command: Command = {
       offers: "workflows",
       help: "A workflow in .skill/workflows/, such as quick or express. Default: standard",
     },
+    message: {
+      value: "REQUEST",
+      short: "m",
+      help: "What was asked. Without it, a quick change takes its commits' messages",
+    },
     replace: { help: "Abandon the open change of this name first, and keep its code" },
   },
-  examples: ["git-skill start export-orders", "git-skill start fix-typo --workflow quick"],
+  examples: [
+    'git-skill start export-orders -m "Let me download my orders"',
+    "git-skill start fix-typo --workflow quick",
+  ],
   async run({ cwd, args: [name = ""], value, flag }) {
     const result = await start(cwd, {
       name,
       workflow: value("workflow") ?? "standard",
       replace: flag("replace"),
+      message: value("message")?.trim() || undefined,
     });
     return outcome(
       result,

@@ -16,7 +16,7 @@ const MOST_HOURS = 500;
 export const command: Command = {
   summary: "Wait for a person's decision, then say what is next",
   description:
-    "It sleeps until a gate is approved or rejected and the agent can go on, and returns at once if no gate waits.\n" +
+    "It sleeps until a question is answered, or a gate is decided and the agent can go on. It returns at once if nothing waits.\n" +
     "When the time is up it exits 1, and can be run again. A time-out approves nothing.",
   options: {
     timeout: {
@@ -33,7 +33,9 @@ export const command: Command = {
     if (!Array.isArray(waiting))
       return isRefusal(waiting) ? waiting : report("nothing_waits", waiting);
 
-    const list = waiting.map(({ name, gates }) => `${name} (${gates.join(", ")})`).join(", ");
+    const list = waiting
+      .map(({ name, gates, question }) => `${name} (${question?.id ?? gates.join(", ")})`)
+      .join(", ");
     printAside(`Waiting up to ${timeout} for a decision on ${printableLine(list)}.`);
     const { decided, next } = await sleepUntilDecided(cwd, waiting, milliseconds);
     return report(decided ? "decided" : "timed_out", next);

@@ -17,10 +17,11 @@ const GROUPS: Record<string, string[]> = {
     "wait",
     "request",
     "check",
+    "reply",
     "rollback",
     "abandon",
   ],
-  Deciding: ["inbox", "approve", "reject", "reopen", "vouch"],
+  Deciding: ["inbox", "approve", "reject", "answer", "reopen", "vouch"],
   Reviewing: ["verify", "review", "log", "graph"],
 };
 /** Holds every command that no other group names. */

@@ -1,38 +1,50 @@
 // What the live inbox does with one item. Signing goes through the same operations as on the command line.
 
+import { answer } from "../../ops/change/answer.ts";
 import { reject } from "../../ops/change/go-back.ts";
 import { approvePolicy } from "../../ops/policy/approve-policy.ts";
 import { approve } from "../../ops/sign/approve.ts";
 import type { InboxItem } from "../../ops/status/inbox.ts";
 import { describeItem, namedGates, openingCommand } from "../../report/text/inbox.ts";
 import { print, printRefusal } from "../../report/text/print.ts";
-import { heading, plainLines, quote } from "../../report/text/quote.ts";
+import { heading } from "../../report/text/quote.ts";
 import { type Style, terminalAt } from "../../report/text/terminal.ts";
-import { skill } from "../../workflow/command-line.ts";
 import { isRefusal, type Refusal } from "../../workflow/finding.ts";
 import type { Invocation } from "../command.ts";
+import { askQuestion } from "./ask-question.ts";
 import { ask, type OnDecline, terminalPerson } from "./terminal-person.ts";
 
 type GatesItem = Extract<InboxItem, { kind: "gates" }>;
+type QuestionItem = Extract<InboxItem, { kind: "question" }>;
 
 const say = (text: string, style?: Style) => print(heading(text, style, terminalAt(1)).join("\n"));
 
-/** One reason is recorded once, on the first gate: rejecting it sends the change back with all the others. */
-async function askWhy(gates: string[]): Promise<[gate: string, reason: string][]> {
-  const reason = await ask(`Why not ${gates.join(", ")}? (Enter leaves it waiting)`);
-  return reason ? gates.slice(0, 1).map((gate) => [gate, reason]) : [];
+/** The comments are recorded once, on the first gate: rejecting it sends the change back with all the others. */
+async function askWhy(gates: string[]): Promise<[gate: string, comments: string[]][]> {
+  const comments: string[] = [];
+  let comment = await ask(`Why not ${gates.join(", ")}? (Enter leaves it waiting)`);
+  while (comment) {
+    comments.push(comment);
+    comment = await ask("Another comment? (Enter sends them)");
+  }
+  return comments.length > 0 ? gates.slice(0, 1).map((gate) => [gate, comments]) : [];
+}
+
+async function answerItem({ worktree, change, asked }: QuestionItem): Promise<void> {
+  say(`${change} asks:`, "bold");
+  const text = await askQuestion(asked);
+  if (!text) return say("Left waiting.");
+  const result = await answer(worktree, { change, id: asked.id, shown: asked.question, text });
+  return isRefusal(result) ? printRefusal(result) : say(`Answered ${change}.`, "green");
 }
 
 export async function openItem(item: InboxItem, invocation: Invocation): Promise<void> {
   const key = invocation.value("key");
   const person = (onDecline?: OnDecline) => ({
     ...terminalPerson(invocation, onDecline),
-    command: openingCommand(item) ?? skill("inbox"),
+    command: openingCommand(item),
   });
-  if (item.kind === "question") {
-    say(`${item.change} asks this. Answer it in the agent's chat.`, "bold");
-    return print(quote(plainLines(item.question), terminalAt(1)).join("\n"));
-  }
+  if (item.kind === "question") return answerItem(item);
   say(`Opening ${describeItem(item)}`, "dim");
   if (item.kind === "policy") {
     const result = await approvePolicy(item.worktree, { key }, person());
@@ -43,7 +55,7 @@ export async function openItem(item: InboxItem, invocation: Invocation): Promise
     );
   }
 
-  const reasons = new Map<string, string>();
+  const reasons = new Map<string, string[]>();
   let declined = false;
   const result = await approve(
     item.worktree,
@@ -74,10 +86,10 @@ export async function rejectItem(item: InboxItem): Promise<void> {
 
 async function sendBack(
   { worktree, change }: GatesItem,
-  reasons: Map<string, string>,
+  reasons: Map<string, string[]>,
 ): Promise<void> {
-  for (const [gate, reason] of reasons) {
-    const result = await reject(worktree, { change, gate, reason });
+  for (const [gate, comments] of reasons) {
+    const result = await reject(worktree, { change, gate, comments });
     if (isRefusal(result)) printRefusal(result);
     else say(`Rejected ${gate} of ${change}. It is in ${result.stage}.`, "yellow");
   }

@@ -5,6 +5,7 @@ import { writing } from "../transaction/session.ts";
 import { moveForward, tickBoxes } from "../work/move-forward.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { Work } from "../work/work.ts";
+import { awaitedFromPerson, notify } from "./notify.ts";
 
 export interface Moved {
   change: string;
@@ -38,7 +39,9 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
         note: "Nothing was committed. Your files are kept.",
       };
     }
-    if (moved) return { change: work.name, from, stage: stage.id, next: nextFor(work) };
+    const next = nextFor(work);
+    await notify(work, awaitedFromPerson(next));
+    if (moved) return { change: work.name, from, stage: stage.id, next };
 
     const committed = work.draft.tip === session.head ? "" : "Its artifacts are committed. ";
     const note = fellBack

@@ -15,12 +15,17 @@ import { writing } from "../transaction/session.ts";
 import { moveForward } from "../work/move-forward.ts";
 import { nextFor } from "../work/next.ts";
 import { hasGateWaiting, pendingGates } from "../work/pending-gates.ts";
+import { digestOfEdits } from "../work/read-code.ts";
 import { Work } from "../work/work.ts";
 import type { Moved } from "./advance.ts";
+import { tieComment } from "./tie-comment.ts";
+
+/** Every command reads the journal, so it must stay small. */
+const MOST_FILES_NOTED = 1000;
 
 export function reject(
   cwd: string,
-  request: { change?: string; gate?: string; reason: string },
+  request: { change?: string; gate?: string; comments: string[] },
 ): Promise<Moved | Refusal> {
   const refused = "cannot reject";
   return writing(cwd, async (session) => {
@@ -54,9 +59,30 @@ export function reject(
     const following = isRequest ? [] : gatesFrom(workflow, index + 1);
     const stage = (workflow.stages[back] as Stage).id;
     const voids = [gate, ...following.map(({ id }) => id)];
-    const entry = { event: "reject", stage, gate, voids, reason: request.reason } as const;
+    const entry = {
+      event: "reject",
+      stage,
+      gate,
+      voids,
+      reason: request.comments.join("\n"),
+      comments: await Promise.all(request.comments.map((text) => tieComment(work, text))),
+      seen: await seenAt(work, gate),
+    } as const;
     return goBack(work, refused, entry, `reject ${gate}`);
   });
+}
+
+/** What the next screen is compared with. */
+async function seenAt(
+  { change, code, session }: Work,
+  gate: string,
+): Promise<JournalEntry["seen"]> {
+  const digest = change.gates[gate]?.digest ?? "";
+  if (gate !== RESULT || !code) return { digest };
+  const edits = await digestOfEdits(session, code.manifest);
+  if (code.manifest.length > MOST_FILES_NOTED) return { digest, edits };
+  const manifest = code.manifest.map(({ path, old, new: entry }) => ({ path, old, new: entry }));
+  return { digest, edits, manifest };
 }
 
 function notWaiting(work: Work, refused: string, what: string): Refusal {

@@ -11,6 +11,7 @@ import { presentScope } from "../../workflow/scope.ts";
 import { writing } from "../transaction/session.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { Work } from "../work/work.ts";
+import { notify } from "./notify.ts";
 
 export interface Requested {
   change: string;
@@ -59,8 +60,8 @@ export async function requestScope(
     await work.draft.write({ [`${work.change.folder}/requests/${gate}.json`]: formatJson(file) });
     await work.reload();
     const findings = await work.land(`request ${gate}`);
-    return findings.length > 0
-      ? { refused, findings }
-      : { change: work.name, gate, paths, next: nextFor(work) };
+    if (findings.length > 0) return { refused, findings };
+    await notify(work, gate);
+    return { change: work.name, gate, paths, next: nextFor(work) };
   });
 }

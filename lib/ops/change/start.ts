@@ -38,6 +38,8 @@ export interface StartRequest {
   workflow: string;
   /** Abandons the open change of this name first, keeping its code for the new one. */
   replace?: boolean;
+  /** What was asked, in the user's words. */
+  message?: string;
 }
 
 export interface Started {
@@ -78,7 +80,7 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
     if (isRefusal(draft)) return draft;
     const folder = openFolder(name);
     const state: State = {
-      schema_version: 1,
+      schema_version: 2,
       id: newId(name),
       name,
       workflow: request.workflow,
@@ -90,11 +92,13 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
           stage: first.id,
           at: new Date().toISOString(),
           baseline: first.writes ? session.head : undefined,
+          traced: true,
+          request: request.message,
         },
       ],
     };
     // A file that is there already is someone's draft, unless the replaced change left it.
-    const templates = templatesOf(workflow, name).filter(
+    const templates = templatesOf(workflow, name, request.message).filter(
       ([path]) => request.replace || !existsSync(join(session.repo.top, path)),
     );
     await draft.write({
@@ -125,9 +129,9 @@ function workflowEntry(policy: Policy, workflow: string): string {
 }
 
 /** Each template's path and text. */
-function templatesOf(workflow: Workflow, name: string): [string, string][] {
+function templatesOf(workflow: Workflow, name: string, request?: string): [string, string][] {
   return artifactsOf(workflow).flatMap((artifact): [string, string][] => {
-    const text = templateFor(artifact, workflow);
+    const text = templateFor(artifact, workflow, request);
     const folder = artifact.external ? externalFolders(workflow, name)[0] : openFolder(name);
     return text === undefined ? [] : [[`${folder}/${artifact.file}`, text]];
   });

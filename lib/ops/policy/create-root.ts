@@ -40,6 +40,7 @@ import { unreachable } from "../sign/signer.ts";
 import { Draft } from "../transaction/draft.ts";
 import { identityOf } from "../transaction/session.ts";
 import { differences, draftPolicy, type PolicyEdits } from "./policy-draft.ts";
+import { proposeLayers } from "./propose-layers.ts";
 
 export interface InitRequest {
   key?: string;
@@ -94,7 +95,8 @@ export async function createRoot(
     ...Object.fromEntries(oldKeys.map((path) => [path, null])),
     [POLICY_FILE]: keepsPolicy
       ? await keptPolicy(repo, request)
-      : initialPolicy(target, checks, request.allowUnattendedKey ?? false),
+      : initialPolicy(target, checks, request.allowUnattendedKey ?? false) +
+        proposeLayers(repo.top),
     [SIGNERS_FILE]: "",
     [signer.path]: signer.text,
   };

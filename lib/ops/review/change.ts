@@ -13,7 +13,17 @@ import { ARCHIVE, isUnder } from "../../workflow/paths.ts";
 import { policyNamedBy } from "../../workflow/policy-chain.ts";
 import type { Code } from "../../workflow/proofs/proof.ts";
 import { standingOf } from "../../workflow/standing.ts";
+import { type Comment, commentsIn } from "../../workflow/trace/comments.ts";
+import {
+  causeOf,
+  inReadingOrder,
+  judgedRequirements,
+  type Requirement,
+  requestOf,
+  type Verdict,
+} from "../../workflow/trace/requirements.ts";
 import { changesSince, subjectTexts } from "../sign/describe-gate.ts";
+import { screenshotLine } from "../sign/describe-review.ts";
 import type { Section } from "../sign/person.ts";
 import { type GateStatus, gateStatus } from "../status/status.ts";
 import type { Session } from "../transaction/session.ts";
@@ -39,6 +49,10 @@ export interface ChangeReport extends WorkReport {
   stages: StageNode[];
   blockers: Finding[];
   request?: string;
+  cause?: string;
+  requirements: (Requirement & Verdict)[];
+  comments: Comment[];
+  screenshots: string[];
   questions: { question: string; answer?: string; fallback?: string; signed: boolean }[];
   gates: GateReport[];
   summary?: string;
@@ -96,7 +110,14 @@ export async function reportChange(
     changed_since: [],
   };
 
-  const [spec, review] = [artifactValue(change, "spec"), artifactValue(change, "review")];
+  const review = artifactValue(change, "review");
+  const screenshots = artifactValue(change, "screenshots") ?? [];
+  // A rename's title ends in its new path.
+  const diffs = inReadingOrder(
+    change,
+    codeReport.diffs,
+    ({ title }) => title.split(" -> ").at(-1) ?? title,
+  );
   return {
     name: state.name,
     id: change.id,
@@ -105,14 +126,18 @@ export async function reportChange(
     stage: standing?.stage.id ?? recordedStage(state),
     stages: stageNodes(workflow, standing?.index ?? lastStageIndex(change)),
     blockers: standing?.blockers ?? [],
-    request: spec?.request || undefined,
+    request: requestOf(change),
+    cause: causeOf(change),
+    requirements: judgedRequirements(change),
+    comments: commentsIn(state),
+    screenshots: screenshots.map((picture) => screenshotLine(change, picture)),
     questions: reportQuestions(change, session),
     gates: gates.map((gate) => (gate.gate === RESULT && result ? { ...gate, ...result } : gate)),
     ...reportWork(change, policy, manifest),
     summary: review?.summary || undefined,
     findings: review?.findings ?? [],
     removed_blockers: (signed && isResult(signed.grant) && signed.grant.removed_blockers) || [],
-    code: codeReport,
+    code: { ...codeReport, diffs },
     code_since: codeSince,
     story: storyOf(change, trust),
   };

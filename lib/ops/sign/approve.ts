@@ -5,6 +5,8 @@ import { checkDetails } from "../../workflow/artifacts.ts";
 import { skill, WHY } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { rulingGate } from "../../workflow/policy.ts";
+import { scopeGateOf } from "../../workflow/scope.ts";
 import { subject } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { failedRuns, runOnCommittedCode } from "../transaction/run-checks.ts";
@@ -138,6 +140,7 @@ async function offer(work: Work, gate: PendingGate, named: Decision[]): Promise<
   const chosen = named.some((one) => one.gate === id && one.choice);
   return {
     grant,
+    follows: rulingGate(id, scopeGateOf(work.change)),
     people,
     question,
     rank,

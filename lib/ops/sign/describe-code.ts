@@ -1,12 +1,13 @@
 // The part of a screen that shows code.
 
+import { reapply } from "../../git/merging.ts";
 import type { Repository } from "../../git/repository.ts";
 import { spelled } from "../../runnable.ts";
 import { isAtHand, readDiffs } from "../../store/history/diffs.ts";
 import type { SignedCode } from "../../workflow/approval.ts";
 import type { FileDiff } from "../../workflow/diff/file-diff.ts";
 import { escapedPath } from "../../workflow/diff/file-diff.ts";
-import type { Manifest } from "../../workflow/manifest.ts";
+import type { Delta, Manifest } from "../../workflow/manifest.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
 import type { Section } from "./person.ts";
 import { listed } from "./person.ts";
@@ -64,31 +65,39 @@ function patchSection(diffs: readonly FileDiff[], title: string): Section[] {
   return body ? [{ title, kind: "diff", body }] : [];
 }
 
+/** How the change's own edits differ from what they were. What reached the target meanwhile is left out. */
 export async function codeSince(
   repo: Repository,
   then: Manifest,
   now: Manifest,
   generated: readonly string[],
+  title = "Code changed since the last approval",
 ): Promise<Section[]> {
-  const approved = new Map(then.map((delta) => [delta.path, delta.new]));
-  const present = new Map(now.map((delta) => [delta.path, delta.new]));
-  // A path that one of them does not list is as the other found it.
-  const origins = new Map([...then, ...now].map(({ path, old }) => [path, old]));
-  const deltas = [...origins]
-    .map(([path, old]) => ({
-      path,
-      old: approved.has(path) ? (approved.get(path) ?? null) : old,
-      new: present.has(path) ? (present.get(path) ?? null) : old,
-    }))
-    .filter((delta) => delta.old !== delta.new);
-  if (deltas.length === 0) return [];
+  const earlier = new Map(then.map((delta) => [delta.path, delta]));
+  const present = new Set(pathsOf(now));
+  const undone = then.filter(({ path }) => !present.has(path));
+  const deltas: Delta[] = undone.map(({ path, old, new: entry }) => ({
+    path,
+    old: entry,
+    new: old,
+  }));
+  const incomparable: string[] = [];
+  for (const { path, old, new: entry } of now) {
+    const edit = earlier.get(path);
+    const before = edit ? await reapply(repo, edit, old) : old;
+    if (before === undefined) incomparable.push(path);
+    else deltas.push({ path, old: before, new: entry });
+  }
 
-  const title = "Code changed since the last approval";
-  const held = await Promise.all(deltas.map((delta) => isAtHand(repo, delta)));
-  const sections = held.every(Boolean)
-    ? patchSection(await readDiffs(repo, deltas, generated), title)
+  const changed = deltas.filter((delta) => delta.old !== delta.new);
+  const held = await Promise.all(changed.map((delta) => isAtHand(repo, delta)));
+  const patches = held.every(Boolean)
+    ? patchSection(await readDiffs(repo, changed, generated), title)
     : [];
-  return sections.length > 0 ? sections : listed(title, pathsOf(deltas));
+  return [
+    ...(patches.length > 0 ? patches : listed(title, pathsOf(changed))),
+    ...listed("Changed on the target too, so read these again in full", incomparable),
+  ];
 }
 
 /** Approved edits that the signature drops: what is shown starts from before them. */

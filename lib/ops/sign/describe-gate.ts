@@ -5,25 +5,33 @@ import type { Reader } from "../../store/read/reader.ts";
 import type { ChangeGrant, ResultGrant } from "../../workflow/approval.ts";
 import { type Approval, grantFor, isResult, manifestOf, scopeIn } from "../../workflow/approval.ts";
 import { type Check, checkDetails, describeCheck, type Spec } from "../../workflow/artifacts.ts";
-import { type Change, isChange } from "../../workflow/change.ts";
-import { artifactsOf, categoriesOf, splitSubject } from "../../workflow/definition.ts";
+import { artifactValue, type Change, isChange } from "../../workflow/change.ts";
+import { artifactsOf, categoriesOf, gatesFrom, splitSubject } from "../../workflow/definition.ts";
 import { canonical } from "../../workflow/digest.ts";
 import { listSome } from "../../workflow/finding.ts";
 import { lastApproval } from "../../workflow/gates.ts";
+import { isTraced } from "../../workflow/journal.ts";
 import { kindOf } from "../../workflow/kinds/registry.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { openFolder } from "../../workflow/paths.ts";
 import type { Settings } from "../../workflow/policy.ts";
 import { scopeSources } from "../../workflow/scope.ts";
 import { PREVIEWS, SHARED_PART, specPart } from "../../workflow/subjects.ts";
+import { type Comment, standingRejection } from "../../workflow/trace/comments.ts";
+import { inReadingOrder, tracedRequirements } from "../../workflow/trace/requirements.ts";
 import type { Session } from "../transaction/session.ts";
 import { describeObligations, leftBehind, pathsTakenOver } from "../work/left-behind.ts";
 import { diffsOf } from "../work/signed-code.ts";
 import type { Work } from "../work/work.ts";
 import { codeSince, describeDiffs, describeSuperseded } from "./describe-code.ts";
 import { describeHistory } from "./describe-history.ts";
-
 import { describeQuestions, questionsSince, warnOfUnseenAnswers } from "./describe-questions.ts";
+import {
+  describeComments,
+  describeFindings,
+  describePurpose,
+  screenshotLine,
+} from "./describe-review.ts";
 import type { Section } from "./person.ts";
 import { listed } from "./person.ts";
 
@@ -37,22 +45,127 @@ export async function describeGrant(work: Work, grant: ChangeGrant): Promise<Sec
   const { change, draft, session } = work;
   const result = isResult(grant) ? grant : undefined;
   const present = await subjectTexts(session.reader, change, draft.tree, grant);
-  const earlier = lastApproval(change, grant.gate);
-  const aboveAllGates = [
+  const warnings = [
     ...(result ? await resultWarnings(work, result) : []),
     ...(await warnOfUnseenAnswers(work)),
   ];
-  return [
-    ...aboveAllGates.map(asShared),
-    ...(result ? await describeHistory(session, result.manifest) : []),
-    ...(earlier ? await changesSince(work, earlier, grant, present) : []),
-    ...describeSubjects(change, grant, present),
-    ...describeQuestions(change, grant).map(asShared),
-    ...listed("May write", scopeIn(grant)),
-    ...describeChecks(grant, session.trust.current.settings),
-    ...(result ? describeSuperseded(result) : []),
-    ...(result ? describeDiffs(await diffsOf(session, result.manifest)) : []),
+  const aboveAllGates = [...warnings, ...describeComments(commentsFor(work, grant.gate))];
+  const since = await sinceLastLook(work, grant, present);
+  const checks = describeChecks(grant, session.trust.current.settings);
+  if (!result) {
+    return [
+      ...aboveAllGates.map(asShared),
+      ...since,
+      ...describeSubjects(change, grant, present),
+      ...describeQuestions(change, grant).map(asShared),
+      ...listed("May write", scopeIn(grant)),
+      ...checks,
+    ];
+  }
+
+  const diffs = await diffsOf(session, result.manifest);
+  const sections = [
+    ...aboveAllGates,
+    ...(await describeHistory(session, result.manifest)),
+    ...since,
+    ...describePurpose(change),
+    ...describeReviewed(change, grant, present),
+    ...describeQuestions(change, grant),
+    ...checks,
+    ...describeSuperseded(result),
+    ...describeDiffs(inReadingOrder(change, diffs, ({ path }) => path)),
   ];
+  const isWarning = ({ kind }: Section) => kind === "warning";
+  return [
+    ...sections.filter(isWarning).map(asShared),
+    ...sections.filter((one) => !isWarning(one)),
+  ];
+}
+
+/** The comments that still stand, on this gate or on any of the workflow's. */
+function commentsFor({ change, session }: Work, gate: string): Comment[] {
+  const gates = new Set([...gatesFrom(change.workflow).map(({ id }) => id), gate]);
+  return [...gates].flatMap((id) => standingRejection(change, id, session.trust)?.comments ?? []);
+}
+
+/** A result's subjects. The review's verdicts and findings have sections of their own, and the rest of it is an outline. */
+function describeReviewed(
+  change: Change,
+  grant: ChangeGrant,
+  texts: Map<string, string>,
+): Section[] {
+  const file = artifactsOf(change.workflow).find(({ kind }) => kind === "review")?.file;
+  const review = artifactValue(change, "review");
+  if (!file || !review || !texts.has(file)) return describeSubjects(change, grant, texts);
+
+  const hasVerdicts = isTraced(change.state) && tracedRequirements(change).length > 0;
+  const leftOut = ["$schema", "schema_version", "findings", "reading_order"];
+  if (hasVerdicts) leftOut.push("requirements");
+  const unshown = Object.fromEntries(
+    Object.entries(review).filter(([key]) => !leftOut.includes(key)),
+  );
+  const others = new Map([...texts].filter(([title]) => title !== file));
+  return [
+    { title: file, kind: "text", body: outline(unshown) },
+    ...describeFindings(change),
+    ...describeSubjects(change, grant, others),
+  ];
+}
+
+/** What changed since the person last rejected or approved this gate. */
+async function sinceLastLook(
+  work: Work,
+  grant: ChangeGrant,
+  present: Map<string, string>,
+): Promise<Section[]> {
+  const { change, session } = work;
+  const { repo, trust } = session;
+  const { seen, index = 0 } = standingRejection(change, grant.gate, trust) ?? {};
+  if (!seen) {
+    const earlier = lastApproval(change, grant.gate);
+    return earlier ? changesSince(work, earlier, grant, present) : [];
+  }
+
+  const sections: Section[] = [];
+  if (seen.digest !== grant.digest) {
+    const before = await textsWhenRejected(session, change, grant.gate, index);
+    sections.push(...(await describeEdits(repo, before, present, "Changed since the last look")));
+  }
+  // A signed answer that has changed since must still be pointed out.
+  const approval = lastApproval(change, grant.gate);
+  const signed = approval && grantFor(approval, grant.gate);
+  if (signed) sections.push(...questionsSince(change, signed));
+
+  const title = "Code changed since the last look";
+  const manifest = manifestOf(grant);
+  if (manifest && seen.manifest) {
+    const { generated } = trust.current.settings;
+    sections.push(...(await codeSince(repo, seen.manifest, manifest, generated, title)));
+  } else if (manifest)
+    sections.push(...listed(title, ["Too many files to compare, so read it all."]));
+  return sections.length > 0
+    ? sections
+    : listed("Unchanged since the last look", ["What you rejected has not been edited."]);
+}
+
+/** What a gate covered in the commit that journalled its rejection, if that is still in the history. */
+async function textsWhenRejected(
+  { repo, reader, trust, head }: Session,
+  change: Change,
+  gate: string,
+  index: number,
+): Promise<Map<string, string> | undefined> {
+  const folder = openFolder(change.state.name);
+  const digest = change.state.journal[index]?.seen?.digest;
+  for (const commit of await commitsTouching(repo, head, `${folder}/state.json`)) {
+    const record = await reader.record(await reader.view(commit), folder, trust);
+    if (!record || !isChange(record)) continue;
+    if (record.id !== change.id || record.state.journal.length <= index) break;
+    const content = record.gates[gate];
+    if (content && content.digest === digest)
+      return subjectTexts(reader, record, commit, { gate, ...content });
+  }
+  return undefined;
 }
 
 const asShared = (section: Section): Section => ({ ...section, shared: true });
@@ -140,6 +253,12 @@ export async function subjectTexts(
       const part = specPart((artifact.value ?? {}) as Spec, categories, category);
       const title = category === SHARED_PART ? SHARED_TITLE : category;
       texts.set(title, outline(soleSelection(part) ?? part));
+    } else if (definition.kind === "screenshots") {
+      const lines = (artifactValue(change, "screenshots") ?? []).map((picture) => {
+        const blob = oidOf(change.files[picture.file] ?? "");
+        return `${screenshotLine(change, picture)} ${blob.slice(0, 8)}`;
+      });
+      texts.set("Screenshots: open them before you sign", lines.join("\n"));
     } else if (kindOf(definition).outlined) {
       const meaning = kindOf(definition).meaning?.(artifact.value) ?? artifact.value;
       texts.set(
@@ -208,7 +327,9 @@ export async function changesSince(
   const sections = questionsSince(change, then);
   if (canonical(then.subjects) !== canonical(grant.subjects)) {
     const before = await textsWhenSigned(session, change, earlier, then);
-    sections.push(...(await describeEdits(repo, before, present)));
+    sections.push(
+      ...(await describeEdits(repo, before, present, "Changed since the last approval")),
+    );
   }
   const [signedCode, presentCode] = [manifestOf(then), manifestOf(grant)];
   if (signedCode && presentCode)
@@ -243,8 +364,8 @@ async function describeEdits(
   repo: Session["repo"],
   before: Map<string, string> | undefined,
   present: Map<string, string>,
+  changed: string,
 ): Promise<Section[]> {
-  const changed = "Changed since the last approval";
   if (!before)
     return warning(changed, ["That version is no longer in the history, so read it all."]);
   const sections: Section[] = [];

@@ -17,6 +17,8 @@ import { readySigner } from "./signer.ts";
 /** A gate as it is put to a person. */
 export interface OfferedGate extends Omit<ProposedGate, "gate" | "sections"> {
   grant: Grant;
+  /** The gate whose rule says who may open it, if not its own. */
+  follows?: string;
   /** Those who have signed it already, where the policy needs several. */
   people: readonly string[];
   describe(): Promise<Section[]>;
@@ -103,7 +105,7 @@ async function findSigner(
   return readySigner(
     repo,
     policy,
-    gates.map(({ grant }) => grant.gate),
+    gates.map(({ grant, follows }) => follows ?? grant.gate),
     person,
     key,
   );
@@ -116,9 +118,9 @@ function gatesFor(
   { refused, policy, gates, everyGate }: Signing<Signable>,
 ): OfferedGate[] | Refusal {
   if (!name) return gates;
-  const mayOpen = ({ grant, people }: OfferedGate) =>
+  const mayOpen = ({ grant, people, follows }: OfferedGate) =>
     !people.includes(name) &&
-    (gateRule(policy.settings, grant.gate).people?.includes(name) ?? true);
+    (gateRule(policy.settings, follows ?? grant.gate).people?.includes(name) ?? true);
   const closed = gates.filter((gate) => !mayOpen(gate));
   if (closed.length === 0 || (closed.length < gates.length && !everyGate))
     return gates.filter(mayOpen);

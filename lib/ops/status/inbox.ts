@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { errorMessage } from "../../errors.ts";
 import type { Worktree } from "../../git/worktrees.ts";
 import { listWorktrees } from "../../git/worktrees.ts";
+import { isBlocking, type Question } from "../../workflow/artifacts.ts";
 import { isChange } from "../../workflow/change.ts";
 import { openSession, reading, type Session, withReader } from "../transaction/session.ts";
 import { activeRecords } from "../work/choose-change.ts";
@@ -16,6 +17,8 @@ export interface Waiting {
   name: string;
   /** The gates to decide. While the agent still has work, only its requests for scope. */
   gates: string[];
+  /** The question that holds it up. */
+  question?: Question;
   next: Next;
 }
 
@@ -30,7 +33,8 @@ export async function waitingChanges(session: Session): Promise<Waiting[]> {
       const gates = pendingGates(work).filter(
         ({ due, rank }) => due && (stopped || rank === Infinity),
       );
-      return { id: change.id, name: work.name, gates: gates.map(({ id }) => id), next };
+      const question = next.question && isBlocking(next.question) ? next.question : undefined;
+      return { id: change.id, name: work.name, gates: gates.map(({ id }) => id), question, next };
     }),
   );
 }
@@ -38,7 +42,7 @@ export async function waitingChanges(session: Session): Promise<Waiting[]> {
 export type InboxItem = Worktree &
   (
     | { kind: "gates"; change: string; gates: string[]; blocking: boolean }
-    | { kind: "question"; change: string; question: string }
+    | { kind: "question"; change: string; question: string; asked: Question }
     | { kind: "policy" }
   );
 
@@ -73,11 +77,11 @@ export async function readInbox(cwd: string): Promise<Inbox> {
 async function itemsIn(session: Session, place: Worktree): Promise<InboxItem[]> {
   const { latest, policies } = session.trust;
   const items = (await waitingChanges(session)).flatMap(
-    ({ name: change, gates, next }): InboxItem[] => {
+    ({ name: change, gates, question, next }): InboxItem[] => {
       const blocking = next.actor === "human";
       if (gates.length > 0) return [{ kind: "gates", change, gates, blocking, ...place }];
-      return blocking && next.question
-        ? [{ kind: "question", change, question: next.question.question, ...place }]
+      return question
+        ? [{ kind: "question", change, question: question.question, asked: question, ...place }]
         : [];
     },
   );

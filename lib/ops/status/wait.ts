@@ -9,7 +9,7 @@ import { archivedFolders } from "../work/choose-change.ts";
 import { type Next, next } from "../work/next.ts";
 import { type Waiting, waitingChanges } from "./inbox.ts";
 
-/** The changes in this worktree that wait for a signature, or what to do next when none does. */
+/** The changes in this worktree that wait for a signature or an answer, or what to do next when none does. */
 export async function awaited(
   cwd: string,
   name: string | undefined,
@@ -19,7 +19,7 @@ export async function awaited(
       (change) => name === undefined || [change.name, change.id].includes(name.normalize()),
     );
     if (changes.length === 0 && name !== undefined) return ended(session, name);
-    const waiting = changes.filter(({ gates }) => gates.length > 0);
+    const waiting = changes.filter(({ gates, question }) => gates.length > 0 || question);
     return waiting.length > 0 ? waiting : undefined;
   });
   return found ?? next(cwd, name);
@@ -35,9 +35,11 @@ export function lookForDecision(
 ): Promise<{ decided: boolean; next: Next }> {
   return reading(cwd, async (session) => {
     const present = await waitingChanges(session);
-    const looks = earlier.map(async ({ id, gates }) => {
+    const looks = earlier.map(async ({ id, gates, question }) => {
       const now = present.find((change) => change.id === id);
       if (!now) return { decided: true, next: await ended(session, id) };
+      // An answer may make the next question needless, so the agent hears of each.
+      if (question) return { decided: now.question?.id !== question.id, next: now.next };
       const settled = gates.some((gate) => !now.gates.includes(gate));
       return {
         decided: now.gates.length === 0 || (settled && now.next.actor === "agent"),

@@ -10,6 +10,7 @@ import { oidOf } from "../../workflow/manifest.ts";
 import { requiredProofs } from "../../workflow/proofs/evidence-passing.ts";
 import { planBinding } from "../../workflow/proofs/plan-valid.ts";
 import { rivalUnderneath, rivalWriter } from "./rival-writer.ts";
+import { toldByCommits } from "./told-by-commits.ts";
 import type { Work } from "./work.ts";
 
 /** Moves through every stage that nothing blocks and `mayLeave` allows. Returns what stopped it. */
@@ -38,6 +39,7 @@ export async function moveForward(
         Object.fromEntries(stage.gates.map(({ id }) => [id, change.gates[id]?.digest ?? ""])),
       evidence: proofs && [...new Set(proofs.flatMap(({ proof }) => proof.evidence?.file ?? []))],
       baseline: next.writes ? (baselineOf(change.state) ?? session.head) : undefined,
+      ...(stage.writes && (await toldByCommits(work))),
     });
   }
 }

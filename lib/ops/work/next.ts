@@ -1,4 +1,5 @@
 import { readUnlanded } from "../../store/history/unlanded.ts";
+import { questionsOf } from "../../workflow/answers.ts";
 import { isBlocking, openQuestions, type Question } from "../../workflow/artifacts.ts";
 import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
@@ -9,10 +10,12 @@ import { type Finding, isRefusal, type NextStep, type Refusal } from "../../work
 import { rejection } from "../../workflow/gates.ts";
 import { kindOf } from "../../workflow/kinds/registry.ts";
 import { KIT } from "../../workflow/paths.ts";
+import { requiredProofs } from "../../workflow/proofs/evidence-passing.ts";
 import { isMultiAgent } from "../../workflow/proofs/plan-valid.ts";
 import { ADVANCE } from "../../workflow/proofs/proof.ts";
 import { pendingRequests, requestedScope } from "../../workflow/scope.ts";
 import { standingOf } from "../../workflow/standing.ts";
+import { type Comment, standingRejection } from "../../workflow/trace/comments.ts";
 import { reading, type Session } from "../transaction/session.ts";
 import { activeRecords, finishedChange, isNamed } from "./choose-change.ts";
 import { pendingGates } from "./pending-gates.ts";
@@ -20,6 +23,7 @@ import { Work } from "./work.ts";
 
 const MOST_BLOCKERS = 5;
 const MOST_TASKS = 8;
+const DEBUGGING = `${KIT}/prompts/debugging.md`;
 
 /** What to do now. It is small, and enough to resume with no other context. */
 export interface Next {
@@ -36,6 +40,10 @@ export interface Next {
   gates?: string[];
   /** Why a person turned a gate down, until it is put to them again. */
   rejections?: { gate: string; reason: string }[];
+  /** The points of those rejections. */
+  comments?: Comment[];
+  /** The answers that the decisions must reflect. */
+  answers?: { id: string; answer: string }[];
   /** Tasks that can start now; several only under multi-agent. */
   tasks?: { id: string; title?: string; files?: string[]; failed?: boolean }[];
   /** Requests for more scope that wait for a person while other work goes on. */
@@ -140,6 +148,10 @@ export function nextFor(work: Work): Next {
     ? blockers.filter(({ rule }) => rule === "question-answered")
     : blockersToShow(blockers, tasks);
   const gates = waiting ? dueGates(work) : [];
+  const rejections = standingRejections(work, gates);
+  const comments = rejections.flatMap(
+    ({ gate }) => standingRejection(change, gate, trust)?.comments ?? [],
+  );
   return {
     change: work.name,
     stage: stage.id,
@@ -151,13 +163,26 @@ export function nextFor(work: Work): Next {
     more_blockers: shown.length > MOST_BLOCKERS ? shown.length - MOST_BLOCKERS : undefined,
     question,
     gates: unlessEmpty(gates),
-    rejections: unlessEmpty(standingRejections(work, gates)),
+    rejections: unlessEmpty(rejections),
+    comments: unlessEmpty(comments),
+    answers: unlessEmpty(answersToReflect(change, stage)),
     tasks: unlessEmpty(tasks.map(briefTask)),
     requests: unlessEmpty(requests),
-    read: filesToRead(change, stage),
+    read: [...(needsDebugging(work, stage) ? [DEBUGGING] : []), ...filesToRead(change, stage)],
     write: (stage.artifacts ?? []).flatMap(({ file }) => change.artifacts[file]?.path ?? []),
     command: work.aimed({ actor: "agent", command: commandFor(shown, tasks) }).command ?? null,
   };
+}
+
+function answersToReflect(change: Change, stage: Stage) {
+  if (!producedIn(stage, "spec")) return [];
+  return questionsOf(change).flatMap(({ id, answer }) => (answer ? { id, answer } : []));
+}
+
+/** A check has failed on the present code, and the project's kit has the prompt for that. */
+function needsDebugging({ code, situation }: Work, stage: Stage): boolean {
+  if (!stage.writes || !code || !situation.policy.files[DEBUGGING]) return false;
+  return requiredProofs(situation, code.manifest).some(({ proof }) => proof.status === "failed");
 }
 
 /** A task that is only stale is not among them: the closing `check` proves all of those at once. */
@@ -238,11 +263,11 @@ function filesToRead(change: Change, stage: Stage): string[] {
   return [...guides, ...artifacts.flatMap((artifact) => (artifact?.digest ? [artifact.path] : []))];
 }
 
-/** The stage's prompt and contract, and the schemas of what it produces. */
+/** The stage's prompt and contract. A prompt shows a built-in format by example, in fewer words than its schema. */
 function guidesFor({ prompt, contract, artifacts = [] }: Stage): string[] {
   const schemas = artifacts.map((artifact) => {
     const builtIn = kindOf(artifact).schema;
-    return artifact.schema ?? (builtIn && `schemas/${builtIn}.schema.json`);
+    return artifact.schema ?? (!prompt && builtIn && `schemas/${builtIn}.schema.json`);
   });
   return [prompt, contract, ...schemas].flatMap((file) => (file ? [`${KIT}/${file}`] : []));
 }

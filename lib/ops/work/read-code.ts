@@ -4,6 +4,7 @@ import { demandFlaw, workflowFlaw } from "../../judge/coverage/demands.ts";
 import { staleManifests } from "../../judge/coverage/gaps.ts";
 import type { Flaw } from "../../judge/coverage/signed-manifests.ts";
 import { UPDATE } from "../../judge/repairs.ts";
+import { readDiffs } from "../../store/history/diffs.ts";
 import { unlandedSpan } from "../../store/history/target.ts";
 import { readUnlanded, type Unlanded, unlandedIn } from "../../store/history/unlanded.ts";
 import { LIMITS } from "../../store/parse/limits.ts";
@@ -13,8 +14,10 @@ import { parseEntry } from "../../store/read/source.ts";
 import { readPinnedWorkflow } from "../../store/read/workflow.ts";
 import type { Change } from "../../workflow/change.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
+import { RESULT } from "../../workflow/definition.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import type { Finding, NextStep } from "../../workflow/finding.ts";
+import { rejection } from "../../workflow/gates.ts";
 import { matcher } from "../../workflow/globs.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
@@ -60,7 +63,21 @@ export async function readCode(
     { manifest, lines: size.lines },
     unlanded.newerPolicy,
   );
-  return { manifest, strays, faults: [...documents, ...outdated], ...size };
+  const isRejected = rejection(change, RESULT, trust) !== undefined;
+  const edits = isRejected ? await digestOfEdits(session, manifest) : undefined;
+  return { manifest, strays, faults: [...documents, ...outdated], edits, ...size };
+}
+
+/** Of the added and removed lines alone, so that a teammate's edit of the same file leaves it as it is. */
+export function digestOfEdits(session: Session, manifest: Manifest): Promise<string> {
+  return session.reader.memo.get(`edits-${digestOf(manifest)}`, async () => {
+    const diffs = await readDiffs(session.repo, manifest);
+    const edits = diffs.map(({ path, partial, patch, new: entry }) => {
+      const lines = patch.split("\n").filter((line) => !/^( |@@|$)/.test(line));
+      return [path, partial ? entry : lines];
+    });
+    return digestOf(edits);
+  });
 }
 
 /** Generated files count for nothing. Lines are counted only where a limit makes them matter. */

@@ -13,7 +13,7 @@ import {
   stageIndex,
 } from "../../workflow/definition.ts";
 import { type Finding, isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
-import { baselineOf, type JournalEntry, recordedStage } from "../../workflow/journal.ts";
+import { baselineOf, type JournalEntry, recordedStage, withEntry } from "../../workflow/journal.ts";
 import type { Entry } from "../../workflow/manifest.ts";
 import { ARCHIVE, archiveFolder, isUnder, openFolder } from "../../workflow/paths.ts";
 import type { Code, Situation } from "../../workflow/proofs/proof.ts";
@@ -140,7 +140,7 @@ export class Work {
   /** Appends to the journal, and archives the change if that ends it. */
   async record({ event, stage, ...details }: Omit<JournalEntry, "at">): Promise<void> {
     const { state, workflow } = this.change;
-    const journal = [...state.journal, { event, stage, at: this.now, ...details }];
+    const recorded = withEntry(state, { event, stage, at: this.now, ...details });
     if (stage === ABANDONED || stage === workflow.stages.at(-1)?.id) {
       // No gate is left that could sign them, and unsigned they cannot land. The history keeps them.
       await this.draft.put(
@@ -149,7 +149,7 @@ export class Work {
       await this.moveTo(archiveFolder(state.id));
     }
     await this.draft.write({
-      [`${this.change.folder}/state.json`]: formatJson({ ...state, stage, journal }),
+      [`${this.change.folder}/state.json`]: formatJson(recorded),
     });
     await this.reload();
   }

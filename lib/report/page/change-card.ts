@@ -1,5 +1,6 @@
 import type { ChangeReport, GateReport } from "../../ops/review/change.ts";
 import type { CheckReport, TaskReport } from "../../ops/review/tasks.ts";
+import { verdictLabel } from "../../ops/sign/describe-review.ts";
 import type { ReviewFinding } from "../../workflow/artifacts.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import type { EvidenceStatus } from "../../workflow/evidence-status.ts";
@@ -46,6 +47,10 @@ export function changeCard(change: ChangeReport): Card {
       ...part(undefined, [{ kind: "workflow", stages: change.stages }]),
       ...part("What it waits for", findingItems(change.blockers, badge("waiting", "waiting"))),
       ...part("What was asked", asked(change)),
+      ...part("Requirements", items(change.requirements.map(requirementItem))),
+      ...part("Findings", findings(change)),
+      ...part("Screenshots", facts(fact("Files", change.screenshots, true))),
+      ...part("Comments", items(change.comments.map(commentItem))),
       ...part("Who approved what", [
         ...items([
           ...signatures,
@@ -67,7 +72,6 @@ export function changeCard(change: ChangeReport): Card {
       ...part("What changed since", live && signatures.length > 0 ? changedSince(change) : []),
       ...part("TODO", items(todoItems(change))),
       ...part("Evidence for the approved checks", live ? items(change.checks.map(checkItem)) : []),
-      ...part("Findings", findings(change)),
       ...part(
         `${resultApproved ? "Approved code" : "Code"}: ${count(code.files.length, "file")}`,
         diffs(code),
@@ -86,7 +90,7 @@ function statusBadge({ status }: ChangeReport, resultApproved: boolean): Badge {
 const answerBadge = (signed: boolean) =>
   signed ? badge("answered", "plain") : badge("answered, not signed", "waiting");
 
-function asked({ request, gates, questions }: ChangeReport): Block[] {
+function asked({ request, cause, gates, questions }: ChangeReport): Block[] {
   const texts = new Map(
     gates.flatMap(({ requirement, content }) =>
       requirement ? content.map(({ title, body }) => [title, body] as const) : [],
@@ -95,6 +99,7 @@ function asked({ request, gates, questions }: ChangeReport): Block[] {
   // The request is shown by itself, and is also part of what every category covers.
   const blocks = [
     ...prose("request", request),
+    ...prose("cause", cause),
     ...[...texts].flatMap(([title, body]) =>
       body === `request: ${request?.replaceAll("\n", "\n  ")}` ? [] : prose(title, body),
     ),
@@ -107,6 +112,26 @@ function asked({ request, gates, questions }: ChangeReport): Block[] {
     ),
   ];
   return blocks.length > 0 ? blocks : note("It records no requirements.");
+}
+
+function requirementItem(requirement: ChangeReport["requirements"][number]): Item {
+  const { id, text, example, replaces, met, by } = requirement;
+  const judged = met ? "good" : "bad";
+  return {
+    badge: badge(verdictLabel(requirement), met === undefined ? "plain" : judged),
+    title: text,
+    aside: id,
+    blocks: facts(fact("Example", example), fact("Replaces", replaces), fact("Shown by", by)),
+  };
+}
+
+function commentItem({ id, gate, text, quote, reply }: ChangeReport["comments"][number]): Item {
+  return {
+    badge: reply ? badge("replied", "plain") : badge("no reply", "waiting"),
+    title: text,
+    aside: `${id}, on ${gate}`,
+    blocks: facts(fact("About", quote), fact("Reply", reply)),
+  };
 }
 
 function gateItem(gate: GateReport): Item {

@@ -26,6 +26,7 @@ export function momentOf(event: StoryEvent): Moment {
       fall_back: [`Fell back to ${stage}`, "waiting"],
       reopen: [`Reopened ${stage}`, "waiting"],
       reject: [`${gate} was rejected; now in ${stage}`, "bad"],
+      reply: ["The agent replied to a comment", "plain"],
       abandon: ["Abandoned", "bad"],
     } as const
   )[event.event];

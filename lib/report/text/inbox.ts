@@ -17,8 +17,8 @@ export const namedGates = (item: InboxItem) =>
   item.kind === "gates" && !item.blocking ? item.gates : [];
 
 /** The command that opens an item in its own worktree. */
-export function openingCommand(item: InboxItem): CommandLine | null {
-  if (item.kind === "question") return null;
+export function openingCommand(item: InboxItem): CommandLine {
+  if (item.kind === "question") return skill("answer", "--change", item.change);
   if (item.kind === "policy") return skill("policy", "approve");
   return skill("approve", ...namedGates(item), "--change", item.change);
 }

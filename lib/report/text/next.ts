@@ -1,5 +1,9 @@
 import type { Next } from "../../ops/work/next.ts";
 import { spelled } from "../../runnable.ts";
+import type { Question } from "../../workflow/artifacts.ts";
+import { blank, WHY } from "../../workflow/command-line.ts";
+import type { Comment } from "../../workflow/trace/comments.ts";
+import { textIn } from "../../workflow/trace/requirements.ts";
 import { formatNextStep } from "./print.ts";
 import { printableLine } from "./printable.ts";
 
@@ -13,7 +17,8 @@ export function formatNext(next: Next): string {
     more_blockers,
     question,
     gates,
-    rejections,
+    comments = [],
+    answers = [],
     tasks,
     requests,
     read,
@@ -26,13 +31,9 @@ export function formatNext(next: Next): string {
   const lines = [
     change && `${change}: ${stage}`,
     summary,
-    ...(rejections ?? []).map(({ gate, reason }) => `Rejected, ${gate}: ${reason}`),
-    question &&
-      `Question ${question.id}${question.blocking === false ? " (optional)" : ""}: ${question.question}`,
-    question?.options && `  Options: ${question.options.join(" | ")}`,
-    question?.source && `  From: ${question.source}`,
-    question?.why && `  Why: ${question.why}`,
-    question?.fallback && `  Without an answer: ${question.fallback}`,
+    ...comments.flatMap(commentLines),
+    ...answers.map(({ id, answer }) => `Answered, ${id}: ${answer}`),
+    ...(question ? questionLines(question) : []),
     ...(tasks ?? []).map(({ id, title, files, failed }) =>
       [`Task ${id}${failed ? " (failed)" : ""}`, title, files?.slice(0, 5).join(", ")]
         .filter(Boolean)
@@ -45,15 +46,39 @@ export function formatNext(next: Next): string {
     ...blockers.map(({ message, rule }) => `- ${message} [${rule}]`),
     more_blockers && `- and ${more_blockers} more; see ${spelled("status")}`,
   ];
-  const requestOnly = rejections?.every(({ gate }) => gate.startsWith("scope-"));
   const step = formatNextStep({
     actor,
-    repair:
-      repair ??
-      (rejections && actor === "agent" && !requestOnly
-        ? "Deal with the rejection first, then run"
-        : tasks && "Write and commit it, then run"),
+    repair: repair ?? workBeforeCommand(next),
     command: command ?? undefined,
   });
   return [...lines.filter((line) => typeof line === "string").map(printableLine), step].join("\n");
+}
+
+function workBeforeCommand({ actor, comments = [], tasks }: Next): string | undefined {
+  const unanswered = comments.some(({ gate, reply }) => !reply && !gate.startsWith("scope-"));
+  if (actor === "agent" && unanswered)
+    return `Deal with the rejection first, answer each comment with ${spelled("reply", blank("id"), "-m", WHY)}, then run`;
+  return tasks && "Write and commit it, then run";
+}
+
+function commentLines({ id, gate, text, quote, reply }: Comment): string[] {
+  const line = `Rejected, ${gate}: ${text} [${id}${reply ? ", replied" : ""}]`;
+  return quote && !reply ? [line, `  About: ${quote}`] : [line];
+}
+
+/** The lines hold an agent's words, which are not yet fit to print. */
+export function questionLines(asked: Question, numbered = false): string[] {
+  const { id, question, blocking, options = [], source, why, fallback } = asked;
+  const recommended = textIn(asked.recommended);
+  const choices = numbered
+    ? options.map((option, index) => `  ${index + 1}. ${option}`)
+    : [options.length > 0 && `  Options: ${options.join(" | ")}`];
+  return [
+    `Question ${id}${blocking === false ? " (optional)" : ""}: ${question}`,
+    ...choices,
+    recommended && `  Recommended: ${recommended}`,
+    source && `  From: ${source}`,
+    why && `  Why: ${why}`,
+    fallback && `  Without an answer: ${fallback}`,
+  ].flatMap((line) => line || []);
 }

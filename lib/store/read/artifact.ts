@@ -10,6 +10,7 @@ import { readJson, readYaml } from "../parse/documents.ts";
 import { LIMITS } from "../parse/limits.ts";
 import { describeProblem, failed, fileFindings, type Parsed } from "../parse/parsed.ts";
 import { withSoundPatterns } from "../parse/patterns.ts";
+import { pngSize } from "../parse/png.ts";
 import { compileSchema } from "../parse/schemas.ts";
 import { type Blob, decodeText } from "../parse/text.ts";
 import { parseEntry, type Source } from "./source.ts";
@@ -54,6 +55,15 @@ async function parseMarkdown(blob: Blob): Promise<Parsed<Content>> {
   return { value: { value: saysAnything(text.value), digest: digest.value } };
 }
 
+function parseImage({ body, size }: Blob, file: string, entry: string): Parsed<Content> {
+  if (size > LIMITS.jsonBytes)
+    return failed(`it is larger than the limit of ${LIMITS.jsonBytes} bytes`);
+  const { value, problems } = pngSize(Buffer.from(body));
+  return problems
+    ? { problems }
+    : { value: { value: [{ file, ...value }], digest: digestOf(entry) } };
+}
+
 /** `files` are those of the folder that the artifact lies in. */
 export async function readArtifact(
   source: Source,
@@ -75,11 +85,12 @@ export async function readArtifact(
   if (problems.length > 0 || parts.length === 0) return { path, problems };
   if (names[0] === definition.file) return { path, problems, ...parts[0]?.value };
   const digest = digestOf(parts.map((part, index) => [names[index], part.value?.digest]));
-  return { path, problems, digest, value: parts.every((part) => part.value?.value) };
+  const value = kindOf(definition).joined?.(parts.map((part) => part.value?.value));
+  return { path, problems, digest, value };
 }
 
 function isPartOf(definition: ArtifactDefinition, file: string): boolean {
-  if (!kindOf(definition).mayBeFolder) return file === definition.file;
+  if (!kindOf(definition).joined) return file === definition.file;
   return isUnder(file, definition.file) && !file.endsWith("/.gitkeep");
 }
 
@@ -105,6 +116,11 @@ function parseArtifact(
     case "prose":
       if (definition.file.endsWith(".md")) return parseWith(parseMarkdown, "-markdown");
       return parseWith(parsePlainText);
+    case "image":
+      return parseWith(
+        async (blob) => parseImage(blob, definition.file, entry),
+        `-${digestOf(definition.file)}`,
+      );
     case "data": {
       const schemaEntry = definition.schema && policy.files[`${KIT}/${definition.schema}`];
       return parseWith(

@@ -5,6 +5,7 @@ import { artifactsOf, externalFolders } from "../../workflow/definition.ts";
 import type { EvidenceFile } from "../../workflow/evidence.ts";
 import { matcher } from "../../workflow/globs.ts";
 import type { Policy } from "../../workflow/policy.ts";
+import { scopeGateOf } from "../../workflow/scope.ts";
 import { gateContents } from "../../workflow/subjects.ts";
 import { fileFindings, type Parsed } from "../parse/parsed.ts";
 import { withSoundPatterns } from "../parse/patterns.ts";
@@ -124,8 +125,10 @@ async function assemble(
     }),
   );
   const contents = gateContents({ workflow, artifacts, files, requests });
+  const scopeGate = scopeGateOf({ workflow, state });
   return {
     ...signed,
+    approvals: signed.approvals.map((approval) => ({ ...approval, scopeGate })),
     state,
     problems,
     workflow,

@@ -13,7 +13,7 @@ export interface Spec {
   decisions?: {
     [k: string]: {
       /**
-       * What was decided: text, or any JSON value. Empty until it is.
+       * What was decided: text, or any JSON value. Empty until it is. A list of { id, text, example } is traced as requirements.
        */
       selected?: unknown;
       /**
@@ -55,6 +55,10 @@ export interface Question {
    */
   fallback?: string;
   options?: string[];
+  /**
+   * Text: the answer that the agent would choose, and why.
+   */
+  recommended?: unknown;
   /**
    * The user's reply. A question stays open until this is set.
    */

@@ -79,4 +79,8 @@ export interface Task {
    * @maxItems 500
    */
   verification?: Check[];
+  /**
+   * A list of the names and signatures that it gives to other tasks, or takes from them.
+   */
+  interfaces?: unknown;
 }

@@ -15,6 +15,18 @@ export interface Review {
    * Every finding. There is no cap.
    */
   findings: ReviewFinding[];
+  /**
+   * A list of { id, met, by }: each requirement's verdict, true or false, and what shows it.
+   */
+  requirements?: unknown;
+  /**
+   * A list of the changed paths, in the order in which to read them.
+   */
+  reading_order?: unknown;
+  /**
+   * True or false. A workflow with screenshots needs true.
+   */
+  usable_on_phone?: unknown;
 }
 export interface ReviewFinding {
   title: string;
@@ -26,4 +38,12 @@ export interface ReviewFinding {
    * How it was resolved.
    */
   resolution?: string;
+  /**
+   * The line in path.
+   */
+  line?: unknown;
+  /**
+   * How sure the reviewer is: high, medium or low.
+   */
+  confidence?: unknown;
 }

@@ -1,7 +1,7 @@
 // Generated from schemas/state.schema.json by npm run types. Do not edit.
 
 export interface State {
-  schema_version: 1;
+  schema_version: 1 | 2;
   /**
    * The change's name and eight random hex digits.
    */
@@ -20,7 +20,7 @@ export interface State {
   journal: JournalEntry[];
 }
 export interface JournalEntry {
-  event: "start" | "advance" | "fall_back" | "reject" | "reopen" | "abandon";
+  event: "start" | "advance" | "fall_back" | "reject" | "reopen" | "abandon" | "reply";
   /**
    * Where the change stands after this entry.
    */
@@ -53,4 +53,54 @@ export interface JournalEntry {
    */
   gate?: string;
   reason?: string;
+  /**
+   * start: the change is held to the rules that came after 0.1.0.
+   */
+  traced?: true;
+  /**
+   * start: what was asked. advance: the commits' messages, where nothing else says so.
+   */
+  request?: string;
+  /**
+   * advance: what the commits' messages give as a bug's cause.
+   */
+  cause?: string;
+  /**
+   * reject: each point that the person made.
+   *
+   * @minItems 1
+   */
+  comments?: {
+    text: string;
+    requirement?: string;
+    item?: number;
+    path?: string;
+    line?: number;
+    /**
+     * The requirement, TODO item or line, as it read then.
+     */
+    quote?: string;
+  }[];
+  /**
+   * reject: what the person turned down.
+   */
+  seen?: {
+    /**
+     * The gate's.
+     */
+    digest: string;
+    /**
+     * Of the lines that a result added and removed.
+     */
+    edits?: string;
+    manifest?: {
+      path: string;
+      old: string | null;
+      new: string | null;
+    }[];
+  };
+  /**
+   * reply: the comment that its reason answers.
+   */
+  comment?: string;
 }

@@ -1,7 +1,7 @@
 // Generated from schemas/workflow.schema.json by npm run types. Do not edit.
 
 export interface Workflow {
-  schema_version: 1;
+  schema_version: 1 | 2;
   name: string;
   description?: string;
   /**
@@ -54,7 +54,7 @@ export interface Stage {
 }
 export interface ArtifactDefinition {
   file: string;
-  kind: "spec" | "todo" | "scope" | "plan" | "review" | "json" | "text";
+  kind: "spec" | "todo" | "scope" | "plan" | "review" | "json" | "text" | "screenshots";
   /**
    * For kind json: a JSON Schema in .skill/.
    */

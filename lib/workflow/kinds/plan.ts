@@ -13,5 +13,6 @@ export const plan: Kind<Plan> = {
     ]),
   meaning: (value) => ({ ...value, bound_to: undefined }),
   template: () => jsonTemplate("plan", { tasks: [] }),
+  statements: ({ tasks }) => tasks.flatMap(({ acceptance = [] }) => acceptance),
   gaps: ({ tasks }) => (tasks.length === 0 ? ["has no task"] : []),
 };

@@ -5,6 +5,7 @@ import type { Kind } from "./kind.ts";
 import { plan } from "./plan.ts";
 import { review } from "./review.ts";
 import { scope } from "./scope.ts";
+import { screenshots } from "./screenshots.ts";
 import { spec } from "./spec.ts";
 import { text } from "./text.ts";
 import { todo } from "./todo.ts";
@@ -17,6 +18,7 @@ const kinds: { [Name in ArtifactKind]: Kind<ArtifactValues[Name]> } = {
   review,
   json,
   text,
+  screenshots,
 };
 
 export const kindOf = ({ kind }: ArtifactDefinition): Kind<unknown> => kinds[kind];
@@ -24,7 +26,11 @@ export const kindOf = ({ kind }: ArtifactDefinition): Kind<unknown> => kinds[kin
 export const setsScope = (artifact: ArtifactDefinition) => kindOf(artifact).setsScope === true;
 
 /** What `start` writes. Another tool writes an external artifact, unless the workflow has a template for it. */
-export function templateFor(artifact: ArtifactDefinition, workflow: Workflow): string | undefined {
+export function templateFor(
+  artifact: ArtifactDefinition,
+  workflow: Workflow,
+  request?: string,
+): string | undefined {
   if (artifact.template !== undefined || artifact.external) return artifact.template;
-  return kindOf(artifact).template?.({ file: artifact.file, workflow });
+  return kindOf(artifact).template?.({ file: artifact.file, workflow }, request);
 }

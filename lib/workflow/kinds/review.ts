@@ -1,4 +1,5 @@
 import type { Review } from "../artifacts.ts";
+import { fieldsOf } from "../trace/requirements.ts";
 import { jsonTemplate, type Kind } from "./kind.ts";
 
 export const review: Kind<Review> = {
@@ -6,5 +7,9 @@ export const review: Kind<Review> = {
   schema: "review",
   outlined: true,
   template: () => jsonTemplate("review", { summary: "", findings: [] }),
+  statements: ({ summary, requirements }) => [
+    summary,
+    ...[requirements].flat().map((one) => fieldsOf(one).by),
+  ],
   gaps: ({ summary }) => (summary.trim() ? [] : ["has no summary"]),
 };

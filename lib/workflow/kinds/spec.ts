@@ -1,5 +1,6 @@
 import type { Spec } from "../artifacts.ts";
 import { categoriesOf } from "../definition.ts";
+import { requirementsIn } from "../trace/requirements.ts";
 import { jsonTemplate, type Kind } from "./kind.ts";
 
 export const spec: Kind<Spec> = {
@@ -10,11 +11,17 @@ export const spec: Kind<Spec> = {
   outlined: true,
   meaning: (value) => ({ ...value, questions: undefined, $schema: undefined }),
 
-  template({ workflow, file }) {
+  template({ workflow, file }, request = "") {
     const undecided = categoriesOf(workflow, file).map((category) => [category, { selected: "" }]);
     const decisions = Object.fromEntries(undecided);
-    return jsonTemplate("design-spec", { request: "", decisions, questions: [] });
+    return jsonTemplate("design-spec", { request, decisions, questions: [] });
   },
+
+  statements: ({ decisions = {} }) =>
+    Object.values(decisions).flatMap(({ selected }) => [
+      ...[selected].flat(),
+      ...requirementsIn(selected).flatMap(({ text, example }) => [text, example]),
+    ]),
 
   gaps({ decisions = {} }, { workflow, file }) {
     const undecided = categoriesOf(workflow, file).filter((category) =>

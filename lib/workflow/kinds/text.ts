@@ -3,6 +3,6 @@ import type { Kind } from "./kind.ts";
 export const text: Kind<boolean> = {
   syntax: "prose",
   repeatable: true,
-  mayBeFolder: true,
+  joined: (parts) => parts.every(Boolean),
   gaps: (saysAnything) => (saysAnything ? [] : ["is empty"]),
 };

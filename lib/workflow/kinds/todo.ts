@@ -1,4 +1,5 @@
 import type { Todo } from "../artifacts.ts";
+import { withoutTags } from "../trace/requirements.ts";
 import type { Kind } from "./kind.ts";
 import { SCOPE_TEMPLATE, scope } from "./scope.ts";
 
@@ -13,5 +14,6 @@ export const todo: Kind<Todo> = {
   patterns: scope.patterns,
   template: () =>
     `---\n${SCOPE_TEMPLATE}---\n\n<!-- One box for each piece of work, such as: ${EXAMPLE} -->\n`,
+  statements: ({ items }) => items.map(({ text }) => withoutTags(text)),
   gaps: ({ items }) => (items.length === 0 ? [`has no item such as "${EXAMPLE}"`] : []),
 };

@@ -1,7 +1,9 @@
 import type { ArtifactDefinition } from "../definition.ts";
 import type { Finding } from "../finding.ts";
+import { isTraced } from "../journal.ts";
 import { kindOf } from "../kinds/registry.ts";
 import { scopeSources, statedScope } from "../scope.ts";
+import { isPlaceholder } from "../trace/placeholders.ts";
 import { ADVANCE, type Proof, type Situation } from "./proof.ts";
 
 export const artifactComplete: Proof = (stage, situation) =>
@@ -19,11 +21,15 @@ export const artifactComplete: Proof = (stage, situation) =>
 
 function gapsIn(definition: ArtifactDefinition, situation: Situation): string[] {
   const { file, optional } = definition;
-  const { workflow, artifacts } = situation.change;
+  const { workflow, artifacts, state } = situation.change;
   const artifact = artifacts[file];
   if (!artifact?.digest) return optional ? [] : ["is missing"];
 
-  const gaps = kindOf(definition).gaps?.(artifact.value, { file, workflow }) ?? [];
+  const kind = kindOf(definition);
+  const gaps = kind.gaps?.(artifact.value, { file, workflow }) ?? [];
+  const placeholder = isTraced(state) && kind.statements?.(artifact.value).find(isPlaceholder);
+  if (placeholder)
+    gaps.push(`has the placeholder "${placeholder.trim()}": say what is meant, or ask`);
   // Several files may give the scope between them, so only the last can be found wanting.
   const settlesScope = scopeSources(workflow).at(-1)?.file === file;
   return settlesScope ? [...gaps, ...scopeGaps(situation)] : gaps;

@@ -2,7 +2,7 @@ import type { Plan, Task } from "../artifacts.ts";
 import { artifactOfKind, artifactValue, type Change } from "../change.ts";
 import { artifactsOf, producedIn } from "../definition.ts";
 import { listSome } from "../finding.ts";
-import type { Matcher } from "../globs.ts";
+import { expand, type Matcher } from "../globs.ts";
 import { kindOf } from "../kinds/registry.ts";
 import { isUnder, KIT } from "../paths.ts";
 import { isGuarded, isPolicyPath } from "../policy.ts";
@@ -84,12 +84,18 @@ function plannablePaths({ change, trust, policy: { settings } }: Situation): Mat
   };
 }
 
+function staysWithin(pattern: string, mayWrite: Matcher): boolean {
+  // An exclusion only takes paths away.
+  if (pattern.startsWith("!")) return true;
+  const fits = (path: string) =>
+    !path.split("/").includes("..") && mayWrite(path.replace(/^\.\//, ""));
+  return fits(pattern) || expand(pattern).every(fits);
+}
+
 function taskProblems(task: Task, itemCount: number, mayWrite: Matcher): string[] {
   const { todo = [], files = [], produces = [] } = task;
   const unknownItems = todo.filter((item) => item > itemCount);
-  const outside = [...files, ...produces].filter(
-    (file) => file.split("/").includes("..") || !mayWrite(file.replace(/^\.\//, "")),
-  );
+  const outside = [...files, ...produces].filter((pattern) => !staysWithin(pattern, mayWrite));
   const problems: string[] = [];
   if (todo.length === 0) problems.push("names no TODO item");
   if (unknownItems.length > 0)

@@ -17,6 +17,8 @@ export interface Code {
   files: number;
   /** Counted only where a size limit applies. */
   lines?: number;
+  /** The digest of the lines that it adds and removes. Taken only while its result stands rejected. */
+  edits?: string;
 }
 
 export interface Situation {

@@ -1,8 +1,9 @@
 import { isBlocking, openQuestions } from "../artifacts.ts";
 import { artifactOfKind, artifactValue, type Change } from "../change.ts";
+import { skill } from "../command-line.ts";
 import { producedIn } from "../definition.ts";
 import type { Finding } from "../finding.ts";
-import { ADVANCE, type Proof } from "./proof.ts";
+import type { Proof } from "./proof.ts";
 
 export const questionAnswered: Proof = (stage, { change, committed }) => {
   if (!producedIn(stage, "spec")) return [];
@@ -18,8 +19,8 @@ export const questionAnswered: Proof = (stage, { change, committed }) => {
       message: `The blocking question "${first.id}" has no answer${more}.`,
       next: {
         actor: "human",
-        repair: "Answer it in the chat. The agent records the answer, then runs",
-        command: ADVANCE,
+        repair: "Answer it in the chat, for the agent to record, or run",
+        command: skill("answer"),
       },
     },
   ];

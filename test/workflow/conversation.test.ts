@@ -1,0 +1,129 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { keyOf, signerLine } from "../support/people.ts";
+import { numbered, repoAt, SPEC, TODO } from "../support/repo.ts";
+
+const REFUNDS = {
+  id: "refunds",
+  question: "Are $(touch ran) refunds listed?",
+  source: "all orders",
+  options: ["Yes", "No"],
+  recommended: "Yes, for the totals",
+};
+
+test("a question notifies the person, and wait sleeps until they answer it", async () => {
+  const repo = repoAt("requirements_discovery");
+  const told = join(repo.home, "told");
+  repo.git("config", "--global", "skill.notify", 'echo "$SKILL_MESSAGE" >>told');
+  repo.write({ "shared.config": "[skill]\nnotify = echo included >>told\n" });
+  repo.git("config", "include.path", "../shared.config");
+  repo.artifact("design-spec.json", { ...SPEC, questions: [REFUNDS] });
+  repo.agent.run("advance");
+  repo.agent.run("advance");
+  expect(repo.agent.json("wait", "--timeout", "0s").outcome).toBe("timed_out");
+
+  const unanswered = repo.human.run("answer");
+  expect(unanswered.exitCode).toBe(2);
+  expect(unanswered.stderr).toMatch(
+    /1\. Yes[\s\S]*Recommended: Yes, for the totals[\s\S]*From: all orders/,
+  );
+  for (const args of [["nothing", "Yes"], ["refunds"], ["refunds", " "]])
+    expect(repo.human.run("answer", ...args).exitCode).toBe(2);
+
+  const waited = repo.agent.sh(
+    "git-skill wait --timeout 30s 2>.git/waiting & until grep -qs Waiting .git/waiting; do sleep 0.05; done; echo 2 | git-skill answer >/dev/null; wait $!",
+  );
+  expect(waited).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("Answered, refunds: No"),
+  });
+  expect(repo.human.run("answer", "Again").stderr).toContain("no open question");
+  expect(readFileSync(told, "utf8")).toBe(`csv waits for you: ${REFUNDS.question}\n`);
+  expect(existsSync(join(repo.home, "ran"))).toBe(false);
+
+  expect(repo.human.must("approve", "--yes").stdout).toContain("answer: No");
+  expect(repo.human.json("answer", "refunds", "Yes").next.stage).toBe(
+    "requirements_waiting_confirmation",
+  );
+});
+
+test("comments are tied and answered, and the next screen leaves out a teammate's edit", () => {
+  const repo = repoAt("initialised");
+  repo.git("switch", "-qc", "fix");
+  repo.agent.must("start", "fix", "-w", "quick", "-m", "Mend line 2");
+  repo.commit({ "src/orders.js": numbered({ 2: "first try" }) });
+  repo.agent.must("check");
+  expect(repo.human.run("reject", "-m", "todo:1 No").exitCode).toBe(2);
+  const { next } = repo.human.json("reject", "-m", "src/orders.js:2 Wrong", "-m", "10:30 is late");
+  expect(next.comments).toEqual([
+    {
+      id: "c1",
+      gate: "result",
+      text: "src/orders.js:2 Wrong",
+      path: "src/orders.js",
+      line: 2,
+      quote: "first try",
+    },
+    { id: "c2", gate: "result", text: "10:30 is late" },
+  ]);
+  expect(repo.human.run("approve", "--yes").stderr).toContain("[comment-answered]");
+
+  repo.git("switch", "-q", "main");
+  repo.quickChange("other", { "src/orders.js": numbered({ 30: "a teammate's" }) });
+  repo.git("switch", "-q", "fix");
+  repo.git("merge", "-q", "--no-edit", "main");
+  repo.agent.must("check");
+  expect(repo.agent.run("advance").stderr).toContain("[comment-answered]");
+
+  expect(repo.agent.run("reply", "c3", "-m", "Done").exitCode).toBe(2);
+  expect(repo.agent.must("reply", "c1", "-m", "Mended\nWARNING").stdout).toContain(
+    "Still to answer: c2",
+  );
+  expect(repo.agent.json("next").blockers).toEqual([]);
+  repo.commit({ "src/orders.js": numbered({ 2: "second try", 30: "a teammate's" }) });
+  repo.agent.must("check");
+  const screen = repo.human.must("approve", "--yes").stdout;
+  expect(screen).toMatch(
+    /c1.*Wrong[\s\S]*reply: Mended\\nWARNING[\s\S]*c2.*late\n.*NO REPLY[\s\S]*since the last look[\s\S]*-first try\n.*\+second try[\s\S]*Mend line 2/,
+  );
+  expect(screen).not.toContain("teammate");
+  repo.agent.must("verify");
+});
+
+test("a comment on a TODO item comes back with the TODO's edit", () => {
+  const repo = repoAt("todo_plan_waiting_confirmation");
+  const { next } = repo.human.json("reject", "-m", "todo:1 Stream it");
+  expect(next.comments).toMatchObject([{ item: 1, quote: "Write the exporter" }]);
+  repo.artifact("todo.md", TODO.replace("the exporter", "a stream"));
+  expect(repo.human.must("approve", "--yes").stdout).toMatch(
+    /Stream it[\s\S]*since the last look: todo.md[\s\S]*\+- \[ \] Write a stream/,
+  );
+});
+
+test("a request for scope follows the gate that approved the scope, whatever its name", () => {
+  const repo = repoAt("initialised");
+  const stages = [
+    {
+      id: "plan",
+      artifacts: [{ file: "todo.md", kind: "todo" }],
+      gates: [{ id: "design", subjects: ["todo.md"] }],
+    },
+    { id: "build", writes: true },
+    { id: "sign", gates: [{ id: "result" }] },
+    { id: "done", end: true },
+  ];
+  repo.signPolicy({
+    ".skill/workflows/own.yaml": { schema_version: 1, name: "own", stages },
+    ".skill/allowed_signers": signerLine("alice") + signerLine("bob"),
+    ".skill/policy.yaml": `${repo.read(".skill/policy.yaml")}gates:\n  design: { people: [bob@example.com] }\n  todo_plan: { people: [alice@example.com] }\n`,
+  });
+  const asBob = ["--yes", "--key", keyOf("bob")];
+  repo.agent.must("start", "csv", "-w", "own");
+  repo.artifact("todo.md", TODO);
+  repo.human.must("approve", ...asBob);
+  const { gate } = repo.agent.json("request", "README.md", "-m", "Docs");
+  expect(repo.human.run("approve", gate, "--yes").exitCode).toBe(1);
+  repo.human.must("approve", gate, ...asBob);
+  repo.commit({ "README.md": "In scope now\n" });
+});
