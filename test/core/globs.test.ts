@@ -74,3 +74,18 @@ test.each([
 ])("%s and %s overlap: %s", (a, b, expected) => {
   expect([mayOverlap([a], [b]), mayOverlap([b], [a])]).toEqual([expected, expected]);
 });
+
+test("a pattern that excludes overlaps nothing, and one overlap among several is enough", () => {
+  expect(mayOverlap(["!src"], ["!src"])).toBe(false);
+  expect(mayOverlap(["*"], ["!src"]) || mayOverlap(["!src"], ["*"])).toBe(false);
+  expect(mayOverlap(["lib", "{docs,src}/a"], ["test", "src/a"])).toBe(true);
+});
+
+test("a wildcard in a folder's name takes all that is in the folder", () => {
+  expect(["src/a", "src/a/b", "src/a/b/c"].filter(matcher(["src/*/"]))).toEqual([
+    "src/a/b",
+    "src/a/b/c",
+  ]);
+  expect(["src/a", "src/a/b/c"].filter(matcher(["src/*/**"]))).toEqual(["src/a/b/c"]);
+  expect(["a", "a/b"].filter(matcher(["."]))).toEqual(["a", "a/b"]);
+});

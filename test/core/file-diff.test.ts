@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { edit, executable, lines, link } from "./facts.ts";
+import { diffOf } from "./runs.ts";
+
+/** The patch, with a bar for each line's end. */
+const patchOf = (old, now) => diffOf(old, now).patch.replaceAll("\n", "|");
+const TEXT = lines("a b c d e f g h i j k l m n");
+
+test("hunks whose context meets are shown as one", () => {
+  expect(patchOf(TEXT, lines("A A b c d e f g h i j k l m"))).toBe(
+    "@@ -1,4 +1,5 @@|-a|+A|+A| b| c| d|@@ -11,4 +12,3 @@| k| l| m|-n",
+  );
+  expect(patchOf(TEXT, lines("a b c d E E f g h i j k m n"))).toBe(
+    "@@ -2,13 +2,13 @@| b| c| d|-e|+E|+E| f| g| h| i| j| k|-l| m| n",
+  );
+});
+
+test("an empty side, a single line and a missing newline are shown as git shows them", () => {
+  expect(patchOf("", "a")).toBe("@@ -0,0 +1 @@|+a|\\ No newline at end of file");
+  expect(patchOf("a\r\n", "")).toBe("@@ -1 +0,0 @@|-a\r");
+  expect(patchOf("", Buffer.from("é\n").toString("latin1"))).toContain("+é");
+});
+
+test("every heading that is signed is shown", () => {
+  const body = (indent) => [..."abcd"].map((line) => `${indent}${line}\n`).join("");
+  const old = `class A \r\n  def f\n${body("    ")}`;
+  expect(patchOf(old, `${old}    new\n`)).toMatch(/^@@ -4,3 \+4,4 @@ class A > def f\|/);
+
+  // The first hunk is a blank line, which needs no heading, and the second lies under two.
+  const [first] = patchOf(`${old}    e\n`, `${old}\n    e\n    new\n`).split("|");
+  expect(first).toBe("@@ -4,4 +4,6 @@ class A > def f");
+});
+
+test.each([
+  [edit("a", null, "x"), "new file"],
+  [edit("a", "x", null), "deleted file"],
+  [edit("a", null, executable("x")), "new file mode 100755"],
+  [edit("a", link("x"), null), "deleted file mode 120000"],
+  [edit("a", "x", executable("x")), "old mode 100644\nnew mode 100755"],
+  [edit("b\nc", "x", "x", { from: "a" }), "rename from a\nrename to b\\nc"],
+])("%j is headed %j", (fileEdit, header) => {
+  expect(diffOf("", "", fileEdit).patch).toBe(header);
+});
+
+test("a long line counts as several against a limit", () => {
+  const now = `a\n${"x".repeat(1000)}\ny\nc\n`;
+  expect(diffOf(lines("a b c"), now)).toMatchObject({ added: 2, removed: 1, lines: 5 });
+});

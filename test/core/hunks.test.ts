@@ -1,0 +1,134 @@
+import { expect, test } from "vitest";
+import { applyAt, applyElsewhere } from "../../lib/workflow/diff/hunks.ts";
+import { depthOf, digestLine, digestOfLines } from "../../lib/workflow/diff/lines.ts";
+import { Outline } from "../../lib/workflow/diff/outline.ts";
+import { lines } from "./facts.ts";
+import { diffOf, digestsOf } from "./runs.ts";
+
+/** Here a dot stands for one step of indentation: "f .a" is a heading and a line under it. */
+const text = (words) => lines(words).replaceAll(".", "  ");
+const digests = (words) => digestsOf(text(words));
+const hunksOf = (old, now) => diffOf(text(old), text(now)).signed.hunks;
+const placed = (old, now, other, leeway = {}) =>
+  applyElsewhere(new Outline(digests(other)), hunksOf(old, now), leeway);
+
+test("a line's digest holds its end and its depth, and brackets and comments head nothing", () => {
+  const texts = [
+    "[a]\n",
+    "[a] \r\n",
+    "a\n",
+    "[a] b\n",
+    "a [b]\n",
+    "  a b\n",
+    "\ta\n",
+    "  }\n",
+    "# a\n",
+    "// a\n",
+    "\n",
+    "  ",
+  ];
+  expect(texts.map(digestLine).map(depthOf)).toEqual([
+    0,
+    0,
+    1,
+    1,
+    1,
+    3,
+    9,
+    ...Array(5).fill(undefined),
+  ]);
+  expect(new Set(["a\n", "a\r\n", "a", "a \n"].map(digestLine)).size).toBe(4);
+  // Signatures hold these, so they may never change.
+  expect(digestLine("a\n")).toBe("1:h0KPxSKAPTEGXnvOPPA_5HUJ");
+  expect(digestOfLines(["a", "b"])).not.toBe(digestOfLines(["ab"]));
+});
+
+test("a hunk holds its headings and three lines on each side, of which a file's end is one", () => {
+  expect(hunksOf("z f .a .g ..b ..c ..d ..e ..x", "z f .a .g ..b ..c ..d ..e ..y")).toEqual([
+    {
+      at: 8,
+      under: digests("f .g"),
+      before: digests("..c ..d ..e"),
+      removed: digests("..x"),
+      added: digests("..y"),
+      after: ["$"],
+      near: 1,
+    },
+  ]);
+  expect(hunksOf("a b c d", "x a b c d")).toMatchObject([
+    { before: ["^"], after: digests("a b c") },
+  ]);
+});
+
+test("its headings are those of the deeper side's first line that says anything", () => {
+  const under = (old, now) => hunksOf(old, now)[0].under;
+  expect(under("f .a g", "f .a h g")).toEqual([]);
+  expect(under("f .a g", "f .a  .b g")).toEqual(digests("f"));
+  expect(under("f .a .b", "f .a g")).toEqual(digests("f"));
+  expect(under("f .a g", "f .a .b")).toEqual(digests("f"));
+  expect(under("[s] a } b", "[s] a } c")).toEqual(digests("[s]"));
+});
+
+test("context widens until the place is unique, and a place that never is cannot move", () => {
+  const run = (length) => Array(length).fill("x").join(" ");
+  const [hunk] = hunksOf(`a ${run(10)} b`, `a ${run(5)} new ${run(5)} b`);
+  expect(hunk.before.length).toBe(hunk.near);
+  expect(hunk.near).toBe(5);
+
+  const [old, now] = [run(120), `${run(60)} new ${run(60)}`];
+  expect(placed(old, now, old)).toBeUndefined();
+  expect(applyAt(digests(old), hunksOf(old, now))).toEqual(digests(now));
+});
+
+test("a hunk lands at the one place where all of it matches", () => {
+  const [old, now] = ["p a b c x d e f q", "p a b c y d e f q"];
+  expect(placed(old, now, "more P a b c x d e f Q")).toEqual(digests("more P a b c y d e f Q"));
+  for (const other of [
+    "p A b c x d e f q",
+    "p a b c X d e f q",
+    "p a b c x d e F q",
+    `${old} ${old}`,
+  ])
+    expect(placed(old, now, other)).toBeUndefined();
+});
+
+test("of two places with the same lines, it takes the one under its headings", () => {
+  const body = ".a .b .c .d .e .f";
+  const edited = ".a .b .c .new .d .e .f";
+  expect(placed(`view ${body}`, `view ${edited}`, `remove ${body} view ${body}`)).toEqual(
+    digests(`remove ${body} view ${edited}`),
+  );
+  expect(placed(`view ${body}`, `view ${edited}`, `remove ${body}`)).toBeUndefined();
+  expect(placed(`[a] view ${body}`, `[a] view ${edited}`, `[a] remove ${body}`)).toBeUndefined();
+});
+
+test("the nearest context is enough only with leeway, and where the whole is not found", () => {
+  const [old, now, near] = ["a b c x d e f", "a b c y d e f", { nearContext: true }];
+  expect(placed(old, now, "c x d")).toBeUndefined();
+  expect(placed(old, now, "c x d", near)).toEqual(digests("c y d"));
+  expect(placed(old, now, "c x D", near)).toBeUndefined();
+  expect(placed(old, now, "c x d c x d", near)).toBeUndefined();
+  expect(placed(old, now, `c x d ${old}`, near)).toEqual(digests(`c x d ${now}`));
+});
+
+test("a hunk that is already made is skipped only with leeway", () => {
+  const [old, now, made] = ["a b c x d e f", "a b c y d e f", { alreadyMade: true }];
+  expect(placed(old, now, now)).toBeUndefined();
+  expect(placed(old, now, now, made)).toEqual(digests(now));
+  expect(placed(old, now, `${now} ${now}`, made)).toBeUndefined();
+  expect(placed(old, now, "a b c z d e f", made)).toBeUndefined();
+});
+
+test("hunks may trade places and touch, but not overlap", () => {
+  const hunk = (at, removed, added) => ({ at, removed: [...removed], added: [...added] });
+  expect(applyAt([..."abcd"], [hunk(2, "c", "C"), hunk(0, "ab", "X")])).toEqual([..."XCd"]);
+  expect(applyAt([..."abcd"], [hunk(1, "b", "B"), hunk(0, "ab", "X")])).toBeUndefined();
+});
+
+test("lines that were inserted already are not inserted again beside themselves", () => {
+  const [old, now] = ["a b c d", "a b c b c d"];
+  expect(placed("p q a b", "p q a b a b", "P q a b a b", { nearContext: true })).toBeUndefined();
+  expect(placed(old, now, `z ${now}`, { nearContext: true, alreadyMade: true })).toEqual(
+    digests(`z ${now}`),
+  );
+});

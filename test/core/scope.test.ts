@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import {
+  approvedChecks,
+  pendingRequests,
+  presentScope,
+  requestedScope,
+} from "../../lib/workflow/scope.ts";
+import { approved, CODE, started, withArtifact, withEntry, withRequest } from "./changes.ts";
+import { edit, policy, trust } from "./facts.ts";
+import { PLANNED, TODO } from "./workflows.ts";
+
+const PATHS = ["src/a", "lib/a", "docs/a", "specs/csv/a"];
+const inScope = (change) => PATHS.filter(presentScope(change, trust()));
+
+test("the scope is what is stated, the workflow's own, and the change's folders", () => {
+  expect(inScope(started(PLANNED))).toEqual(["src/a"]);
+  expect(inScope(withArtifact(started(PLANNED), "todo.md", undefined))).toEqual([]);
+  expect(inScope(started({ ...PLANNED, scope: ["docs"], folder: ["specs/{name}"] }))).toEqual([
+    "src/a",
+    "docs/a",
+    "specs/csv/a",
+  ]);
+  expect(inScope(started())).toEqual(PATHS);
+});
+
+test("a request is pending until it is approved or rejected, and adds scope only if approved", () => {
+  const asked = withRequest(withRequest(started(PLANNED), "scope-1", ["src", "lib"]), "scope-2", [
+    "other",
+  ]);
+  const summary = (change) => [
+    pendingRequests(change, trust()),
+    PATHS.filter(requestedScope(change, trust())),
+    inScope(change),
+  ];
+  expect(summary(asked)).toEqual([["scope-1", "scope-2"], ["lib/a"], ["src/a"]]);
+  expect(summary(approved(asked, "scope-1"))).toEqual([["scope-2"], [], ["src/a", "lib/a"]]);
+  expect(summary(withEntry(asked, "reject", "ask", { gate: "scope-1", reason: "No" }))).toEqual([
+    ["scope-2"],
+    [],
+    ["src/a"],
+  ]);
+
+  const two = trust(policy({ gates: { todo_plan: { required: 2 } } }));
+  expect(presentScope(approved(asked, "scope-1"), two)("lib/a")).toBe(false);
+});
+
+test("the checks are the policy's and the change's, once each, where their paths are touched", () => {
+  const checks = [
+    "npm test",
+    { run: "npm test", cwd: "web" },
+    { run: "lint", paths: ["src"] },
+    { run: "make", paths: ["c"] },
+  ];
+  const change = withArtifact(started(PLANNED), "todo.md", { ...TODO, checks });
+  expect(approvedChecks(change, policy(), [edit("docs/a", null, "x"), ...CODE])).toEqual([
+    { run: "npm test" },
+    checks[1],
+    checks[2],
+  ]);
+});

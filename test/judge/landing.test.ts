@@ -1,0 +1,139 @@
+import { expect, test } from "vitest";
+import { judgeLanding, judgeRewrite } from "../../lib/judge/landing.ts";
+import { changeAt, started, takenTo, withArtifact, withEntry } from "../core/changes.ts";
+import {
+  blob,
+  edit,
+  FIRST_POLICY,
+  outline,
+  policy,
+  record,
+  retiredPolicy,
+  rulesOf,
+  trust,
+} from "../core/facts.ts";
+import { PLANNED, QUICK, TODO } from "../core/workflows.ts";
+import { manifestIn, result } from "./history.ts";
+
+const PROMPT = ".skill/prompt.md";
+const UNSIGNED_PROMPT = [`policy-approved ${PROMPT} > human git-skill policy approve`];
+
+function findings({ coverage, ...facts } = {}) {
+  return judgeLanding({
+    landedPolicy: FIRST_POLICY,
+    deltas: [],
+    policyFiles: policy().files,
+    editedArchives: [],
+    open: [],
+    trust: trust(),
+    openStrangers: [],
+    unkept: [],
+    coverage: {
+      policy: policy(),
+      uncovered: [],
+      conflicts: {},
+      mismatches: {},
+      manifests: [],
+      strayPolicies: [],
+      ...coverage,
+    },
+    ...facts,
+  });
+}
+const judged = (facts = {}) => outline(findings(facts));
+const uncovered = [edit("a", "0", "1")];
+
+test("a covered landing passes, and each fault is a finding of its own", () => {
+  expect(judged({ deltas: uncovered, conflicts: [] })).toEqual([]);
+  expect(
+    judged({
+      rivalRoot: "sha256:other",
+      unkept: ["csv-1234abcd"],
+      editedArchives: ["archived"],
+      openStrangers: ["preview", "another"],
+      coverage: { uncovered, strayPolicies: ["policy-00000001"] },
+    }),
+  ).toEqual([
+    "root-pinned > human",
+    "policy-approved .skill/archive/policy/policy-00000001 > human git-skill policy approve",
+    "policy-approved > human git-skill policy approve",
+    "records-kept archived > agent",
+    "code-covered preview,another > agent git-skill next",
+    'code-covered a > human git-skill vouch -m "<why>"',
+  ]);
+});
+
+test("a conflict with the target is all that can be said", () => {
+  expect(judged({ conflicts: ["b", "c"], coverage: { uncovered } })).toEqual([
+    "code-covered b,c > agent",
+  ]);
+});
+
+test("a retired policy asks nothing, once all before it is covered", () => {
+  const retired = { policy: retiredPolicy() };
+  expect(judged({ coverage: retired, editedArchives: ["archived"] })).toEqual([]);
+  expect(rulesOf(findings({ coverage: { ...retired, uncovered } }))).toEqual(["code-covered"]);
+});
+
+test("an edit to a policy file must give what the policy in force has", () => {
+  const signed = { policy: policy({ files: { [PROMPT]: blob("signed") } }) };
+  expect(judged({ deltas: [edit(PROMPT, null, "x")] })).toEqual(UNSIGNED_PROMPT);
+  expect(judged({ deltas: [edit(PROMPT, "signed", null)], coverage: signed })).toEqual(
+    UNSIGNED_PROMPT,
+  );
+  expect(judged({ deltas: [edit(PROMPT, "x", "signed")], coverage: signed })).toEqual([]);
+  expect(judged({ deltas: [edit(PROMPT, "x", null)] })).toEqual([]);
+});
+
+test("an unsigned edit on the target blocks no work, but a new policy must match the whole tree", () => {
+  const { files } = policy();
+  const more = { ...files, [PROMPT]: blob("x") };
+  const landedPolicy = "policy-ffffffff";
+  expect(judged({ policyFiles: more })).toEqual([]);
+  expect(judged({ policyFiles: more, landedPolicy })).toEqual(UNSIGNED_PROMPT);
+  expect(judged({ coverage: { policy: policy({ files: more }) }, landedPolicy })).toEqual(
+    UNSIGNED_PROMPT,
+  );
+  expect(judged({ landedPolicy })).toEqual([]);
+});
+
+test("the repair depends on what is open, what is behind and what has landed", () => {
+  const open = [started()];
+  expect(findings({ coverage: { uncovered }, open })[0].next.repair).toContain("finish csv");
+  expect(findings({ coverage: { uncovered }, conflicts: [] })[0].next.repair).toMatch(
+    /^Merge the target/,
+  );
+  expect(findings({ coverage: { uncovered } })[0].next.repair).not.toMatch(/^Merge the target/);
+
+  const signed = { ...manifestIn(result([])), flaw: { code: "signer" } };
+  const coverage = { uncovered, manifests: [signed], conflicts: { a: [signed.key] } };
+  expect(judged({ coverage })[0]).toContain("git-skill check");
+  expect(judged({ coverage, landedPolicy: undefined })[0]).toContain("git-skill vouch");
+});
+
+test("two changes with uncovered code are refused as such", () => {
+  const open = ["a", "b"].map((name) =>
+    takenTo("write", withArtifact(started(PLANNED, name), "todo.md", { ...TODO, scope: [name] })),
+  );
+  const coverage = { uncovered: [edit("a", "0", "1"), edit("b", "0", "1")] };
+  expect(rulesOf(findings({ open, coverage }))).toEqual(["one-writer", "code-covered"]);
+});
+
+test("a forced push keeps every entry of every journal", () => {
+  const [signed, other] = [changeAt("review"), started(QUICK, "pdf")];
+  const rejected = withEntry(signed, "reject", "write", { voids: ["result"] });
+  const refusal = ["journal-grows .skill/changes/csv > agent"];
+  expect(outline(judgeRewrite([rejected, other], [signed, other]))).toEqual(refusal);
+  expect(outline(judgeRewrite([rejected], [{ ...rejected, id: "other" }]))).toEqual(refusal);
+  expect(judgeRewrite([signed, record("vouch-1234abcd", [])], [other, rejected])).toEqual([]);
+});
+
+test("an edit that was signed under an older policy waits for the branch to be updated", () => {
+  const deltas = [edit(PROMPT, null, "x")];
+  const repairs = (strayPolicies) =>
+    findings({ deltas, coverage: { strayPolicies } }).map(({ next }) => next.repair);
+  expect(repairs([])).toEqual([expect.stringContaining("Undo the edit")]);
+  expect(repairs(["policy-00000001"])).toEqual(
+    Array(2).fill(expect.stringContaining("up to date")),
+  );
+});

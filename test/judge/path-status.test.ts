@@ -1,0 +1,146 @@
+// A policy edit turns a path into code, or out of it.
+import { expect, test } from "vitest";
+import { blob, edit, policy, policyRecord, retiredPolicy } from "../core/facts.ts";
+import {
+  audit,
+  commit,
+  firstCommit,
+  land,
+  move,
+  refused,
+  rename,
+  toSign,
+  vouch,
+} from "./history.ts";
+
+const [SECOND, THIRD] = ["policy-00000001", "policy-00000002"];
+const base = firstCommit({ "ci/job": "1", "src/a": "1" });
+const narrow = policy({ guarded: ["src"] });
+const wide = policy({ id: SECOND });
+const widening = (fields = {}) => policyRecord(wide, [narrow], { base: base.id, ...fields });
+const fromNarrow = (target, files, ...records) => land(target, files, records, { policy: narrow });
+const protecting = (id, files) => policy({ id, protected: ["ci"], files });
+
+test("a path that becomes guarded is accepted as the target had it at signing", async () => {
+  expect(await refused(fromNarrow(base, {}, widening()))).toEqual([]);
+  expect(await toSign(fromNarrow(base, { "ci/job": "2" }, widening()))).toEqual({
+    "ci/job": ["1", "2"],
+  });
+
+  const since = commit(base, { "ci/job": "2", "src/a": "2" });
+  expect(await toSign(fromNarrow(since, {}, widening()))).toEqual({ "ci/job": ["1", "2"] });
+  const repair = vouch(edit("ci/job", "1", "2"), { under: wide });
+  expect(await refused(fromNarrow(since, {}, widening(), repair))).toEqual([]);
+});
+
+test("a base that is not the target's accepts nothing", async () => {
+  const branch = commit(base, { "ci/job": "2" });
+  const signed = widening({ base: branch.id });
+  expect(await refused(fromNarrow(base, { "ci/job": "2" }, signed))).toEqual(["ci/job"]);
+  expect(await refused(fromNarrow(base, {}, widening({ base: undefined })))).toEqual([]);
+  expect(await refused(move(base, commit(branch, {}, signed), { policy: narrow }))).toEqual([
+    "ci/job",
+  ]);
+  expect(await refused(audit(base, commit(branch, {}, signed), { policy: narrow }))).toEqual([]);
+});
+
+test("the branch's own edits to it are accepted as the screen showed them", async () => {
+  const signed = widening({ manifest: [edit("ci/job", "1", "2")] });
+  expect(await refused(fromNarrow(base, { "ci/job": "2" }, signed))).toEqual([]);
+  expect(await toSign(fromNarrow(base, {}, signed))).toEqual({ "ci/job": ["2", "1"] });
+});
+
+test("an approval from before a path was code says nothing of it", async () => {
+  const early = edit("ci/job", "1", "2");
+  expect(await refused(fromNarrow(base, { "ci/job": "2" }, widening(), vouch(early)))).toEqual([
+    "ci/job",
+  ]);
+  expect(await refused(fromNarrow(base, {}, widening(), vouch(early, { by: ["eve"] })))).toEqual(
+    [],
+  );
+});
+
+test("a rename's source must have been code when it was signed", async () => {
+  const files = { "ci/job": null, "src/job": "1" };
+  const renamed = (under) => vouch(rename("ci/job", "src/job", "1"), { under });
+  expect(await refused(fromNarrow(base, files, widening(), renamed(narrow)))).toEqual([
+    "ci/job",
+    "src/job",
+  ]);
+  expect(await refused(fromNarrow(base, files, widening(), renamed(wide)))).toEqual([]);
+});
+
+test("a path that stops being guarded is free, as all are once the policy is retired", async () => {
+  const narrowing = policyRecord(policy({ id: SECOND, guarded: ["src"] }), [policy()]);
+  const files = { "ci/job": "2", "src/a": "2" };
+  expect(await refused(land(base, files, [narrowing]))).toEqual(["src/a"]);
+  expect(
+    await refused(land(base, files, [policyRecord(retiredPolicy(SECOND), [policy()])])),
+  ).toEqual([]);
+
+  const movedOut = vouch(rename("src/a", "ci/a", "1"));
+  expect(await refused(land(base, { "src/a": null, "ci/a": "1" }, [narrowing, movedOut]))).toEqual(
+    [],
+  );
+});
+
+test("protecting a folder accepts what the signer saw, and no file that was deleted unseen", async () => {
+  const kept = policyRecord(protecting(SECOND, { "ci/job": blob("2") }), [policy()]);
+  expect(await refused(land(base, { "ci/job": "2" }, [kept]))).toEqual([]);
+
+  const gone = { "ci/job": null };
+  const emptied = protecting(SECOND, {});
+  const shown = { manifest: [edit("ci/job", "1", null)] };
+  expect(await refused(land(base, gone, [policyRecord(emptied, [policy()])]))).toEqual(["ci/job"]);
+  expect(await refused(land(base, gone, [policyRecord(emptied, [policy()], shown)]))).toEqual([]);
+
+  const repair = policyRecord(protecting(THIRD, {}), [emptied], {
+    manifest: shown.manifest,
+  });
+  expect(await refused(land(base, gone, [policyRecord(emptied, [policy()]), repair]))).toEqual([]);
+});
+
+test("a file that is code again starts as the last policy had it", async () => {
+  const before = protecting("policy-00000000", { "ci/job": blob("1") });
+  const release = policyRecord(wide, [before], { base: base.id });
+  const released = (target, files) => toSign(land(target, files, [release], { policy: before }));
+  expect(await released(base, {})).toEqual({});
+  expect(await released(base, { "ci/job": "2", "ci/new": "1" })).toEqual({
+    "ci/job": ["1", "2"],
+    "ci/new": [null, "1"],
+  });
+
+  const tampered = firstCommit({ "ci/job": "2" });
+  expect(await released(tampered, {})).toEqual({ "ci/job": ["1", "2"] });
+});
+
+test("a folder that was free, then protected, is code from what the policy listed", async () => {
+  const between = policy({ id: SECOND, guarded: ["src"], protected: ["ci"] });
+  const records = [
+    policyRecord(between, [narrow]),
+    policyRecord(policy({ id: THIRD }), [between], { base: base.id }),
+  ];
+  expect(await toSign(fromNarrow(base, { "ci/job": "2" }, ...records))).toEqual({
+    "ci/job": [null, "2"],
+  });
+});
+
+test("a path turns at the edit that turns it, whatever edits follow", async () => {
+  const unrelated = policyRecord(policy({ id: THIRD }), [wide]);
+  const signed = vouch(edit("ci/job", "1", "2"), { under: wide });
+  expect(await refused(fromNarrow(base, { "ci/job": "2" }, widening(), unrelated, signed))).toEqual(
+    [],
+  );
+});
+
+test("a rename's source starts as the target has it, though it has stopped being code", async () => {
+  const narrowing = policyRecord(policy({ id: SECOND, guarded: ["src"] }), [policy()], {
+    base: base.id,
+  });
+  const records = [narrowing, vouch(rename("ci/job", "src/job", "2"))];
+  expect(
+    await refused(
+      land(commit(base, { "ci/job": "2" }), { "ci/job": null, "src/job": "2" }, records),
+    ),
+  ).toEqual([]);
+});

@@ -1,0 +1,136 @@
+import { expect, test } from "vitest";
+import {
+  followPolicyEdits,
+  joinedBy,
+  takesAuthority,
+  unkeptApprovals,
+} from "../../lib/judge/coverage/policy-edits.ts";
+import { approval, policy, policyRecord, ROOT, signer, trust, unsigned } from "../core/facts.ts";
+import { vouch } from "./history.ts";
+
+const start = policy();
+const version = (number, settings = {}) => policy({ id: `policy-0000000${number}`, ...settings });
+const [one, two, three] = [version(1), version(2), version(3)];
+
+function follow(policyRecords, trustAfter = undefined) {
+  const { chain, strays } = followPolicyEdits({
+    root: ROOT,
+    policy: start,
+    policyRecords,
+    trustAfter,
+  });
+  const numberOf = (id) => Number(id.at(-1));
+  return { chain: chain.map(({ policy }) => numberOf(policy.id)), strays: strays.map(numberOf) };
+}
+
+test("each policy edit needs an approval under the policy before it", () => {
+  const withEve = version(1, { people: ["eve"] });
+  const records = (by) => [
+    policyRecord(two, [withEve], { by: ["eve"] }),
+    policyRecord(withEve, [start], { by }),
+  ];
+  expect(follow([], trust(one))).toEqual({ chain: [0], strays: [] });
+  expect(follow(records(["eve"])).chain).toEqual([0]);
+  expect(follow(records(["ada"]), trust(start, withEve, two))).toEqual({
+    chain: [0, 1, 2],
+    strays: [],
+  });
+});
+
+test("the tree must say the policy that is reached, with no loose end", () => {
+  const [first, forged] = [policyRecord(one, [start]), policyRecord(two, [one], { by: ["eve"] })];
+  expect(
+    follow([first, forged], { ...trust(start, one), latest: [one.id, two.id] }).strays,
+  ).toEqual([2]);
+  expect(follow([first, forged], { ...trust(start, two), latest: [] }).strays).toEqual([2]);
+  expect(follow([first], trust(start, three)).strays).toEqual([3]);
+  expect(follow([first], trust(start, one)).strays).toEqual([]);
+});
+
+test("two edits at once are joined by a third", () => {
+  const forks = [policyRecord(one, [start]), policyRecord(two, [start])];
+  expect(follow(forks, { ...trust(start, one, two), latest: [one.id, two.id] })).toEqual({
+    chain: [0, 2],
+    strays: [1],
+  });
+  const joined = [...forks, policyRecord(three, [two, one])];
+  expect(follow(joined, trust(start, one, two, three))).toEqual({ chain: [0, 2, 3], strays: [] });
+
+  const forged = [
+    forks[0],
+    policyRecord(two, [start], { by: ["eve"] }),
+    policyRecord(three, [two, one]),
+  ];
+  expect(follow(forged, trust(start, one, three))).toEqual({ chain: [0, 1, 3], strays: [] });
+});
+
+test("whoever one fork removes does not return by joining it to their own", () => {
+  const removal = version(1, { people: ["bob"] });
+  const harmless = version(4);
+  const join = (by) => policyRecord(three, [two, harmless], { by });
+  const forks = (fields) => [
+    policyRecord(removal, [start], fields),
+    policyRecord(harmless, [removal], { by: ["bob"], keeps: [] }),
+    policyRecord(two, [start]),
+  ];
+  const after = trust(start, removal, harmless, two, three);
+  const removes = { by: ["bob"], keeps: [] };
+  expect(follow([...forks(removes), join(["ada"])], after).strays).toEqual([3]);
+  expect(follow([...forks(removes), join(["ada", "bob"])], after).strays).toEqual([]);
+
+  expect(follow([...forks(removes), join(["ada"])]).chain).toEqual([0, 2, 3]);
+
+  // Bob's signature on something else is no help, and an edit that nobody approved removes nobody.
+  const mixed = join(["ada"]);
+  mixed.approvals.push(approval(three.id, [{ ...mixed.grant, message: "Other" }], { by: "bob" }));
+  expect(follow([...forks(removes), mixed], after).strays).toEqual([3]);
+  expect(
+    follow([...forks({ by: ["eve"], keeps: [] }), join(["ada"])], trust(start, two, three)).strays,
+  ).toEqual([]);
+  expect(follow([...forks({ by: ["bob"] }), join(["ada"])], after).strays).toEqual([]);
+});
+
+test("a signer may remove themselves", () => {
+  const removal = version(1, { people: ["bob"] });
+  const records = [
+    policyRecord(removal, [start], { keeps: [] }),
+    policyRecord(two, [removal], { by: ["bob"] }),
+  ];
+  expect(follow(records, trust(start, removal, two))).toEqual({ chain: [0, 1, 2], strays: [] });
+});
+
+test("records that name each other in a ring are each met once", () => {
+  const records = [policyRecord(one, [two, start]), policyRecord(two, [one])];
+  const byId = new Map(records.map((record) => [record.id, record]));
+  expect(joinedBy(records[0].grant, byId, new Set())).toEqual(records.toReversed());
+  expect(joinedBy(undefined, byId, new Set())).toEqual([]);
+  expect(follow(records).chain).toEqual([0, 1, 2]);
+});
+
+test.each([
+  [true, { people: ["ada"] }],
+  [true, { people: ["ada", signer("bob", { validBefore: 1 })] }],
+  [true, { gates: { result: { required: 2 } } }],
+  [true, { require_touch: true }],
+  [true, { require_pin: true }],
+  [false, { people: ["cy", "bob", "ada"], checks: ["make"] }],
+])("takes authority is %s for %j", (takes, settings) => {
+  expect(takesAuthority(start, version(1, settings))).toBe(takes);
+});
+
+test("an approval on the target is unkept until some edit lists it", () => {
+  const [adas, bobs, eves] = ["ada", "bob", "eve"].map((name) => vouch([], { by: [name] }));
+  const [{ digest }] = adas.approvals;
+  adas.approvals.push(unsigned(approval(adas.id, [{ gate: "vouch" }])));
+  const removal = version(1, { people: ["bob"] });
+  const unkept = (...edits) =>
+    unkeptApprovals([adas, bobs, eves], ROOT, [{ policy: start }, ...edits]);
+  const keeping = (policy, ...keeps) => ({ policy, grant: { keeps } });
+
+  expect(unkept(keeping(removal))).toEqual([{ record: adas, digests: [digest] }]);
+  expect(unkept(keeping(removal, digest))).toEqual([]);
+  expect(unkept(keeping(removal), keeping(removal, digest))).toEqual([]);
+  expect(unkept(keeping(start, digest), keeping(removal))).toHaveLength(1);
+  // Format 1 had no such list.
+  expect(unkept({ policy: removal, grant: {} })).toEqual([]);
+});

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { refUnambiguous } from "../../lib/judge/rules/ref-unambiguous.ts";
+import { messagesOf, outline } from "../core/facts.ts";
+
+const TARGETS = ["refs/heads/main", "refs/heads/caf\u00e9"];
+const [SHA1, SHA256] = ["a".repeat(40), "a".repeat(64)];
+const refs = (names) => names.split(" ").map((name) => `refs/${name}`);
+
+test.each([
+  ["the target, refs/heads/main", "tags/main heads/MAIN main tags/fork/main"],
+  ["the target, refs/heads/main", "heads/origin/main heads/upstream/main heads/heads/main"],
+  ["the target, refs/heads/caf\u00e9", "heads/cafe\u0301"],
+  [
+    "another ref",
+    `heads/refs/x heads/HEAD heads/ORIG_HEAD heads/CHERRY_PICK_HEAD heads/${SHA1} heads/${SHA256}`,
+  ],
+  ["another ref", `tags/refs/x tags/heads/x tags/origin/x tags/origin tags/${SHA1} tags/${SHA256}`],
+  ["another ref", "tags/HEAD tags/CHERRY_PICK_HEAD upstream"],
+  ["one object in place of another", `replace/${SHA1}`],
+])("refused as %s: %s", (reason, names) => {
+  for (const ref of refs(names)) {
+    const findings = refUnambiguous(ref, TARGETS);
+    expect(messagesOf(findings), ref).toEqual([expect.stringContaining(reason)]);
+    expect(outline(findings)).toEqual(["ref-unambiguous > agent"]);
+  }
+});
+
+test.each([
+  "heads/main heads/ada/main heads/origin heads/upstream/x heads/ahead heads/heading heads/x/refs/y",
+  "tags/v1 tags/domain tags/ahead tags/originals tags/x/refs/y notes/commits notes/refs/heads/main",
+  "remotes/origin/main remotes/origin/HEAD remotes/main",
+])("accepted: %s", (names) => {
+  for (const ref of refs(names)) expect(refUnambiguous(ref, TARGETS), ref).toEqual([]);
+});

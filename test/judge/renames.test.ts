@@ -1,0 +1,205 @@
+import { expect, test } from "vitest";
+import { editsIn, groupsOf, renamesIn } from "../../lib/judge/coverage/edits.ts";
+import { edit, lines, policy, trust } from "../core/facts.ts";
+import {
+  audit,
+  commit,
+  firstCommit,
+  keyOf,
+  land,
+  manifestIn,
+  refused,
+  rename,
+  result,
+  toSign,
+  vouch,
+} from "./history.ts";
+
+const [OLD, NEW] = [lines("a b c d e f g h"), lines("a B c d e f g h")];
+const base = firstCommit({ a: OLD });
+const edited = (fields = {}) => result(edit("a", OLD, NEW), { base, ...fields });
+const moved = (onto, from, to, fields = {}) =>
+  commit(onto, { [from]: null, [to]: OLD }, vouch(rename(from, to, OLD), fields));
+
+test("a rename carries what the target has, and its source must be covered", async () => {
+  const renamed = vouch(rename("a", "b", OLD));
+  expect(await refused(land(base, { a: null, b: OLD }, [renamed]))).toEqual([]);
+  expect(await refused(land(commit(base, { a: NEW }), { a: null, b: NEW }, [renamed]))).toEqual([]);
+  expect(await toSign(land(base, { b: OLD }, [renamed]))).toEqual({ a: [null, OLD] });
+
+  // The screen showed a bare rename of a file that the target never had.
+  const smuggled = vouch(rename("x", "y", "payload\n"));
+  const coverage = await land(base, { y: "payload\n" }, [smuggled]);
+  expect(await toSign(coverage)).toEqual({ x: [null, null], y: [null, "payload\n"] });
+  expect(coverage.conflicts).toEqual({ x: [keyOf(smuggled)], y: [keyOf(smuggled)] });
+  const repair = vouch(edit("y", null, "payload\n"), { supersedes: { y: [keyOf(smuggled)] } });
+  expect(await refused(land(base, { y: "payload\n" }, [smuggled, repair]))).toEqual([]);
+});
+
+test("a rename out of an unguarded folder covers nothing, and one into it is a removal", async () => {
+  const facts = { policy: policy({ guarded: ["a"] }) };
+  const free = firstCommit({ free: OLD });
+  expect(
+    await refused(land(free, { free: null, a: OLD }, [vouch(rename("free", "a", OLD))], facts)),
+  ).toEqual(["a"]);
+  expect(
+    await refused(land(base, { a: null, free: "any" }, [vouch(rename("a", "free", OLD))], facts)),
+  ).toEqual([]);
+  expect(
+    await refused(land(base, { free: OLD }, [vouch(rename("a", "free", OLD))], facts)),
+  ).toEqual(["a"]);
+});
+
+test("a rename overwrites nothing", async () => {
+  const target = commit(base, { b: "theirs\n" });
+  expect(await refused(land(target, { a: null, b: OLD }, [vouch(rename("a", "b", OLD))]))).toEqual([
+    "a",
+    "b",
+  ]);
+});
+
+test("a file that names a source which is not removed is only an addition", async () => {
+  const copied = edit("b", null, OLD, { from: "a" });
+  expect(await refused(land(base, { b: OLD }, [vouch(copied)]))).toEqual([]);
+  expect(
+    await refused(land(base, { a: NEW, b: OLD }, [vouch([edit("a", OLD, NEW), copied])])),
+  ).toEqual([]);
+});
+
+test("an edit follows a rename that arrives with it, in either order", async () => {
+  const files = { a: null, b: NEW };
+  expect(await refused(land(base, files, [edited(), vouch(rename("a", "b", OLD))]))).toEqual([]);
+  const renamed = vouch(rename("a", "b", OLD));
+  const after = result(edit("a", OLD, NEW, { after: [keyOf(renamed)] }));
+  const coverage = await land(base, files, [renamed, after]);
+  expect(coverage.uncovered).toEqual([]);
+  expect(coverage.latest).toEqual({ a: [keyOf(renamed), keyOf(after)], b: [keyOf(renamed)] });
+});
+
+test("an edit follows the signed renames that the target has gained", async () => {
+  const target = moved(moved(base, "a", "b"), "b", "c");
+  expect(await refused(land(target, { c: NEW }, [edited()]))).toEqual([]);
+  expect(await refused(land(target, { c: NEW }, [edited({ base: undefined })]))).toEqual([
+    "a",
+    "c",
+  ]);
+  expect(await refused(land(target, { c: NEW }, [edited({ base: commit(base) })]))).toEqual([
+    "a",
+    "c",
+  ]);
+  expect(await refused(land(commit(base, { a: null, b: OLD }), { b: NEW }, [edited()]))).toEqual([
+    "a",
+    "b",
+  ]);
+  expect(
+    await refused(land(moved(base, "a", "b", { by: ["eve"] }), { b: NEW }, [edited()])),
+  ).toEqual(["a", "b"]);
+});
+
+test("a rename on the target is weighed by the policy that it was signed under", async () => {
+  const [then, now] = [policy(), policy({ id: "policy-00000001", people: ["bob"] })];
+  const [target, signed] = [moved(base, "a", "b"), edited({ by: "bob", under: now })];
+  expect(
+    await refused(
+      land(target, { b: NEW }, [signed], { policy: now, trustAfter: trust(then, now) }),
+    ),
+  ).toEqual([]);
+  expect(await refused(land(target, { b: NEW }, [signed], { policy: now }))).toEqual(["a", "b"]);
+});
+
+test("an edit does not follow another file's rename, even within its group", async () => {
+  const twins = firstCommit({ a: OLD, twin: OLD });
+  const target = moved(commit(twins, { a: "rewritten\n" }), "twin", "b");
+  expect(await refused(land(target, { b: NEW }, [edited({ base: twins })]))).toEqual(["a", "b"]);
+
+  const rotated = [vouch(rename("twin", "b", OLD)), vouch(rename("a", "twin", OLD)), edited()];
+  expect(await refused(land(twins, { a: null, twin: OLD, b: NEW }, rotated))).toEqual([
+    "b",
+    "twin",
+  ]);
+});
+
+test("a new file does not follow the rename of an earlier one", async () => {
+  const target = commit(moved(base, "a", "b"), { a: "theirs\n", b: null });
+  expect(await refused(land(target, { b: NEW }, [vouch(edit("a", null, NEW), { base })]))).toEqual([
+    "a",
+    "b",
+  ]);
+});
+
+test("two signers may make the same rename, and a name may come back", async () => {
+  const [there, back] = [vouch(rename("a", "b", OLD)), vouch(rename("b", "a", OLD))];
+  expect(
+    await refused(land(base, { a: null, b: NEW }, [there, vouch(rename("a", "b", OLD, NEW))])),
+  ).toEqual([]);
+  expect(await toSign(land(base, { a: NEW }, [there, back]))).toEqual({ a: [OLD, NEW] });
+});
+
+test("only the edits of a path must be superseded for it", async () => {
+  const renamed = vouch(rename("a", "b", OLD));
+  const stale = vouch(edit("b", "unknown\n", "other\n"));
+  const { conflicts } = await land(base, { a: null, b: "other\n" }, [renamed, stale]);
+  expect(conflicts).toEqual({ a: [keyOf(renamed)], b: [keyOf(renamed), keyOf(stale)] });
+});
+
+test("a result follows only if it passed the checks for the new name", async () => {
+  const payments = { run: "npm run audit", paths: ["pay"] };
+  const facts = { policy: policy({ checks: ["npm test", payments] }) };
+  const [target, files] = [moved(base, "a", "pay/a"), { "pay/a": NEW }];
+  const coverage = await land(target, files, [edited()], facts);
+  expect(await toSign(coverage)).toEqual({ a: [null, null], "pay/a": [OLD, NEW] });
+
+  expect(
+    await refused(land(target, files, [edited({ checks: ["npm test", payments] })], facts)),
+  ).toEqual([]);
+  expect(await refused(land(target, files, [vouch(edit("a", OLD, NEW), { base })], facts))).toEqual(
+    [],
+  );
+  expect(await refused(audit(target, commit(target, files, edited()), facts))).toEqual([]);
+});
+
+test("in format 1, a file that moved unchanged is a rename, if only one could be its source", async () => {
+  const inFormat1 = (...edits) => [vouch(edits, { format: 1 })];
+  const [gone, added] = [edit("a", OLD, null), edit("b", null, OLD)];
+  const others = [edit("c", "other", null), edit("d", OLD, "other")];
+  const sources = (...edits) =>
+    editsIn(manifestIn(inFormat1(...edits)[0])).map(
+      ({ source, delta }) => `${source}>${delta.path}`,
+    );
+  expect(sources(gone, added, ...others)).toEqual(["a>b", "c>c", "d>d"]);
+  expect(sources(gone, added, edit("c", OLD, null))).toEqual(["a>a", "b>b", "c>c"]);
+  expect(sources(gone, edit("b", "other", OLD))).toEqual(["a>a", "b>b"]);
+
+  const late = vouch(edit("a", `${OLD}i\n`, `${NEW}i\n`));
+  const target = commit(base, { a: null, b: OLD }, ...inFormat1(gone, added));
+  expect(await refused(land(target, { b: NEW }, [edited()]))).toEqual([]);
+  expect(await refused(land(base, { a: null, b: NEW }, [...inFormat1(gone, added), late]))).toEqual(
+    [],
+  );
+});
+
+test("hunks land on a file that an arriving rename has moved", async () => {
+  const records = [vouch(rename("a", "b", OLD)), vouch(edit("b", `${OLD}i\n`, `${NEW}i\n`))];
+  expect(await refused(land(base, { a: null, b: NEW }, records))).toEqual([]);
+});
+
+test("a name that a file only passed through is no gap", async () => {
+  const target = moved(moved(base, "a", "b"), "b", "c");
+  expect(
+    await refused(land(target, { c: "x" }, [vouch(edit("a", "unknown", "x"), { base })])),
+  ).toEqual(["a", "c"]);
+});
+
+test("renames join paths into groups, each path once", () => {
+  const records = [
+    vouch(rename("a", "b", OLD)),
+    vouch(rename("b", "a", OLD)),
+    vouch(edit("c", OLD, NEW)),
+  ];
+  const edits = records.map(manifestIn).flatMap(editsIn);
+  expect(renamesIn(edits)).toEqual([
+    ["a", "b"],
+    ["b", "a"],
+  ]);
+  expect(groupsOf(["d"], edits).map(({ paths }) => paths)).toEqual([["d"], ["a", "b"], ["c"]]);
+});

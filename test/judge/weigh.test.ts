@@ -1,0 +1,275 @@
+// Which policy weighs an approval, and what it asks.
+import { expect, test } from "vitest";
+import { codeApprovals } from "../../lib/judge/coverage/signed-manifests.ts";
+import { approved, changeAt, started, withEntry } from "../core/changes.ts";
+import {
+  approval,
+  blob,
+  edit,
+  jsonBlob,
+  lines,
+  policy,
+  policyRecord,
+  ROOT,
+  record,
+  SIGNING_TIME,
+  signer,
+  unsigned,
+} from "../core/facts.ts";
+import { PLANNED, QUICK, withStage } from "../core/workflows.ts";
+import {
+  firstCommit,
+  flawsIn,
+  keyOf,
+  land,
+  manifestIn,
+  refused,
+  result,
+  toSign,
+  vouch,
+} from "./history.ts";
+
+const base = firstCommit({ a: "old\n" });
+const EDIT = edit("a", "old\n", "new\n");
+const arrive = (records, facts = {}) => land(base, { a: "new\n" }, [records].flat(), facts);
+const flawOf = async (signed, facts = {}) => (await arrive(signed, facts)).manifests[0].flaw;
+const later = (settings) => policy({ id: "policy-00000001", ...settings });
+const codeUnder = async (settings, signed) =>
+  (await flawOf(signed, { policy: later(settings) }))?.code;
+const withQuick = (entry) => ({ files: { ".skill/workflows/quick.yaml": entry } });
+
+test("an old fork point brings back no removed key", async () => {
+  const [signed, facts] = [result(EDIT), { policy: later({ people: ["bob"] }) }];
+  const coverage = await arrive(signed, facts);
+  expect(coverage.manifests[0]).toMatchObject({
+    people: [],
+    flaw: { code: "signer", text: "its key is not among the policy's signers" },
+  });
+  expect(await toSign(coverage)).toEqual({ a: ["old\n", "new\n"] });
+  expect(coverage.conflicts).toEqual({ a: [keyOf(signed)] });
+
+  const repair = vouch(EDIT, { by: ["bob"], supersedes: coverage.conflicts });
+  expect(await refused(arrive([signed, repair], facts))).toEqual([]);
+  expect(await flawsIn(arrive(signed, { newerPolicy: facts.policy }))).toEqual(["signer"]);
+});
+
+test("an approval that does not count is superseded even where its code is gone", async () => {
+  const forged = [vouch(EDIT, { by: ["eve"] }), vouch(EDIT, { by: ["eve"] })];
+  const coverage = await land(base, {}, forged);
+  expect(await toSign(coverage)).toEqual({ a: ["old\n", "old\n"] });
+  expect(coverage.conflicts).toEqual({ a: forged.map(keyOf) });
+  expect(coverage.mismatches).toEqual({});
+  expect(await refused(land(base, {}, forged, { policy: policy({ guarded: ["b"] }) }))).toEqual([]);
+});
+
+test("the signers must be enough, and agree", async () => {
+  const facts = { policy: policy({ gates: { result: { required: 2 } } }) };
+  expect(await flawOf(vouch(EDIT), facts)).toEqual({
+    code: "awaits-signers",
+    text: "it has 1 of the 2 approvals it needs",
+  });
+
+  const both = vouch(EDIT, { by: ["ada", "bob"] });
+  const another = approval(both.id, [{ gate: "vouch", manifest: [] }]);
+  const { manifests, uncovered } = await arrive(
+    { ...both, approvals: [another, ...both.approvals] },
+    facts,
+  );
+  expect(uncovered).toEqual([]);
+  expect(manifests[0].people).toEqual(["bob", "ada"]);
+});
+
+test("a key must still be valid when its approval arrives", async () => {
+  const expiring = policy({ people: [signer("ada", { validBefore: SIGNING_TIME + 10 })] });
+  expect(await flawOf(vouch(EDIT), { policy: expiring, now: SIGNING_TIME + 5 })).toBeUndefined();
+  expect(await flawOf(vouch(EDIT), { policy: expiring, now: SIGNING_TIME + 20 })).toEqual({
+    code: "signer",
+    text: "its key is outside its validity window",
+  });
+});
+
+test("only a vouch or a finished change of this repository covers code", async () => {
+  const signed = approved(changeAt("review"), "result");
+  const id = "vouch-1234abcd";
+  const records = [
+    withEntry(signed, "abandon", "abandoned"),
+    record(id, [approval(id, [{ gate: "vouch", manifest: [EDIT] }], { repository: "other" })]),
+    record(id, [approval(id, [{ gate: "result", manifest: [EDIT] }])]),
+  ];
+  for (const one of records) {
+    expect(codeApprovals(one, ROOT)).toEqual([]);
+    expect(await arrive(one)).toMatchObject({ manifests: [], uncovered: [EDIT] });
+    expect(await arrive(one, { past: true })).toMatchObject({ manifests: [] });
+  }
+  const bare = record(id, [unsigned(approval(id, [{ gate: "vouch", manifest: [EDIT] }]))]);
+  expect(await flawOf(bare)).toEqual({ code: "signer", text: "it is not signed" });
+});
+
+test("a key names the very grant, wherever its signer stood", () => {
+  const signed = result(EDIT);
+  const [{ statement }] = signed.approvals;
+  const regranted = (fields) => {
+    const gates = [{ ...statement.gates[0], ...fields }];
+    return keyOf({ ...signed, approvals: [approval(signed.id, gates)] });
+  };
+  expect(manifestIn(signed)).toMatchObject({ id: signed.id, name: signed.state.name });
+  expect(regranted({ base: "elsewhere" })).toBe(keyOf(signed));
+  expect(regranted({ manifest: [] })).not.toBe(keyOf(signed));
+});
+
+test("a withdrawal binds once it is in an open journal on either side", async () => {
+  const signed = result(EDIT);
+  const reopened = (change) => withEntry(change, "reopen", "write", { voids: ["result"] });
+  expect(await flawsIn(arrive(signed, { open: [started(), reopened(signed)] }))).toEqual([
+    "withdrawn",
+  ]);
+  expect(await flawsIn(arrive(signed, { open: [reopened(signed)], past: true }))).toEqual([
+    "withdrawn",
+  ]);
+  expect(await flawsIn(arrive(signed, { open: [signed, reopened(changeAt("done"))] }))).toEqual([
+    undefined,
+  ]);
+});
+
+test("the workflow must still exist, with no gate that the change lacks", async () => {
+  const gated = withStage(QUICK, "review", { gates: [{ id: "result" }, { id: "security" }] });
+  const signed = result(EDIT);
+  expect(await codeUnder(withQuick(undefined), signed)).toBe("workflow");
+  expect(await codeUnder(withQuick(jsonBlob(gated)), signed)).toBe("workflow");
+  expect(
+    await codeUnder(withQuick(jsonBlob({ ...QUICK, description: "Reworded" })), signed),
+  ).toBeUndefined();
+  expect(
+    await codeUnder(withQuick(jsonBlob(QUICK)), result(EDIT, { workflow: gated })),
+  ).toBeUndefined();
+  expect(await codeUnder(withQuick(blob("null")), signed)).toBeUndefined();
+  expect(await codeUnder(withQuick(undefined), vouch(EDIT))).toBeUndefined();
+});
+
+test("a result must have passed every check that the policy now demands of its paths", async () => {
+  const checks = ["npm test", { run: "npm run lint", paths: ["a"] }, { run: "make", paths: ["b"] }];
+  expect(await codeUnder({ checks }, result(EDIT))).toBe("demands");
+  expect(await codeUnder({}, result(EDIT, { checks: undefined }))).toBe("demands");
+  expect(
+    await codeUnder({ checks }, result(EDIT, { checks: ["npm test", "npm run lint"] })),
+  ).toBeUndefined();
+  expect(await codeUnder({ checks }, vouch(EDIT))).toBeUndefined();
+});
+
+test("the policy that a result names is not asked again, and an audit makes no demands", async () => {
+  const strict = later({ checks: ["make"] });
+  expect(await refused(arrive(result(EDIT, { under: strict }), { policy: strict }))).toEqual([]);
+  expect(await refused(arrive(result(EDIT), { policy: strict, past: true }))).toEqual([]);
+});
+
+test("a limited change must fit the present limits, less what is generated", async () => {
+  const limits = { limits: { quick_files: 2, quick_lines: 10 } };
+  const [two, three] = [
+    [EDIT, edit("b", null, "x")],
+    [EDIT, edit("b", null, "x"), edit("c", null, "x")],
+  ];
+  expect(await codeUnder(limits, result(two, { lines: 10 }))).toBeUndefined();
+  expect(await codeUnder(limits, result(two, { lines: 11 }))).toBe("demands");
+  expect(await codeUnder(limits, result(three))).toBe("demands");
+  expect(await codeUnder({ ...limits, generated: ["c"] }, result(three))).toBeUndefined();
+  expect(await codeUnder(limits, result(three, { workflow: PLANNED }))).toBeUndefined();
+});
+
+test("a file that was folded on the screen must still be called generated", async () => {
+  for (const signed of [result(EDIT, { folded: ["a"] }), vouch(EDIT, { folded: ["a"] })]) {
+    expect(await codeUnder({ generated: [] }, signed)).toBe("demands");
+    expect(await codeUnder({ generated: ["a"] }, signed)).toBeUndefined();
+  }
+});
+
+test("a new signer's approval counts under the arriving policy that it names", async () => {
+  const joined = later({ people: ["ada", "cy"] });
+  const edit = policyRecord(joined, [policy()]);
+  const [named, unnamed] = [
+    vouch(EDIT, { by: ["cy"], under: joined }),
+    vouch(EDIT, { by: ["cy"] }),
+  ];
+  expect(await refused(arrive([edit, named]))).toEqual([]);
+  expect(await refused(arrive([edit, named], { newerPolicy: policy() }))).toEqual([]);
+  expect(await refused(arrive(named))).toEqual(["a"]);
+  expect(await refused(arrive([edit, unnamed]))).toEqual(["a"]);
+
+  // An audit cannot know which was in force.
+  expect(await refused(arrive([edit, unnamed], { past: true }))).toEqual([]);
+  expect(
+    await flawsIn(arrive([edit, vouch(EDIT, { by: ["bob"], under: joined })], { past: true })),
+  ).toEqual(["signer"]);
+});
+
+test("an audit reports the flaw under the policy that is named, and stops at the first that accepts", async () => {
+  const pair = policy({ gates: { vouch: { required: 2 } } });
+  const without = policyRecord(later({ people: ["bob"] }), [pair]);
+  expect(await flawsIn(arrive([without, vouch(EDIT)], { policy: pair, past: true }))).toEqual([
+    "awaits-signers",
+  ]);
+
+  const renamed = policyRecord(
+    later({ people: [{ ...signer("ada"), principals: ["lovelace"] }] }),
+    [policy()],
+  );
+  const { manifests } = await arrive([renamed, vouch(EDIT)], { past: true });
+  expect(manifests[0].people).toEqual(["ada"]);
+});
+
+test("an edit that takes a signer's authority keeps only the approvals that it lists", async () => {
+  const signed = vouch(EDIT);
+  const removal = (keeps) => policyRecord(later({ people: ["bob"] }), [policy()], { keeps });
+  for (const past of [false, true]) {
+    expect(await flawsIn(arrive([removal([]), signed], { past }))).toEqual(["signer"]);
+    expect(
+      await refused(arrive([removal([signed.approvals[0].digest]), signed], { past })),
+    ).toEqual([]);
+    expect(await refused(arrive([removal([]), vouch(EDIT, { by: ["bob"] })], { past }))).toEqual(
+      [],
+    );
+  }
+});
+
+test("the approvals that are kept must be enough by themselves", async () => {
+  const gates = { vouch: { required: 2 } };
+  const signed = vouch(EDIT, { by: ["ada", "bob", "cy"] });
+  const [ada, bob] = signed.approvals.map(({ digest }) => digest);
+  const before = policy({ gates, people: ["ada", "bob", "cy"] });
+  const keeping = (...keeps) =>
+    arrive([policyRecord(later({ gates, people: ["dee"] }), [before], { keeps }), signed], {
+      policy: before,
+    });
+  expect(await flawsIn(keeping(ada))).toEqual(["signer"]);
+  expect((await keeping(ada, bob)).manifests).toMatchObject([
+    { people: ["bob", "ada"], flaw: undefined },
+  ]);
+});
+
+test("a result is not asked for checks again because its hunks have to be placed", async () => {
+  const [text, strict] = [lines("a b c d e"), later({ checks: ["make"] })];
+  const signed = result(edit("a", text, text.replace("a", "A")), { under: strict });
+  const target = firstCommit({ a: `${text}f\n` });
+  expect(
+    await refused(land(target, { a: lines("A b c d e f") }, [signed], { policy: strict })),
+  ).toEqual([]);
+});
+
+test("only a loss of authority after the policy that is named can void an approval", async () => {
+  const [without, back] = [later({ people: ["bob"] }), policy({ id: "policy-00000002" })];
+  const edits = [
+    policyRecord(without, [policy()], { keeps: [] }),
+    policyRecord(back, [without], { by: ["bob"] }),
+  ];
+  expect(await refused(arrive([...edits, vouch(EDIT, { under: back })]))).toEqual([]);
+  expect(await refused(arrive([...edits, vouch(EDIT)]))).toEqual(["a"]);
+});
+
+test("an approval that lacks signers says so, whatever later edits do", async () => {
+  const pair = policy({ gates: { vouch: { required: 2 } } });
+  const removal = policyRecord(policy({ id: "policy-00000002", people: ["bob"] }), [later()], {
+    keeps: [],
+  });
+  expect(
+    await flawsIn(arrive([policyRecord(later(), [pair]), removal, vouch(EDIT)], { policy: pair })),
+  ).toEqual(["awaits-signers"]);
+});
