@@ -73,7 +73,7 @@ test("blocking questions are asked one at a time, the most important first", () 
   ];
   const asked = (...questions) => withQuestions(asking(), ...questions);
   expect(outline(blockers("question-answered", asked(...all)))).toEqual([
-    "question-answered .skill/changes/csv/spec.json > human git-skill advance",
+    "question-answered .skill/changes/csv/spec.json > human git-skill answer",
   ]);
   expect(blockers("question-answered", asked(...all))).toMatchObject(
     saying('"high" has no answer (2 more'),
