@@ -52,6 +52,12 @@ export const withFiles = (change, files) =>
   withParts(change, { attached: { ...change.attached, ...files } });
 export const withApprovals = (change, ...more) =>
   withParts(change, { approvals: [...change.approvals, ...more] });
+/** As 0.1.0 would have started it. */
+export function untraced(change) {
+  const [first, ...later] = change.state.journal;
+  return withState(change, { journal: [{ ...first, traced: undefined }, ...later] });
+}
+
 export const withRequest = (change, gate, paths) =>
   withParts(change, { requests: { ...change.requests, [gate]: { paths, reason: "Needed" } } });
 
@@ -70,7 +76,9 @@ export function started(workflow = QUICK, name = "csv") {
     workflow: workflow.name,
     workflow_blob: oidOf(jsonBlob(workflow)),
     stage,
-    journal: [{ event: "start", stage, at: nextMoment(), baseline: writes && "baseline" }],
+    journal: [
+      { event: "start", stage, at: nextMoment(), traced: true, baseline: writes && "baseline" },
+    ],
   };
   const values = { "spec.json": SPEC, "todo.md": TODO };
   return assemble({ state, workflow, values, approvals: [], evidence: [], requests: {} });

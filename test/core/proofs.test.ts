@@ -112,6 +112,12 @@ test.each([
   ],
   ["spec.json", { decisions: { goal: { selected: ["a"] } } }, "selects nothing for limits"],
   ["todo.md", { ...TODO, items: [] }, "has no item"],
+  ["todo.md", { ...TODO, items: [{ text: "TBD #rows" }] }, 'the placeholder "TBD"'],
+  [
+    "spec.json",
+    { decisions: { ...SPEC.decisions, goal: { selected: ["a", "TODO"] } } },
+    "the placeholder",
+  ],
   ["todo.md", { ...TODO, scope: [] }, "has no scope"],
 ])("%s as %j is incomplete: %s", (file, value, gap) => {
   const change = file === "spec.json" ? asking() : planning();
@@ -258,9 +264,10 @@ test.each([
     { files: ["src/../a", ".skill/changes/a", "ci/job", "free/a"] },
     "scope: src/../a, .skill/changes/a, ci/job.",
   ],
+  [{ files: ["!lib", "{src,lib}/a", "{src/a,src/b}"] }, "scope: {src,lib}/a."],
   [{ depends_on: ["z"] }, "unknown task z"],
 ])("a task with %j is unsound: %s", (fields, ...problems) => {
-  const rules = { protected: ["ci"], guarded: ["src", "lib"] };
+  const rules = { protected: ["ci"], guarded: ["**", "!free"] };
   expect(
     blockers("plan-valid", withPlan({ tasks: [{ ...TASK, ...fields }] }), { rules }),
   ).toMatchObject(saying(...problems));

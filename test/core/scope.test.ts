@@ -1,13 +1,23 @@
 import { expect, test } from "vitest";
+import { rulingGate } from "../../lib/workflow/policy.ts";
 import {
   approvedChecks,
   pendingRequests,
   presentScope,
   requestedScope,
+  scopeGateOf,
 } from "../../lib/workflow/scope.ts";
-import { approved, CODE, started, withArtifact, withEntry, withRequest } from "./changes.ts";
+import {
+  approved,
+  CODE,
+  started,
+  untraced,
+  withArtifact,
+  withEntry,
+  withRequest,
+} from "./changes.ts";
 import { edit, policy, trust } from "./facts.ts";
-import { PLANNED, TODO } from "./workflows.ts";
+import { PLANNED, TODO, withStage } from "./workflows.ts";
 
 const PATHS = ["src/a", "lib/a", "docs/a", "specs/csv/a"];
 const inScope = (change) => PATHS.filter(presentScope(change, trust()));
@@ -57,4 +67,20 @@ test("the checks are the policy's and the change's, once each, where their paths
     checks[1],
     checks[2],
   ]);
+});
+
+test("a request follows the rule of the last gate that approved the scope", () => {
+  const gates = [
+    { id: "first", subjects: ["todo.md"] },
+    { id: "work", subjects: ["spec.json", "todo.md"] },
+    { id: "strategy" },
+  ];
+  const again = { gates: [{ id: "result", subjects: ["todo.md"] }] };
+  const change = started(withStage(withStage(PLANNED, "plan", { gates }), "review", again));
+  expect([change, untraced(change), started()].map(scopeGateOf)).toEqual([
+    "work",
+    undefined,
+    undefined,
+  ]);
+  expect(["scope-1", "goal"].map((gate) => rulingGate(gate, "work"))).toEqual(["work", "goal"]);
 });
