@@ -1,4 +1,5 @@
-// npm run bench -- [--seed N] [--small] [--no-peers] [--keep FOLDER] [everyday|verifying|ranges|extremes|watching]...
+// npm run bench -- [--seed N] [--small] [--no-peers] [--keep FOLDER] [everyday|verifying|ranges|extremes|watching|reading]...
+
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -8,6 +9,7 @@ import { benchEveryday } from "./everyday.ts";
 import { benchExtremes } from "./extremes.ts";
 import { generate } from "./generate.ts";
 import { installPeers } from "./peers.ts";
+import { benchReading } from "./reading.ts";
 import { Shell } from "./shell.ts";
 import { benchRanges, benchVerifying } from "./verifying.ts";
 import { benchWatching } from "./watching.ts";
@@ -50,6 +52,7 @@ const parts: Record<string, () => Promise<void>> = {
   },
   extremes: async () => benchExtremes(shell, await small()),
   watching: async () => benchWatching(shell, await small()),
+  reading: async () => benchReading(shell),
 };
 
 const [only] = positionals;
@@ -74,7 +77,8 @@ else {
   ];
   try {
     for (const name of Object.keys(parts)) {
-      if (name === "generate" || !only || positionals.includes(name))
+      const isNeeded = name === "generate" && positionals.some((part) => part !== "reading");
+      if (isNeeded || !only || positionals.includes(name))
         execFileSync(process.execPath, [...script, name], { stdio: "inherit" });
     }
   } finally {

@@ -56,14 +56,22 @@ export type Piece = Content & { subject: Subject };
 const about = (subject: Subject, ...contents: (Content | undefined)[]): Piece[] =>
   contents.flatMap((content) => (content ? [{ ...content, subject }] : []));
 
+const SKILLS = {
+  "git-skill": `${KIT}/SKILL.md`,
+  "git-skill-roles": `${KIT}/skills/git-skill-roles/SKILL.md`,
+};
+
 export function projectPieces(top: string, runtime: Runtime, roles: Role[]): Piece[] {
   const place = projectPlace(top, runtime);
   const format = runtime.roles;
-  const skill = kitText(top, `${KIT}/SKILL.md`).replace(/^\s*---\s*\n/, `---\n# ${MARK}\n`);
+  // The Agent Skills specification wants the folder named as the skill is.
+  const skills = Object.entries(SKILLS).map(([name, source]) => ({
+    path: `${runtime.skillsFolder}/${name}/SKILL.md`,
+    text: kitText(top, source).replace(/^\s*---\s*\n/, `---\n# ${MARK}\n`),
+  }));
   return [
     ...about("rule", runtime.rule(place)),
-    // The Agent Skills specification wants the folder named as the skill is.
-    ...about("skill", { path: `${runtime.skillsFolder}/git-skill/SKILL.md`, text: skill }),
+    ...about("skill", ...skills),
     ...about(
       "role",
       ...roles.map((role) => ({
@@ -72,6 +80,7 @@ export function projectPieces(top: string, runtime: Runtime, roles: Role[]): Pie
       })),
     ),
     ...about("hooks", runtime.hooks(place), { path: PROJECT_SCRIPT, text: hookScript("project") }),
+    ...about("habits", ...(runtime.habits ?? [])),
   ];
 }
 

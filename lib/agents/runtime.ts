@@ -80,7 +80,7 @@ export interface Loaded {
   others?: Omit<Diagnosis, "area">[];
 }
 
-export type Subject = "rule" | "role" | "skill" | "hooks";
+export type Subject = "rule" | "role" | "skill" | "hooks" | "habits";
 
 export interface Cause {
   detail: string;
@@ -105,6 +105,8 @@ export interface Runtime {
   hooks(place: Place): Content;
   /** The hooks that it has no event for. */
   lacks?: Hook[];
+  /** A project's slash commands and allow-rules, where it has such things. */
+  habits?: Content[];
   skillsFolder: string;
   roles: RoleFormat;
   /** How to start it with the whole standard. Without this, the context hook sends the standard at every start. */

@@ -240,3 +240,20 @@ test.skipIf(!hasPty)(
     repo.human.must("verify");
   },
 );
+
+test("slash commands and allow-rules never sign or run a check, and leave with the rest", () => {
+  const repo = repoAt("initialised");
+  repo.write({ ".claude/settings.json": { permissions: { allow: ["Bash(make:*)"] } } });
+  repo.human.must("agents", "install", "claude", "--yes");
+  const allowed = () => JSON.parse(repo.read(".claude/settings.json")).permissions.allow;
+  expect(allowed()).toContain("Bash(git-skill advance:*)");
+  expect(allowed().join()).not.toMatch(/check|verify|approve|vouch|inbox|review|run|policy/);
+  expect(repo.list(".claude/commands")).toEqual([
+    "skill-feature.md",
+    "skill-fix.md",
+    "skill-status.md",
+  ]);
+  repo.human.must("agents", "uninstall", "claude", "--yes");
+  expect(allowed()).toEqual(["Bash(make:*)"]);
+  expect(repo.exists(".claude/commands/skill-fix.md")).toBe(false);
+});

@@ -11,6 +11,7 @@ import {
   usualAnswers,
   wordsIn,
 } from "../conventions.ts";
+import { allowRules, markdownCommands } from "../habits.ts";
 import type { Cause, Runtime } from "../runtime.ts";
 
 const SETTINGS = ".claude/settings.json";
@@ -49,6 +50,13 @@ export const claude: Runtime = {
   home,
   startFolderVariable: "CLAUDE_PROJECT_DIR",
   skillsFolder: ".claude/skills",
+  habits: [
+    ...markdownCommands(".claude/commands"),
+    {
+      path: SETTINGS,
+      items: allowRules(["permissions", "allow"], (command) => `Bash(${command}:*)`),
+    },
+  ],
   answers: usualAnswers,
 
   rule: ({ scope, rule }) =>

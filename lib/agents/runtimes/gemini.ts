@@ -8,6 +8,7 @@ import {
   toolNames,
   usualAnswers,
 } from "../conventions.ts";
+import { tomlCommands } from "../habits.ts";
 import type { Cause, Runtime } from "../runtime.ts";
 
 const TOOL_NAMES = {
@@ -32,6 +33,8 @@ export const gemini: Runtime = {
     "Gemini CLI's shell switches git hooks off. Start it with git-skill run gemini, which runs the watcher.",
   home,
   skillsFolder: ".agents/skills",
+  // No allow-rules: once tools.allowed names a shell command, a headless run is denied all the others.
+  habits: tomlCommands(".gemini/commands"),
   answers: { ...usualAnswers, deny: (reason) => ({ decision: "deny", reason }) },
 
   rule: ({ scope, rule }) => ({

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { HOOK_SECONDS, homeFolder, isText, MARK, usualAnswers } from "../conventions.ts";
+import { markdownCommands } from "../habits.ts";
 import { type Place, type Runtime, TOOLS } from "../runtime.ts";
 
 const PERMISSIONS = {
@@ -60,6 +61,7 @@ export const opencode: Runtime = {
   home,
   lacks: ["stop"],
   skillsFolder: ".agents/skills",
+  habits: markdownCommands(".opencode/commands"),
   answers: usualAnswers,
 
   // Not AGENTS.md: a new one would hide the CLAUDE.md that OpenCode falls back on.
