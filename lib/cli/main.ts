@@ -1,3 +1,4 @@
+import { onSaved } from "../disk/saved.ts";
 import { errorCode, errorMessage, Undecided, UsageError } from "../errors.ts";
 import { packageVersion } from "../package.ts";
 import {
@@ -8,6 +9,7 @@ import {
   printRefusal,
   stopProgress,
 } from "../report/text/print.ts";
+import { formatSaved } from "../report/text/restored.ts";
 import { isRefusal, type Refusal } from "../workflow/finding.ts";
 import { type Command, invocationOf, type Outcome, type PlainCommand } from "./command.ts";
 import type { Parsed } from "./parse.ts";
@@ -17,6 +19,7 @@ const HELP = ["help", "--help", "-h"];
 const VERSION = ["version", "--version", "-v"];
 
 export async function main(argv: string[]): Promise<void> {
+  onSaved((saved) => printAside(formatSaved(saved)));
   process.exitCode = await dispatch(argv).catch((error) =>
     reportFailure(error, argv.includes("--json")),
   );

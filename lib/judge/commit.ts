@@ -6,6 +6,7 @@ import type { Finding } from "../workflow/finding.ts";
 import { type Delta, type Entry, pathsOf } from "../workflow/manifest.ts";
 import { isGuarded, isRetired } from "../workflow/policy.ts";
 import type { Gaps } from "./coverage/facts.ts";
+import type { SignedManifest } from "./coverage/signed-manifests.ts";
 import type { CommitFacts, Rule } from "./facts.ts";
 import { type AddedApproval, addedApprovals } from "./rules/approval-signed.ts";
 import { type Permission, permissionToWrite } from "./rules/code-in-stage.ts";
@@ -68,6 +69,8 @@ export interface Allowances {
   baselines?: ReadonlyMap<string, readonly Entry[]>;
   /** Git is replaying commits one by one, so the last one's receipt may be yet to come. */
   replaying?: boolean;
+  /** Approvals that were sound where they were made, and that the target does not accept. They excuse nothing. */
+  discounted?: readonly SignedManifest[];
 }
 
 interface Offence {
@@ -80,7 +83,7 @@ interface Offence {
 /** The findings that stand once every commit, parents first, has had its say. No fault lasts beyond a signature that accepts it. */
 export function settleVerdicts(
   verdicts: readonly Verdict[],
-  { baselines, replaying }: Allowances = {},
+  { baselines, replaying, discounted = [] }: Allowances = {},
 ): Finding[] {
   let faults: Finding[] = [];
   const unreceipted = new Map<string | undefined, Finding>();
@@ -120,6 +123,7 @@ export function settleVerdicts(
       for (const grant of fault ? [] : (approval.statement?.gates ?? [])) {
         for (const path of acceptedPaths(grant, offences)) offences.delete(path);
         if (!isVouch(grant) || !grant.excuses) continue;
+        if (discounted.some(({ id }) => id === approval.statement?.change)) continue;
         const stands = (finding: Finding) =>
           !grant.excuses?.some(({ rule, path }) => rule === finding.rule && path === finding.path);
         faults = faults.filter(stands);

@@ -9,9 +9,11 @@ import { archiveFolder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/policy-chain.ts";
 import type { Coverage } from "./coverage/facts.ts";
+import type { Touched } from "./facts.ts";
 import { extendsJournal } from "./facts.ts";
 import { SIGN_POLICY, UPDATE } from "./repairs.ts";
 import { uncoveredFindings } from "./rules/code-covered.ts";
+import { dropsVoiding } from "./rules/journal-grows.ts";
 import { oneWriter } from "./rules/one-writer.ts";
 import { unsignedPolicy } from "./rules/policy-approved.ts";
 
@@ -34,6 +36,8 @@ export interface LandingFacts {
   trust: Trust;
   /** New files in their folders that are no record, and that no gate has signed. */
   openStrangers: readonly string[];
+  /** What becomes of each change that is open on the target. */
+  journals: readonly Touched[];
   /** Records on the target whose signers an arriving policy edit removes, and that it does not keep. */
   unkept: readonly string[];
 }
@@ -53,6 +57,7 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
     ...policyFindings(facts),
     ...(facts.unkept.length > 0 ? [unkept(facts.unkept)] : []),
     ...facts.editedArchives.map(editedArchive),
+    ...droppedEntries(facts.journals, isCutShort, "Restore it as the target has it"),
     ...(facts.openStrangers.length > 0 ? [unsignedAttachments(facts.openStrangers)] : []),
     ...oneWriter({ open, trust, edits: coverage.uncovered }),
     ...uncovered,
@@ -60,17 +65,32 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
 }
 
 /** A forced push may rewrite commits, but no journal that the target has may lose an entry. */
-export function judgeRewrite(before: readonly Signed[], after: readonly Signed[]): Finding[] {
-  const isKept = (record: Signed) =>
-    after.some((other) => other.id === record.id && extendsJournal(record, other));
-  return before
-    .filter((record) => record.state && !isKept(record))
-    .map(({ folder }) => ({
-      rule: "journal-grows",
-      path: folder,
-      message: `The target has entries in the journal of ${folder} that this would drop.`,
-      next: { actor: "agent", repair: `${UPDATE}, and push without force` },
-    }));
+export function judgeRewrite(journals: readonly Touched[]): Finding[] {
+  const losesAny = (before: Signed, after: Signed | undefined) =>
+    !after || !extendsJournal(before, after);
+  return droppedEntries(journals, losesAny, `${UPDATE}, and push without force`);
+}
+
+/** Two copies of a journal that parted ways may be merged to either. A merge with its own past is no such case. */
+function isCutShort(before: Signed, after: Signed | undefined): boolean {
+  if (!after?.state || extendsJournal(before, after)) return false;
+  return extendsJournal(after, before) || dropsVoiding(before, after);
+}
+
+function droppedEntries(
+  journals: readonly Touched[],
+  drops: (before: Signed, after: Signed | undefined) => boolean,
+  repair: string,
+): Finding[] {
+  const dropping = journals.flatMap(({ before, after }) =>
+    before.filter((record) => record.state && drops(record, after)),
+  );
+  return dropping.map(({ folder }) => ({
+    rule: "journal-grows",
+    path: folder,
+    message: `The target has entries in the journal of ${folder} that this would drop.`,
+    next: { actor: "agent", repair },
+  }));
 }
 
 function conflicting(paths: readonly string[]): Finding {

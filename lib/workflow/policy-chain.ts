@@ -43,19 +43,26 @@ export function ownApprovals({ approvals, id }: Signed, root: string): Approval[
   );
 }
 
-/** The records that follow from `start`, each approved under the policy before it. Later ones come later. */
+/**
+ * The records that follow from `start`, each approved under the policy before it. Later ones come later.
+ * An edit follows the policy that its signers compared it with. Format 1 let it follow `any` that it names.
+ */
 export function followPolicy(
   start: Policy,
   records: readonly PolicyRecord[],
   root: string,
   now?: number,
+  follows: "compared" | "any" = "compared",
 ): Policy[] {
   const reached = [start];
   const waiting = new Set(records.filter(({ id }) => id !== start.id));
   for (const earlier of reached) {
     for (const record of waiting) {
       if (!record.policy || !record.grant?.previous?.includes(earlier.id)) continue;
-      const tallies = tally(ownApprovals(record, root), "policy", () => earlier, now);
+      const approvals = ownApprovals(record, root).filter(
+        ({ statement }) => follows === "any" || statement?.policy === earlier.id,
+      );
+      const tallies = tally(approvals, "policy", () => earlier, now);
       if (!tallies.some(({ open, grant }) => open && sameGrant(grant, record.grant))) continue;
       reached.push(record.policy);
       waiting.delete(record);
@@ -74,9 +81,10 @@ export function followPolicy(
 /** The records that none of the `approved` ones names. */
 function unnamedRecords(records: readonly PolicyRecord[], approved: readonly Policy[]): string[] {
   const ids = new Set(approved.map(({ id }) => id));
-  const named = new Set(
-    records.flatMap(({ id, grant }) => (ids.has(id) ? (grant?.previous ?? []) : [])),
-  );
+  const grants = records.flatMap(({ id, grant }) => (ids.has(id) && grant) || []);
+  // What was discarded unapproved says nothing about an approved edit that turns up under its id.
+  const discarded = grants.flatMap(({ discards = [] }) => discards).filter((id) => !ids.has(id));
+  const named = new Set([...grants.flatMap(({ previous }) => previous), ...discarded]);
   return records.map(({ id }) => id).filter((id) => !named.has(id));
 }
 

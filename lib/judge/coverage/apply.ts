@@ -56,7 +56,10 @@ export async function applyEdit(
   const isRename = edit.source !== edit.delta.path;
   const isNewFile = edit.olds.includes(null);
   for (const source of isNewFile ? [edit.source] : laterNames(edit.source, files.renames)) {
-    if (source !== edit.source && !applying.mayFollow(edit, source)) continue;
+    // Two renames of one file conflict, unless they are the same.
+    const mayFollow = () =>
+      (!isRename || source === edit.delta.path) && applying.mayFollow(edit, source);
+    if (source !== edit.source && !mayFollow()) continue;
     const destination = isRename ? edit.delta.path : source;
     const moves = destination !== source;
     if (moves && files.contents.get(destination)?.entry !== null) continue;

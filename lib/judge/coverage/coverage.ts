@@ -9,6 +9,7 @@ import { byPath, pathsOf } from "../../workflow/manifest.ts";
 import type { Group, Rename, SignedEdit } from "./edits.ts";
 import { editsIn, groupsOf, namesOf, supersededBy } from "./edits.ts";
 import type { Coverage, CoverageFacts, Lookups } from "./facts.ts";
+import { flawedIn } from "./gaps.ts";
 import type { Gap } from "./groups.ts";
 import { Groups } from "./groups.ts";
 import { PathStatuses } from "./path-status.ts";
@@ -32,8 +33,7 @@ export async function findCoverage(facts: CoverageFacts, lookups: Lookups): Prom
   const statuses = new PathStatuses(chain, facts, lookups);
   const edits = sound.flatMap(editsIn).filter((edit) => stillCounts(edit, chain, statuses));
   const isSuperseded = supersededBy(sound);
-  const flawed = manifests
-    .filter(({ flaw }) => flaw)
+  const flawed = flawedIn({ manifests })
     .flatMap(editsIn)
     .filter((edit) => !isSuperseded(edit) && stillCounts(edit, chain, statuses));
 
@@ -76,7 +76,11 @@ export async function findCoverage(facts: CoverageFacts, lookups: Lookups): Prom
 function stillCounts(edit: SignedEdit, chain: PolicyChain, statuses: PathStatuses): boolean {
   const signedUnder = placeOf(edit.signed.policy, chain);
   const { status, since } = statuses.history(edit.delta.path);
-  if (status === "code" && since > signedUnder) return false;
+  if (
+    status === "code" &&
+    (since > signedUnder || statuses.turnedBeforeStart(edit.delta.path, edit.signed.policy))
+  )
+    return false;
   return (
     edit.source === edit.delta.path || statuses.history(edit.source, signedUnder).status === "code"
   );

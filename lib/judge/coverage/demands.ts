@@ -5,6 +5,7 @@ import type { CheckDetails } from "../../workflow/artifacts.ts";
 import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { gatesFrom } from "../../workflow/definition.ts";
 import type { State } from "../../workflow/generated/state.ts";
+import type { SignedDelta } from "../../workflow/generated/statement.ts";
 import { matcher } from "../../workflow/globs.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
 import { oidOf } from "../../workflow/manifest.ts";
@@ -15,7 +16,9 @@ import type { Lookups } from "./facts.ts";
 import type { Flaw } from "./signed-manifests.ts";
 
 /** The part of a result that a policy makes demands on. */
-export type Made = Pick<ResultGrant, "checks" | "folded" | "lines"> & { manifest: Manifest };
+export type Made = Pick<ResultGrant, "checks" | "folded" | "lines"> & {
+  manifest: readonly SignedDelta[];
+};
 
 /** Why a change can no longer land by the workflow that it started with. */
 export async function workflowFlaw(
@@ -67,15 +70,17 @@ export async function demandFlaw(
   return flaw(`a ${workflow} change may now have ${quick_files} files and ${quick_lines} lines`);
 }
 
-/** A file was folded on the screen, and the policy no longer calls it generated. */
+/** The screen passed over a file that the policy now takes another view of: one that it folded, or one that it only renamed. */
 export function unreadFlaw(
-  { folded = [] }: Pick<Made, "folded">,
+  { folded = [], manifest }: Pick<Made, "folded" | "manifest">,
   { generated }: Settings,
 ): Flaw | undefined {
-  const unread = folded.find((path) => !matcher(generated)(path));
-  return unread === undefined
-    ? undefined
-    : { code: "demands", text: `the policy no longer calls ${unread} generated` };
+  const isGenerated = matcher(generated);
+  const unread = folded.find((path) => !isGenerated(path));
+  if (unread !== undefined)
+    return { code: "demands", text: `the policy no longer calls ${unread} generated` };
+  const renamed = manifest.find(({ from }) => from !== undefined && isGenerated(from));
+  return renamed && { code: "demands", text: `the policy now calls ${renamed.from} generated` };
 }
 
 /** The policy's checks for these edits that a result was not signed with. */

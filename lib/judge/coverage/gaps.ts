@@ -33,16 +33,22 @@ export function staleManifests({
   manifests,
 }: Gaps): { signed: SignedManifest; paths: string[] }[] {
   if (uncovered.length === 0) return [];
-  const flawed = new Set(manifests.filter(({ flaw }) => flaw).map(({ key }) => key));
+  const flawed = new Set(flawedIn({ manifests }).map(({ key }) => key));
   const blamed = new Map<string, string[]>();
   for (const { path } of uncovered) {
     const mismatch = Object.hasOwn(mismatches, path) ? mismatches[path] : undefined;
     const replaced = Object.hasOwn(conflicts, path) ? (conflicts[path] as string[]) : [];
     const keys = mismatch ? [mismatch, ...replaced.filter((key) => flawed.has(key))] : replaced;
-    for (const key of keys) blamed.set(key, [...(blamed.get(key) ?? []), path]);
+    for (const key of keys) {
+      if (!blamed.has(key)) blamed.set(key, []);
+      blamed.get(key)?.push(path);
+    }
   }
   return manifests.flatMap((signed) => {
     const paths = blamed.get(signed.key);
     return paths ? [{ signed, paths }] : [];
   });
 }
+
+export const flawedIn = ({ manifests }: Pick<Gaps, "manifests">) =>
+  manifests.filter(({ flaw }) => flaw);

@@ -75,7 +75,7 @@ function onceCovered(landing: Landing, setting: Setting): Applying["wasCovered"]
       ]),
     );
     const found = [...forks.values()].map(({ base, source }) =>
-      base && start && base !== start ? coveredSince(base, start, source, setting) : [],
+      base && start && base !== start ? rememberedSince(base, start, source, setting) : [],
     );
     return reachedFrom([...seeds, ...(await Promise.all(found)).flat()], edits);
   };
@@ -89,6 +89,17 @@ function onceCovered(landing: Landing, setting: Setting): Applying["wasCovered"]
     return (await far).has(olds[0]);
   };
 }
+
+/** Each edit on the way may ask in turn, about forks that the others share. */
+const answers = new WeakMap<Setting, Map<string, ReturnType<typeof coveredSince>>>();
+
+const rememberedSince: typeof coveredSince = (base, start, path, setting) => {
+  const known = answers.get(setting) ?? new Map();
+  const key = `${base} ${start} ${path}`;
+  if (!known.has(key))
+    answers.set(setting, known.set(key, coveredSince(base, start, path, setting)));
+  return known.get(key);
+};
 
 /** The contents that a path has had since `base`, provided that signed edits explain all that has happened to it. */
 async function coveredSince(

@@ -53,6 +53,20 @@ export class PathStatuses {
     return known;
   }
 
+  /** Whether a path was no code at some time between a policy and the start. An audit would see that, so a range must too. */
+  turnedBeforeStart(path: string, policyId: string): boolean {
+    const first = this.chain[0].policy.id;
+    if (policyId === first) return false;
+    const all = Object.values(this.facts.trustAfter?.policies ?? {});
+    const [from, to] = [policyId, first].map((id) =>
+      all.findIndex((policy) => policy.id === id),
+    ) as [number, number];
+    return (
+      from >= 0 &&
+      all.slice(from, Math.max(to, 0)).some((policy) => statusUnder(policy, path) !== "code")
+    );
+  }
+
   isCode(path: string): boolean {
     return this.history(path).status === "code";
   }

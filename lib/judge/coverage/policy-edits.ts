@@ -29,7 +29,11 @@ export function followPolicyEdits(facts: Arriving): { chain: PolicyChain; strays
 
   // The next landing starts from what the tree says, so that must be the policy reached here, with no loose end.
   const loose = new Set([...(trustAfter?.latest ?? []), trustAfter?.current.id]);
-  const strays = [...records.keys()].filter((id) => id !== last.id && loose.has(id));
+  const named = new Set([start.id, last.id]);
+  joinedBy(records.get(last.id)?.grant, records, named);
+  const strays = [...records.keys()].filter(
+    (id) => id !== last.id && (loose.has(id) || !named.has(id)),
+  );
   if (strays.length === 0 && trustAfter && trustAfter.current.id !== last.id)
     strays.push(trustAfter.current.id);
 
@@ -51,7 +55,13 @@ function lineTo(
   for (let record = records.get(last.id); record; ) {
     line.push(record);
     unvisited.delete(record.id);
-    record = records.get(record.grant?.previous.find((id) => unvisited.has(id)) ?? "");
+    const compared = record.approvals.flatMap(
+      ({ signature, statement }) => (signature && statement?.policy) || [],
+    );
+    const earlier: string | undefined = record.grant?.previous.find(
+      (id) => unvisited.has(id) && compared.includes(id),
+    );
+    record = records.get(earlier ?? "");
   }
   return line.reverse();
 }
@@ -81,7 +91,7 @@ export function joinedBy(
   records: ReadonlyMap<string, PolicyRecord>,
   seen: Set<string>,
 ): PolicyRecord[] {
-  return (grant?.previous ?? []).flatMap((id) => {
+  return [...(grant?.previous ?? []), ...(grant?.discards ?? [])].flatMap((id) => {
     const record = seen.has(id) ? undefined : records.get(id);
     seen.add(id);
     return record ? [record, ...joinedBy(record.grant, records, seen)] : [];

@@ -43,7 +43,10 @@ const gateOf = ({ state }: Signed) => (state ? RESULT : "vouch");
 export function codeApprovals(record: Signed, root: string): Approval[] {
   const { state } = record;
   if (!state) return ownApprovals(record, root).filter((approval) => grantFor(approval, "vouch"));
-  return state.journal.at(-1)?.event === "advance" ? liveApprovals(record, RESULT, root) : [];
+  const { journal } = state;
+  const isFinished =
+    journal.at(-1)?.event === "advance" && !journal.some(({ event }) => event === "abandon");
+  return isFinished ? liveApprovals(record, RESULT, root) : [];
 }
 
 /** Whether these approvals of a record are enough under a policy. */

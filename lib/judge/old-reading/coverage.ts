@@ -1,10 +1,12 @@
 // How format 1 was judged: in the order of first parents, and by three-way merges. It is kept for the audit of
 // histories that landed under those rules, and never judges what arrives.
+
 import type { Approval } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Delta, Entry } from "../../workflow/manifest.ts";
 import { isGuarded, isPolicyPath, isRetired, type Policy } from "../../workflow/policy.ts";
 import { followPolicy, type PolicyRecord } from "../../workflow/policy-chain.ts";
+import { joinedBy } from "../coverage/policy-edits.ts";
 import {
   codeApprovals,
   type SignedManifest,
@@ -104,11 +106,15 @@ const guardedBy = (policy: Policy, path: string) =>
 function weighApprovals(root: string, start: Policy, steps: readonly Step[]) {
   let policy = start;
   const accounted = new Set<string>();
+  const byId = new Map(
+    steps.flatMap((step) => step.policyRecords).map((record) => [record.id, record]),
+  );
   const weighed = steps.map(({ commit, deltas, records, policyRecords }) => {
     const before = policy;
-    const reached = followPolicy(before, policyRecords, root);
+    const reached = followPolicy(before, policyRecords, root, undefined, "any");
     policy = reached.at(-1) ?? before;
     for (const { id } of [...records, ...reached]) accounted.add(id);
+    for (const { id } of reached) joinedBy(byId.get(id)?.grant, byId, accounted);
 
     // An approval that names no policy of this step is judged by the one before it.
     const policyFor = ({ statement }: Approval) =>

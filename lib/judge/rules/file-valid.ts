@@ -1,13 +1,10 @@
 import { isChange, type Signed } from "../../workflow/change.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import { isRecordPath, recordFolder } from "../../workflow/paths.ts";
 import { isNewFile, type Rule, type Touched } from "../facts.ts";
-import { roleOf } from "./record-files.ts";
+import { liesInNoFolder, roleOf } from "./record-files.ts";
 
 export const fileValid: Rule = ({ deltas, touched }) => [
-  ...deltas
-    .filter((delta) => delta.new && isRecordPath(delta.path) && !recordFolder(delta.path))
-    .map(({ path }) => misplaced(path)),
+  ...deltas.filter(liesInNoFolder).map(({ path }) => misplaced(path)),
   ...touched.flatMap(newFaults),
 ];
 

@@ -1,12 +1,17 @@
 // What may lie in a change's folder. No result covers these folders, so they must not become a place to keep code.
+
+import type { Grant } from "../../workflow/approval.ts";
+import { isPolicyGrant } from "../../workflow/approval.ts";
 import type { Change, Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
 import { artifactsOf } from "../../workflow/definition.ts";
+import type { PolicyGrant } from "../../workflow/generated/statement.ts";
 import type { Workflow } from "../../workflow/generated/workflow.ts";
-import type { Delta } from "../../workflow/manifest.ts";
+import type { Delta, Entry } from "../../workflow/manifest.ts";
 import { isRegularFile, oidOf } from "../../workflow/manifest.ts";
-import { isUnder, POLICY_RECORDS } from "../../workflow/paths.ts";
+import { isRecordPath, isUnder, KIT, POLICY_RECORDS, recordFolder } from "../../workflow/paths.ts";
 import { approver } from "../../workflow/people.ts";
+import type { Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { ownApprovals, policyNamedBy } from "../../workflow/policy-chain.ts";
 import { PREVIEWS } from "../../workflow/subjects.ts";
@@ -14,6 +19,7 @@ import { PREVIEWS } from "../../workflow/subjects.ts";
 const APPROVAL_FILE = /^approvals\/([^/]+\.json|[0-9a-f]{12}\.hunks)$/;
 const CHANGE_FILE = /^(state\.json|(evidence|requests)\/[^/]+\.json)$/;
 const POLICY_COPY = /^(policy\.yaml|allowed_signers|openpgp\/[^/]+\.asc)$/;
+const WORKFLOW_COPY = /^workflows\/[0-9a-f]+\.yaml$/;
 const DOCUMENT = /\.(md|txt)$|\/\.gitkeep$/;
 
 /**
@@ -28,8 +34,10 @@ export function roleOf(
 ): "record" | "artifact" | "attachment" | undefined {
   if (!isRegularFile(record.files[file] ?? null)) return undefined;
   if (APPROVAL_FILE.test(file)) return "record";
-  if (!workflow)
-    return isUnder(record.folder, POLICY_RECORDS) && POLICY_COPY.test(file) ? "record" : undefined;
+  if (!workflow) {
+    const isCopy = POLICY_COPY.test(file) || WORKFLOW_COPY.test(file);
+    return isCopy && isUnder(record.folder, POLICY_RECORDS) ? "record" : undefined;
+  }
   if (CHANGE_FILE.test(file)) return "record";
   if (file.startsWith(PREVIEWS)) return "attachment";
 
@@ -51,19 +59,40 @@ export function holdsOnlyRecords(record: Signed, workflow: Workflow | undefined)
 
 function arrivesFreely(record: Signed, workflow: Workflow | undefined, file: string): boolean {
   const role = roleOf(record, workflow, file);
-  if (!file.endsWith(".hunks") || role !== "record")
-    return role === "record" || role === "artifact";
-  const blob = oidOf(record.files[file] ?? "");
+  if (role !== "record") return role === "artifact";
+  if (!file.endsWith(".hunks") && !WORKFLOW_COPY.test(file)) return true;
+
+  // These have no schema that is checked on arrival. A signed statement names their blobs instead.
+  const [path, entry = ""] = [`${record.folder}/${file}`, record.files[file]];
+  const namesIt = (grant: Grant) => {
+    if (!isPolicyGrant(grant)) return "hunks" in grant && grant.hunks === oidOf(entry);
+    return replacedWorkflows(record.folder, grant).some(
+      (copy) => copy[0] === path && copy[1] === entry,
+    );
+  };
   return record.approvals.some(
-    ({ signature, statement }) =>
-      signature && statement?.gates.some((grant) => "hunks" in grant && grant.hunks === blob),
+    ({ signature, statement }) => signature && statement?.gates.some(namesIt),
   );
 }
 
-/** The files in a change's folder that may not land: they are neither records nor artifacts, and no gate has signed them. */
-export function strangersIn(record: Signed | Change, trust: Trust): Delta[] {
+/** A change keeps the workflow that it started with, and a squash can lose that blob. So the edit that replaces one keeps a copy. */
+export function replacedWorkflows(
+  folder: string,
+  { manifest = [] }: PolicyGrant,
+): [string, Entry][] {
+  const replaced = manifest.flatMap(({ path, old }) =>
+    isUnder(path, `${KIT}/workflows`) && isRegularFile(old) ? [old] : [],
+  );
+  return replaced.map((entry) => [`${folder}/workflows/${oidOf(entry)}.yaml`, entry]);
+}
+
+/**
+ * The files in a change's folder that may not land: they are neither records nor artifacts, and no gate has signed them.
+ * With a `present` policy, the signer must be allowed there too.
+ */
+export function strangersIn(record: Signed | Change, trust: Trust, present?: Policy): Delta[] {
   const workflow = isChange(record) ? record.workflow : undefined;
-  const subjects = signedSubjects(record, trust);
+  const subjects = signedSubjects(record, trust, present);
   const isSigned = (file: string) => {
     if (!isChange(record) || roleOf(record, workflow, file) !== "attachment") return false;
     const artifact = artifactHolding(record.workflow, file);
@@ -79,9 +108,10 @@ export function strangersIn(record: Signed | Change, trust: Trust): Delta[] {
 }
 
 /** Each subject, with its digest, that someone with authority has signed for this change. */
-function signedSubjects(record: Signed, trust: Trust): Set<string> {
+function signedSubjects(record: Signed, trust: Trust, present: Policy | undefined): Set<string> {
   const subjects = ownApprovals(record, trust.root).flatMap((approval) => {
-    const policy = policyNamedBy(trust, approval);
+    const named = policyNamedBy(trust, approval);
+    const policy = named && (present ?? named);
     const grants =
       approval.statement?.gates.filter(
         ({ gate }) => policy && approver(approval, gate, policy).person,
@@ -92,3 +122,7 @@ function signedSubjects(record: Signed, trust: Trust): Set<string> {
   });
   return new Set(subjects.map(([subject, digest]) => `${subject} ${digest}`));
 }
+
+/** A file among the changes' folders that is in none of them. */
+export const liesInNoFolder = ({ path, new: entry }: Delta) =>
+  entry !== null && isRecordPath(path) && !recordFolder(path);

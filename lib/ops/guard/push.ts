@@ -6,9 +6,9 @@ import { judgeRewrite } from "../../judge/landing.ts";
 import { UPDATE } from "../../judge/repairs.ts";
 import { refUnambiguous } from "../../judge/rules/ref-unambiguous.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
+import { readJournals } from "../../store/history/landing-facts.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import { archiveFolder } from "../../workflow/paths.ts";
 import { isRetired } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import type { LocalJudgement } from "../transaction/judge-commits.ts";
@@ -144,13 +144,7 @@ async function judgeForcedPush(
   if (await unpinned.repo.isAncestor(base, head)) return [];
   const reader = unpinned.withPin(trust.root);
   const [before, after] = await Promise.all([reader.view(base), reader.view(head)]);
-  const open = await reader.openRecords(before, trust);
-  const places = open.flatMap(({ id, folder }) => [folder, archiveFolder(id)]);
-  const kept = await Promise.all(places.map((folder) => reader.record(after, folder, trust)));
-  const dropped = judgeRewrite(
-    open,
-    kept.filter((record) => record !== undefined),
-  );
+  const dropped = judgeRewrite(await readJournals(reader, before, after, trust));
   if (dropped.length > 0) return dropped;
 
   const audited = await audit(reader, head);

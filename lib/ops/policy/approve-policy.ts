@@ -1,4 +1,6 @@
 import { SIGN_POLICY } from "../../judge/repairs.ts";
+import { replacedWorkflows } from "../../judge/rules/record-files.ts";
+import { isAtHand } from "../../store/history/diffs.ts";
 import { unlandedSpan } from "../../store/history/target.ts";
 import { readPolicyFiles, readPolicyRecords } from "../../store/read/policy.ts";
 import type { Reader, View } from "../../store/read/reader.ts";
@@ -16,7 +18,7 @@ import { gateRule, isRetired, type Policy } from "../../workflow/policy.ts";
 import { followPolicy, ownApprovals, type PolicyRecord } from "../../workflow/policy-chain.ts";
 import { newId } from "../change/start.ts";
 import { describeManifest } from "../sign/describe-code.ts";
-import type { Person } from "../sign/person.ts";
+import type { Person, Section } from "../sign/person.ts";
 import { listed } from "../sign/person.ts";
 import { obtainApproval } from "../sign/sequence.ts";
 import type { Signable } from "../sign/sign-statement.ts";
@@ -100,6 +102,7 @@ export function approvePolicy(
         grant.old_reading_until?.map((commit) => `Up to ${commit}`),
       ),
       ...(await describeManifest(reader.repo, manifest, "Policy")),
+      ...(await describeJoined(session, grant, policy)),
     ];
     const approved = await obtainApproval(reader.repo, person, {
       refused,
@@ -233,12 +236,14 @@ async function prepare(
     });
   }
 
-  const previous = [...new Set([current.id, ...trust.latest])];
+  const previous = [...new Set([current.id, ...trust.latest.filter((id) => trust.policies[id])])];
+  const discards = trust.latest.filter((id) => !previous.includes(id));
   const grant: PolicyGrant = waiting?.grant ?? {
     gate: "policy",
     digest: digestOf([previous, files]),
     message: request.message,
     previous,
+    discards: discards.length > 0 ? discards : undefined,
     base,
     keeps,
     old_reading_until: until,
@@ -261,6 +266,7 @@ async function prepare(
     statement: { repository: trust.root, change: id, policy: current.id, gates: [grant] },
     async finish() {
       await edited.putInto(draft);
+      await draft.put(replacedWorkflows(archiveFolder(id), grant));
       return `policy: ${grant.message || "update"}`;
     },
   };
@@ -270,4 +276,26 @@ async function prepare(
 function withSigned(manifest: Delta[], grant: PolicyGrant): Delta[] {
   const shown = new Set(manifest.map(canonical));
   return [...manifest, ...(grant.manifest ?? []).filter((delta) => !shown.has(canonical(delta)))];
+}
+
+/** An edit that joins another branch's policy replaces that one too, so the signer sees what becomes of it. */
+async function describeJoined(
+  { repo, trust }: Session,
+  { previous, files }: PolicyGrant,
+  standing: Policy,
+): Promise<Section[]> {
+  const joined = previous.flatMap((id) => (id !== standing.id && trust.policies[id]) || []);
+  const sections: Section[] = [];
+  for (const other of joined) {
+    const deltas = differences(other.files, files);
+    const held = await Promise.all(deltas.map((delta) => isAtHand(repo, delta)));
+    const shown = deltas
+      .map((delta, at) => (held[at] ? delta : { ...delta, old: null }))
+      .filter((delta) => delta.old !== delta.new);
+    if (shown.length > 0)
+      sections.push(
+        ...(await describeManifest(repo, shown, `Compared with ${other.id}, which it joins`)),
+      );
+  }
+  return sections;
 }

@@ -1,4 +1,5 @@
 import { isAboutCode, settleVerdicts } from "../../judge/commit.ts";
+import { flawedIn } from "../../judge/coverage/gaps.ts";
 import type { SignedManifest } from "../../judge/coverage/signed-manifests.ts";
 import { readHandEdits } from "../../store/clone/hand-edits.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
@@ -41,6 +42,7 @@ export async function unsignedWork(
   const isOurs = await ownedByPerson(session, staged);
   const parts: ToSign[] = [{ manifest: unlanded.uncovered.filter(isOurs), gaps: unlanded }];
 
+  const discounted = flawedIn(unlanded);
   const isShallow = repo.shallowCommits().size > 0;
   const whole = isShallow
     ? await unlandedSpan(reader, head, trust)
@@ -48,11 +50,12 @@ export async function unsignedWork(
   const history = await spanHistory(reader, whole);
   if (start && start !== whole.start) {
     const gaps = await readCoverage(reader, { ...whole, head: start });
+    discounted.push(...flawedIn(gaps));
     parts.unshift({ manifest: gaps.uncovered.filter(isOurs), gaps, landed: true });
   }
   const code = await signedCode(session, parts, start);
 
-  const findings = settleVerdicts(await readVerdicts(reader, history));
+  const findings = settleVerdicts(await readVerdicts(reader, history), { discounted });
   // What a commit did to code matters no more once the code is covered.
   const excuses = findings
     .filter((finding) => finding.rule !== "policy-approved" && !isAboutCode(finding))

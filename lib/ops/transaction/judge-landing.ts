@@ -3,6 +3,7 @@ import { shallowClone } from "../../git/history.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isAboutCode, settleVerdicts, stillStanding } from "../../judge/commit.ts";
 import type { Coverage } from "../../judge/coverage/facts.ts";
+import { flawedIn } from "../../judge/coverage/gaps.ts";
 import { judgeLanding } from "../../judge/landing.ts";
 import { VOUCH_COMMAND } from "../../judge/repairs.ts";
 import { spelled } from "../../runnable.ts";
@@ -64,13 +65,14 @@ export async function judgeMove(unpinned: Reader, move: Move): Promise<MoveJudge
     spanHistory(reader, span),
     spanDeltas(reader, from, to),
   ]);
-  const commitFindings = settleVerdicts(await readVerdicts(reader, history));
+  const verdicts = await readVerdicts(reader, history);
   const coverage = await readCoverage(
     reader,
     { ...span, start: from },
     { history, deltas, ...merge },
   );
 
+  const commitFindings = settleVerdicts(verdicts, { discounted: flawedIn(coverage) });
   const facts = await readLandingFacts(reader, {
     from,
     to,

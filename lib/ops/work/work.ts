@@ -143,8 +143,10 @@ export class Work {
     const recorded = withEntry(state, { event, stage, at: this.now, ...details });
     if (stage === ABANDONED || stage === workflow.stages.at(-1)?.id) {
       // No gate is left that could sign them, and unsigned they cannot land. The history keeps them.
+      const { trust } = this.session;
+      const present = stage === ABANDONED ? trust.current : undefined;
       await this.draft.put(
-        strangersIn(this.change, this.session.trust).map(({ path }) => [path, null]),
+        strangersIn(this.change, trust, present).map(({ path }) => [path, null]),
       );
       await this.moveTo(archiveFolder(state.id));
     }

@@ -1,7 +1,9 @@
 // What a stretch of history adds to the archive.
 
 import { inBatches } from "../../git/batches.ts";
+import type { Repository } from "../../git/repository.ts";
 import { diffTrees, folderAt } from "../../git/trees.ts";
+import { codeApprovals } from "../../judge/coverage/signed-manifests.ts";
 import { holdsOnlyRecords, strangersIn } from "../../judge/rules/record-files.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
@@ -79,8 +81,22 @@ export async function readStrangers(
   view: View,
   record: Signed,
   trust: Trust,
+  past: boolean,
 ): Promise<Delta[]> {
   const pinned = record.state && (await readPinnedWorkflow(reader, record.state.workflow_blob));
   if (holdsOnlyRecords(record, pinned?.value)) return [];
-  return strangersIn((await reader.record(view, record.folder, trust)) ?? record, trust);
+  // A result is weighed by the present policy, and builds on the gates before it. Any other change has only those gates.
+  const present = past || codeApprovals(record, trust.root).length > 0 ? undefined : trust.current;
+  return strangersIn((await reader.record(view, record.folder, trust)) ?? record, trust, present);
+}
+
+/** The commit, among a commit's ancestors, whose content the root takes as it stands. */
+export async function acceptedByRoot(
+  repo: Repository,
+  trust: Trust,
+  head: string,
+): Promise<string | undefined> {
+  for (const commit of trust.rootGrant.baseline ?? [])
+    if (await repo.isAncestor(commit, head)) return commit;
+  return undefined;
 }

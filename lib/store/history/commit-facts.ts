@@ -1,5 +1,6 @@
 import { inBatches } from "../../git/batches.ts";
 import type { Revision } from "../../git/history.ts";
+import { diffTrees } from "../../git/trees.ts";
 import { judgeCommit, type Verdict } from "../../judge/commit.ts";
 import type { CommitFacts, Touched } from "../../judge/facts.ts";
 import { isChange } from "../../workflow/change.ts";
@@ -7,6 +8,7 @@ import type { Delta } from "../../workflow/manifest.ts";
 import { ARCHIVE, isUnder, KIT, recordFolder } from "../../workflow/paths.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import type { Reader, View } from "../read/reader.ts";
+import { acceptedByRoot } from "./archive.ts";
 
 /** Commits read at once. Their requests to git travel together. */
 const BATCH = 30;
@@ -41,12 +43,14 @@ async function readCommitFacts(
   const trust = parents.find((parent) => parent.trust)?.trust ?? view.trust;
   if (!trust) return undefined;
   const trustAfter = view.trust ?? trust;
+  if (!parents.some((parent) => parent.trust))
+    return factsOfFirstCommit(reader, revision, view, trust);
   let deltas = parents.length > 1 ? await mergeDeltas(reader, revision) : (revision.diffs[0] ?? []);
   // A parent from before the root was never judged, so what a merge takes from its .skill/ is the merge's own.
   const judged = parents.flatMap((parent, index) =>
     parent.trust ? [{ parent, diff: revision.diffs[index] ?? [] }] : [],
   );
-  const unjudged = judged.length > 0 && judged.length < parents.length;
+  const unjudged = judged.length < parents.length;
   const [sides, diffs] = unjudged
     ? [judged.map(({ parent }) => parent), judged.map(({ diff }) => diff)]
     : [parents, revision.diffs];
@@ -67,6 +71,26 @@ async function readCommitFacts(
     open: open.flat().filter(isChange),
     touched,
   };
+}
+
+/** Nothing before this commit was judged. So it answers for all of `.skill/` that the root did not accept, whichever commit added it. */
+async function factsOfFirstCommit(
+  reader: Reader,
+  revision: Revision,
+  view: View,
+  trust: Trust,
+): Promise<CommitFacts> {
+  const { parents, diffs } = revision;
+  const accepted = parents[0] && (await acceptedByRoot(reader.repo, trust, parents[0]));
+  const before = await reader.view(accepted);
+  const inKit = (await diffTrees(reader.objects, before.kit, view.kit)).map((delta) => ({
+    ...delta,
+    path: `${KIT}/${delta.path}`,
+  }));
+  const own = parents.length > 1 ? await mergeDeltas(reader, revision) : (diffs[0] ?? []);
+  const deltas = [...own.filter(({ path }) => !isUnder(path, KIT)), ...inKit];
+  const touched = await readTouched(reader, [inKit], deltas, view, [before], trust);
+  return { deltas, trust, trustAfter: trust, open: [], touched };
 }
 
 /** A merge works under the newer of its parents' policies, which its own tree holds. */

@@ -97,9 +97,8 @@ async function withRenames(
   manifest: Manifest,
   isGenerated: (path: string) => boolean,
 ): Promise<FileEdit[]> {
-  // Nobody read a generated file, so under any other name it is new.
-  const unread = ({ path, old }: Delta) => old !== null && isGenerated(path);
-  const plain = manifest.filter((delta) => !unread(delta));
+  // Nobody reads a generated file, so no content may pass into or out of one as a mere rename.
+  const plain = manifest.filter(({ path }) => !isGenerated(path));
   const renames = await findRenames(repo, plain);
 
   const sources = new Set(renames.values());

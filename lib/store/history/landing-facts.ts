@@ -3,11 +3,13 @@
 import { inBatches } from "../../git/batches.ts";
 import { fileAt } from "../../git/trees.ts";
 import { unkeptApprovals } from "../../judge/coverage/policy-edits.ts";
+import type { Touched } from "../../judge/facts.ts";
 import type { LandingFacts } from "../../judge/landing.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
+import { archiveFolder } from "../../workflow/paths.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { readPolicyFiles } from "../read/policy.ts";
 import type { Reader, View } from "../read/reader.ts";
@@ -36,6 +38,7 @@ export async function readLandingFacts(
     coverage,
     trust,
     open: open.filter(isChange),
+    journals: trees.past ? [] : await readJournals(reader, before, after, trust),
     openStrangers: await newStrangers(reader, after, open, trees),
     editedArchives: await editedArchives(reader, before, after, deltas),
     rivalRoot: await rivalRoot(reader, from, to),
@@ -48,10 +51,10 @@ async function newStrangers(
   reader: Reader,
   view: View,
   open: Signed[],
-  { trust, coverage }: Trees,
+  { trust, coverage, past }: Trees,
 ): Promise<string[]> {
   const strangers = (
-    await Promise.all(open.map((record) => readStrangers(reader, view, record, trust)))
+    await Promise.all(open.map((record) => readStrangers(reader, view, record, trust, past)))
   ).flat();
   const earlier = await Promise.all(
     strangers.map(({ path }) => fileAt(reader.objects, coverage.since, path)),
@@ -96,4 +99,19 @@ async function unkeptOnTarget(
   if (past || !from || !coverage.chain.some(({ grant }) => grant?.keeps)) return [];
   const landed = await archivedBetween(reader, undefined, from);
   return unkeptApprovals(landed, trust.root, coverage.chain).map(({ record }) => record.id);
+}
+
+/** Each change that is open on the target, with what the new tree has under its id. */
+export async function readJournals(
+  reader: Reader,
+  before: View,
+  after: View,
+  trust: Trust,
+): Promise<Touched[]> {
+  const journals = (await reader.openRecords(before, trust)).map(async (record) => {
+    const places = [record.folder, archiveFolder(record.id)];
+    const found = await Promise.all(places.map((folder) => reader.record(after, folder, trust)));
+    return { before: [record], after: found.find((other) => other?.id === record.id) };
+  });
+  return Promise.all(journals);
 }

@@ -3,6 +3,7 @@ import { readHistory, readRevision, shallowClone } from "../../git/history.ts";
 import { findCoverage } from "../../judge/coverage/coverage.ts";
 import type { Coverage, CoverageFacts } from "../../judge/coverage/facts.ts";
 import type { OldCoverage } from "../../judge/old-reading/coverage.ts";
+import { liesInNoFolder } from "../../judge/rules/record-files.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
 import { isUnder, POLICY_RECORDS } from "../../workflow/paths.ts";
@@ -10,7 +11,7 @@ import type { Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { bySigningTime } from "../../workflow/policy-chain.ts";
 import type { Reader, View } from "../read/reader.ts";
-import { readArrivals, readStrangers, spanDeltas } from "./archive.ts";
+import { acceptedByRoot, readArrivals, readStrangers, spanDeltas } from "./archive.ts";
 import { lookupsFor } from "./lookups.ts";
 
 /** A stretch of history on its way to the target. */
@@ -31,10 +32,7 @@ export interface Span {
 
 /** From what the root accepted to `head`. */
 export async function spanFromRoot({ repo }: Reader, trust: Trust, head: string): Promise<Span> {
-  let start: string | undefined;
-  for (const commit of trust.rootGrant.baseline ?? []) {
-    if (!start && (await repo.isAncestor(commit, head))) start = commit;
-  }
+  const start = await acceptedByRoot(repo, trust, head);
   if (!start && repo.shallowCommits().size > 0) throw shallowClone();
   return {
     start,
@@ -90,9 +88,11 @@ export async function readCoverage(
     const facts = await recordFacts(reader, view, span, records);
     const now = span.past ? undefined : Date.now() / 1000;
     const { head, root, past, newerPolicy } = span;
+    const strangers = [...facts.strangers, ...more.deltas.filter(liesInNoFolder)];
     const all = {
       ...facts,
       ...more,
+      strangers,
       start,
       head,
       root,
@@ -143,7 +143,7 @@ async function recordFacts(reader: Reader, view: View, span: Span, arrived: Sign
   const sides = [view, await reader.view(span.target ?? span.start)];
   const [open, strangers] = await Promise.all([
     Promise.all(sides.map((side) => reader.openRecords(side, trust))),
-    Promise.all(arrived.map((record) => readStrangers(reader, view, record, trust))),
+    Promise.all(arrived.map((record) => readStrangers(reader, view, record, trust, span.past))),
   ]);
   return { records, policyRecords, open: open.flat(), strangers: strangers.flat() };
 }

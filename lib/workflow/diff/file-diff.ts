@@ -1,6 +1,15 @@
 // The one model of a file's diff. The screen, the reports, the size limit and the signed hunks all come from it.
+
 import { type Entry, isRegularFile, modeOf } from "../manifest.ts";
-import { type Hunk, makeHunk, type Run, type ShownHunk, type Side } from "./hunks.ts";
+import {
+  contextEnd,
+  contextStart,
+  type Hunk,
+  makeHunk,
+  type Run,
+  type ShownHunk,
+  type Side,
+} from "./hunks.ts";
 import { digestLine, digestOfLines, splitLines } from "./lines.ts";
 import { Outline } from "./outline.ts";
 
@@ -81,9 +90,6 @@ function headerRows({ path, from, old, new: entry }: FileEdit): string[] {
   const isPlain = isRegularFile(old ?? entry) && (was ?? is) === "100644";
   return [`${was ? "deleted" : "new"} file${isPlain ? "" : ` mode ${was ?? is}`}`];
 }
-
-const contextStart = ({ at, before }: Hunk) => Math.max(0, at - before.length);
-const contextEnd = ({ at, removed, after }: Hunk) => at + removed.length + after.length;
 
 /** Hunks whose context meets are shown as one. A wide context can reach back over several. */
 function neighbouring(hunks: ShownHunk[]): { hunks: ShownHunk[]; start: number; end: number }[] {

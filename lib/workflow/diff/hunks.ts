@@ -1,5 +1,5 @@
 // What a signature says about a file's lines, and where those hunks may land.
-import { depthOfText, type Line } from "./lines.ts";
+import { canHead, depthOfText, type Line } from "./lines.ts";
 import type { Outline } from "./outline.ts";
 
 const USUAL_CONTEXT = 3;
@@ -18,6 +18,8 @@ export interface Hunk {
   /** How many lines of the old content come before it. */
   at: number;
   under: Line[];
+  /** The digest of every heading above it. `under` stops at its own depth, which its author chooses. */
+  within: string;
   before: Line[];
   removed: Line[];
   added: Line[];
@@ -44,16 +46,21 @@ export function makeHunk(run: Run, outline: Outline, before: Side, after: Side):
     before.texts.slice(at, at + oldCount),
     after.texts.slice(newStart, newStart + newCount),
   ];
-  const depths = changed
-    .flatMap((texts) => texts.find((text) => text.trim()) ?? [])
-    .map(depthOfText);
+  // The line that follows counts too, so that a line which is not indented still lies in its function.
+  const following = before.texts.slice(at + oldCount, at + oldCount + 1).filter(canHead);
+  const firstLines = changed.flatMap(
+    (texts) => texts.find(canHead) ?? texts.find((text) => text.trim()) ?? [],
+  );
+  const depths = [...firstLines, ...following].map(depthOfText);
   const headings = outline.headings(at, Math.max(0, ...depths));
 
   const under = headings.map((index) => before.lines[index] as Line);
   const removed = before.lines.slice(at, at + oldCount);
+  const within = outline.placeOf(at);
   const withContext = (width: number) => ({
     at,
     under,
+    within,
     before: outline.before(at, width),
     removed,
     added: after.lines.slice(newStart, newStart + newCount),
@@ -67,10 +74,16 @@ export function makeHunk(run: Run, outline: Outline, before: Side, after: Side):
   return { ...withContext(Math.max(USUAL_CONTEXT, near ?? 0)), near, run, headings };
 }
 
-/** The gaps where `middle` stands between a hunk's context, or between `width` lines of it. */
-function placesOf(outline: Outline, hunk: Hunk, middle: Line[], width = Infinity): number[] {
+/** The gaps where `middle` stands between `width` lines of a hunk's context. */
+function placesOf(
+  outline: Outline,
+  hunk: Hunk,
+  middle: Line[],
+  width: number,
+  within?: string,
+): number[] {
   const rest = [...middle, ...hunk.after.slice(0, width)];
-  return outline.find({ under: hunk.under, before: hunk.before.slice(-width), rest });
+  return outline.find({ under: hunk.under, within, before: hunk.before.slice(-width), rest });
 }
 
 /** Applies hunks to the very content that they were made from. */
@@ -86,7 +99,7 @@ export function applyAt(lines: readonly Line[], hunks: readonly Hunk[]): Line[] 
 }
 
 export interface Leeway {
-  /** The content that the signer saw is known to be real, so the nearest context is enough. */
+  /** The content that the signer saw is known to be real, so the nearest context and the outer headings are enough. */
   nearContext?: boolean;
   /** A hunk may be found already made. */
   alreadyMade?: boolean;
@@ -108,10 +121,18 @@ export function applyElsewhere(
   leeway: Leeway,
 ): Line[] | undefined {
   const placed: Hunk[] = [];
+  let last: { hunk: Hunk; shift: number } | undefined;
   for (const hunk of hunks) {
     const place = findPlace(outline, hunk, leeway);
     if (place === undefined || (place === "made" && !leeway.alreadyMade)) return undefined;
-    if (place !== "made") placed.push({ ...hunk, at: place });
+    if (place === "made") continue;
+
+    // Hunks that were shown as one block stay together, or made-up content could hide what lies between them.
+    const shift = place - hunk.at;
+    const isAdjoining = last !== undefined && contextEnd(last.hunk) >= contextStart(hunk);
+    if (isAdjoining && shift !== last?.shift && !leeway.nearContext) return undefined;
+    last = { hunk, shift };
+    placed.push({ ...hunk, at: place });
   }
   return applyAt(outline.lines, placed);
 }
@@ -127,7 +148,7 @@ function findPlace(
 
   for (const width of nearContext ? [Infinity, near] : [Infinity]) {
     const [toDo, made] = [removed, added].map((middle) =>
-      placesOf(outline, hunk, middle, width),
+      placesOf(outline, hunk, middle, width, nearContext ? undefined : hunk.within),
     ) as [number[], number[]];
     // Lines that were inserted often leave a place beside them that looks like the one they went to.
     if (
@@ -139,3 +160,6 @@ function findPlace(
   }
   return undefined;
 }
+
+export const contextStart = ({ at, before }: Hunk) => Math.max(0, at - before.length);
+export const contextEnd = ({ at, removed, after }: Hunk) => at + removed.length + after.length;

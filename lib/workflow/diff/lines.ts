@@ -15,8 +15,12 @@ export const splitLines = (bytes: string): string[] => bytes.match(/[^\n]*\n|[^\
 
 export function digestLine(text: string): Line {
   const digest = hash("sha256", text, "base64url").slice(0, DIGEST_CHARACTERS);
+  return canHead(text) ? `${depthOfText(text)}:${digest}` : digest;
+}
+
+export function canHead(text: string): boolean {
   const words = text.replace(/^[ \t]+/, "");
-  return words === "" || HEADS_NOTHING.test(words) ? digest : `${depthOfText(text)}:${digest}`;
+  return words !== "" && !HEADS_NOTHING.test(words);
 }
 
 /** One more than its indentation, so that a [section] lies above all else. */

@@ -1,4 +1,4 @@
-import { depthOf, type Line } from "./lines.ts";
+import { depthOf, digestOfLines, type Line } from "./lines.ts";
 
 /** The ends of a file are context too. */
 const START = "^";
@@ -8,6 +8,8 @@ const END = "$";
 export interface Pattern {
   /** The headings above the gap, outermost first. */
   under: readonly Line[];
+  /** If given, the digest of every heading above the gap, down to the last statement before it. */
+  within?: string | undefined;
   before: readonly Line[];
   /** From the gap on. */
   rest: readonly Line[];
@@ -57,8 +59,13 @@ export class Outline {
     return found.reverse();
   }
 
+  /** A digest of all the headings above a gap. */
+  placeOf(gap: number): string {
+    return digestOfLines(this.headings(gap).map((at) => this.lines[at] as Line));
+  }
+
   /** The gaps where a pattern fits. It stops at two, which is already one too many. */
-  find({ under, before, rest }: Pattern): number[] {
+  find({ under, within, before, rest }: Pattern): number[] {
     const wanted = [...before, ...rest];
     const positionsOf = (offset: number) => this.positions.get(wanted[offset] as Line) ?? [];
     let rarest = 0;
@@ -70,7 +77,8 @@ export class Outline {
       const start = position - rarest;
       if (!wanted.every((line, offset) => this.bounded[start + offset] === line)) continue;
       const gap = start + before.length - 1;
-      if (this.liesUnder(gap, under)) gaps.push(gap);
+      if (this.liesUnder(gap, under) && (within === undefined || within === this.placeOf(gap)))
+        gaps.push(gap);
       if (gaps.length === 2) break;
     }
     return gaps;

@@ -21,6 +21,10 @@ export interface HunksFile {
        * The lines that head its block, outermost first.
        */
       under: string;
+      /**
+       * The digest of every heading above it.
+       */
+      within: string;
       before: string;
       removed: string;
       added: string;

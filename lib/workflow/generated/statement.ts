@@ -196,6 +196,10 @@ export interface PolicyGrant {
    */
   previous: string[];
   /**
+   * Policy edits that were never approved, and that it sets aside.
+   */
+  discards?: string[];
+  /**
    * Every policy file after the edit.
    */
   files: {
