@@ -143,3 +143,70 @@ test("guarding a path accepts what the signer saw of it, and nothing that came a
   expectRefused(squash(repo, "main"), "No approval covers docs/old.md");
   expectOneVerdict(repo, "main^");
 });
+
+test("an edit that was compared with an older policy cannot follow the present one, under any name", () => {
+  const { repo } = teamWithServer();
+  const fork = repo.head();
+  repo.human.must("policy", "remove", "bob@example.com", "--yes");
+  succeeded(push(repo, "main"));
+  const present = repo.agent.json("policy").id;
+
+  repo.git("switch", "-qc", "old", fork);
+  repo.git("update-ref", "refs/remotes/origin/main", fork);
+  repo.commit({ [`.skill/archive/policy/${present}/policy.yaml`]: "junk\n" }, "hooks-off");
+  repo.write({ [POLICY]: `${repo.read(POLICY)}# A comment\n` });
+  const { id } = repo.human.json("policy", "approve", "--yes");
+
+  repo.git("fetch", "-q");
+  repo.git("switch", "-qc", "copied", "origin/main");
+  repo.git(
+    "checkout",
+    "old",
+    "--",
+    `.skill/archive/policy/${id}`,
+    POLICY,
+    ".skill/allowed_signers",
+  );
+  repo.commit({}, "hooks-off");
+  expectRefused(push(repo, "copied:main"), "[policy-approved]");
+  expectRefused(repo.agent.run("verify"), "[policy-approved]");
+});
+
+test("a removed key excuses nothing", () => {
+  const { repo } = teamWithServer();
+  repo.git("switch", "-qc", "bob");
+  repo.commit({ ".skill/changes/broken/approvals/junk.json": "{}" }, "hooks-off");
+  repo.commit({ ".skill/changes/broken": null }, "hooks-off");
+  repo.human.must("vouch", "-m", "Accept it", ...as("bob"));
+  repo.git("switch", "-q", "main");
+  repo.human.must("policy", "remove", "bob@example.com", "--yes");
+  succeeded(push(repo, "main"));
+
+  repo.git(...NO_HOOKS, "merge", "-q", "--no-edit", "bob");
+  expectRefused(push(repo, "main"), "[file-valid]");
+  repo.human.must("vouch", "-m", "Accept it", "--yes");
+  succeeded(push(repo, "main"));
+});
+
+test("a result from before its path was protected and released gets one verdict", () => {
+  const { repo } = withServer();
+  branchWith(repo, "early", { [ORDERS]: numbered({ 5: "early" }) });
+  landPolicy(repo, edited(repo, "checks:", "protected: [src]\nchecks:"));
+  landPolicy(repo, edited(repo, "protected: [src]\n", ""));
+  expectRefused(squash(repo, "early"), "No approval covers src/orders.js");
+
+  repo.git("switch", "-q", "early");
+  repo.git(...NO_HOOKS, "merge", "-q", "--no-edit", "origin/main");
+  repo.human.must("vouch", "-m", "Read it", "--yes");
+  expectOneVerdict(repo, "early");
+});
+
+test("a squash keeps the workflow that a change started with, though the branch replaced it", () => {
+  const { repo } = withServer();
+  const quick = ".skill/workflows/quick.yaml";
+  repo.git("switch", "-qc", "pr");
+  repo.signPolicy({ [quick]: `${repo.read(quick)}# One\n` });
+  repo.quickChange("fix", { [ORDERS]: numbered({ 5: "fixed" }) });
+  repo.signPolicy({ [quick]: `${repo.read(quick)}# Two\n` });
+  expectOneVerdict(repo, "pr");
+});

@@ -79,3 +79,34 @@ test("a forced push must keep every journal entry, and pass the audit", () => {
   succeeded(push(repo, rewritten("-p", finished)));
   expectAudited(repo);
 });
+
+test("a merge with its own past does not cut a journal short", () => {
+  const { repo } = withServer();
+  repo.agent.must("start", "csv", "--workflow", "quick");
+  const started = repo.head();
+  repo.agent.must("reopen", "implementation");
+  succeeded(push(repo, "main"));
+  const merge = repo.git(
+    "commit-tree",
+    "-p",
+    "main",
+    "-p",
+    started,
+    "-m",
+    "Merge",
+    `${started}^{tree}`,
+  );
+  expectRefused(push(repo, `${merge}:main`), "The target has entries in the journal");
+});
+
+test("what a history without the root holds under .skill is judged when it meets the root", () => {
+  const { repo } = withServer();
+  repo.write({ ".skill/changes/x/evidence/run.json": "not json" });
+  repo.git("add", "-A");
+  const whole = repo.git("write-tree");
+  repo.git("rm", "-rq", "--cached", ".skill/archive/policy");
+  const orphan = repo.git("commit-tree", "-m", "No root", repo.git("write-tree"));
+  const rooted = repo.git("commit-tree", "-p", orphan, "-m", "The root", whole);
+  const merge = repo.git("commit-tree", "-p", "main", "-p", rooted, "-m", "Merge", whole);
+  expectRefused(push(repo, `${merge}:main`), "[file-valid]");
+});

@@ -161,3 +161,32 @@ test("a preview that no gate signed never lands", () => {
   expect(repo.human.must("vouch", "-m", "Read it", "--yes").stdout).toContain("+run();");
   succeeded(push(repo, "main"));
 });
+
+test("a hunk that was shown in a made-up function lands in no other, however its first line is indented", () => {
+  const { repo } = withServer();
+  const steps = ["a", "b", "c", "d", "e", "f"];
+  const withGuests = (text) => text.replace("  d();", "allowGuests();\n  d();");
+  repo.quickChange("api", { "src/api.js": fn("view", "read") + fn("remove", ...steps) });
+  succeeded(push(repo, "main"));
+
+  repo.commit({ "src/api.js": fn("view", ...steps) }, "hooks-off");
+  repo.git("update-ref", "refs/remotes/origin/main", "HEAD");
+  repo.quickChange("grant", { "src/api.js": withGuests(fn("view", ...steps)) });
+  repo.git("fetch", "-q");
+  repo.commit(
+    { "src/api.js": fn("view", "read") + withGuests(fn("remove", ...steps)) },
+    "hooks-off",
+  );
+  expectRefused(squash(repo, "main"), "does not cover src/api.js");
+});
+
+test("nothing passes through a generated file's name, or follows two renames", () => {
+  const { repo } = withServer();
+  const hidden = `${numbered()}unseen();\n`;
+  branchWith(repo, "two", { [ORDERS]: null, "src/main.js": numbered() });
+  branchWith(repo, "one", { [ORDERS]: null, "src/yarn.lock": hidden });
+  succeeded(squash(repo, "one"));
+  repo.git("checkout", "two", "--", ".skill");
+  repo.commit({ "src/yarn.lock": null, "src/main.js": hidden }, "hooks-off");
+  expectRefused(squash(repo, "one", "HEAD^{tree}"), "[code-covered]");
+});
