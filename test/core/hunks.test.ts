@@ -48,6 +48,7 @@ test("a hunk holds its headings and three lines on each side, of which a file's 
     {
       at: 8,
       under: digests("f .g"),
+      within: digestOfLines(digests("f .g ..e")),
       before: digests("..c ..d ..e"),
       removed: digests("..x"),
       added: digests("..y"),

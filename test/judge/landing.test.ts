@@ -28,6 +28,7 @@ function findings({ coverage, ...facts } = {}) {
     trust: trust(),
     openStrangers: [],
     unkept: [],
+    journals: [],
     coverage: {
       policy: policy(),
       uncovered: [],
@@ -123,9 +124,25 @@ test("a forced push keeps every entry of every journal", () => {
   const [signed, other] = [changeAt("review"), started(QUICK, "pdf")];
   const rejected = withEntry(signed, "reject", "write", { voids: ["result"] });
   const refusal = ["journal-grows .skill/changes/csv > agent"];
-  expect(outline(judgeRewrite([rejected, other], [signed, other]))).toEqual(refusal);
-  expect(outline(judgeRewrite([rejected], [{ ...rejected, id: "other" }]))).toEqual(refusal);
-  expect(judgeRewrite([signed, record("vouch-1234abcd", [])], [other, rejected])).toEqual([]);
+  const becomes = (before, after) => ({ before: [before], after });
+  expect(outline(judgeRewrite([becomes(rejected, signed), becomes(other, other)]))).toEqual(
+    refusal,
+  );
+  expect(outline(judgeRewrite([becomes(rejected, undefined)]))).toEqual(refusal);
+  expect(
+    judgeRewrite([becomes(signed, rejected), becomes(record("vouch-1234abcd", []), undefined)]),
+  ).toEqual([]);
+});
+
+test("any push may merge two copies of a journal to either, but cuts none short and drops no voiding", () => {
+  const signed = changeAt("review");
+  const reopened = (reason, voids = []) => withEntry(signed, "reopen", "write", { reason, voids });
+  const rules = (before, after) => rulesOf(findings({ journals: [{ before: [before], after }] }));
+  expect(rules(reopened("ours"), signed)).toEqual(["journal-grows"]);
+  expect(rules(reopened("ours", ["result"]), reopened("theirs"))).toEqual(["journal-grows"]);
+  expect(rules(reopened("ours"), reopened("theirs"))).toEqual([]);
+  expect(rules(signed, signed)).toEqual([]);
+  expect(rules(signed, undefined)).toEqual([]);
 });
 
 test("an edit that was signed under an older policy waits for the branch to be updated", () => {

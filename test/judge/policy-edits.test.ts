@@ -59,9 +59,13 @@ test("two edits at once are joined by a third", () => {
   const forged = [
     forks[0],
     policyRecord(two, [start], { by: ["eve"] }),
-    policyRecord(three, [two, one]),
+    policyRecord(three, [one, two]),
   ];
   expect(follow(forged, trust(start, one, three))).toEqual({ chain: [0, 1, 3], strays: [] });
+
+  // Its signer compared it with the forged one, so it does not follow the other that it names.
+  const misled = forged.with(2, policyRecord(three, [two, one]));
+  expect(follow(misled, trust(start, one))).toEqual({ chain: [0, 1], strays: [2, 3] });
 });
 
 test("whoever one fork removes does not return by joining it to their own", () => {
@@ -100,7 +104,7 @@ test("a signer may remove themselves", () => {
 });
 
 test("records that name each other in a ring are each met once", () => {
-  const records = [policyRecord(one, [two, start]), policyRecord(two, [one])];
+  const records = [policyRecord(one, [start, two]), policyRecord(two, [one])];
   const byId = new Map(records.map((record) => [record.id, record]));
   expect(joinedBy(records[0].grant, byId, new Set())).toEqual(records.toReversed());
   expect(joinedBy(undefined, byId, new Set())).toEqual([]);
