@@ -54,8 +54,11 @@ function codeExcuse(clone, steps, target, result) {
       const isExact = now?.text === was?.text;
       if (step.version === 1 && !(isExact && now?.path === was?.path))
         return "a version-1 approval";
+      const isRename = was && is && was.path !== is.path;
+      if (isRename && now && now.path !== was.path) return "a rename on both sides";
+      const path = isRename ? is.path : (now ?? is)?.path;
       if (isExact) {
-        files.set(stem, is);
+        files.set(stem, is && { path, text: is.text });
         continue;
       }
       if (!was || !is || !now) return "an edit of a removed file";
@@ -63,7 +66,7 @@ function codeExcuse(clone, steps, target, result) {
       const range = [`${step.from}:${was.path}`, `${step.to}:${is.path}`];
       const text = replay(clone.git("diff", "-U0", ...range), was.text, now.text);
       if (text === undefined) return "a nearby edit, or blocks that look alike";
-      files.set(stem, { ...now, text });
+      files.set(stem, { path, text });
     }
   }
   const landed = byStem(result);
