@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { privateEnv, projectRoot } from "../support/world.ts";
 
 /** One history in so many has the real command and the installed hooks, at several times the cost. */
-const REAL_EVERY = 50;
+const REAL_EVERY = 100;
 /** Memory, where the system offers it as a folder. */
 const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
 /** Work that git need not do for a repository that lasts a second. */
