@@ -22,9 +22,10 @@ import {
   requestOf,
   type Verdict,
 } from "../../workflow/trace/requirements.ts";
-import { changesSince, subjectTexts } from "../sign/describe-gate.ts";
 import { screenshotLine } from "../sign/describe-review.ts";
+import { changesSince } from "../sign/describe-since.ts";
 import type { Section } from "../sign/person.ts";
+import { subjectTexts } from "../sign/subject-texts.ts";
 import { type GateStatus, gateStatus } from "../status/status.ts";
 import type { Session } from "../transaction/session.ts";
 import { type CodeReport, reportCode } from "./code.ts";
