@@ -13,6 +13,7 @@ const RECORDS_AND_ARTIFACTS = [
   /^approvals\/[0-9a-f]+\.hunks$/,
 ];
 const POLICY_COPY = /^\.skill\/archive\/policy\/[^/]+\/(policy\.yaml|allowed_signers)$/;
+const WORKFLOW = /^\.skill\/(archive\/policy\/[^/]+\/)?workflows\/[^/]+\.yaml$/;
 
 /**
  * Throws a fault unless the screens account for the move. Each is `{ text, signer, files, withdrawn }`,
@@ -36,6 +37,10 @@ export function checkMove(before, after, screens) {
 }
 
 function checkRecords(before, after, screens) {
+  // A policy edit keeps a copy of each workflow that it replaces.
+  const workflows = Object.keys(before)
+    .filter((path) => WORKFLOW.test(path))
+    .map((path) => before[path]);
   for (const [path, text] of Object.entries(before)) {
     if (path.startsWith(".skill/archive/") && after[path] !== text)
       throw new Fault("the archive lost a record", path);
@@ -43,6 +48,7 @@ function checkRecords(before, after, screens) {
   for (const [path, text] of Object.entries(after)) {
     const name = IN_A_RECORD_FOLDER.exec(path)?.[1];
     if (!name || before[path] === text || POLICY_COPY.test(path)) continue;
+    if (WORKFLOW.test(path) && workflows.includes(text)) continue;
     const belongs = name.startsWith("previews/")
       ? screens.some((screen) => screen.text.includes(name))
       : RECORDS_AND_ARTIFACTS.some((pattern) => pattern.test(name));

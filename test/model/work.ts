@@ -69,12 +69,16 @@ export async function finishChange(clone) {
   const { team, branch } = clone;
   if (!branch.open) return undefined;
   const { name, workflow, steps } = branch.open;
-  await must(clone, "check", "--change", name);
-  if (workflow === "standard") {
+  // A repair on the way may lead on to the approval.
+  const isOpen = () => clone.read(`.skill/changes/${name}/state.json`) !== undefined;
+  const whileOpen = (command) =>
+    insist(clone, () => (isOpen() ? clone.skill(command, "--change", name) : { exitCode: 0 }));
+  await whileOpen("check");
+  if (workflow === "standard" && isOpen()) {
     clone.write({ [`.skill/changes/${name}/review.json`]: REVIEW });
-    await must(clone, "advance", "--change", name);
+    await whileOpen("advance");
   }
-  await must(clone, "approve", "--change", name);
+  await whileOpen("approve");
   for (const step of steps) Object.assign(step, { signer: clone.signer, version: team.version });
   branch.open = undefined;
   return { name, workflow, steps, screen: team.screens.at(-1) };
