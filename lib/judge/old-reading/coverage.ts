@@ -122,8 +122,7 @@ function weighApprovals(root: string, start: Policy, steps: readonly Step[]) {
     const manifests = records.flatMap(
       (record) => signedManifest(record, codeApprovals(record, root), policyFor) ?? [],
     );
-    const policies = [before, ...reached.filter((one) => one !== before)];
-    return { commit, deltas, manifests, policies, before, after: policy };
+    return { commit, deltas, manifests, policies: reached, before, after: policy };
   });
   return { steps: weighed, policy, accounted };
 }
