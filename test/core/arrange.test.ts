@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { arrangeWorkflow } from "../../lib/workflow/arrange.ts";
+import { gatesFrom } from "../../lib/workflow/definition.ts";
 import { PLANNED, QUICK, withStage } from "./workflows.ts";
 
 const gates = (...ids) => ({ gates: ids.map((id) => ({ id })) });
@@ -16,6 +17,7 @@ test("stages are put in the order that a change meets them", () => {
     problems: [],
   });
   expect(arrangeWorkflow(PLANNED).problems).toEqual([]);
+  expect(gatesFrom(PLANNED, 1).map(({ id }) => id)).toEqual(["todo_plan", "result"]);
   expect(
     arrangeWorkflow(
       withStage(

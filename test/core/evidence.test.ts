@@ -46,3 +46,24 @@ test("a task is ready, waiting, failed or done by its own evidence and its depen
   expect(progress(both, a)).toEqual(["done/passed", "ready/missing"]);
   expect(progress(ran(planned, "a", [a, b]), a)[0]).toBe("waiting/stale");
 });
+
+test("a task needs every one of its commands, and starts again when any of its work is taken out", () => {
+  const workflow = withStage(QUICK, "write", { artifacts: [{ file: "plan.json", kind: "plan" }] });
+  const [a, b, c] = ["a", "b", "c"].map((path) => edit(path, null, "1"));
+  function evidenceFor(task, runs, ...manifest) {
+    const planned = withArtifact(started(workflow), "plan.json", {
+      tasks: [{ id: "t", verification: ["x", "y"], ...task }],
+    });
+    return taskProgress(
+      checked(planned, { tasks: [{ id: "t" }], runs, manifest: [a, b, c] }),
+      manifest,
+    )[0].evidence;
+  }
+  const passing = [run("x"), run("y")];
+  expect(evidenceFor({}, passing, a, b, c)).toBe("passed");
+  expect(evidenceFor({}, [run("x"), run("y", 1)], a, b, c)).toBe("failed");
+  expect(evidenceFor({ verification: undefined }, passing, a, b, c)).toBe("missing");
+  expect(evidenceFor({ files: ["a"] }, passing, c)).toBe("missing");
+  expect(evidenceFor({}, passing, a, b)).toBe("missing");
+  expect(evidenceFor({ files: ["other"] }, passing)).toBe("missing");
+});

@@ -142,3 +142,11 @@ test("a rejection stands until its gate is approved", () => {
   expect(rejection(rejected, "limits", trust())).toBeUndefined();
   expect(rejection(approved(rejected, "goal"), "goal", trust())).toBeUndefined();
 });
+
+test("a statement that nobody signed is not even stale", () => {
+  const forged = withApprovals(
+    asked,
+    unsigned(approvalOf(asked, "goal", { grant: { digest: "other" } })),
+  );
+  expect(gateState(forged, "goal", trust()).stale).toBeUndefined();
+});

@@ -89,3 +89,9 @@ test("a wildcard in a folder's name takes all that is in the folder", () => {
   expect(["src/a", "src/a/b/c"].filter(matcher(["src/*/**"]))).toEqual(["src/a/b/c"]);
   expect(["a", "a/b"].filter(matcher(["."]))).toEqual(["a", "a/b"]);
 });
+
+test("a leading or trailing dot is part of a name, and a question mark joins a star", () => {
+  expect([".env", "env", "a.", "a"].filter(matcher([".env", "a."]))).toEqual([".env", "a."]);
+  expect(["a", "abc"].filter(matcher(["a?*"]))).toEqual(["abc"]);
+  expect(patternProblem(" src")).toContain("a space at one end");
+});

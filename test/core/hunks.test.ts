@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { applyAt, applyElsewhere } from "../../lib/workflow/diff/hunks.ts";
-import { depthOf, digestLine, digestOfLines } from "../../lib/workflow/diff/lines.ts";
+import { applyAt, applyElsewhere, makeHunk } from "../../lib/workflow/diff/hunks.ts";
+import { depthOf, digestLine, digestOfLines, splitLines } from "../../lib/workflow/diff/lines.ts";
 import { Outline } from "../../lib/workflow/diff/outline.ts";
 import { lines } from "./facts.ts";
 import { diffOf, digestsOf } from "./runs.ts";
@@ -14,7 +14,7 @@ const placed = (old, now, other, leeway = {}) =>
 
 test("a line's digest holds its end and its depth, and brackets and comments head nothing", () => {
   const texts = [
-    "[a]\n",
+    "[ab]\n",
     "[a] \r\n",
     "a\n",
     "[a] b\n",
@@ -40,6 +40,8 @@ test("a line's digest holds its end and its depth, and brackets and comments hea
   expect(new Set(["a\n", "a\r\n", "a", "a \n"].map(digestLine)).size).toBe(4);
   // Signatures hold these, so they may never change.
   expect(digestLine("a\n")).toBe("1:h0KPxSKAPTEGXnvOPPA_5HUJ");
+  expect(digestOfLines([])).toBe("47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU");
+  expect(splitLines("a\nbc")).toEqual(["a\n", "bc"]);
   expect(digestOfLines(["a", "b"])).not.toBe(digestOfLines(["ab"]));
 });
 
@@ -127,9 +129,45 @@ test("hunks may trade places and touch, but not overlap", () => {
 });
 
 test("lines that were inserted already are not inserted again beside themselves", () => {
-  const [old, now] = ["a b c d", "a b c b c d"];
-  expect(placed("p q a b", "p q a b a b", "P q a b a b", { nearContext: true })).toBeUndefined();
-  expect(placed(old, now, `z ${now}`, { nearContext: true, alreadyMade: true })).toEqual(
-    digests(`z ${now}`),
+  // Between "a" and "b" still looks like the place, on near context, once "b x" stands there.
+  const [old, now, other] = ["p q a b r s", "p q a b x a b r s", "P Q a b x a b R S"];
+  const run = { oldStart: 3, oldCount: 0, newStart: 3, newCount: 3 };
+  const [before, after] = [old, now].map((words) => ({
+    texts: splitLines(text(words)),
+    lines: digests(words),
+  }));
+  const hunks = [makeHunk(run, new Outline(before.lines), before, after)];
+  const onto = (words, leeway) =>
+    applyElsewhere(new Outline(digests(words)), hunks, { nearContext: true, ...leeway });
+  expect(onto("P Q a b R S")).toEqual(digests(other));
+  expect(onto(other)).toBeUndefined();
+  expect(onto(other, { alreadyMade: true })).toEqual(digests(other));
+});
+
+test("a replacement is made though its result stands elsewhere, and near context does not overrule the whole", () => {
+  const [old, now, near] = ["a b c x d e f", "a b c y d e f", { nearContext: true }];
+  expect(placed(old, now, "c y d c x d", near)).toEqual(digests("c y d c y d"));
+  expect(placed(old, now, `${now} ${now} c x d`, near)).toBeUndefined();
+  expect(placed("a b c d e f", now, `${now} a b c d e f`)).toEqual(digests(`${now} ${now}`));
+});
+
+test("a line that is not indented still lies in its function", () => {
+  const body = ".a .b .c .d .e .f";
+  expect(hunksOf(`view ${body}`, "view .a .b .c label .d .e .f")[0].under).toEqual(digests("view"));
+  expect(hunksOf("view .a }", "view .a #if .b }")[0].under).toEqual(digests("view"));
+
+  const [old, now] = [`view ${body} end`, `view ${body} label end`];
+  expect(placed(old, now, `remove ${body} end`)).toBeUndefined();
+  expect(placed(old, now, `first ${old}`)).toEqual(digests(`first ${now}`));
+});
+
+test("hunks that were shown as one block stay together, unless what was shown is known to be real", () => {
+  const [old, now] = ["x a b c d e f y", "X a b c d e f Y"];
+  const parted = (first, last) => `${first} a b c hidden d e f ${last}`;
+  expect(placed(old, now, old)).toEqual(digests(now));
+  expect(placed(old, now, parted("x", "y"))).toBeUndefined();
+  expect(placed(old, now, parted("x", "y"), { nearContext: true })).toEqual(
+    digests(parted("X", "Y")),
   );
+  expect(placed("x a b c z d e f y", "X a b c z d e f Y", "x a b c z z d e f y")).toBeDefined();
 });

@@ -96,3 +96,14 @@ test("records sort by their first signature, and those with none come first", ()
   expect(records.toReversed().sort(bySigningTime)).toEqual(records);
   expect(records.toSorted(bySigningTime)).toEqual(records);
 });
+
+test("an edit follows the policy that its signers compared it with, and no other that it names", () => {
+  expect(resolve(policyRecord(two, [one, first])).current).toBe(first);
+  expect(resolve(policyRecord(two, [first, one])).current).toBe(two);
+});
+
+test("an edit may discard a record that was never approved, and no other", () => {
+  const discarding = policyRecord(two, [first], { discards: [one.id] });
+  expect(resolve(policyRecord(one, [first], { by: ["eve"] }), discarding).latest).toEqual([two.id]);
+  expect(resolve(policyRecord(one, [first]), discarding).latest).toEqual([one.id, two.id]);
+});

@@ -322,3 +322,22 @@ test("a task is proved by its own commands, with all that it produces", () => {
   expect(unproven(proved({ id: "a" }))).toEqual(["Task a has no evidence."]);
   expect(unproven(proved({ id: "b" }, run("make")))).toEqual(["Task a has no evidence."]);
 });
+
+test("with a plan, evidence speaks for the TODO's items", () => {
+  const unticked = withArtifact(withPlan({}), "todo.md", { ...TODO, items: [{ text: "Export" }] });
+  const proved = checked(unticked, { tasks: [{ id: "a" }], runs: [run("npm test"), run("make")] });
+  expect(blockers("evidence-passing", proved, code())).toEqual([]);
+  expect(blockers("artifact-complete", proved)).toEqual([]);
+});
+
+test("questions hold up only the stage that writes the spec, and an invalid spec drops none", () => {
+  const question = { id: "q", question: "Which?" };
+  expect(blockers("question-answered", withQuestions(planning(), question))).toEqual([]);
+  const invalid = {
+    ...asking(),
+    artifacts: { "spec.json": { problems: [{ rule: "file-valid" }] } },
+  };
+  expect(
+    blockers("question-answered", invalid, { committed: withQuestions(asking(), question) }),
+  ).toEqual([]);
+});

@@ -84,3 +84,8 @@ test("a request follows the rule of the last gate that approved the scope", () =
   ]);
   expect(["scope-1", "goal"].map((gate) => rulingGate(gate, "work"))).toEqual(["work", "goal"]);
 });
+
+test("one command in two folders is two checks", () => {
+  const checks = ["web", "api"].map((cwd) => ({ run: "npm test", cwd }));
+  expect(approvedChecks(started(), policy({ checks }), CODE)).toEqual(checks);
+});

@@ -48,3 +48,10 @@ test("a request stands alone, and evidence builds on all that comes before writi
   expect(wide.basis).toBe(change.basis);
   expect(deciding("goal").basis).not.toBe(change.basis);
 });
+
+test("a gate's digest tells apart the decisions outside its categories", () => {
+  const [red, blue] = ["red", "blue"].map((selected) =>
+    withSpec({ decisions: { ...SPEC.decisions, colour: { selected } } }),
+  );
+  expect(red.gates.goal.digest).not.toBe(blue.gates.goal.digest);
+});

@@ -190,3 +190,13 @@ test("what a commit did to code matters only while that code is uncovered", () =
     ),
   ).toEqual(["file-valid"]);
 });
+
+test("a vouch that the target does not accept excuses nothing", () => {
+  const path = ".skill/changes/run.sh";
+  const excusing = vouch([], { excuses: [{ rule: "file-valid", path }] });
+  const history = [edits(edit(path, null, "x")), adds(excusing)];
+  expect(blame(history, { discounted: [{ id: "other" }] })).toEqual([]);
+  expect(blame(history, { discounted: [{ id: "other" }, excusing] })).toEqual([
+    `1 file-valid ${path}`,
+  ]);
+});

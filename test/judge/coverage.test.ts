@@ -375,3 +375,26 @@ test("no hunk lands on what an exact edit has made binary", async () => {
     ),
   ).toBe(false);
 });
+
+test("what was covered at a fork is worked out once, however many edits ask", async () => {
+  // Each landing was signed two behind the target, and needs the near context.
+  const upTo = (count) => [...Array(count).keys()];
+  const text = (done) =>
+    lines(
+      upTo(40)
+        .map((at) => (done.includes(at / 2) ? `new${at}` : `old${at}`))
+        .join(" "),
+    );
+  const tips = [firstCommit({ f: text([]) })];
+  const signing = (at, fork = Math.max(0, at - 2)) =>
+    vouch(edit("f", text(upTo(fork)), text([...upTo(fork), at])), { base: tips[fork] });
+  for (const at of upTo(14)) tips.push(commit(tips[at], { f: text(upTo(at + 1)) }, signing(at)));
+
+  const { archivedBetween } = lookupsAt(base);
+  let questions = 0;
+  const lookups = { archivedBetween: (...asked) => ++questions && archivedBetween(...asked) };
+  expect(await refused(land(tips[14], { f: text(upTo(15)) }, [signing(14)], { lookups }))).toEqual(
+    [],
+  );
+  expect(questions).toBeLessThan(40);
+});

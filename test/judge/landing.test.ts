@@ -143,6 +143,7 @@ test("any push may merge two copies of a journal to either, but cuts none short 
   expect(rules(reopened("ours"), reopened("theirs"))).toEqual([]);
   expect(rules(signed, signed)).toEqual([]);
   expect(rules(signed, undefined)).toEqual([]);
+  expect(rules(signed, record(signed.id, []))).toEqual([]);
 });
 
 test("an edit that was signed under an older policy waits for the branch to be updated", () => {

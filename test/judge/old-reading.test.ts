@@ -282,3 +282,17 @@ test("a step's policy edits end with the last, and do not hide its code", async 
   ]);
   expect(coverage).toMatchObject({ policy: last, uncovered: [{ path: "f" }] });
 });
+
+test("an edit follows any policy that it names, and accounts for the others", async () => {
+  const [forged, last] = [second(), policy({ id: "policy-00000002" })];
+  const records = [
+    policyRecord(forged, [policy()], { by: ["eve"] }),
+    policyRecord(last, [forged, policy()]),
+  ];
+  const coverage = await read([
+    [{}, records[0]],
+    [{}, records[1]],
+  ]);
+  expect(coverage.policy).toBe(last);
+  expect(coverage.accounted).toContain(forged.id);
+});

@@ -1,6 +1,6 @@
 // A policy edit turns a path into code, or out of it.
 import { expect, test } from "vitest";
-import { blob, edit, policy, policyRecord, retiredPolicy } from "../core/facts.ts";
+import { blob, edit, policy, policyRecord, retiredPolicy, trust } from "../core/facts.ts";
 import {
   audit,
   commit,
@@ -143,4 +143,17 @@ test("a rename's source starts as the target has it, though it has stopped being
       land(commit(base, { "ci/job": "2" }), { "ci/job": null, "src/job": "2" }, records),
     ),
   ).toEqual([]);
+});
+
+test("an approval does not outlive a time when its path was no code, though that is behind the target", async () => {
+  const [first, last] = [policy(), policy({ id: "policy-00000003" })];
+  const freed = policy({ id: SECOND, guarded: ["src"] });
+  const files = { "ci/job": "2", "src/a": "2" };
+  const deltas = [edit("ci/job", "1", "2"), edit("src/a", "1", "2")];
+  const signedUnder = (under, trustAfter) =>
+    refused(land(base, files, [vouch(deltas, { under })], { policy: last, trustAfter }));
+  expect(await signedUnder(first, trust(first, freed, last))).toEqual(["ci/job"]);
+  expect(await signedUnder(first, trust(freed, first, last))).toEqual([]);
+  expect(await signedUnder(first, trust(first, last, freed))).toEqual([]);
+  expect(await signedUnder(first, trust(first, freed, policy({ id: THIRD })))).toEqual([]);
 });

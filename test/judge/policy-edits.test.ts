@@ -138,3 +138,19 @@ test("an approval on the target is unkept until some edit lists it", () => {
   // Format 1 had no such list.
   expect(unkept({ policy: removal, grant: {} })).toEqual([]);
 });
+
+test("a record that the last edit neither follows nor discards is a stray", () => {
+  const forged = policyRecord(two, [start], { by: ["eve"] });
+  expect(follow([forged, policyRecord(one, [start])]).strays).toEqual([2]);
+  expect(follow([forged, policyRecord(one, [start], { discards: [two.id] })]).strays).toEqual([]);
+  expect(follow([forged])).toEqual({ chain: [0], strays: [2] });
+  expect(follow([policyRecord(start, []), policyRecord(one, [start])]).strays).toEqual([]);
+});
+
+test("the chain runs through the policy that a join's signers compared it with", () => {
+  const forks = [policyRecord(one, [start]), policyRecord(two, [start])];
+  const { grant, ...join } = policyRecord(three, [one, two]);
+  const comparing = ({ id }) => approval(three.id, [grant], { policy: id });
+  const approvals = [{ file: "junk" }, unsigned(comparing(one)), comparing(two)];
+  expect(follow([...forks, { ...join, grant, approvals }]).chain).toEqual([0, 2, 3]);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { holdsOnlyRecords, roleOf, strangersIn } from "../../lib/judge/rules/record-files.ts";
+import { oidOf } from "../../lib/workflow/manifest.ts";
 import {
   approvalOf,
   approved,
@@ -8,7 +9,17 @@ import {
   withArtifact,
   withFiles,
 } from "../core/changes.ts";
-import { approval, blob, link, record, trust, unsigned } from "../core/facts.ts";
+import {
+  approval,
+  blob,
+  edit,
+  link,
+  policy,
+  policyRecord,
+  record,
+  trust,
+  unsigned,
+} from "../core/facts.ts";
 import { PLANNED, withStage } from "../core/workflows.ts";
 import { result, vouch } from "./history.ts";
 
@@ -99,4 +110,38 @@ test("a script in an artifact's folder lands once a gate has signed the folder",
   expect(strangers(change)).toEqual(["docs/run.sh"]);
   expect(strangers(signed)).toEqual([]);
   expect(strangers(withArtifact(signed, "docs", "second"))).toEqual(["docs/run.sh"]);
+});
+
+test("a preview's signer must be allowed by the present policy too, if one is given", () => {
+  const shown = withFiles(started(PLANNED), { "previews/goal.html": blob("<p>") });
+  const count = (fields, present) =>
+    strangersIn(approved(shown, "goal", fields), trust(), present).length;
+  expect(count({}, policy({ people: ["bob"] }))).toBe(1);
+  expect(count({ policy: "policy-ffffffff" }, policy())).toBe(1);
+  expect(count({}, policy())).toBe(0);
+});
+
+test("a policy record holds a copy of each workflow that it replaces, and of nothing else", () => {
+  const [old, other] = [blob("old"), blob("other")];
+  const copyOf = (entry) => `workflows/${oidOf(entry)}.yaml`;
+  const manifest = [
+    edit(".skill/workflows/a.yaml", "older", null),
+    edit(".skill/workflows/b.yaml", old, "new"),
+    edit(".skill/workflows/c.yaml", null, other),
+    edit(".skill/prompt.md", other, null),
+  ];
+  const holding = (files, fields = { manifest }) => {
+    const { id, approvals } = policyRecord(policy(), [], fields);
+    return strangers(record(id, approvals, files));
+  };
+  expect(holding({ [copyOf(old)]: old, "policy.yaml": other })).toEqual([]);
+  for (const files of [
+    { [copyOf(old)]: other },
+    { [copyOf(other)]: old },
+    { [copyOf(other)]: other },
+  ])
+    expect(holding(files)).toHaveLength(1);
+  expect(holding({ [copyOf(old)]: old }, {})).toHaveLength(1);
+  for (const file of [`a/${copyOf(old)}`, `${copyOf(old)}.sh`])
+    expect(roleIn("policy-1234abcd", undefined, file)).toBeUndefined();
 });

@@ -203,3 +203,11 @@ test("renames join paths into groups, each path once", () => {
   ]);
   expect(groupsOf(["d"], edits).map(({ paths }) => paths)).toEqual([["d"], ["a", "b"], ["c"]]);
 });
+
+test("two renames of one file to different names conflict", async () => {
+  const [target, ours] = [moved(base, "a", "b"), vouch(rename("a", "c", OLD), { base })];
+  expect(await refused(land(target, { b: null, c: OLD }, [ours]))).toEqual(["a", "b", "c"]);
+  expect(await refused(land(target, { b: null, c: OLD }, [vouch(rename("b", "c", OLD))]))).toEqual(
+    [],
+  );
+});

@@ -24,6 +24,7 @@ import {
   land,
   manifestIn,
   refused,
+  rename,
   result,
   toSign,
   vouch,
@@ -93,6 +94,8 @@ test("only a vouch or a finished change of this repository covers code", async (
   const id = "vouch-1234abcd";
   const records = [
     withEntry(signed, "abandon", "abandoned"),
+    withEntry(withEntry(signed, "abandon", "abandoned"), "advance", "done"),
+    withEntry(signed, "reject", "review"),
     record(id, [approval(id, [{ gate: "vouch", manifest: [EDIT] }], { repository: "other" })]),
     record(id, [approval(id, [{ gate: "result", manifest: [EDIT] }])]),
   ];
@@ -272,4 +275,11 @@ test("an approval that lacks signers says so, whatever later edits do", async ()
   expect(
     await flawsIn(arrive([policyRecord(later(), [pair]), removal, vouch(EDIT)], { policy: pair })),
   ).toEqual(["awaits-signers"]);
+});
+
+test("a rename out of a file that the policy now calls generated was never read", async () => {
+  const signed = vouch(rename("a", "b", "old\n"));
+  expect(await codeUnder({ generated: ["a"] }, signed)).toBe("demands");
+  expect(await codeUnder({ generated: ["b"] }, signed)).toBeUndefined();
+  expect(await codeUnder({ generated: ["**"] }, vouch(EDIT))).toBeUndefined();
 });
