@@ -119,12 +119,13 @@ test("after a long stretch that is uncovered, a vouch still mends the history", 
   const coverage = await audit(base, head);
   expect(await toSign(coverage)).toEqual({ f: ["0", "21"] });
 
-  const mended = signedStep(head, "0", "21", { supersedes: coverage.conflicts });
+  const repair = vouch(edit("f", "0", "21"), { supersedes: coverage.conflicts });
+  const mended = commit(head, { f: "22" }, repair, result(edit("f", "21", "22")));
   const twins = commit(
     mended,
     { f: "twin" },
-    result(edit("f", "21", "twin")),
-    result(edit("f", "21", "twin")),
+    result(edit("f", "22", "twin")),
+    result(edit("f", "22", "twin")),
   );
   expect(await refused(audit(base, signedStep(twins, "twin", "end")))).toEqual([]);
 });

@@ -58,6 +58,7 @@ test("what is changed on top of an approval is all that is left to sign", async 
   const coverage = await land(base, { f: upper("bfk") }, [first, second]);
   expect(await toSign(coverage)).toEqual({ f: [upper("bk"), upper("bfk")] });
   expect(coverage.mismatches).toEqual({ f: keyOf(second) });
+  expect((await land(base, {}, [first])).mismatches).toEqual({ f: keyOf(first) });
   expect(coverage.conflicts).toEqual({});
   expect(await lands(base, upper("bfk"), first, second, vouch(change("bk", "bfk")))).toBe(true);
 });

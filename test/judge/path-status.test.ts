@@ -157,3 +157,13 @@ test("an approval does not outlive a time when its path was no code, though that
   expect(await signedUnder(first, trust(first, last, freed))).toEqual([]);
   expect(await signedUnder(first, trust(first, freed, policy({ id: THIRD })))).toEqual([]);
 });
+
+test("a later edit may show the deleted file, among edits to the kit", async () => {
+  const emptied = protecting(SECOND, {});
+  const manifest = [edit(".skill/prompt.md", null, "x"), edit("ci/job", "1", null)];
+  const records = [
+    policyRecord(emptied, [policy()]),
+    policyRecord(protecting(THIRD, {}), [emptied], { manifest }),
+  ];
+  expect(await refused(land(base, { "ci/job": null }, records))).toEqual([]);
+});

@@ -154,3 +154,13 @@ test("the chain runs through the policy that a join's signers compared it with",
   const approvals = [{ file: "junk" }, unsigned(comparing(one)), comparing(two)];
   expect(follow([...forks, { ...join, grant, approvals }]).chain).toEqual([0, 2, 3]);
 });
+
+test("being named is not enough for a record that the tree leaves loose, or one from before the start", () => {
+  const [first, second] = [policyRecord(one, [start]), policyRecord(two, [one])];
+  expect(
+    follow([first, second], { ...trust(start, one, two), latest: [one.id, two.id] }).strays,
+  ).toEqual([1]);
+  expect(follow([policyRecord(three, []), policyRecord(start, [three]), first]).strays).toEqual([
+    3,
+  ]);
+});

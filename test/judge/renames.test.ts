@@ -168,6 +168,7 @@ test("in format 1, a file that moved unchanged is a rename, if only one could be
     );
   expect(sources(gone, added, ...others)).toEqual(["a>b", "c>c", "d>d"]);
   expect(sources(gone, added, edit("c", OLD, null))).toEqual(["a>a", "b>b", "c>c"]);
+  expect(sources(added, edit("c", null, null))).toEqual(["b>b", "c>c"]);
   expect(sources(gone, edit("b", "other", OLD))).toEqual(["a>a", "b>b"]);
 
   const late = vouch(edit("a", `${OLD}i\n`, `${NEW}i\n`));
