@@ -143,6 +143,10 @@ test("a record that the last edit neither follows nor discards is a stray", () =
   const forged = policyRecord(two, [start], { by: ["eve"] });
   expect(follow([forged, policyRecord(one, [start])]).strays).toEqual([2]);
   expect(follow([forged, policyRecord(one, [start], { discards: [two.id] })]).strays).toEqual([]);
+  const unreadable = { ...forged, grant: undefined, policy: undefined };
+  expect(follow([unreadable, policyRecord(one, [start], { discards: [two.id] })]).strays).toEqual(
+    [],
+  );
   expect(follow([forged])).toEqual({ chain: [0], strays: [2] });
   expect(follow([policyRecord(start, []), policyRecord(one, [start])]).strays).toEqual([]);
 });

@@ -1,0 +1,348 @@
+# The mutants of lib/judge that no test kills, and why. Each is named as npm run test:mutation prints it,
+# once for each place where it occurs.
+
+- why: With no commit to compare, the lookup finds no ancestor, and the answer is the same.
+  mutants:
+    coverage/groups.ts:
+      - start && base !== start → true
+      - start && base !== start → start || base !== start
+      - base !== start → true
+    coverage/landing-of-group.ts:
+      - base && start && base !== start → true
+      - base && start && base !== start → base && start || base !== start
+      - base && start → true
+      - base && start → base || start
+      - base !== start → true
+    coverage/path-status.ts:
+      - base && target → true
+      - base && target → base || target
+
+- why: Without it, the audit tries more landings. Each is still judged in full.
+  mutants:
+    coverage/checkpoints.ts:
+      - earlier.at(-1)?.approved ?? 0n → earlier.at(-1)?.approved && 0n
+      - -1 → +1
+      - "[0n] → []"
+      - earlier.slice(-MOST_STARTS) → earlier
+      - arriving .filter(({ signed }) => signed.grant.supersedes) → arriving
+      - entries !== before.entries || approved !== before.approved → true
+      - changed → true
+
+- why: A budget for a search, moved by one.
+  mutants:
+    coverage/checkpoints.ts:
+      - failures < MOST_FAILURES → failures <= MOST_FAILURES
+    coverage/order.ts:
+      - ++deadEnds >= MOST_DEAD_ENDS → ++deadEnds > MOST_DEAD_ENDS
+
+- why: A commit has no known parent only when there is a start, and then nothing is filed under undefined.
+  mutants:
+    coverage/checkpoints.ts:
+      - side < 0 → false
+
+- why: Renames that no edit can follow are only left out early. An edit follows those of its own file alone.
+  mutants:
+    coverage/groups.ts:
+      - from === name → true
+      - from === name → from !== name
+      - renames.filter(([from]) => names.has(from)) → renames
+
+- why: Looking at a policy edit that turns no path finds every path as it was.
+  mutants:
+    coverage/path-status.ts:
+      - "[...chain.keys()].filter( (at) => at > 0 && (rules[at] !== rules[at - … → [...chain.keys()]"
+      - at > 0 && (rules[at] !== rules[at - 1] || listsOutsiders(at)) → true
+      - at > 0 && (rules[at] !== rules[at - 1] || listsOutsiders(at)) → at > 0 || rules[at] !== rules[at - 1] || listsOutsiders(at)
+      - at > 0 → true
+      - at > 0 → at >= 0
+      - rules[at] !== rules[at - 1] || listsOutsiders(at) → true
+
+- why: More paths are followed from their origin, and those that have not changed fit.
+  mutants:
+    coverage/path-status.ts:
+      - "[...edited, ...listed].filter( (path) => this.history(path).since === … → [...edited, ...listed]"
+      - this.history(path).since === at && this.isCode(path) → true
+      - this.history(path).since === at && this.isCode(path) → this.history(path).since === at || this.isCode(path)
+      - this.history(path).since === at → true
+
+- why: The stretch of policies that it looks through is then empty.
+  mutants:
+    coverage/path-status.ts:
+      - policyId === first → false
+      - from >= 0 → true
+
+- why: Only code and policy are told apart from the rest.
+  mutants:
+    coverage/path-status.ts:
+      - '"free" → ""'
+
+- why: The two labels need only differ.
+  mutants:
+    coverage/edits.ts:
+      - '"landed" → ""'
+      - '"new" → ""'
+
+- why: A record on the line was approved under the one before it, so asking again finds no usurper.
+  mutants:
+    coverage/policy-edits.ts:
+      - ({ id }) => id → () => undefined
+
+- why: One more turn of the loop finds nothing to do.
+  mutants:
+    coverage/coverage.ts:
+      - at < all.length → at <= all.length
+    coverage/policy-edits.ts:
+      - at < chain.length → at <= chain.length
+
+- why: No two approvals have one key.
+  mutants:
+    coverage/signed-manifests.ts:
+      - orderOf(a) < orderOf(b) → orderOf(a) <= orderOf(b)
+
+- why: A change that stands in its writing stage is refused for its scope, and never gets here.
+  mutants:
+    rules/code-in-stage.ts:
+      - index < writing → index <= writing
+
+- why: Every ref starts with refs/.
+  mutants:
+    rules/ref-unambiguous.ts:
+      - /^refs\/(heads\/|tags\/|remotes\/)?(.*)/s → /refs\/(heads\/|tags\/|remotes\/)?(.*)/s
+
+- why: It matters only where there is one piece of evidence.
+  mutants:
+    rules/transition-legal.ts:
+      - evidence.some(passed) → evidence.every(passed)
+
+- why: A record has a state just when its grant is a result.
+  mutants:
+    coverage/weigh.ts:
+      - "!state || !isResult(grant) → !state && !isResult(grant)"
+
+- why: An edit of a path that is code neither at signing nor now covers nothing, kept or not.
+  mutants:
+    coverage/coverage.ts:
+      - edit.source === edit.delta.path → false
+
+- why: A repeated edit starts from covered content, so the second, looser attempt finds the same.
+  mutants:
+    coverage/apply.ts:
+      - "{ alreadyMade } → {}"
+
+- why: A change that has not written owns no code.
+  mutants:
+    rules/one-writer.ts:
+      - open.filter(hasWritten) → open
+
+- why: The statement of a change has no journal only if something other than git-skill wrote it. It passes here, and opens no gate.
+  mutants:
+    rules/approval-signed.ts:
+      - -1 → +1
+      - statement.journal?.length → statement.journal.length
+      - statement.journal?.digest → statement.journal.digest
+
+- why: Wording, passed as an argument.
+  mutants:
+    coverage/demands.ts:
+      - '`the policy now demands the check "${describeCheck(missing)}"` → ``'
+      - "`a ${workflow} change may now have ${quick_files} files and ${quick_li… → ``"
+    landing.ts:
+      - '"Restore it as the target has it" → ""'
+      - "`${UPDATE}, and push without force` → ``"
+
+- why: "The fallback is there for the type checker: that value is never missing."
+  mutants:
+    coverage/apply.ts:
+      - false → true
+    coverage/signed-manifests.ts:
+      - '"it is not signed" → ""'
+    rules/code-in-stage.ts:
+      - '"stage" → ""'
+
+- why: "A guard for the type checker: that value is never missing."
+  mutants:
+    commit.ts:
+      - permission?.allows → permission.allows
+      - permission?.refuse → permission.refuse
+      - approval.statement?.gates → approval.statement.gates
+      - approval.statement?.change → approval.statement.change
+      - grant.excuses?.some → grant.excuses.some
+    coverage/apply.ts:
+      - expected?.length → expected.length
+      - expected?.every → expected.every
+      - actual?.[at] → actual[at]
+      - files.contents.get(destination)?.entry → files.contents.get(destination).entry
+      - lines !== undefined → true
+      - entry !== null → true
+    coverage/checkpoints.ts:
+      - earlier.at(-1)?.approved → earlier.at(-1).approved
+      - files.contents.get(source)?.entry → files.contents.get(source).entry
+    coverage/edits.ts:
+      - from === undefined → false
+    coverage/gaps.ts:
+      - blamed.get(key)?.push → blamed.get(key).push
+    coverage/groups.ts:
+      - statement?.policy → statement.policy
+      - origin.contents.get(path)?.entry → origin.contents.get(path).entry
+    coverage/path-status.ts:
+      - this.shown[at]?.keys → this.shown[at].keys
+      - this.shown[at]?.has → this.shown[at].has
+      - this.chain[since - 1]?.policy → this.chain[since - 1].policy
+      - this.shown[since]?.get → this.shown[since].get
+      - this.chain[at - 1]?.policy → this.chain[at - 1].policy
+      - this.shown[at]?.keys → this.shown[at].keys
+      - this.chain[at]?.grant?.base → this.chain[at]?.grant.base
+      - this.chain[at]?.grant → this.chain[at].grant
+    coverage/policy-edits.ts:
+      - policy && grant → true
+      - policy && grant → policy || grant
+      - statement?.policy → statement.policy
+      - record.grant?.previous → record.grant.previous
+      - after?.grant?.keeps → after?.grant.keeps
+      - after?.grant → after.grant
+    coverage/signed-manifests.ts:
+      - journal.at(-1)?.event → journal.at(-1).event
+      - "!approval?.statement || !grant → !approval?.statement && !grant"
+    coverage/weigh.ts:
+      - statement?.policy → statement.policy
+      - later?.flaw → later.flaw
+    facts.ts:
+      - after?.files → after.files
+    old-reading/coverage.ts:
+      - lastToProtect(path)?.files → lastToProtect(path).files
+      - edits.at(-1)?.id → edits.at(-1).id
+      - statement?.policy → statement.policy
+    old-reading/edits.ts:
+      - list.at(-1)?.alternatives → list.at(-1).alternatives
+      - list.splice(index, 1)[0]?.alternatives → list.splice(index, 1)[0].alternatives
+    rules/code-covered.ts:
+      - name !== undefined → true
+    rules/code-in-stage.ts:
+      - scopes.get(change)?.scope → scopes.get(change).scope
+      - change.workflow.stages[writing]?.id → change.workflow.stages[writing].id
+    rules/question-answered.ts:
+      - after.workflow.stages.at(-1)?.id → after.workflow.stages.at(-1).id
+      - artifactOfKind(change, "spec")?.path → artifactOfKind(change, "spec").path
+    rules/record-files.ts:
+      - statement?.gates → statement.gates
+      - record.artifacts[artifact]?.digest → record.artifacts[artifact].digest
+      - approval.statement?.gates → approval.statement.gates
+    rules/transition-legal.ts:
+      - workflow.stages.at(-1)?.id → workflow.stages.at(-1).id
+      - workflow.stages[to]?.end → workflow.stages[to].end
+      - workflow.stages[to]?.writes → workflow.stages[to].writes
+      - grantFor(one, id)?.digest → grantFor(one, id).digest
+      - entry.evidence?.length → entry.evidence.length
+      - journal[at]?.stage → journal[at].stage
+      - gates[id]?.digest → gates[id].digest
+
+- why: An empty default, filled with a text that names no path, commit, rule or approval.
+  mutants:
+    commit.ts:
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+    coverage/apply.ts:
+      - '"" → "Stryker was here!"'
+      - '"" → "Stryker was here!"'
+    coverage/checkpoints.ts:
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+    coverage/coverage.ts:
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+    coverage/demands.ts:
+      - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
+    coverage/gaps.ts:
+      - '[] → ["Stryker was here"]'
+    coverage/groups.ts:
+      - '[] → ["Stryker was here"]'
+      - '"" → "Stryker was here!"'
+    coverage/landing-of-group.ts:
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+    coverage/path-status.ts:
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+    coverage/policy-edits.ts:
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
+      - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
+    old-reading/coverage.ts:
+      - '[] → ["Stryker was here"]'
+      - '"" → "Stryker was here!"'
+    old-reading/edits.ts:
+      - '[] → ["Stryker was here"]'
+    rules/record-files.ts:
+      - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+    rules/ref-unambiguous.ts:
+      - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
+      - '"" → "Stryker was here!"'
+    rules/transition-legal.ts:
+      - '"" → "Stryker was here!"'
+      - '"" → "Stryker was here!"'
+      - '"" → "Stryker was here!"'
+
+- why: A short cut or a cache. The long way gives the same answer.
+  mutants:
+    commit.ts:
+      - list.length > 0 → true
+      - list.length > 0 → list.length >= 0
+      - list.slice() → list
+      - after === current → false
+      - code.length > 0 → true
+      - code.length > 0 → code.length >= 0
+      - "!offending.has(delta.path) → false"
+    coverage/coverage.ts:
+      - changed.filter((path) => statuses.isCode(path)) → changed
+      - all.slice(at, at + GROUPS_AT_ONCE) → all
+      - strangers.length === 0 → false
+    coverage/demands.ts:
+      - oidOf(entry) === state.workflow_blob → false
+    coverage/edits.ts:
+      - superseded.size > 0 → true
+      - superseded.size > 0 → superseded.size >= 0
+    coverage/gaps.ts:
+      - uncovered.length === 0 → false
+    coverage/groups.ts:
+      - code.length === 0 → false
+      - outcome.fits → false
+      - edits.length === 0 → false
+    coverage/landing-of-group.ts:
+      - near.has(olds[0]) → false
+    coverage/weigh.ts:
+      - surviving.length === approvals.length → false
+    old-reading/coverage.ts:
+      - after === before → false
+      - after === before → false
+    old-reading/edits.ts:
+      - joined === delta → false
+    rules/code-in-stage.ts:
+      - scopes.get(change)?.trust !== trust → true
+    rules/one-writer.ts:
+      - writers.length < 2 → false
+      - owners.length < 2 → false
+    rules/question-answered.ts:
+      - questions.length === 0 → false
