@@ -33,11 +33,13 @@ export function readScreen(screen) {
   return shown;
 }
 
-/** A long run of one line is shown as a few of them and a count. */
+/** A long run of one line, or of spaces, is shown as a count. */
 function unfold(screen) {
-  return screen.replace(/^(.*\n) {2}~ (\d+) more \w+ lines?\n/gm, (_, row, more) =>
-    row.repeat(1 + Number(more)),
-  );
+  return screen
+    .replace(/^(.*\n) {2}~ (\d+) more \w+ lines?\n/gm, (_, row, more) =>
+      row.repeat(1 + Number(more)),
+    )
+    .replace(/ <(\d+) spaces> /g, (_, count) => " ".repeat(Number(count)));
 }
 
 function startHunk(row, earlier) {
