@@ -56,6 +56,8 @@ function codeExcuse(clone, steps, target, result) {
         return "a version-1 approval";
       const isRename = was && is && was.path !== is.path;
       if (isRename && now && now.path !== was.path) return "a rename on both sides";
+      if (was && now && now.path !== was.path && isWithdrawnName(clone.team, was.path))
+        return "a name that never landed";
       const path = isRename ? is.path : (now ?? is)?.path;
       if (isExact) {
         files.set(stem, is && { path, text: is.text });
@@ -73,6 +75,12 @@ function codeExcuse(clone, steps, target, result) {
   const stems = [...files.keys(), ...landed.keys()];
   const agrees = stems.every((stem) => files.get(stem)?.text === landed.get(stem)?.text);
   return agrees ? undefined : "a merge that put an edit elsewhere";
+}
+
+/** An edit that was shown under such a name was never shown under any that the target has. */
+function isWithdrawnName({ screens }, path) {
+  const giving = screens.filter(({ text }) => text.includes(`rename to ${path}\n`));
+  return giving.length > 0 && giving.every(({ withdrawn }) => withdrawn);
 }
 
 function byStem(tree) {
