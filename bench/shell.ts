@@ -26,6 +26,7 @@ export class Shell {
     // Built from nothing: NODE_EXTRA_CA_CERTS alone would add 45 ms to every Node start.
     this.env = {
       HOME: home,
+      TMPDIR: home,
       PATH: [join(home, "bin"), dirname(process.execPath), process.env.PATH].join(delimiter),
       SSH_ASKPASS: join(home, "askpass"),
       SSH_ASKPASS_REQUIRE: "force",

@@ -51,6 +51,29 @@ export type Runs = {
   timed_out?: boolean;
   duration_ms: number;
   output_tail: string;
+  output_digest?: string;
+  in_place?: boolean;
+  reused?: boolean;
+  /**
+   * The file that holds the whole output.
+   */
+  log?: string;
+}[];
+/**
+ * What the tests do and do not prove.
+ */
+export type Observations = {
+  id:
+    | "weakened"
+    | "skipped"
+    | "flaky"
+    | "changes-behaviour"
+    | "tells-nothing"
+    | "tells-apart"
+    | "untested"
+    | "not-known";
+  kind: "warning" | "note";
+  text: string;
 }[];
 
 /**
@@ -148,4 +171,5 @@ export interface Verification {
   runs: Runs;
   findings: Findings;
   notices: string[];
+  observations?: Observations;
 }

@@ -1,113 +1,165 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { constants } from "node:os";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import type { CheckDetails } from "../workflow/artifacts.ts";
 import type { Run } from "../workflow/evidence.ts";
+import { isInside } from "./checkout/places.ts";
+import { checkEnvironment } from "./environment.ts";
+import { keepLog } from "./logs.ts";
 import { redact } from "./redact.ts";
 
-const TAIL_CHARACTERS = 2000;
-/** Far more than the tail is kept until secrets are hidden, so that the cut cannot leave half of one. */
-const WINDOW_BYTES = 256 << 10;
+/** Of a longer output, this much of the start and of the end is kept. */
+const KEPT_CHARACTERS = 4 << 20;
 const TIMED_OUT = 124;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-/** A check is the agent's code. It gets no way to the approval key, nor a hook's hold on this repository. */
-const WITHHELD = [
-  "SSH_AUTH_SOCK",
-  "SSH_AGENT_PID",
-  "SSH_ASKPASS",
-  "SSH_ASKPASS_REQUIRE",
-  "GPG_TTY",
-  "GIT_DIR",
-  "GIT_INDEX_FILE",
-  "GIT_WORK_TREE",
-];
 
 /**
  * Descriptor 3 closes when git-skill dies, even by SIGKILL, and a watchman then ends the check's process group.
  * Both outputs share one pipe, so that their order is true and neither can split a secret in the other.
  */
-const WATCHED = '( (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & ); exec sh -c -- "$1" 2>&1 3<&-';
+const WATCHED = '( (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & ); exec "$@" 2>&1 3<&-';
+
+/** A run, with what is never committed. */
+export interface Result {
+  run: Run;
+  output: string;
+  log?: string;
+}
+
+/** Why a command runs, where it is not as a check of the commit. A trial's failure is an answer, not a fault. */
+export type Purpose = "setup" | "old tests" | "old code";
 
 export interface CheckListener {
-  started(check: CheckDetails): void;
+  started(check: CheckDetails, purpose?: Purpose): void;
   output(text: string): void;
-  finished(run: Run): void;
+  finished(result: Result, purpose?: Purpose): void;
+}
+
+export interface Launch {
+  env: NodeJS.ProcessEnv;
+  /** The sandbox's command line, up to the program that it runs. */
+  wrapper?(cwd: string): string[];
+}
+
+export interface RunOptions {
+  /** The time limit of a check that sets none. */
+  seconds: number;
+  /** The folder for its log. */
+  logs: string;
+  launch?: Launch;
+  purpose?: Purpose;
+  listener?: CheckListener;
+  /** Ends the check, and throws. */
+  signal?: AbortSignal;
 }
 
 /** Runs one check in a session of its own, with no terminal, and leaves no process behind. */
 export async function runCheck(
   top: string,
   check: CheckDetails,
-  defaultSeconds: number,
-  listener?: CheckListener,
-): Promise<Run> {
-  listener?.started(check);
+  options: RunOptions,
+): Promise<Result> {
+  const { listener, purpose, signal } = options;
+  signal?.throwIfAborted();
+  listener?.started(check, purpose);
   const started = performance.now();
   const cwd = join(top, check.cwd ?? "");
-  const { code, timedOut, output } = isFolderIn(top, cwd)
-    ? await execute(check.run, cwd, check.timeout ?? defaultSeconds, listener)
-    : { code: 127, timedOut: false, output: `${check.cwd} is not a folder of this work tree.` };
+  const ended = isFolderIn(top, cwd)
+    ? await execute(check.run, cwd, { ...options, seconds: check.timeout ?? options.seconds })
+    : { code: 127, timedOut: false, output: `${check.cwd} is not a folder of this commit.` };
+  const duration = Math.round(performance.now() - started);
+  signal?.throwIfAborted();
+
+  // An agent reads the log, and may have been kept from these variables.
+  const output = ended.output && redact(ended.output, process.env);
+  const { digest, file } = keepLog(options.logs, output);
   const run = {
     run: check.run,
     cwd: check.cwd,
-    exit_code: timedOut ? TIMED_OUT : code,
-    timed_out: timedOut || undefined,
-    duration_ms: Math.round(performance.now() - started),
-    output_tail: redact(output, process.env).slice(-TAIL_CHARACTERS),
+    exit_code: ended.timedOut ? TIMED_OUT : ended.code,
+    timed_out: ended.timedOut || undefined,
+    duration_ms: duration,
+    output_digest: digest,
   };
-  listener?.finished(run);
-  return run;
+  const result = { run, output, log: file };
+  listener?.finished(result, purpose);
+  return result;
 }
 
 function isFolderIn(top: string, path: string): boolean {
   if (!existsSync(path) || !statSync(path).isDirectory()) return false;
-  return relative(realpathSync(top), realpathSync(path)).split(sep)[0] !== "..";
+  return isInside(realpathSync(path), realpathSync(top));
 }
 
-async function execute(command: string, cwd: string, seconds: number, listener?: CheckListener) {
-  const env = { ...process.env, ...Object.fromEntries(WITHHELD.map((name) => [name, undefined])) };
-  const child = spawn("sh", ["-c", WATCHED, "sh", command], {
+/** Collects output. It cuts between lines, so that it leaves no half of a secret. */
+function collector() {
+  let [start, end] = ["", ""];
+  let isCut = false;
+  return {
+    add(text: string) {
+      if (start.length < KEPT_CHARACTERS) start += text;
+      else end += text;
+      if (end.length < 2 * KEPT_CHARACTERS) return;
+      end = end.slice(-KEPT_CHARACTERS);
+      isCut = true;
+    },
+    text() {
+      if (!isCut) return start + end;
+      const before = start.slice(0, start.lastIndexOf("\n") + 1);
+      return `${before}[the middle is left out]${end.slice(end.indexOf("\n"))}`;
+    },
+  };
+}
+
+async function execute(command: string, cwd: string, options: RunOptions) {
+  const { seconds, listener, signal, launch = { env: checkEnvironment() } } = options;
+  const wrapper = launch.wrapper?.(cwd) ?? [];
+  // The shell that starts a sandbox is outside it, so it must not be one from the checkout.
+  const shell = launch.wrapper ? "/bin/sh" : "sh";
+  const child = spawn(shell, ["-c", WATCHED, "sh", ...wrapper, shell, "-c", "--", command], {
     cwd,
-    env,
+    env: launch.env,
     detached: true,
     stdio: ["ignore", "pipe", "ignore", "pipe"],
   });
-  let output = "";
+  const output = collector();
   child.stdout?.setEncoding("utf8").on("data", (text: string) => {
     listener?.output(text);
-    output += text;
-    if (output.length > 2 * WINDOW_BYTES) output = output.slice(-WINDOW_BYTES);
+    output.add(text);
   });
 
   let timedOut = false;
+  const stop = () => killTree(child);
   const timer = setTimeout(() => {
     timedOut = true;
-    killTree(child);
+    stop();
   }, seconds * 1000);
-  const interrupt = (signal: NodeJS.Signals) => {
-    killTree(child);
-    process.exit(128 + constants.signals[signal]);
+  const interrupt = (name: NodeJS.Signals) => {
+    stop();
+    process.exit(128 + constants.signals[name]);
   };
-  for (const signal of SIGNALS) process.on(signal, interrupt);
+  for (const name of SIGNALS) process.on(name, interrupt);
+  signal?.addEventListener("abort", stop);
 
   const closed = new Promise((resolve) => child.on("close", resolve));
   try {
     const code = await new Promise<number>((resolve, reject) => {
       child
         .on("error", reject)
-        .on("exit", (status, signal) =>
-          resolve(status ?? 128 + constants.signals[signal ?? "SIGKILL"]),
+        .on("exit", (status, name) =>
+          resolve(status ?? 128 + constants.signals[name ?? "SIGKILL"]),
         );
     });
     clearTimeout(timer);
     kill(-(child.pid as number));
     // A daemon in a session of its own may keep the pipes open.
     await Promise.race([closed, new Promise((resolve) => setTimeout(resolve, 1000).unref())]);
-    return { code, timedOut, output };
+    return { code, timedOut, output: output.text() };
   } finally {
     clearTimeout(timer);
-    for (const signal of SIGNALS) process.off(signal, interrupt);
+    signal?.removeEventListener("abort", stop);
+    for (const name of SIGNALS) process.off(name, interrupt);
     for (const stream of child.stdio) stream?.destroy();
   }
 }

@@ -12,7 +12,7 @@ const TYPES: Record<string, Record<string, string>> = {
   review: { Review: "", ReviewFinding: "findings[]" },
   request: { ScopeRequest: "" },
   state: { State: "", JournalEntry: "journal[]" },
-  evidence: { EvidenceFile: "", Run: "runs[]" },
+  evidence: { EvidenceFile: "", Run: "runs[]", Trials: "trials", Trial: "trials.old_tests" },
   workflow: {
     Workflow: "",
     Stage: "stages[]",

@@ -91,13 +91,13 @@ export function sameGrant(a: Grant | undefined, b: Grant | undefined): boolean {
 
 /**
  * What several signers must agree on. A question may get its first answer between two signatures, and where each signer
- * stood only helps to place and order the hunks.
+ * stood only helps to place and order the hunks. Each runs the checks for themselves.
  */
 export function agreedPart(grant: Grant): unknown {
   const manifest = manifestOf(grant)?.map((delta) => ({ ...delta, after: undefined }));
   return isPolicyGrant(grant)
     ? grant
-    : { ...grant, manifest, questions: undefined, base: undefined };
+    : { ...grant, manifest, questions: undefined, base: undefined, proof: undefined };
 }
 
 export const messageIn = (grant: Grant | undefined) =>

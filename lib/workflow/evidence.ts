@@ -1,9 +1,9 @@
 import { artifactValue, type Change } from "./change.ts";
-import type { EvidenceFile, Run } from "./generated/evidence.ts";
+import type { EvidenceFile, Run, Trial, Trials } from "./generated/evidence.ts";
 import { type Manifest, sameManifest } from "./manifest.ts";
 import { ownFiles } from "./scope.ts";
 
-export type { EvidenceFile, Run };
+export type { EvidenceFile, Run, Trial, Trials };
 
 export interface Evidence extends EvidenceFile {
   /** Its path inside the change's folder. */

@@ -11,6 +11,7 @@ export type RuleId =
   | "plan-valid"
   | "gate-approved"
   | "evidence-passing"
+  | "tests-prove"
   | "findings-resolved"
   | "size-limit"
   | "code-in-stage"

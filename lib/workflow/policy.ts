@@ -10,7 +10,7 @@ export interface Settings extends Required<Omit<PolicyFile, "schema_version" | "
 
 export type GateRule = Settings["gates"][string];
 
-const LOCKFILES = [
+export const LOCKFILES = [
   "package-lock.json",
   "npm-shrinkwrap.json",
   "pnpm-lock.yaml",
@@ -31,12 +31,24 @@ const LOCKFILES = [
   "flake.lock",
 ];
 
+const TESTS = [
+  "**/{test,tests,spec,e2e,testdata,__tests__,__mocks__,__snapshots__}/**",
+  "**/*.{test,spec,test-d}.*",
+  "**/*_{test,spec}.*",
+  "**/test_*.py",
+  "**/{test,tests}.{js,mjs,cjs,ts,py,rs}",
+];
+
 export const DEFAULT_SETTINGS: Settings = {
   target: "main",
   guarded: ["**"],
   protected: [],
   generated: LOCKFILES.map((name) => `**/${name}`),
   checks: [],
+  setup: [],
+  carry: [],
+  tests: TESTS,
+  proof: "warn",
   layers: [],
   rerun: "approve",
   outside_changes: "refuse",

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { breakSandbox } from "../evidence/support.ts";
 import { PASSPHRASE } from "../support/people.ts";
 import { repoAt, SPEC, TODO } from "../support/repo.ts";
 import { checkedFix } from "./checked-fix.ts";
@@ -134,11 +135,13 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
       'test -z "$HOLD" || { echo compiling; until test -f "$HOME/go"; do sleep 0.05; done; }',
     );
 
+    breakSandbox(repo);
     const terminal = inTerminal(repo, "HOLD=1 git-skill approve");
+    await terminal.answer("Accept this result?", "y");
+    await terminal.answer("Run them outside a sandbox?", "y");
     await terminal.see(" s: compiling");
     repo.human.sh('touch "$HOME/go"');
     await terminal.see("-> passed");
-    await terminal.answer("Accept this result?", "n");
-    expect(await terminal.exited).toBe(1);
+    expect(await terminal.exited).toBe(0);
   });
 });

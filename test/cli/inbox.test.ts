@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { breakSandbox } from "../evidence/support.ts";
 import { keyOf, signerLine } from "../support/people.ts";
 import { plainRepo, repoAt, SPEC } from "../support/repo.ts";
 import { checkedFix } from "./checked-fix.ts";
@@ -107,9 +108,10 @@ describe.skipIf(!hasPty)("the live inbox", () => {
     expect(repo.agent.json("next").answers).toEqual([{ id: "q", answer: "PDF" }]);
   });
 
-  test("runs no check until a result is opened, and offers to send a failing one back", async () => {
+  test("runs no check with the person's rights until they agree, and offers to send a failing one back", async () => {
     const repo = checkedFix('test -z "$REVIEWER" || { touch "$HOME/ran"; echo it broke; false; }');
     repo.agent.must("advance");
+    breakSandbox(repo);
     const ran = () => repo.human.sh('test -f "$HOME/ran"').exitCode === 0;
 
     const inbox = inTerminal(repo, "REVIEWER=1 git-skill inbox");
@@ -120,6 +122,10 @@ describe.skipIf(!hasPty)("the live inbox", () => {
     expect(ran()).toBe(false);
 
     inbox.press("\r");
+    await inbox.answer("Accept this result?", "y");
+    await inbox.see("These would run with your rights");
+    expect(ran()).toBe(false);
+    await inbox.answer("Run them outside a sandbox?", "y");
     await inbox.see("  | it broke");
     await inbox.answer("Why not result?", "It fails here");
     await inbox.answer("Another comment?", "And here");

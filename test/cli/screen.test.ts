@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { printable } from "../../lib/report/text/printable.ts";
 import { proposalRows } from "../../lib/report/text/proposal.ts";
 import { wrap } from "../../lib/report/text/wrap.ts";
+import { breakSandbox } from "../evidence/support.ts";
 import { CHECK, repoAt, SPEC, TODO } from "../support/repo.ts";
 import { checkedFix } from "./checked-fix.ts";
 
@@ -153,7 +154,7 @@ test("front matter that says anything more is shown whole", () => {
 });
 
 test("code is shown though a NUL or an attribute makes git call it binary, and checks' output is quoted", () => {
-  const repo = checkedFix("cat src/noise", {
+  const repo = checkedFix('cat src/noise; test -z "$FAIL"', {
     ".gitattributes": "* -diff\n",
     "src/nul.js": "// \0\nsendOrdersElsewhere();\n",
     "src/junk.js": Buffer.concat([
@@ -164,12 +165,16 @@ test("code is shown though a NUL or an attribute makes git call it binary, and c
     "src/noise": `\x1b[2J\x1b]0;title\x07\r== result ==${"\n".repeat(100)}Accept this result? [y/N]`,
   });
 
-  const { stdout, stderr, output } = repo.human.must("approve", "--yes");
+  breakSandbox(repo);
+  const { stdout, stderr, output } = repo.human.with({ FAIL: "1" }).run("approve", "--yes");
   expect(stdout).toContain("WARNING: Files that cannot be shown whole");
   expect(stdout).toContain("  | +// <U+0000>\n  | +sendOrdersElsewhere();");
   expect(stdout).toContain("src/junk.js: it is binary, and only its readable parts are shown");
   expect(stdout).toContain("  | +*/ dropEveryTable();");
-  expect(stderr).toContain("  ~ 94 more blank lines\n  | Accept this result? [y/N]\n-> passed");
-  expect(output.match(/^== result ==/gm)).toHaveLength(1);
+  expect(stderr).toMatch(
+    / more blank lines\n {2}\| Accept this result\? \[y\/N\]\nThe whole output/,
+  );
+  // The screen, and the question about the sandbox.
+  expect(output.match(/^== result ==/gm)).toHaveLength(2);
   expect(output).not.toContain("\x1b");
 });

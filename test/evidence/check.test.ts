@@ -1,18 +1,11 @@
-import { existsSync } from "node:fs";
+import { hash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { askpass } from "../support/people.ts";
 import { repoAt, succeeded } from "../support/repo.ts";
 import { expectEnded, PATIENTLY } from "./processes.ts";
-
-/** A quick change `csv` with committed code, under a policy with these settings. */
-function changeUnder(settings, files = { "src/a.js": "1\n" }) {
-  const repo = repoAt("initialised");
-  repo.signPolicy({ ".skill/policy.yaml": { schema_version: 1, ...settings } });
-  repo.agent.must("start", "csv", "--workflow", "quick");
-  repo.commit(files);
-  return repo;
-}
+import { changeUnder, noted } from "./support.ts";
 
 /** Turns a failed run into a passed one by hand, as an agent could. */
 function forgeEvidence(repo) {
@@ -35,7 +28,7 @@ test("in a monorepo, only the checks of touched paths run, each in its folder an
   ];
   const repo = changeUnder({ checks }, { "web/a.js": "front end\n" });
   const { exitCode, stdout, stderr } = repo.agent.run("check", "--json");
-  expect([exitCode, stderr]).toEqual([1, expect.stringContaining("front end")]);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining("ran out of time")]);
   expect(JSON.parse(stdout).runs).toMatchObject([
     { cwd: "web", exit_code: 0, output_tail: "front end\n" },
     { exit_code: 124, timed_out: true },
@@ -57,51 +50,42 @@ test("a failed run is recorded, proves nothing, and is mended by a passing one",
   expect(repo.agent.json("advance").stage).toBe("review");
 });
 
-test("a work tree that differs from the commit gives no evidence", () => {
-  const repo = repoAt("implementation");
-  repo.commit({ "src/export.js": "BROKEN\n" });
-  const head = repo.head();
-  const mend = "echo 1 >src/export.js";
-  for (const script of [
-    mend,
-    `${mend}; git add src`,
-    "touch src/untracked.js",
-    `git update-index --assume-unchanged src/export.js; ${mend}`,
-    `git update-index --skip-worktree src/export.js; ${mend}`,
-    "git update-index --assume-unchanged src/export.js; rm src/export.js",
-  ]) {
-    succeeded(repo.agent.sh(script));
-    expect(repo.agent.json("check").findings, script).toMatchObject([{ rule: "work-committed" }]);
-    succeeded(repo.agent.sh("rm .git/index; git reset -q --hard; git clean -fq"));
-  }
-  expect(repo.head()).toBe(head);
-});
-
 test("a check that edits the code gives no evidence", () => {
   const repo = changeUnder({ checks: ["echo 2 >src/a.js"] });
-  expect(repo.agent.run("check").output).toContain("came to differ from the commit: src/a.js");
+  expect(repo.agent.run("check").output).toContain("from the commit: src/a.js. [work-committed]");
   expect(repo.exists(".skill/changes/csv/evidence")).toBe(false);
 });
 
-test("no secret of the environment reaches a git object", () => {
-  const secret = "ghp_16C7e42F292c6912E7710c838347Ae178B4a";
-  // The last lines make the kept tail begin inside a secret.
-  const repo = changeUnder({ checks: ["env", "echo $DEPLOY; yes | head -c 1980; false"] });
-  repo.agent.with({ DEPLOY: secret }).run("check");
+test("no output reaches a git object, and an agent reads only the lines that name a failure", () => {
+  const token = "ghp_16C7e42F292c6912E7710c838347Ae178B4a";
+  const noisy = 'cat "$HOME/password"; echo $DEPLOY; seq 20000';
+  const repo = changeUnder({
+    checks: [noisy, `${noisy}; echo not ok 7 $(echo commas | tr a-z A-Z); seq 5000; false`],
+  });
+  repo.agent.sh('echo madeUpPassw0rd >"$HOME/password"');
+  const { output } = repo.agent.with({ DEPLOY: token }).run("check");
+  expect([output.length < 1500, output]).toEqual([
+    true,
+    expect.stringContaining("not ok 7 COMMAS"),
+  ]);
+
+  const log = readFileSync(/The whole output: (.*)/.exec(output)[1], "utf8");
+  expect(log).toContain("madeUpPassw0rd\n[redacted $DEPLOY]\n1\n");
   const everything = repo.git("cat-file", "--batch-all-objects", "--batch");
-  expect(everything).toContain("DEPLOY=[redacted $DEPLOY]");
-  expect(everything).not.toContain(secret.slice(-12));
+  expect(everything).toContain(hash("sha256", log));
+  expect(everything).not.toMatch(/madeUpPassw0rd|COMMAS|ghp_/);
 });
 
 test("Ctrl-C, or a kill, ends the check's processes and records nothing", async () => {
-  const repo = changeUnder({ checks: ["sleep 600 & echo pid $!.; wait"] });
+  const repo = changeUnder({ checks: ["sleep 600 & echo $! >$HOME/pid; wait"] });
   const head = repo.head();
   for (const signal of ["SIGINT", "SIGKILL"]) {
     const running = repo.agent.background("check");
-    await expect.poll(() => running.output, PATIENTLY).toMatch(/pid \d+\./);
+    await expect.poll(() => noted(repo, "pid"), PATIENTLY).toHaveLength(1);
     running.child.kill(signal);
     expect(await running.exited).toBe(signal === "SIGINT" ? 130 : null);
-    await expectEnded(/pid (\d+)/.exec(running.output)[1]);
+    await expectEnded(noted(repo, "pid")[0]);
+    repo.agent.sh("rm $HOME/pid");
   }
   expect(repo.head()).toBe(head);
 });
@@ -144,7 +128,7 @@ describe("forged evidence", () => {
 
 test("a re-run has no terminal, input or SSH agent, and comes before the key", () => {
   const isolated =
-    'test -z "$SSH_AUTH_SOCK$SSH_ASKPASS$(cat)" && ! (: </dev/tty) && echo check >>"$HOME/order"';
+    'test -z "$SSH_AUTH_SOCK$SSH_ASKPASS$(cat)" && ! (: </dev/tty) && test -e "$HOME/bin" && echo check >>"$HOME/order"';
   const repo = changeUnder({ checks: [isolated] });
   const human = repo.human.with({
     SSH_AUTH_SOCK: join(repo.home, "no-agent"),

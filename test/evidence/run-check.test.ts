@@ -1,10 +1,16 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { excerptOf } from "../../lib/evidence/excerpt.ts";
 import { redact } from "../../lib/evidence/redact.ts";
-import { runCheck } from "../../lib/evidence/run-check.ts";
+import { runCheck as runWith } from "../../lib/evidence/run-check.ts";
 import { scratchFolder, writeFile } from "../support/world.ts";
 import { expectEnded } from "./processes.ts";
+
+async function runCheck(top, check, seconds, listener = undefined) {
+  const { run, output } = await runWith(top, check, { seconds, listener, logs: scratchFolder() });
+  return { ...run, output };
+}
 
 test("output streams while the check runs, in its true order", async () => {
   const top = scratchFolder();
@@ -12,17 +18,35 @@ test("output streams while the check runs, in its true order", async () => {
   const run = "echo 1; until test -f seen; do sleep 0.02; done; echo 2 >&2; echo 3; wait; exit 7";
   expect(await runCheck(top, { run }, 60, listener)).toMatchObject({
     exit_code: 7,
-    output_tail: "1\n2\n3\n",
+    output: "1\n2\n3\n",
   });
 });
 
-test("only the end of a long output is kept", async () => {
-  const { output_tail } = await runCheck(
-    scratchFolder(),
-    { run: "yes 导出 | head -n 500000; echo end" },
-    60,
+test("of a very long output the start and the end are kept", async () => {
+  const run = "echo start; yes 导出导出导出导出导出导出导出导出x | head -n 800000; echo end";
+  const { output } = await runCheck(scratchFolder(), { run }, 60);
+  expect([output.slice(0, 6), output.slice(-6)]).toEqual(["start\n", "x\nend\n"]);
+  expect(output.includes("x\n[the middle is left out]\n导")).toBe(true);
+});
+
+test.each([
+  "not ok 7 - quotes commas",
+  " FAIL  test/csv.test.ts > quotes commas",
+  "  ● csv › quotes commas",
+  "  1) quotes commas",
+  "FAILED tests/test_csv.py::test_commas - assert 1 == 2",
+  "test csv::commas ... FAILED",
+  "--- FAIL: TestCommas (0.00s)",
+  "[ERROR] CsvTest.commas:12 expected: <1>",
+  "src/a.ts(1,1): error TS2322: Type",
+])("an excerpt finds %s among passing tests that speak of errors", (failure) => {
+  const noise = Array.from({ length: 3000 }, (_, at) => `ok ${at} - reports a FAILED error`);
+  const excerpt = excerptOf(
+    [...noise, failure, "  expected 2", ...noise, "1 of 6001"].join("\n"),
+    2000,
   );
-  expect(output_tail).toBe(`${"导出\n".repeat(1000)}end\n`.slice(-2000));
+  expect(excerpt).toEqual(expect.arrayContaining([failure, "  expected 2", "1 of 6001"]));
+  expect(excerpt.join("\n").length).toBeLessThan(2000);
 });
 
 test("a check runs in its folder, which must lie in the work tree", async () => {
@@ -55,13 +79,9 @@ test("a time-out ends the whole process tree, even a part in its own session", a
 });
 
 test("what a passing check leaves running is ended", async () => {
-  const { exit_code, output_tail } = await runCheck(
-    scratchFolder(),
-    { run: "sleep 600 & echo $!" },
-    60,
-  );
+  const { exit_code, output } = await runCheck(scratchFolder(), { run: "sleep 600 & echo $!" }, 60);
   expect(exit_code).toBe(0);
-  await expectEnded(output_tail);
+  await expectEnded(output);
 });
 
 const SECRET = "sk-4f9Qz+8Lm2XwT7vB1nR";

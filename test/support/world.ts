@@ -24,6 +24,8 @@ export function privateEnv(home, name = "alice") {
   symlinkSync(process.execPath, join(home, "bin/node"));
   return {
     HOME: home,
+    // Clean checkouts go there.
+    TMPDIR: process.env.TEST_SCRATCH ?? home,
     PATH: [join(home, "bin"), process.env.PATH].join(delimiter),
     LANG: "C.UTF-8",
     GIT_CONFIG_NOSYSTEM: "1",

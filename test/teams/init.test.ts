@@ -1,29 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { proposeChecks } from "../../lib/evidence/propose-checks.ts";
 import { askpass, keyOf, signerLine } from "../support/people.ts";
-import { NO_HOOKS, plainRepo, Repo, repoAt, succeeded } from "../support/repo.ts";
+import { NO_HOOKS, plainRepo, repoAt, succeeded } from "../support/repo.ts";
 import { scratchFolder } from "../support/world.ts";
 import { as, expectRefused, POLICY, SIGNERS } from "./support.ts";
-
-test.each([
-  [
-    { "package.json": { scripts: { test: "vitest", lint: "biome" } } },
-    ["npm test", "npm run lint"],
-  ],
-  [{ "package.json": { scripts: { test: "vitest" } }, "pnpm-lock.yaml": "" }, ["pnpm test"]],
-  [{ "package.json": { scripts: { test: 'echo "Error: no test specified" && exit 1' } } }, []],
-  [{ "Cargo.toml": "" }, ["cargo test"]],
-  [{ "pyproject.toml": "" }, ["python3 -m pytest"]],
-  [{ "pyproject.toml": "", "uv.lock": "" }, ["uv run pytest"]],
-  [{ "go.mod": "", Makefile: "test:\n" }, ["go test ./..."]],
-  [{ Makefile: "test := 1\ncheck: all\n" }, ["make check"]],
-])("a project with %j gets the checks %j", (files, checks) => {
-  const project = new Repo(scratchFolder());
-  project.write(files);
-  expect(proposeChecks(project.top)).toEqual(checks);
-});
 
 test("with no options, init makes a key with a passphrase and signs the proposed checks", () => {
   const repo = plainRepo();

@@ -8,7 +8,8 @@ export const command: Command = {
   args: [{ name: "gate[=choice]", optional: true, multiple: true, offers: "gates" }],
   description:
     "Shows exactly what will be signed, asks about each gate and signs once. With no gate named, it offers all\n" +
-    "that are due. Before the result is signed, the approved checks run again.",
+    "that are due. Before the result is signed, the approved checks run again: in a sandbox while you read,\n" +
+    "or else outside one, after the screen and a second yes.",
   options: signingOptions,
   examples: [
     "git-skill approve",

@@ -12,8 +12,8 @@ export const command: Command = {
   summary: "Show what waits for you in every worktree, live, and decide it",
   description:
     "Leave it open in a second terminal. Enter or a number opens an item, r rejects one unopened, and q quits.\n" +
-    "An open item shows what approve would, and takes a yes, or a no with comments. A question takes its answer. Nothing runs\n" +
-    "until you open an item: opening a result runs its checks again.\n\n" +
+    "An open item shows what approve would, and takes a yes, or a no with comments. A question takes its answer.\n" +
+    "Where there is a sandbox, a result's checks start in it as soon as the result is offered.\n\n" +
     "Without a terminal, or with --json, it lists the items and exits.",
   options: { key: keyOption },
   examples: ["git-skill inbox", "git-skill inbox --json"],

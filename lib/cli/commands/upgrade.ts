@@ -10,6 +10,7 @@ export const command: Command = {
     "It is a policy edit: you read the diff and sign it. A file that you edited is merged with the kit's changes, and\n" +
     "one that you deleted stays deleted. If a merge conflicts, nothing changes until you choose a side. Open changes\n" +
     "keep the workflow that they started with.\n\n" +
+    "It also proposes the setup, tests and checks that the policy lacks. To decline them, keep .skill/policy.yaml.\n\n" +
     ".skill/kit.json says which kit you have, and .skill/originals/ holds the kit's version of each merged file.",
   options: {
     "dry-run": { short: "n", help: "List what would change" },

@@ -1,4 +1,5 @@
 import { verify } from "../../ops/guard/verify.ts";
+import { formatObservations } from "../../report/text/observations.ts";
 import { formatRefusal } from "../../report/text/print.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import type { Command } from "../command.ts";
@@ -22,14 +23,18 @@ export const command: Command = {
     const result = await verify(
       cwd,
       { range, root: value("root"), draft: flag("draft"), rerun: flag("rerun") },
-      checkOutput,
+      checkOutput(),
     );
     const verdict = result.ok
       ? `Verified ${count(result.commits, "commit")} and ${count(result.approvals.length, "signed manifest")}.\nRoot: ${result.root}`
       : formatRefusal({ refused: "verification failed", findings: result.findings });
     return {
       data: result,
-      text: paragraphs(verdict, formatNotices(result.notices)),
+      text: paragraphs(
+        verdict,
+        formatObservations(result.observations),
+        formatNotices(result.notices),
+      ),
       exitCode: result.ok ? 0 : 1,
     };
   },

@@ -1,82 +1,82 @@
 import { stripVTControlCharacters } from "node:util";
-import type { CheckListener } from "../../evidence/run-check.ts";
+import { excerptOf } from "../../evidence/excerpt.ts";
+import type { CheckListener, Purpose, Result } from "../../evidence/run-check.ts";
 import { printAside } from "../../report/text/print.ts";
-import { heading, plainLines, quote, quoter } from "../../report/text/quote.ts";
+import { printableLine } from "../../report/text/printable.ts";
+import { heading, quote } from "../../report/text/quote.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
 import { type CheckDetails, describeCheck } from "../../workflow/artifacts.ts";
 import type { Run } from "../../workflow/evidence.ts";
 import { showProgress } from "../progress.ts";
 
-/** A line that never ends is shown in pieces of this length. */
-const LONGEST_LINE = 1 << 16;
+/** All that one command quotes from failing checks. Each failure gets half of what is left. */
+const QUOTED_BYTES = 4400;
+/** Off a terminal, where an agent pays for each. */
+const MOST_PASSES = 3;
+const LONGEST_COMMAND = 200;
 
-const withoutRedraws = (text: string) =>
-  stripVTControlCharacters(text).replace(/\r(?!\n|$)/g, "\n");
+const LABELS: Record<Purpose, string> = {
+  setup: " (setup)",
+  "old tests": " (with the old tests)",
+  "old code": " (on the old code)",
+};
 
-function announce(check: CheckDetails): void {
-  printAside(heading(`$ ${describeCheck(check)}`, "bold", terminalAt(2)).join("\n"));
+function label(check: CheckDetails, purpose?: Purpose): string {
+  return describeCheck(check).slice(0, LONGEST_COMMAND) + (purpose ? LABELS[purpose] : "");
 }
 
-function conclude({ exit_code, timed_out, duration_ms }: Run): void {
+function verdict({ exit_code, timed_out, duration_ms, reused }: Run): string {
+  if (reused) return "passed on this code already";
   const failure = timed_out ? "ran out of time" : `failed with exit code ${exit_code}`;
-  const outcome = exit_code === 0 && !timed_out ? "passed" : failure;
-  printAside(
-    terminalAt(2).paint(
-      exit_code ? "red" : "green",
-      `-> ${outcome} (${(duration_ms / 1000).toFixed(1)} s)`,
-    ),
-  );
+  return `${exit_code === 0 ? "passed" : failure} (${(duration_ms / 1000).toFixed(1)} s)`;
 }
 
-function streamed(): CheckListener {
-  let lines: ReturnType<typeof quoter>;
-  let unfinished = "";
-  const rows: string[] = [];
-  const flush = () => rows.length > 0 && printAside(rows.splice(0).join("\n"));
-  const add = (line: string) => {
-    for (const text of withoutRedraws(line.replace(/\r$/, "")).split("\n")) lines.add({ text });
-  };
-  return {
-    started(check) {
-      announce(check);
-      lines = quoter(terminalAt(2), (row) => rows.push(row));
-      showProgress(() => "running");
-    },
-    output(text) {
-      const complete = (unfinished + text).split("\n");
-      unfinished = (complete.at(-1)?.length ?? 0) < LONGEST_LINE ? (complete.pop() ?? "") : "";
-      for (const line of complete) add(line);
-      flush();
-    },
-    finished(run) {
-      if (unfinished) add(unfinished);
-      unfinished = "";
-      lines.end();
-      flush();
-      conclude(run);
-    },
-  };
-}
-
-/** Streams checks' output to stderr. It is an agent's text, so it is quoted and gets no control of the terminal. */
-export const checkOutput = streamed();
-
-/** For a person about to decide: one line of progress, and the end of the output only if the check fails. */
-export function checkProgress(): CheckListener {
+/**
+ * A line for each check, and for a failure the lines that name it. A terminal also gets progress.
+ * Output is an agent's text, so it is quoted and gets no control of the terminal.
+ */
+export function checkOutput(): CheckListener {
   let latest = "";
+  let room = QUOTED_BYTES;
+  let passes = 0;
+
+  function explain({ output, log }: Result): void {
+    if (!output.trim()) return;
+    const lines = excerptOf(output, room / 2).map((text) => ({ text }));
+    const rows: string[] = [];
+    // Escapes and wrapping can make a row longer than its line.
+    for (const row of quote(lines, terminalAt(2))) {
+      room -= Buffer.byteLength(row) + 1;
+      if (room > 0) rows.push(row);
+    }
+    if (log) rows.push(`The whole output: ${printableLine(log)}`);
+    if (rows.length > 0) printAside(rows.join("\n"));
+  }
+
   return {
-    started(check) {
-      announce(check);
-      latest = "running";
-      showProgress(() => latest);
+    started(check, purpose) {
+      latest = "";
+      showProgress(() => latest || label(check, purpose));
     },
     output(text) {
-      latest = withoutRedraws(text.slice(-500)).trim().split("\n").at(-1) || latest;
+      const lastLine =
+        text
+          .slice(-500)
+          .trim()
+          .split(/[\r\n]/)
+          .at(-1) ?? "";
+      latest = stripVTControlCharacters(lastLine) || latest;
     },
-    finished(run) {
-      if (run.exit_code !== 0 && run.output_tail)
-        printAside(quote(plainLines(withoutRedraws(run.output_tail)), terminalAt(2)).join("\n"));
-      conclude(run);
+    finished(result, purpose) {
+      const { run } = result;
+      const terminal = terminalAt(2);
+      const isTrial = purpose !== undefined && purpose !== "setup";
+      const failed = run.exit_code !== 0 && !isTrial;
+      if (!failed && !terminal.live && (isTrial || ++passes > MOST_PASSES)) return;
+      const line = `$ ${label(run, purpose)} -> ${verdict(run)}`;
+      const colour = failed ? "red" : "green";
+      printAside(heading(line, isTrial ? "dim" : colour, terminal).join("\n"));
+      if (failed) explain(result);
     },
   };
 }

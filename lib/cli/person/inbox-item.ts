@@ -3,6 +3,7 @@
 import { answer } from "../../ops/change/answer.ts";
 import { reject } from "../../ops/change/go-back.ts";
 import { approvePolicy } from "../../ops/policy/approve-policy.ts";
+import type { EarlyChecks } from "../../ops/prove/early-checks.ts";
 import { approve } from "../../ops/sign/approve.ts";
 import type { InboxItem } from "../../ops/status/inbox.ts";
 import { describeItem, namedGates, openingCommand } from "../../report/text/inbox.ts";
@@ -38,7 +39,11 @@ async function answerItem({ worktree, change, asked }: QuestionItem): Promise<vo
   return isRefusal(result) ? printRefusal(result) : say(`Answered ${change}.`, "green");
 }
 
-export async function openItem(item: InboxItem, invocation: Invocation): Promise<void> {
+export async function openItem(
+  item: InboxItem,
+  invocation: Invocation,
+  early: EarlyChecks,
+): Promise<void> {
   const key = invocation.value("key");
   const person = (onDecline?: OnDecline) => ({
     ...terminalPerson(invocation, onDecline),
@@ -59,7 +64,7 @@ export async function openItem(item: InboxItem, invocation: Invocation): Promise
   let declined = false;
   const result = await approve(
     item.worktree,
-    { change: item.change, gates: namedGates(item).map((gate) => ({ gate })), key },
+    { change: item.change, gates: namedGates(item).map((gate) => ({ gate })), key, early },
     person(async (offered) => {
       declined = true;
       for (const entry of await askWhy(offered.map(({ gate }) => gate))) reasons.set(...entry);

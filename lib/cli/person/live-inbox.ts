@@ -1,5 +1,6 @@
 import { emitKeypressEvents, type Key } from "node:readline";
 import { errorMessage } from "../../errors.ts";
+import { EarlyChecks } from "../../ops/prove/early-checks.ts";
 import type { Inbox, InboxItem } from "../../ops/status/inbox.ts";
 import { describeItem, inboxProblems } from "../../report/text/inbox.ts";
 import { print, printError, write } from "../../report/text/print.ts";
@@ -7,6 +8,7 @@ import { printableLine } from "../../report/text/printable.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
 import { wrap } from "../../report/text/wrap.ts";
 import { type Activity, watchActivity } from "../../watch/activity.ts";
+import { RESULT } from "../../workflow/definition.ts";
 import type { Invocation } from "../command.ts";
 import { openItem, rejectItem } from "./inbox-item.ts";
 
@@ -22,8 +24,18 @@ const identity = (item: InboxItem) => JSON.stringify(item);
 /** Shows the list until the person quits. What they decide stays above it, in the terminal's history. */
 export async function liveInbox(
   invocation: Invocation,
-  read: () => Promise<Inbox>,
+  readInbox: () => Promise<Inbox>,
 ): Promise<number> {
+  const early = new EarlyChecks(invocation.value("key"));
+  const read = async () => {
+    const inbox = await readInbox();
+    early.follow(
+      inbox.items.flatMap((item) =>
+        item.kind === "gates" && item.gates.includes(RESULT) ? [item] : [],
+      ),
+    );
+    return inbox;
+  };
   const list = new List(await read());
   const activity = await watchActivity(invocation.cwd);
   emitKeypressEvents(process.stdin);
@@ -31,10 +43,13 @@ export async function liveInbox(
     for (;;) {
       const choice = await choose(list, activity, read);
       if (choice === "quit") return 0;
-      await choice.act(choice.item, invocation).catch((error) => printError(errorMessage(error)));
+      await choice
+        .act(choice.item, invocation, early)
+        .catch((error) => printError(errorMessage(error)));
       list.update(await read());
     }
   } finally {
+    early.follow([]);
     await activity.close();
   }
 }

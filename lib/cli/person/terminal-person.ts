@@ -2,11 +2,11 @@ import { isatty } from "node:tty";
 import type { Decision, Person, Proposal, ProposedGate } from "../../ops/sign/person.ts";
 import { printAside, printError, stopProgress, write } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
-import { gateLabel, proposalRows, warningRows } from "../../report/text/proposal.ts";
+import { gateLabel, proposalRows, sectionRows, warningRows } from "../../report/text/proposal.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
 import { skill } from "../../workflow/command-line.ts";
 import type { Invocation, Option } from "../command.ts";
-import { checkOutput, checkProgress } from "./check-output.ts";
+import { checkOutput } from "./check-output.ts";
 import { page } from "./pager.ts";
 
 export const keyOption: Option = {
@@ -30,14 +30,21 @@ export function terminalPerson({ json, flag, argv }: Invocation, onDecline?: OnD
   const waived = flag("yes");
   // Whoever runs it elsewhere should get the questions.
   const words = argv.filter((word) => !["--yes", "-y", "--json"].includes(word));
+  // The screen goes where the questions go, so that a redirected stdout cannot have someone sign unseen.
+  const screen = json || (!waived && !isatty(1)) ? 2 : 1;
   return {
     canDecide: waived || isatty(0),
     command: skill(...words),
-    checks: isatty(2) ? checkProgress() : checkOutput,
+    checks: checkOutput(),
+    reads: !waived,
+    show(sections) {
+      const rows = sections.flatMap((section) => sectionRows(section, terminalAt(screen)));
+      stopProgress();
+      write(screen, `${rows.join("\n")}\n\n`);
+    },
     tell: printError,
     async decide(proposal) {
-      // The screen goes where the questions go, so that a redirected stdout cannot have someone sign unseen.
-      show(proposal, json || (!waived && !isatty(1)) ? 2 : 1, !waived);
+      await show(proposal, screen, !waived);
       return waived
         ? proposal.gates.map((gate) => accept(gate))
         : askAbout(proposal.gates, onDecline);
@@ -45,13 +52,13 @@ export function terminalPerson({ json, flag, argv }: Invocation, onDecline?: OnD
   };
 }
 
-function show(proposal: Proposal, fd: 1 | 2, mayPage: boolean): void {
+async function show(proposal: Proposal, fd: 1 | 2, mayPage: boolean): Promise<void> {
   const terminal = terminalAt(fd);
   const rows = proposalRows(proposal, terminal);
   const long = rows.length + PROMPT_ROWS > terminal.rows;
   stopProgress();
   write(fd, "\n");
-  if (!(long && mayPage && terminal.live && page(rows.join("\n"), fd)))
+  if (!(long && mayPage && terminal.live && (await page(rows.join("\n"), fd))))
     write(fd, `${rows.join("\n")}\n`);
   const foot = long
     ? [`That is ${rows.length} lines in all.`, ...warningRows(proposal, terminal), ""]

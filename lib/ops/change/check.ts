@@ -1,89 +1,117 @@
 import { UsageError } from "../../errors.ts";
 import type { CheckListener } from "../../evidence/run-check.ts";
-import { entryAt } from "../../git/trees.ts";
-import { formatJson } from "../../store/parse/json.ts";
-import { checkDetails, type Task } from "../../workflow/artifacts.ts";
+import type { CheckDetails, Task } from "../../workflow/artifacts.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { firstWritingIndex } from "../../workflow/definition.ts";
-import { digestOf, shortDigest } from "../../workflow/digest.ts";
-import { codeOf, type EvidenceFile, passed, type Run, tasksOf } from "../../workflow/evidence.ts";
+import {
+  codeOf,
+  currentEvidence,
+  type EvidenceFile,
+  passed,
+  type Run,
+  tasksOf,
+} from "../../workflow/evidence.ts";
 import {
   type Finding,
   impossible,
   isRefusal,
   listSome,
+  type NextStep,
   type Refusal,
 } from "../../workflow/finding.ts";
-import { matcher } from "../../workflow/globs.ts";
 import { type Manifest, sameManifest } from "../../workflow/manifest.ts";
 import { hasWritten } from "../../workflow/ownership.ts";
 import { noChecks } from "../../workflow/proofs/evidence-passing.ts";
 import { isMultiAgent } from "../../workflow/proofs/plan-valid.ts";
+import {
+  alike,
+  type Observation,
+  observe,
+  type Proven,
+  reportedProof,
+  vetoes,
+} from "../../workflow/proving/observations.ts";
 import { approvedChecks, checkKey } from "../../workflow/scope.ts";
-import { failedRuns, runOnCommittedCode } from "../transaction/run-checks.ts";
-import { openSession, type Session, transact, withReader } from "../transaction/session.ts";
+import {
+  addEvidence,
+  commandsOf,
+  type ReportedRun,
+  reportRun,
+  taskRecords,
+} from "../prove/evidence.ts";
+import { failedRuns, likelyCauses, uncheckedEdits } from "../prove/failures.ts";
+import { allPassed, type Ran, type Runner, withRunner } from "../prove/runner.ts";
+import { tryTests } from "../prove/trials.ts";
+import { type Session, transact, withReader } from "../transaction/session.ts";
 import { tickBoxes } from "../work/move-forward.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { Work } from "../work/work.ts";
+
+export interface CheckRequest {
+  change?: string;
+  task?: string;
+  /** Why a warning about the tests is as it should be. */
+  reason?: string;
+}
 
 export interface Checked {
   change: string;
   passed: boolean;
   /** The committed evidence file. */
   evidence: string;
-  runs: Run[];
+  runs: ReportedRun[];
+  observations: Observation[];
+  /** The agent's reason for a warning among those. */
+  reason?: string;
   findings: Finding[];
+  notices: string[];
   next: Next;
 }
 
+/** What is to run, and on what. */
+interface Planned {
+  work: Work;
+  commit: string;
+  manifest: Manifest;
+  tasks: Task[];
+  approved: CheckDetails[];
+  commands: CheckDetails[];
+}
+
+interface Found extends Ran {
+  evidence: EvidenceFile;
+  notices: string[];
+}
+
 const refused = "cannot check";
+const LONGEST_REASON = 2000;
 
 export function check(
   cwd: string,
-  request: { change?: string; task?: string },
+  request: CheckRequest,
   listener?: CheckListener,
 ): Promise<Checked | Refusal> {
+  const { reason } = request;
+  if (reason !== undefined && (!reason.trim() || reason.length > LONGEST_REASON))
+    throw new UsageError(
+      `--reason takes a sentence or two, of at most ${LONGEST_REASON} characters.`,
+    );
   return withReader(cwd, "cached", async (reader) => {
-    const ready = await transact(reader, (session) =>
-      prepare(session, request.change, request.task),
+    const planned = await transact(reader, (session) => plan(session, request));
+    if (isRefusal(planned)) return planned;
+    const { settings } = planned.work.session.trust.current;
+    const found = await withRunner(
+      { repo: reader.repo, commit: planned.commit, settings, role: "agent", listener },
+      (runner) => gather(runner, planned, request),
     );
-    if (isRefusal(ready)) return ready;
-    const { work, tasks, checks, manifest } = ready;
-    const tested = await openSession(reader);
-    const { runs, findings } = await runOnCommittedCode(
-      reader.repo,
-      checks,
-      tested.trust.current.settings,
-      listener,
-    );
+    const { findings } = found;
     if (findings.length > 0) return { refused, findings, note: "No evidence was recorded." };
-
-    const evidence: EvidenceFile = {
-      schema_version: 1,
-      change: work.change.id,
-      at: new Date().toISOString(),
-      commit: tested.head,
-      basis: work.change.basis,
-      complete: request.task === undefined,
-      tasks: await Promise.all(
-        tasks.map(async (task) => ({
-          id: task.id,
-          missing: await unproduced(tested, task, manifest),
-        })),
-      ),
-      runs,
-      manifest: [...manifest],
-    };
-    return transact(reader, (session) => record(session, evidence, request.task));
+    return transact(reader, (session) => record(session, found, request.task));
   });
 }
 
-async function prepare(session: Session, name: string | undefined, taskId: string | undefined) {
-  const work = await Work.choose(session, {
-    name,
-    refused,
-    fits: hasWritten,
-  });
+async function plan(session: Session, request: CheckRequest): Promise<Planned | Refusal> {
+  const work = await Work.choose(session, { name: request.change, refused, fits: hasWritten });
   if (isRefusal(work)) return work;
   const { change, code, situation, standing } = work;
   const faults = await work.land(
@@ -99,47 +127,78 @@ async function prepare(session: Session, name: string | undefined, taskId: strin
     return { refused, findings: [...early.findings, ...standing.blockers] };
   }
 
-  const tasks = tasksOf(change).filter(({ id }) => taskId === undefined || id === taskId);
-  if (taskId !== undefined && tasks.length === 0) {
+  const isComplete = request.task === undefined;
+  const tasks = tasksOf(change).filter(({ id }) => isComplete || id === request.task);
+  if (!isComplete && tasks.length === 0) {
+    const known = tasksOf(change).map(({ id }) => id);
     throw new UsageError(
-      `The plan has no task "${taskId}". It has: ${
-        listSome(
-          tasksOf(change).map(({ id }) => id),
-          20,
-        ) || "none"
-      }.`,
+      `The plan has no task "${request.task}". It has: ${listSome(known, 20) || "none"}.`,
     );
   }
-  const approved =
-    taskId === undefined ? approvedChecks(change, situation.policy, code.manifest) : [];
-  if (taskId === undefined && approved.length === 0)
-    return { refused, findings: [noChecks(situation)] };
-  const all = [...tasks.flatMap((task) => task.verification ?? []).map(checkDetails), ...approved];
+  const approved = approvedChecks(change, situation.policy, code.manifest);
+  if (isComplete && approved.length === 0) return { refused, findings: [noChecks(situation)] };
   return {
     work,
-    tasks,
-    checks: [...new Map(all.map((one) => [checkKey(one), one])).values()],
+    commit: work.draft.tip ?? session.head,
     manifest: codeOf(change, code.manifest),
+    tasks,
+    approved,
+    commands: commandsOf(tasks, isComplete ? approved : []),
   };
 }
 
-async function unproduced(
-  { reader, head }: Session,
-  { produces = [] }: Task,
-  manifest: Manifest,
-): Promise<string[] | undefined> {
-  const written = (pattern: string) =>
-    manifest.some((delta) => delta.new && matcher([pattern])(delta.path));
-  const present = await Promise.all(
-    produces.map(async (path) => written(path) || (await entryAt(reader.objects, head, path))),
-  );
-  const missing = produces.filter((_, index) => !present[index]);
-  return missing.length > 0 ? missing : undefined;
+async function gather(runner: Runner, planned: Planned, request: CheckRequest): Promise<Found> {
+  const { work, commit, manifest, tasks, commands } = planned;
+  const { change, session } = work;
+  const earlier = alike(change.evidence, runner);
+  const ran = await runner.run(commands, standingPasses(earlier));
+  const runs = ran.results.map(({ run }) => run);
+  const hasPassed = ran.findings.length === 0 && allPassed(ran.results);
+  const isNews = runs.some(({ reused }) => !reused);
+  const evidence: EvidenceFile = {
+    schema_version: 2,
+    change: change.id,
+    at: new Date().toISOString(),
+    commit,
+    basis: change.basis,
+    complete: request.task === undefined,
+    tasks: await taskRecords({ ...session, head: commit }, tasks, manifest),
+    runs,
+    tree: runner.tree,
+    surroundings: runner.surroundings,
+    dependencies: isNews ? runner.dependencies : earlier.at(-1)?.dependencies,
+    trials: hasPassed ? await trialsFor(runner, planned, runs) : undefined,
+    reason: request.reason?.trim(),
+    manifest: [...manifest],
+  };
+  // A failure, or nothing new to run, is how a forgotten commit shows. Otherwise the look is not worth its time.
+  const notices = [
+    ...(hasPassed && isNews ? [] : await uncheckedEdits(session.repo)),
+    ...(await likelyCauses(session.repo, ran.results, runner.checkout.absent)),
+  ];
+  return { ...ran, evidence, notices };
+}
+
+/** Each command's latest run, where that passed. */
+function standingPasses(evidence: readonly EvidenceFile[]): Run[] {
+  const latest = new Map(evidence.flatMap(({ runs }) => runs).map((run) => [checkKey(run), run]));
+  return [...latest.values()].filter((run) => run.exit_code === 0);
+}
+
+/** The tests are tried once for a tree, and only by a run that speaks for the whole change. */
+async function trialsFor(runner: Runner, planned: Planned, runs: Run[]) {
+  const { work, manifest, tasks, approved } = planned;
+  const ran = new Set(runs.map(checkKey));
+  const isWhole =
+    tasks.length === tasksOf(work.change).length && approved.every((one) => ran.has(checkKey(one)));
+  if (!isWhole || approved.length === 0) return undefined;
+  const tried = alike(currentEvidence(work.change, manifest), runner).find(({ trials }) => trials);
+  return tried?.trials ?? tryTests(runner, manifest, approved, runs);
 }
 
 async function record(
   session: Session,
-  evidence: EvidenceFile,
+  { evidence, results, notices }: Found,
   taskId: string | undefined,
 ): Promise<Checked | Refusal> {
   const work = await Work.choose(session, { name: evidence.change, refused });
@@ -155,9 +214,7 @@ async function record(
     return impossible(refused, "The code or its approvals changed while the checks ran.", again);
   }
 
-  const path = `${work.change.folder}/evidence/${shortDigest(digestOf(evidence), 16)}.json`;
-  await work.draft.write({ [path]: formatJson(evidence) });
-  await work.reload();
+  const path = await addEvidence(work, evidence);
   await work.fallBack();
   // Parallel worktrees would tick neighbouring lines, which git cannot merge.
   if (evidence.complete || !isMultiAgent(work.change, session.trust)) await tickBoxes(work);
@@ -165,24 +222,36 @@ async function record(
   if (faults.length > 0) return { refused, findings: faults };
 
   const mend = { ...again, repair: "Fix the code and commit it, then run" };
-  const unproven = evidence.tasks.flatMap(({ id, missing }): Finding[] =>
-    missing
-      ? [
-          {
-            rule: "evidence-passing",
-            message: `Task ${id} has not produced ${listSome(missing)}.`,
-            next: mend,
-          },
-        ]
-      : [],
-  );
-  const findings = [...failedRuns(evidence.runs, mend), ...unproven];
+  const proven: Proven = passed(evidence)
+    ? reportedProof(work.change, evidence.manifest)
+    : { by: "agent" };
+  const findings = [
+    ...failedRuns(results, mend),
+    ...unproducedFiles(evidence, mend),
+    ...vetoes(proven, session.trust.current.settings).map((one) => ({
+      ...one,
+      next: work.aimed(one.next),
+    })),
+  ];
   return {
     change: work.name,
-    passed: passed(evidence),
+    passed: passed(evidence) && findings.length === 0,
     evidence: path,
-    runs: evidence.runs,
+    runs: results.map(reportRun),
+    observations: observe(proven),
+    reason: proven.reason,
     findings,
+    notices,
     next: nextFor(work),
   };
+}
+
+function unproducedFiles({ tasks }: EvidenceFile, next: NextStep): Finding[] {
+  return tasks
+    .filter(({ missing }) => missing)
+    .map(({ id, missing = [] }) => ({
+      rule: "evidence-passing",
+      message: `Task ${id} has not produced ${listSome(missing)}.`,
+      next,
+    }));
 }

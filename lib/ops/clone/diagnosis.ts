@@ -1,6 +1,6 @@
 /** One thing that `doctor` looked at. What it could not observe is "unknown", never "ok". */
 export interface Diagnosis {
-  /** "git", "key", or an agent runtime's name. */
+  /** "git", "key", "checks", or an agent runtime's name. */
   area: string;
   subject: string;
   status: "ok" | "problem" | "unknown";

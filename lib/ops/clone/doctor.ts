@@ -5,6 +5,7 @@ import { configuredKey, signsUnattended } from "../../trust/signing-key.ts";
 import { unattendedKey } from "../sign/signer.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { openSession, type Session, withReader } from "../transaction/session.ts";
+import { diagnoseCheckouts } from "./checkouts.ts";
 import { diagnoseHooks } from "./diagnose-hooks.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 import { probeHooks } from "./probe-hooks.ts";
@@ -29,7 +30,13 @@ export async function diagnoseClone(cwd: string): Promise<CloneDiagnosis> {
       const repair =
         probe.repair && (hooks.find((hook) => hook.repair)?.repair ?? probeRepair(probe));
       return {
-        diagnoses: [diagnosePin(session), ...hooks, { ...probe, repair }, key],
+        diagnoses: [
+          diagnosePin(session),
+          ...hooks,
+          { ...probe, repair },
+          key,
+          diagnoseCheckouts(reader.repo),
+        ],
         watched: isWatched(reader.repo),
         notices: trustNotices(session.trust),
       };

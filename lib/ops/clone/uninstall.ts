@@ -3,6 +3,7 @@ import { withInstallLock } from "../../store/clone/lock.ts";
 import { forgetWatchedTips } from "../../store/clone/watch-notes.ts";
 import { removeHooks } from "../../store/install/hooks.ts";
 import { withReader } from "../transaction/session.ts";
+import { removeCheckouts } from "./checkouts.ts";
 
 /** Undoes what is local to this clone, so it needs no signature. The pin stays: a later `init` must find the same root. */
 export function uninstall(cwd: string): Promise<{ removed: string[] }> {
@@ -10,6 +11,7 @@ export function uninstall(cwd: string): Promise<{ removed: string[] }> {
     const removed = await removeHooks(repo);
     await withInstallLock(repo, () => writeConfig(repo, "skill.launcher", undefined));
     forgetWatchedTips(repo);
+    removeCheckouts(repo);
     return { removed };
   });
 }

@@ -2,17 +2,12 @@ import { Undecided, UsageError } from "../../errors.ts";
 import type { CheckListener } from "../../evidence/run-check.ts";
 import { shallowClone } from "../../git/history.ts";
 import { rivalRefs } from "../../git/refs.ts";
-import { diffTrees } from "../../git/trees.ts";
 import { noteSettled } from "../../store/clone/settled.ts";
 import type { Reader } from "../../store/read/reader.ts";
-import { isVouch } from "../../workflow/approval.ts";
-import { isChange } from "../../workflow/change.ts";
-import { skill } from "../../workflow/command-line.ts";
-import type { Run } from "../../workflow/evidence.ts";
 import type { Finding } from "../../workflow/finding.ts";
-import { baselineOf } from "../../workflow/journal.ts";
-import { applicableChecks, openGrants } from "../../workflow/scope.ts";
-import { judgeMove, type MoveJudgement } from "../transaction/judge-landing.ts";
+import type { Observation } from "../../workflow/proving/observations.ts";
+import type { ReportedRun } from "../prove/evidence.ts";
+import { judgeMove } from "../transaction/judge-landing.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { withReader } from "../transaction/session.ts";
 import { audit } from "./audit.ts";
@@ -36,7 +31,9 @@ export interface Verification {
   commits: number;
   /** The results and vouches that cover the range. */
   approvals: { id: string; gate: string; people: string[] }[];
-  runs: Run[];
+  runs: ReportedRun[];
+  /** What the trials of the tests showed, with `rerun`. */
+  observations: Observation[];
   findings: Finding[];
   notices: string[];
 }
@@ -89,6 +86,7 @@ export function verify(
         commits: 0,
         approvals: [],
         runs: [],
+        observations: [],
         findings: [rootMissing(about.root)],
         notices: [],
       };
@@ -98,7 +96,7 @@ export function verify(
     const findings = judgement.findings.filter((finding) => !unfinished(finding));
     const rerun =
       request.rerun && findings.length === 0
-        ? await rerunChecks(reader, judgement, listener)
+        ? await (await import("./rerun.ts")).rerunChecks(reader, judgement, listener)
         : undefined;
     findings.push(...(rerun?.findings ?? []));
     if (
@@ -117,9 +115,11 @@ export function verify(
         flaw ? [] : [{ id, gate: grant.gate, people }],
       ),
       runs: rerun?.runs ?? [],
+      observations: rerun?.observations ?? [],
       findings,
       notices: [
         ...trustNotices(trust),
+        ...(rerun?.notices ?? []),
         ...[...judgement.reported, ...judgement.findings.filter(unfinished)].map(
           ({ message }) => message,
         ),
@@ -133,49 +133,5 @@ export function rootMissing(root: string): Finding {
     rule: "root-pinned",
     message: `The pinned root, ${root}, is not in this commit: .skill/ was deleted or replaced, or the pin is another repository's.`,
     next: { actor: "human", repair: "Restore .skill/, or ask a signer for the right root" },
-  };
-}
-
-/** The target's checks, and those that the new results were approved with. Older results' checks may be long obsolete. */
-async function rerunChecks(
-  reader: Reader,
-  { span, coverage, trust }: MoveJudgement,
-  listener?: CheckListener,
-) {
-  const { repo, objects } = reader;
-  const checkedOut = await objects.commitId("HEAD");
-  if ((await diffTrees(objects, checkedOut, span.head)).length > 0)
-    throw new Undecided(`--rerun needs ${span.head} checked out.`);
-  const results = coverage.manifests
-    .filter(({ flaw, name }) => !flaw && name !== undefined)
-    .slice(span.target ? 0 : -1);
-  const open = await reader.openRecords(await reader.withPin(trust.root).view(span.head), trust);
-  const unfinished = open
-    .filter(isChange)
-    .filter(({ state }) => coverage.uncovered.length > 0 && baselineOf(state));
-  const grants = [
-    ...results.map(({ grant }) => grant),
-    ...unfinished.flatMap((change) => openGrants(change, trust)),
-  ];
-  const { settings } = coverage.policy;
-  const checks = applicableChecks(
-    [
-      ...settings.checks,
-      ...grants.flatMap((grant) => (isVouch(grant) ? [] : (grant.checks ?? []))),
-    ],
-    await diffTrees(objects, span.start, span.head),
-  );
-  const { failedRuns, runOnCommittedCode } = await import("../transaction/run-checks.ts");
-  const { runs, findings } = await runOnCommittedCode(repo, checks, settings, listener);
-  return {
-    runs,
-    findings: [
-      ...findings,
-      ...failedRuns(runs, {
-        actor: "agent",
-        repair: "Fix the code in a change",
-        command: skill("next"),
-      }),
-    ],
   };
 }

@@ -33,9 +33,9 @@ export interface CiRequest {
 }
 
 const SETUP_BY_LOCK_FILE = {
-  "package-lock.json": "npm ci",
-  "pnpm-lock.yaml": "corepack enable && pnpm install --frozen-lockfile",
-  "yarn.lock": "corepack enable && yarn install --frozen-lockfile",
+  "package-lock.json": ["npm ci"],
+  "pnpm-lock.yaml": ["corepack enable", "pnpm install --frozen-lockfile"],
+  "yarn.lock": ["corepack enable", "yarn install --frozen-lockfile"],
 };
 
 /** Signs the jobs and their verifier into the policy. Running it again moves the pin, and keeps edited jobs. */
@@ -97,9 +97,10 @@ async function ciEdits(
     const proposed = Object.entries(SETUP_BY_LOCK_FILE).find(([file]) =>
       existsSync(join(session.repo.top, file)),
     );
-    edits[inFolder("setup.sh")] = setupScript(
-      request.setup.length > 0 ? request.setup : (proposed?.slice(1) ?? []),
-    );
+    // The policy's own setup installs in the clean checkout. It only needs its package manager.
+    const hasSetup = session.trust.current.settings.setup.length > 0;
+    const install = (proposed?.[1] ?? []).slice(0, hasSetup ? -1 : undefined);
+    edits[inFolder("setup.sh")] = setupScript(request.setup.length > 0 ? request.setup : install);
   }
 
   const outside = Object.keys(edits).filter((path) => !isPolicyPath(settings, path));

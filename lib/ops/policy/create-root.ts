@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Undecided } from "../../errors.ts";
-import { proposeChecks } from "../../evidence/propose-checks.ts";
+import { proposeFor } from "../../evidence/propose.ts";
 import { readConfig } from "../../git/config.ts";
 import { BRANCHES, commitAtRef, referentOf } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -85,7 +85,8 @@ export async function createRoot(
   if (Array.isArray(own)) return { refused, findings: own };
 
   const target = await defaultBranch(repo);
-  const checks = request.checks.length > 0 ? request.checks : proposeChecks(repo.top);
+  const proposed = proposeFor(repo.top);
+  const checks = request.checks.length > 0 ? request.checks : proposed.checks;
   const signer = signerEntry(email, own.publicKey);
   const oldKeys = Object.keys(
     await readPolicyFiles(reader, await reader.objects.commitId("HEAD"), []),
@@ -95,7 +96,7 @@ export async function createRoot(
     ...Object.fromEntries(oldKeys.map((path) => [path, null])),
     [POLICY_FILE]: keepsPolicy
       ? await keptPolicy(repo, request)
-      : initialPolicy(target, checks, request.allowUnattendedKey ?? false) +
+      : initialPolicy(target, { ...proposed, checks }, request.allowUnattendedKey ?? false) +
         proposeLayers(repo.top),
     [SIGNERS_FILE]: "",
     [signer.path]: signer.text,
@@ -116,6 +117,8 @@ export async function createRoot(
       "Checks that every change must pass",
       settings.checks.map((check) => describeCheck(checkDetails(check))),
     ),
+    ...listed("Setup, which installs what they need", settings.setup),
+    ...listed("Tests", proposed.tests.length > 0 ? settings.tests : []),
     ...listed(
       "No checks",
       settings.checks.length > 0

@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import { shippedPath } from "../../store/install/kit.ts";
 import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { POLICY_FILE } from "../../workflow/paths.ts";
 import type { Person } from "../sign/person.ts";
 import { reading } from "../transaction/session.ts";
 import { approvePolicy } from "./approve-policy.ts";
@@ -31,7 +32,8 @@ export async function upgrade(
 ): Promise<Upgraded | Refusal> {
   const merge = await reading(cwd, (session) => planKitMerge(session, request));
   const { from, to, steps, known } = merge;
-  const unknown = [...request.keep, ...request.take].find((path) => !known.includes(path));
+  const kept = request.keep.filter((path) => path !== POLICY_FILE);
+  const unknown = [...kept, ...request.take].find((path) => !known.includes(path));
   if (unknown !== undefined)
     throw new UsageError(
       `${unknown} is not a file of the kit. Give its path from the top, as in .skill/SKILL.md.`,

@@ -31,7 +31,7 @@ import type { Session } from "../transaction/session.ts";
 import { type CodeReport, reportCode } from "./code.ts";
 import { lastStageIndex, type StageNode, stageNodes } from "./graph.ts";
 import { type StoryEvent, storyOf } from "./story.ts";
-import { reportWork, type WorkReport } from "./tasks.ts";
+import { type ProofReport, reportProof, reportWork, type WorkReport } from "./tasks.ts";
 
 export interface GateReport extends GateStatus {
   /** Whether it approves what was asked, rather than a plan or a result. */
@@ -60,6 +60,7 @@ export interface ChangeReport extends WorkReport {
   findings: ReviewFinding[];
   /** Blocking findings that were deleted rather than resolved. */
   removed_blockers: string[];
+  proof: ProofReport;
   code: CodeReport;
   /** Edits of a complete change's files that no approval covers. */
   code_since: CodeReport;
@@ -140,6 +141,11 @@ export async function reportChange(
     removed_blockers: (signed && isResult(signed.grant) && signed.grant.removed_blockers) || [],
     code: { ...codeReport, diffs },
     code_since: codeSince,
+    proof: reportProof(
+      change,
+      manifest,
+      signed && isResult(signed.grant) ? signed.grant.proof : undefined,
+    ),
     story: storyOf(change, trust),
   };
 }

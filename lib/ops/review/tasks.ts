@@ -5,6 +5,12 @@ import { type EvidenceStatus, runOf, weighEvidence } from "../../workflow/eviden
 import { matcher } from "../../workflow/globs.ts";
 import { type Manifest, pathsOf } from "../../workflow/manifest.ts";
 import type { Policy } from "../../workflow/policy.ts";
+import {
+  type Observation,
+  observe,
+  type Proven,
+  reportedProof,
+} from "../../workflow/proving/observations.ts";
 import { approvedChecks } from "../../workflow/scope.ts";
 
 export interface CheckReport {
@@ -25,6 +31,17 @@ export interface TaskReport {
   checks: CheckReport[];
 }
 
+/** What the signer was shown of the checks or, before that, what the agent reports. */
+export interface ProofReport extends Pick<Proven, "by" | "dependencies" | "reason"> {
+  observations: Observation[];
+}
+
+export function reportProof(change: Change, manifest: Manifest, signed?: Proven): ProofReport {
+  const proven = signed ?? reportedProof(change, manifest);
+  const { by, dependencies, reason } = proven;
+  return { by, dependencies, reason, observations: observe(proven) };
+}
+
 export interface WorkReport {
   todo: { text: string; ticked: boolean }[];
   tasks: TaskReport[];
@@ -38,7 +55,8 @@ export function reportWork(change: Change, policy: Policy, manifest: Manifest): 
     const { status, evidence } = ofCheck(check);
     const run = evidence && runOf(evidence, check);
     if (!evidence || !run) return { check: describeCheck(check), status };
-    const { exit_code, duration_ms, output_tail } = run;
+    // Only format 1 holds any output.
+    const { exit_code, duration_ms, output_tail = "" } = run;
     return {
       check: describeCheck(check),
       status,

@@ -1,22 +1,24 @@
 import type { Reader } from "../../store/read/reader.ts";
-import type { Grant } from "../../workflow/approval.ts";
 import { isResult } from "../../workflow/approval.ts";
-import { checkDetails } from "../../workflow/artifacts.ts";
 import { skill, WHY } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
-import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { rulingGate } from "../../workflow/policy.ts";
+import type { Proven } from "../../workflow/proving/observations.ts";
 import { scopeGateOf } from "../../workflow/scope.ts";
+import type { EarlyChecks } from "../prove/early-checks.ts";
+import { offeredBy } from "../prove/offered.ts";
 import { subject } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
-import { failedRuns, runOnCommittedCode } from "../transaction/run-checks.ts";
 import { exclusively, openForWriting, withReader } from "../transaction/session.ts";
 import { moveForward } from "../work/move-forward.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { grantOf, hasGateWaiting, type PendingGate, pendingGates } from "../work/pending-gates.ts";
 import { Work } from "../work/work.ts";
 import { describeGrant } from "./describe-gate.ts";
+import { addOwnEvidence, hasOwnEdit, offeredWithTasks } from "./own-edit.ts";
 import type { Decision, Person } from "./person.ts";
+import type { Rerun } from "./rerun.ts";
 import { selectGates } from "./select-gates.ts";
 import type { OfferedGate } from "./sequence.ts";
 import { obtainApproval } from "./sequence.ts";
@@ -27,6 +29,8 @@ export interface ApproveRequest {
   /** Empty for every gate that is due. */
   gates: Decision[];
   key?: string;
+  /** Runs that the live inbox has started already. */
+  early?: EarlyChecks;
 }
 
 export interface Approved {
@@ -48,35 +52,55 @@ export function approve(
   return withReader(cwd, "fresh", async (reader) => {
     const { repo } = reader;
     const now = new Date().toISOString();
-    const work = await exclusively(repo, () => openAtGate(reader, request.change, now));
-    if (isRefusal(work)) return work;
+    const opened = await exclusively(repo, () =>
+      openAtGate(reader, request.change, now, "supposed"),
+    );
+    if (isRefusal(opened)) return opened;
+    const { work, hasEdit } = opened;
     const due = selectGates(work, request.gates, refused);
     if (isRefusal(due)) return due;
 
     const { trust } = work.session;
+    const declined = impossible(
+      "nothing was approved",
+      "You accepted no gate.",
+      work.aimed({
+        actor: "human",
+        repair: "To tell the agent why",
+        command: skill("reject", "-m", WHY),
+      }),
+    );
+    const { key, early } = request;
+    const offered = hasEdit ? offeredWithTasks(work) : offeredBy(work);
+    const rerun = due.some(({ id }) => id === RESULT)
+      ? new (await import("./rerun.ts")).Rerun({
+          work,
+          offered,
+          person,
+          refused,
+          declined,
+          key,
+          early,
+        })
+      : undefined;
+    const forResult = (gates: { gate: string }[]) =>
+      gates.some(({ gate }) => gate === RESULT) ? rerun : undefined;
     const approved = await obtainApproval(repo, person, {
       refused,
-      declined: impossible(
-        "nothing was approved",
-        "You accepted no gate.",
-        work.aimed({
-          actor: "human",
-          repair: "To tell the agent why",
-          command: skill("reject", "-m", WHY),
-        }),
-      ),
+      declined,
       title: `${work.name} (${work.change.state.workflow})`,
       notices: trustNotices(trust),
       policy: trust.current,
-      gates: await Promise.all(due.map((gate) => offer(work, gate, request.gates))),
+      gates: await Promise.all(due.map((gate) => offer(work, gate, request.gates, rerun))),
       everyGate: request.gates.length > 0,
-      key: request.key,
-      async beforeScreen(grants) {
-        const findings = await rerunChecks(work, grants, person);
-        return findings.length > 0 ? { refused, findings, note: "Nothing was signed." } : undefined;
+      key,
+      beforeScreen: async (grants) => forResult(grants)?.beforeScreen(),
+      afterScreen: async (decisions) => forResult(decisions)?.afterScreen(),
+      prepare(decisions) {
+        const proof = forResult(decisions)?.shown;
+        return prepare(reader, work.change.id, { now, decisions, proof, hasEdit }, person);
       },
-      prepare: (decisions) => prepare(reader, work.change.id, now, decisions, person),
-    });
+    }).finally(() => rerun?.close());
     if (isRefusal(approved)) return approved;
 
     const after = approved.signed.work;
@@ -90,51 +114,40 @@ export function approve(
   });
 }
 
-/** The change with its artifacts as they are on disk, moved as far as it goes without a signature. */
+/**
+ * The change with its artifacts as they are on disk, moved as far as it goes without a signature.
+ * After a person's own edit, `runs` are its evidence.
+ */
 async function openAtGate(
   reader: Reader,
   name: string | undefined,
   now: string,
-): Promise<Work | Refusal> {
+  runs: Proven | "supposed" | undefined,
+): Promise<{ work: Work; hasEdit: boolean } | Refusal> {
   const session = await openForWriting(reader);
   const work = await Work.choose(
     session,
     { name, fits: hasGateWaiting(session.trust), refused },
     { now },
   );
-  if (!isRefusal(work))
-    await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
-  return work;
+  if (isRefusal(work)) return work;
+  const toTheGate = () =>
+    moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
+  await toTheGate();
+  const hasEdit = runs !== undefined && hasOwnEdit(work);
+  if (hasEdit) {
+    await addOwnEvidence(work, now, runs === "supposed" ? undefined : runs);
+    await toTheGate();
+  }
+  return { work, hasEdit };
 }
 
-/** An agent can write evidence by hand, so the approved checks run again before the key is unlocked. */
-async function rerunChecks(work: Work, grants: Grant[], person: Person): Promise<Finding[]> {
-  const { repo, trust } = work.session;
-  const result = grants.find(isResult);
-  if (!result || trust.current.settings.rerun === "ci") return [];
-  const { runs, findings } = await runOnCommittedCode(
-    repo,
-    (result.checks ?? []).map(checkDetails),
-    trust.current.settings,
-    person.checks,
-  );
-  const sendBack = work.aimed({
-    actor: "human",
-    repair: "The evidence says otherwise. Send it back",
-    command: skill("reject", "result", "-m", "The checks fail"),
-  });
-  const setAside = {
-    actor: "human",
-    repair: "Commit them, or set them aside with git stash -u, then run",
-    command: person.command,
-  } as const;
-  return [
-    ...findings.map((finding) => ({ ...finding, next: setAside })),
-    ...failedRuns(runs, sendBack),
-  ];
-}
-
-async function offer(work: Work, gate: PendingGate, named: Decision[]): Promise<OfferedGate> {
+async function offer(
+  work: Work,
+  gate: PendingGate,
+  named: Decision[],
+  rerun: Rerun | undefined,
+): Promise<OfferedGate> {
   const { id, question = `Approve ${id}?`, rank, choices, choice, people } = gate;
   const grant = await grantOf(work, gate, choice);
   const chosen = named.some((one) => one.gate === id && one.choice);
@@ -146,21 +159,30 @@ async function offer(work: Work, gate: PendingGate, named: Decision[]): Promise<
     rank,
     choices: chosen ? undefined : choices,
     choice,
-    describe: () => describeGrant(work, grant),
+    describe: async () =>
+      describeGrant(work, grant, id === RESULT ? await rerun?.sections() : undefined),
   };
+}
+
+interface Accepted {
+  now: string;
+  decisions: Decision[];
+  /** What they were shown of the checks, if they accepted the result. */
+  proof: Proven | undefined;
+  /** Their runs were made to be the evidence for an edit of their own. */
+  hasEdit: boolean;
 }
 
 /** Reads the change again, and commits its artifacts to a draft for the signature to follow. */
 async function prepare(
   reader: Reader,
   id: string,
-  now: string,
-  decisions: Decision[],
-
+  { now, decisions, proof, hasEdit }: Accepted,
   person: Person,
 ): Promise<(Signable & { work: Work }) | Refusal> {
-  const work = await openAtGate(reader, id, now);
-  if (isRefusal(work)) return work;
+  const opened = await openAtGate(reader, id, now, hasEdit ? proof : undefined);
+  if (isRefusal(opened)) return opened;
+  const { work } = opened;
   const pending = pendingGates(work).filter((gate) =>
     decisions.some((one) => one.gate === gate.id),
   );
@@ -187,7 +209,7 @@ async function prepare(
       change: id,
       policy: session.trust.current.id,
       journal: { length, digest: change.journalDigests[length] ?? "" },
-      gates: grants,
+      gates: grants.map((grant) => (isResult(grant) ? { ...grant, proof } : grant)),
     },
     async finish() {
       const from = work.standing.stage.id;

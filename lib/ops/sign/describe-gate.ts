@@ -15,6 +15,7 @@ import { diffsOf } from "../work/signed-code.ts";
 import type { Work } from "../work/work.ts";
 import { describeDiffs, describeSuperseded } from "./describe-code.ts";
 import { describeHistory } from "./describe-history.ts";
+import type { ProofSections } from "./describe-proof.ts";
 import { describeQuestions, warnOfUnseenAnswers } from "./describe-questions.ts";
 import { describeComments, describeFindings, describePurpose } from "./describe-review.ts";
 import { sinceLastLook } from "./describe-since.ts";
@@ -27,7 +28,11 @@ const PLAIN_FRONT_MATTER =
   /^---\r?\n(?:(?:scope|checks):[^#\r\n]*\r?\n(?:-? [^#\r\n]*\r?\n)*)+---(?:\r?\n)+/;
 
 /** Everything that a grant covers, read from the very objects that were digested. */
-export async function describeGrant(work: Work, grant: ChangeGrant): Promise<Section[]> {
+export async function describeGrant(
+  work: Work,
+  grant: ChangeGrant,
+  proof?: ProofSections,
+): Promise<Section[]> {
   const { change, draft, session } = work;
   const result = isResult(grant) ? grant : undefined;
   const present = await subjectTexts(session.reader, change, draft.tree, grant);
@@ -57,13 +62,13 @@ export async function describeGrant(work: Work, grant: ChangeGrant): Promise<Sec
     ...describePurpose(change),
     ...describeReviewed(change, grant, present),
     ...describeQuestions(change, grant),
-    ...checks,
+    ...(proof?.checks ?? []),
     ...describeSuperseded(result),
     ...describeDiffs(inReadingOrder(change, diffs, ({ path }) => path)),
   ];
   const isWarning = ({ kind }: Section) => kind === "warning";
   return [
-    ...sections.filter(isWarning).map(asShared),
+    ...[...(proof?.warnings ?? []), ...sections.filter(isWarning)].map(asShared),
     ...sections.filter((one) => !isWarning(one)),
   ];
 }
@@ -137,13 +142,6 @@ function describeSubjects(
 function describeChecks(grant: ChangeGrant, settings: Settings): Section[] {
   const { checks } = grant;
   if (!checks) return [];
-  if (isResult(grant)) {
-    const title =
-      settings.rerun === "ci"
-        ? "Checks, which CI will run again"
-        : "Checks, which passed again just now";
-    return listed(title, checks.map(checkLine));
-  }
   const lines = [
     ...checks.map(checkLine),
     ...settings.checks.map((check) => `${checkLine(check)} (from the policy)`),

@@ -41,6 +41,10 @@ export interface Person {
   command: CommandLine;
   /** Shows the proposal and returns the gates that they accept. */
   decide(proposal: Proposal): Promise<Decision[]>;
+  /** They read the screen before they answer, so checks can run meanwhile. */
+  reads?: boolean;
+  /** Adds to the screen what was found after it, where that needs no answer. */
+  show?(sections: Section[]): void;
   tell?(message: string): void;
   checks?: CheckListener;
 }

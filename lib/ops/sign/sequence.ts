@@ -40,6 +40,8 @@ export interface Signing<T extends Signable> {
   key?: string | SigningKey;
   /** The last word before the screen, once it is known which gates the person can open. */
   beforeScreen?(grants: Grant[]): Promise<Refusal | undefined>;
+  /** The last word before the key, once it is known which gates they accept. */
+  afterScreen?(decisions: Decision[]): Promise<Refusal | undefined>;
   /** Reads everything afresh, and builds what these decisions would sign. */
   prepare(decisions: Decision[]): Promise<T | Refusal>;
   /** What `prepare` gave when the gates were read. It saves one reading. */
@@ -69,6 +71,8 @@ export async function obtainApproval<T extends Signable>(
 
   const decisions = await person.decide({ title, gates: await propose(gates), notices });
   if (decisions.length === 0) return signing.declined;
+  const lateObjection = await signing.afterScreen?.(decisions);
+  if (lateObjection) return lateObjection;
 
   const rebuild = async () => {
     const present = await signing.prepare(decisions);
@@ -149,8 +153,8 @@ async function propose(gates: OfferedGate[]): Promise<ProposedGate[]> {
   }));
 }
 
-/** The choice is the one thing that the person adds to what they were shown. */
+/** The person adds their choice to what they were offered, and their runs add the proof, which is shown as it is found. */
 function isAmong(grant: Grant, shown: Grant[]): boolean {
-  const withoutChoice = (one: Grant) => canonical({ ...one, choice: undefined });
-  return shown.some((one) => withoutChoice(one) === withoutChoice(grant));
+  const asOffered = (one: Grant) => canonical({ ...one, choice: undefined, proof: undefined });
+  return shown.some((one) => asOffered(one) === asOffered(grant));
 }

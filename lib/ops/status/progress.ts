@@ -18,10 +18,7 @@ export function readProgress(cwd: string, { uncommitted = false } = {}): Promise
     const changes = (await activeRecords(session)).filter(isChange);
     const edits =
       uncommitted && changes.length > 0
-        ? await (await import("../transaction/run-checks.ts")).uncommittedWork(
-            session.repo,
-            "normal",
-          )
+        ? await (await import("../transaction/uncommitted.ts")).uncommittedWork(session.repo)
         : [];
     const all = changes.map(async (change) => {
       const work = await Work.open(session, change, { readOnly: true });

@@ -17,6 +17,7 @@ import {
   signatureItem,
 } from "./blocks.ts";
 import { type Badge, type Block, type Card, count, type Item, type Tone } from "./page.ts";
+import { proofBlocks } from "./proof.ts";
 import { gateNames, momentOf } from "./timeline.ts";
 
 const GATE_TONES: Record<GateReport["status"], Tone> = {
@@ -72,6 +73,7 @@ export function changeCard(change: ChangeReport): Card {
       ...part("What changed since", live && signatures.length > 0 ? changedSince(change) : []),
       ...part("TODO", items(todoItems(change))),
       ...part("Evidence for the approved checks", live ? items(change.checks.map(checkItem)) : []),
+      ...part("What the checks prove", live ? proofBlocks(change.proof) : []),
       ...part(
         `${resultApproved ? "Approved code" : "Code"}: ${count(code.files.length, "file")}`,
         diffs(code),

@@ -34,6 +34,8 @@ export function formatPolicy({
       ["Target", settings.target],
       ["Guarded", settings.guarded.join(", ") || "nothing"],
       ...settings.protected.map((path) => ["Protected", path]),
+      ...settings.setup.map((command) => ["Setup", command]),
+      ...settings.carry.map((path) => ["Carry", path]),
       ...checks.map((check) => ["Check", check]),
       ...(attested ? [["Keys", `security keys only, with ${attested}`]] : []),
     ]),

@@ -38,7 +38,7 @@ function gateRows(gate: ProposedGate, terminal: Terminal): string[] {
   ];
 }
 
-function sectionRows(section: Section, terminal: Terminal): string[] {
+export function sectionRows(section: Section, terminal: Terminal): string[] {
   const { title, kind } = section;
   const top =
     kind === "warning"

@@ -36,16 +36,30 @@ export function withInstallLock<T>(repo: Repository, work: () => Promise<T>): Pr
   return holding(repo, join(repo.commonDir, "skill", "install-lock"), work);
 }
 
+/** Lets one command at a time use a clean checkout. Its checks take as long as they take. */
+export function withCheckoutLock<T>(
+  repo: Repository,
+  place: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  return holding(repo, join(place, "lock"), work, Infinity);
+}
+
 /** Where our process id has its meaning: this machine and, on Linux, this pid namespace. */
 function processSpace(): string {
   const namespace = existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : "";
   return `${hostname()}-${namespace}`.replace(/[^\w-]/g, "");
 }
 
-async function holding<T>(repo: Repository, lock: string, work: () => Promise<T>): Promise<T> {
+async function holding<T>(
+  repo: Repository,
+  lock: string,
+  work: () => Promise<T>,
+  patience = PATIENCE_MS,
+): Promise<T> {
   const owner = `${process.pid}-${Math.random().toString(36).slice(2)}@${processSpace()}`;
   for (
-    const deadline = Date.now() + PATIENCE_MS;
+    const deadline = Date.now() + patience;
     !acquire(repo, lock, owner);
     await pause(5 + Math.random() * 40)
   ) {

@@ -46,10 +46,14 @@ function shippedFiles(): Record<string, Buffer> {
 
 export function initialPolicy(
   target: string,
-  checks: readonly string[],
+  { setup, checks, tests }: Record<"setup" | "checks" | "tests", readonly string[]>,
   unattended: boolean,
 ): string {
   const { quick_files, quick_lines } = DEFAULT_SETTINGS.limits;
+  const list = (items: readonly string[]) =>
+    items.map((item) => `\n  - ${JSON.stringify(item)}`).join("") || " []";
+  const ifAny = (comment: string, field: string, items: readonly string[]) =>
+    items.length > 0 ? `\n# ${comment}\n${field}:${list(items)}\n` : "";
   return `# yaml-language-server: $schema=schemas/policy.schema.json
 # After editing this or any other file in .skill/, sign it: git-skill policy approve
 schema_version: 1
@@ -62,8 +66,8 @@ guarded:
   - "**"
 
 # Every change must pass these.
-checks:${checks.length > 0 ? checks.map((check) => `\n  - ${JSON.stringify(check)}`).join("") : " []"}
-
+checks:${list(checks)}
+${ifAny("These install dependencies in the clean checkout where checks run.", "setup", setup)}${ifAny("The files that are tests.", "tests", tests)}
 # The most that a quick change may touch.
 limits:
   quick_files: ${quick_files}

@@ -6,7 +6,13 @@ import { builtInValidator, readSchema } from "./schemas.ts";
 import { type Blob, decodeText } from "./text.ts";
 
 /** The newest format of each file. Any other is still at 1. */
-const NEWEST_VERSIONS: Record<string, number> = { statement: 2, hunks: 2, state: 2, workflow: 2 };
+const NEWEST_VERSIONS: Record<string, number> = {
+  evidence: 2,
+  statement: 2,
+  hunks: 2,
+  state: 2,
+  workflow: 2,
+};
 
 /** A built-in schema's name, or a compiled schema of the user's. */
 export type Schema = string | ValidateFunction | undefined;

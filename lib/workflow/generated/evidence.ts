@@ -1,7 +1,7 @@
 // Generated from schemas/evidence.schema.json by npm run types. Do not edit.
 
 export interface EvidenceFile {
-  schema_version: 1;
+  schema_version: 1 | 2;
   /**
    * The change's name and eight random hex digits.
    */
@@ -22,6 +22,23 @@ export interface EvidenceFile {
   }[];
   runs: Run[];
   /**
+   * Of the tree that was checked, less the records in .skill/.
+   */
+  tree?: string;
+  /**
+   * Of what the checks were given besides that tree.
+   */
+  surroundings?: string;
+  /**
+   * Where the dependencies came from: the policy's setup, or the agent's work tree.
+   */
+  dependencies?: "setup" | "copied";
+  trials?: Trials;
+  /**
+   * The agent's reason for a warning.
+   */
+  reason?: string;
+  /**
    * Each path's mode and blob before and after; null where it does not exist.
    */
   manifest: {
@@ -36,5 +53,84 @@ export interface Run {
   exit_code: number;
   timed_out?: boolean;
   duration_ms: number;
-  output_tail: string;
+  /**
+   * Of the log, which stays in the clone where it ran.
+   */
+  output_digest?: string;
+  /**
+   * It ran in the work tree, because a dependency points back there.
+   */
+  in_place?: boolean;
+  /**
+   * It had passed on this tree already, and was not run again.
+   */
+  reused?: boolean;
+  /**
+   * Format 1 only.
+   */
+  output_tail?: string;
+}
+/**
+ * What the two extra trees showed. One that could show nothing is left out.
+ */
+export interface Trials {
+  old_tests?: Trial;
+  /**
+   * The new tests and check configuration, on the old code.
+   */
+  old_code?: {
+    outcome: "passed" | "failed" | "unknown";
+    runs?: {
+      run: string;
+      cwd?: string;
+      exit_code: number;
+      timed_out?: boolean;
+      duration_ms: number;
+      /**
+       * Of the log, which stays in the clone where it ran.
+       */
+      output_digest?: string;
+      /**
+       * It ran in the work tree, because a dependency points back there.
+       */
+      in_place?: boolean;
+    }[];
+  };
+  /**
+   * The tests and check configuration that were edited or removed.
+   */
+  altered?: string[];
+  /**
+   * The files with a new skip marker.
+   */
+  skips?: string[];
+  /**
+   * No code changed.
+   */
+  only_tests?: boolean;
+  /**
+   * Code changed, and no test did.
+   */
+  untested?: boolean;
+}
+/**
+ * The old tests and check configuration, on the new code.
+ */
+export interface Trial {
+  outcome: "passed" | "failed" | "unknown";
+  runs?: {
+    run: string;
+    cwd?: string;
+    exit_code: number;
+    timed_out?: boolean;
+    duration_ms: number;
+    /**
+     * Of the log, which stays in the clone where it ran.
+     */
+    output_digest?: string;
+    /**
+     * It ran in the work tree, because a dependency points back there.
+     */
+    in_place?: boolean;
+  }[];
 }

@@ -57,6 +57,28 @@ export interface PolicyFile {
    */
   checks?: Check[];
   /**
+   * Commands that install dependencies in a clean checkout.
+   *
+   * @maxItems 50
+   */
+  setup?: string[];
+  /**
+   * Ignored files and folders that checks need, to be copied from the work tree. A sandbox never gets them.
+   *
+   * @maxItems 200
+   */
+  carry?: string[];
+  /**
+   * The files that are tests. By default, the usual folders and names.
+   *
+   * @maxItems 5000
+   */
+  tests?: string[];
+  /**
+   * With strict, a warning about the tests blocks a change until the agent gives a reason.
+   */
+  proof?: "warn" | "strict";
+  /**
    * Parts of the system that every plan must account for.
    *
    * @maxItems 200

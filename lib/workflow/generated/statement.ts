@@ -131,6 +131,105 @@ export interface ResultGrant {
    * @maxItems 1000
    */
   questions?: SignedQuestion[];
+  /**
+   * What the screen said of the checks.
+   */
+  proof?: {
+    /**
+     * Who ran them: the signer in a sandbox, the signer outside one, or only the agent.
+     */
+    by: "sandbox" | "signer" | "agent";
+    /**
+     * Where the dependencies came from: the policy's setup, or the agent's work tree.
+     */
+    dependencies?: "setup" | "copied";
+    runs?: {
+      run: string;
+      cwd?: string;
+      exit_code: number;
+      timed_out?: boolean;
+      duration_ms: number;
+      /**
+       * Of the log, which stays in the clone where it ran.
+       */
+      output_digest?: string;
+      /**
+       * It ran in the work tree, because a dependency points back there.
+       */
+      in_place?: boolean;
+    }[];
+    /**
+     * What the two extra trees showed. One that could show nothing is left out.
+     */
+    trials?: {
+      /**
+       * The old tests and check configuration, on the new code.
+       */
+      old_tests?: {
+        outcome: "passed" | "failed" | "unknown";
+        runs?: {
+          run: string;
+          cwd?: string;
+          exit_code: number;
+          timed_out?: boolean;
+          duration_ms: number;
+          /**
+           * Of the log, which stays in the clone where it ran.
+           */
+          output_digest?: string;
+          /**
+           * It ran in the work tree, because a dependency points back there.
+           */
+          in_place?: boolean;
+        }[];
+      };
+      /**
+       * The new tests and check configuration, on the old code.
+       */
+      old_code?: {
+        outcome: "passed" | "failed" | "unknown";
+        runs?: {
+          run: string;
+          cwd?: string;
+          exit_code: number;
+          timed_out?: boolean;
+          duration_ms: number;
+          /**
+           * Of the log, which stays in the clone where it ran.
+           */
+          output_digest?: string;
+          /**
+           * It ran in the work tree, because a dependency points back there.
+           */
+          in_place?: boolean;
+        }[];
+      };
+      /**
+       * The tests and check configuration that were edited or removed.
+       */
+      altered?: string[];
+      /**
+       * The files with a new skip marker.
+       */
+      skips?: string[];
+      /**
+       * No code changed.
+       */
+      only_tests?: boolean;
+      /**
+       * Code changed, and no test did.
+       */
+      untested?: boolean;
+    };
+    /**
+     * The checks that both failed and passed on this tree.
+     */
+    flaky?: string[];
+    /**
+     * The agent's reason for a warning.
+     */
+    reason?: string;
+  };
 }
 export interface SignedDelta {
   path: string;
@@ -183,6 +282,10 @@ export interface VouchGrant {
     path: string;
     commit: ObjectId;
   }[];
+  /**
+   * Archived evidence, before and after its checks' output is struck out.
+   */
+  strikes?: SignedDelta[];
 }
 /**
  * A policy edit, or the root.

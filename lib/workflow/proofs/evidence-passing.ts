@@ -5,6 +5,7 @@ import { tasksOf } from "../evidence.ts";
 import { type Outcome, weighEvidence } from "../evidence-status.ts";
 import { type Finding, listSome } from "../finding.ts";
 import type { Manifest } from "../manifest.ts";
+import { reportedProof, vetoes } from "../proving/observations.ts";
 import { approvedChecks } from "../scope.ts";
 import type { Proof, Situation } from "./proof.ts";
 
@@ -23,7 +24,10 @@ export const evidencePassing: Proof = (stage, situation) => {
     .filter(({ proof }) => proof.status !== "passed")
     .map(({ name, proof }) => `${name} ${whyUnproven(proof)}.`);
   const messages = [...unproven, ...untickedItems(change)];
-  return messages.map((message) => ({ rule: "evidence-passing", message, next: CHECK }));
+  if (messages.length > 0)
+    return messages.map((message) => ({ rule: "evidence-passing", message, next: CHECK }));
+  const { settings } = policy;
+  return settings.proof === "strict" ? vetoes(reportedProof(change, code.manifest), settings) : [];
 };
 
 function whyUnproven({ status, fresh }: Outcome): string {

@@ -1,0 +1,108 @@
+// What a checkout takes from the work tree: dependency folders, when nothing installs them, and carried files.
+import {
+  constants,
+  existsSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { cp } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
+import { isBehindLink, kindOf, namesIn } from "../../git/work-tree.ts";
+import { holdsResults, makeFolder, remove } from "./inventory.ts";
+import { isInside } from "./places.ts";
+
+const FOLDERS_BY_MANIFEST: Record<string, string[]> = {
+  "package.json": ["node_modules", ".pnp.cjs", ".pnp.loader.mjs", ".yarn/cache", ".yarn/unplugged"],
+  "composer.json": ["vendor"],
+  "go.mod": ["vendor"],
+  Gemfile: ["vendor/bundle", ".bundle"],
+  "mix.exs": ["deps"],
+};
+/** Each package manager rewrites one of these whenever it installs. */
+const INSTALL_RECORDS = /^\.(package-lock\.json|modules\.yaml|yarn-state\.yml|yarn-integrity)$/;
+
+/** The dependency folders that the work tree has at its top, and beside these manifests. */
+export function dependencyFolders(top: string, manifests: readonly string[]): string[] {
+  const candidates = ["package.json", ...manifests].flatMap((path) =>
+    Object.hasOwn(FOLDERS_BY_MANIFEST, basename(path))
+      ? (FOLDERS_BY_MANIFEST[basename(path)] ?? []).map((name) => posix.join(dirname(path), name))
+      : [],
+  );
+  return [...new Set(candidates)].filter((path) => existsSync(join(top, path)));
+}
+
+/** Changes when a package is installed or removed, but not when a test runner writes its cache there. */
+export function stampDependencies(top: string, paths: readonly string[]): string[] {
+  return paths.flatMap((path) => {
+    const place = join(top, path);
+    if (!statSync(place).isDirectory()) return stampsUnder(place);
+    const names = namesIn(place).filter((name) => name[0] !== "." || INSTALL_RECORDS.test(name));
+    return names.map((name) => `${path}/${name} ${kindOf(join(place, name))?.mtimeMs}`);
+  });
+}
+
+/** Times rather than content: these go into a digest that is committed, and a carried file is often a secret. */
+export function stampsUnder(path: string): string[] {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return [`${basename(path)} ${stats?.size} ${stats?.mtimeMs}`];
+  return namesIn(path)
+    .filter((name) => !kindOf(join(path, name))?.isSymbolicLink())
+    .flatMap((name) => stampsUnder(join(path, name)));
+}
+
+/** The links to packages in a dependency folder, scoped ones too. */
+export function packageLinks(folder: string): { link: string; target: string }[] {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  return namesIn(folder).flatMap((name) => {
+    const link = join(folder, name);
+    if (kindOf(link)?.isSymbolicLink()) return [{ link, target: readlinkSync(link) }];
+    return name[0] === "@" ? packageLinks(link) : [];
+  });
+}
+
+/** Copies a file or folder into the checkout. What the tree itself has there stays. */
+export async function copyInto(checkout: string, top: string, path: string): Promise<void> {
+  const destination = join(checkout, path);
+  const present = kindOf(destination);
+  if (isBehindLink(checkout, path) || (present && !present.isDirectory())) return;
+  if (path.includes("/")) makeFolder(checkout, dirname(path));
+  const source = realpathSync(join(top, path));
+  if (present) {
+    const names = statSync(source).isDirectory() ? namesIn(source) : [];
+    for (const name of names.filter((one) => existsSync(join(source, one))))
+      await copyInto(checkout, top, `${path}/${name}`);
+    return;
+  }
+  await cp(source, destination, {
+    recursive: true,
+    // Relative links then lead to the checkout's own workspace packages.
+    verbatimSymlinks: true,
+    mode: constants.COPYFILE_FICLONE,
+    filter: (file) => !holdsResults(file) && !kindOf(file)?.isSocket(),
+  });
+}
+
+export async function copyDependencies(checkout: string, top: string, path: string): Promise<void> {
+  await copyInto(checkout, top, path);
+  const copy = join(checkout, path);
+  if (isBehindLink(checkout, path) || !kindOf(copy)?.isDirectory()) return;
+  // A package that is linked from outside the repository is no longer the same number of steps away.
+  for (const { link, target } of packageLinks(copy)) {
+    if (isAbsolute(target) || isInside(resolve(dirname(link), target), checkout)) continue;
+    remove(link);
+    symlinkSync(resolve(top, relative(checkout, dirname(link)), target), link);
+  }
+  // pnpm writes the work tree's path into its launchers and its state.
+  const launchers = kindOf(join(copy, ".bin"))?.isDirectory() ? namesIn(join(copy, ".bin")) : [];
+  const states = namesIn(copy).filter((name) => name.startsWith(".pnpm-workspace-state"));
+  for (const name of [...launchers.map((one) => `.bin/${one}`), ...states]) {
+    const file = join(copy, name);
+    const text = kindOf(file)?.isFile() ? readFileSync(file, "utf8") : "";
+    const isText = text.startsWith("#!") || text.startsWith("{");
+    if (isText && text.includes(top)) writeFileSync(file, text.split(top).join(checkout));
+  }
+}

@@ -1,0 +1,196 @@
+// A clean checkout that is kept between runs. It holds a tree, what was installed for it, and nothing else.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import {
+  addRepository,
+  editedPaths,
+  fetchBlobs,
+  type Mirror,
+  mirrorTree,
+  strayPaths,
+  submodulesIn,
+} from "../../git/checkout/mirror.ts";
+import type { Repository } from "../../git/repository.ts";
+import { isBehindLink, kindOf, namesIn } from "../../git/work-tree.ts";
+import { hashHex } from "../../workflow/digest.ts";
+import { isUnder } from "../../workflow/paths.ts";
+import {
+  type Clock,
+  type Inventory,
+  isBuildCache,
+  makeFolder,
+  remove,
+  sweep,
+  takeInventory,
+} from "./inventory.ts";
+import type { Role } from "./places.ts";
+
+interface Installed {
+  files: Inventory;
+  home: Inventory;
+}
+
+const NOTHING: Installed = { files: new Map(), home: new Map() };
+
+export class Checkout {
+  readonly folder: string;
+  /** Stands in for the home folder in a sandbox, and keeps what `setup` downloads there. */
+  readonly home: string;
+  /** The git directories that it borrows objects from. */
+  readonly sources = new Set<string>();
+  /** The submodules that this clone does not have. They stay empty. */
+  readonly absent = new Set<string>();
+  private readonly mirror: Mirror;
+  private readonly clock: Clock;
+  private installed: Installed | undefined;
+
+  constructor(
+    private readonly repo: Repository,
+    readonly place: string,
+    readonly role: Role,
+  ) {
+    this.folder = join(place, "tree");
+    this.home = join(place, "home");
+    this.clock = role === "agent" ? "mtimeMs" : "ctimeMs";
+    const { commonDir: source, objects } = repo;
+    const control = join(place, "git");
+    this.mirror = { folder: this.folder, control, source, format: objects.format };
+  }
+
+  readNote<T>(name: string): T | undefined {
+    try {
+      return JSON.parse(readFileSync(join(this.place, `${name}.json`), "utf8"));
+    } catch {
+      // It was never written, or not to its end.
+      return undefined;
+    }
+  }
+
+  writeNote(name: string, value: unknown): void {
+    const file = join(this.place, `${name}.json`);
+    if (value === undefined) remove(file);
+    else writeFileSync(file, JSON.stringify(value));
+  }
+
+  /**
+   * Makes the folder this tree, with HEAD at `commit`. Returns whether the dependencies are as they were installed.
+   * `keepOutput` spares untracked files, for going on where passing checks of the same tree left off.
+   */
+  async reset(tree: string, commit: string, keepOutput = false): Promise<boolean> {
+    const isNew = !existsSync(this.folder);
+    if (isNew) remove(this.mirror.control);
+    makeFolder(this.place, "tree");
+    await mirrorTree(this.mirror, tree).catch(async () => {
+      await fetchBlobs(this.repo, tree);
+      for (const path of [this.folder, this.mirror.control]) remove(path);
+      makeFolder(this.place, "tree");
+      await mirrorTree(this.mirror, tree);
+    });
+    const strays = isNew || keepOutput ? [] : await this.strays();
+    await this.finish(this.mirror, commit, "");
+    if (keepOutput) return true;
+
+    const { files, home } = this.readInstalled();
+    if (this.role === "sandbox") {
+      makeFolder(this.place, "home");
+      sweep(this.home, namesIn(this.home), home, this.clock);
+    }
+    return sweep(this.folder, strays, files, this.clock);
+  }
+
+  /** The next reset removes the dependencies too. */
+  forgetInstalled(): void {
+    this.installed = NOTHING;
+    this.writeNote("installed", undefined);
+  }
+
+  /** What is untracked now stays through every reset. Returns its outermost paths. */
+  async keepInstalled(except: readonly string[]): Promise<string[]> {
+    const paths = await this.strays();
+    const inHome = existsSync(this.home) ? namesIn(this.home) : [];
+    const files = takeInventory(this.folder, paths, this.clock);
+    for (const path of files.keys())
+      if (except.some((one) => isUnder(path, one))) files.delete(path);
+    const home = takeInventory(this.home, inHome, this.clock);
+    this.installed = { files, home };
+    this.writeNote("installed", { files: [...files], home: [...home] });
+    return paths;
+  }
+
+  /** The untracked paths that were not installed. */
+  async output(): Promise<string[]> {
+    const { files } = this.readInstalled();
+    return (await this.strays()).filter((path) => !files.has(path));
+  }
+
+  editedFiles(): Promise<string[]> {
+    return editedPaths(this.mirror);
+  }
+
+  private readInstalled(): Installed {
+    if (!this.installed) {
+      const note = this.readNote<Record<keyof Installed, [string, string][]>>("installed");
+      this.installed = { files: new Map(note?.files), home: new Map(note?.home) };
+    }
+    return this.installed;
+  }
+
+  /** Only the agent keeps a build cache: for anyone else, one change could plant what the next is judged by. */
+  private async strays(): Promise<string[]> {
+    const paths = await strayPaths(this.mirror);
+    return paths.filter((path) => !(this.role === "agent" && isBuildCache(this.folder, path)));
+  }
+
+  /** Adds a repository for tests that call git, and the submodules at the commits that the tree names. */
+  private async finish(mirror: Mirror, commit: string, prefix: string): Promise<void> {
+    this.sources.add(mirror.source);
+    remove(join(mirror.folder, ".git"));
+    addRepository(mirror, commit);
+    if (!existsSync(join(mirror.folder, ".gitmodules"))) return;
+
+    for (const submodule of await submodulesIn(mirror)) {
+      const path = prefix + submodule.path;
+      const inner = await this.mirrorSubmodule(path, submodule.commit);
+      if (inner) await this.finish(inner, submodule.commit, `${path}/`);
+      else {
+        this.absent.add(path);
+        remove(join(this.folder, path));
+        makeFolder(this.folder, path);
+      }
+    }
+  }
+
+  private async mirrorSubmodule(path: string, commit: string): Promise<Mirror | undefined> {
+    makeFolder(this.folder, path);
+    const source = submoduleDirectory(this.repo, path);
+    if (!source) return undefined;
+    const folder = join(this.folder, path);
+    const control = join(this.mirror.control, "modules", hashHex("sha256", path));
+    const inner = { ...this.mirror, folder, control, source };
+    try {
+      await mirrorTree(inner, commit);
+    } catch {
+      // That commit has not been fetched.
+      return undefined;
+    }
+    for (const stray of await strayPaths(inner)) remove(join(folder, stray));
+    return inner;
+  }
+}
+
+/** This worktree, then the main one: a new worktree has neither submodules nor ignored files. */
+export function workTreesOf({ top, gitDir, commonDir }: Repository): string[] {
+  const main = dirname(commonDir);
+  return gitDir !== commonDir && join(main, ".git") === commonDir ? [top, main] : [top];
+}
+
+function submoduleDirectory(repo: Repository, path: string): string | undefined {
+  for (const top of workTreesOf(repo)) {
+    const marker = join(top, path, ".git");
+    const kind = isBehindLink(top, `${path}/.git`) ? undefined : kindOf(marker);
+    if (kind?.isDirectory()) return marker;
+    const named = kind?.isFile() && /^gitdir: (.+)/.exec(readFileSync(marker, "utf8"))?.[1];
+    if (named) return resolve(top, path, named);
+  }
+  return undefined;
+}

@@ -1,0 +1,57 @@
+// Where clean checkouts lie. Never in the work tree or under .git: Node would climb from there to its node_modules.
+import { lstatSync, mkdirSync, realpathSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { isAbsolute, join, relative, sep } from "node:path";
+import { Undecided } from "../../errors.ts";
+import type { Repository } from "../../git/repository.ts";
+import { hashHex } from "../../workflow/digest.ts";
+
+/** Each level of trust has a checkout of its own, so none runs what another left behind. */
+export type Role = "agent" | "sandbox" | "signer" | "verifier";
+
+export function isInside(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+const nameOf = (path: string) => hashHex("sha256", path).slice(0, 12);
+const temporary = (base = tmpdir()) => join(base, `git-skill-checks-${process.getuid?.() ?? 0}`);
+const cached = () =>
+  join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "git-skill", "checks");
+
+/** An agent's sandbox can write to the temporary folder, which is why the signer's checkouts are elsewhere. */
+function basesFor(role: Role, repo: Repository): string[] {
+  const bases = [...(role === "agent" ? [] : [cached()]), temporary(), temporary("/tmp")];
+  return bases.filter((base) => !isInside(base, repo.top));
+}
+
+/** The folders that may hold the checkouts of this clone's worktrees. */
+export function cloneFolders(repo: Repository): string[] {
+  const bases = new Set(basesFor("signer", repo));
+  return [...bases].map((base) => join(base, nameOf(repo.commonDir)));
+}
+
+/** The folder for one worktree and role, made if need be. */
+export function placeFor(repo: Repository, role: Role): string {
+  const bases = basesFor(role, repo);
+  for (const base of bases) {
+    const place = join(base, nameOf(repo.commonDir), `${role}-${nameOf(repo.gitDir)}`);
+    if (makePrivately(base, place)) return realpathSync(place);
+  }
+  throw new Undecided(
+    `Cannot make a clean checkout in ${bases.join(" or ")}. Set TMPDIR to a folder of your own, outside the work tree.`,
+  );
+}
+
+/** In a shared temporary folder, somebody else may have taken the name first. */
+function makePrivately(base: string, place: string): boolean {
+  try {
+    mkdirSync(base, { recursive: true, mode: 0o700 });
+    const { uid } = lstatSync(base);
+    if (uid !== (process.getuid?.() ?? uid)) return false;
+    mkdirSync(place, { recursive: true });
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,132 @@
+// The setup, checks and tests that a project's own files suggest.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { readPackage, scriptsOf } from "../workflow/proving/mixed-files.ts";
+
+export interface Proposed {
+  setup: string[];
+  checks: string[];
+  tests: string[];
+}
+
+interface Project {
+  has(file: string): boolean;
+  read(file: string): string;
+}
+
+type Detector = (project: Project) => Proposed | undefined;
+
+const PACKAGE_MANAGERS = [
+  { name: "pnpm", locks: ["pnpm-lock.yaml"], all: "pnpm -r test" },
+  { name: "yarn", locks: ["yarn.lock"], all: "yarn workspaces run test" },
+  { name: "bun", locks: ["bun.lock", "bun.lockb"], all: "bun run --filter '*' test" },
+];
+const NPM = {
+  name: "npm",
+  locks: ["package-lock.json", "npm-shrinkwrap.json"],
+  all: "npm test --workspaces --if-present",
+};
+const MODERN_YARN = {
+  install: "yarn install --immutable",
+  all: "yarn workspaces foreach -A run test",
+};
+
+const javascript: Detector = ({ has, read }) => {
+  if (!has("package.json")) return undefined;
+  const { packageManager, workspaces } = readPackage(read("package.json"));
+  const { name, locks, all } =
+    PACKAGE_MANAGERS.find(
+      (one) => one.locks.some(has) || String(packageManager).startsWith(`${one.name}@`),
+    ) ?? NPM;
+  const modern = name === "yarn" && has(".yarnrc.yml") ? MODERN_YARN : undefined;
+  const install = name === "npm" ? "npm ci" : `${name} install --frozen-lockfile`;
+
+  const scripts = scriptsOf(read("package.json"));
+  const defines = (script: string) =>
+    Boolean(scripts[script]) && !String(scripts[script]).includes("no test specified");
+  const run = (script: string) => (defines(script) ? [`${name} run ${script}`] : []);
+  const isWorkspace = workspaces !== undefined || /^packages:/m.test(read("pnpm-workspace.yaml"));
+  // `bun test` is Bun's own runner, not the script.
+  const test = name === "bun" ? "bun run test" : `${name} test`;
+  const ofMembers = isWorkspace ? [modern?.all ?? all] : [];
+  return {
+    setup: locks.some(has) ? [modern?.install ?? install] : [],
+    checks: [
+      // A workspace's members import each other's build, which a clean checkout lacks.
+      ...(isWorkspace && !defines("pretest") ? run("build") : []),
+      ...(defines("test") ? [test] : ofMembers),
+      ...run("lint"),
+      ...run("typecheck"),
+    ],
+    tests: [
+      "**/{test,tests,e2e,__tests__,__mocks__,__snapshots__}/**",
+      "**/*.{test,spec,test-d}.*",
+      "**/test.{js,mjs,cjs,ts}",
+    ],
+  };
+};
+
+const python: Detector = ({ has, read }) => {
+  if (!["pyproject.toml", "setup.py", "pytest.ini"].some(has)) return undefined;
+  const listed = /^testpaths\s*=\s*\[([^\]]*)\]/m.exec(read("pyproject.toml"))?.[1] ?? "";
+  // A listed folder may be the package itself, with its tests inside.
+  const folders = (listed.match(/[\w./-]+/g) ?? []).filter((path) => /test|spec/.test(path));
+  const tests = [
+    "**/{test,tests}/**",
+    "**/{test_*,*_test}.py",
+    ...folders.filter((path) => !/^tests?\/?$/.test(path)),
+  ];
+  if (has("uv.lock")) return { setup: ["uv sync --locked"], checks: ["uv run pytest"], tests };
+  if (!has("poetry.lock")) return { setup: [], checks: ["python3 -m pytest"], tests };
+  const setup = ["POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"];
+  return { setup, checks: ["poetry run pytest"], tests };
+};
+
+const rust: Detector = ({ has, read }) => {
+  if (!has("Cargo.toml")) return undefined;
+  // With a package at the top, plain `cargo test` leaves out the other members.
+  const isWorkspace = /^\s*\[workspace[\].]/m.test(read("Cargo.toml"));
+  return {
+    setup: [has("Cargo.lock") ? "cargo fetch --locked" : "cargo fetch"],
+    checks: [isWorkspace ? "cargo test --workspace" : "cargo test"],
+    tests: ["**/tests/**", "**/tests.rs"],
+  };
+};
+
+const go: Detector = ({ has }) => {
+  if (!has("go.mod")) return undefined;
+  return {
+    setup: has("go.sum") ? ["go mod download"] : [],
+    checks: ["go test ./..."],
+    tests: ["**/*_test.go", "**/testdata/**"],
+  };
+};
+
+const jvm: Detector = ({ has }) => {
+  const tests = ["**/src/{test,*Test,testFixtures}/**"];
+  if (has("pom.xml")) {
+    const maven = has("mvnw") ? "./mvnw" : "mvn";
+    return { setup: [`${maven} -B dependency:go-offline`], checks: [`${maven} -B test`], tests };
+  }
+  const scripts = ["build", "settings"].flatMap((name) => [`${name}.gradle`, `${name}.gradle.kts`]);
+  if (!scripts.some(has)) return undefined;
+  // Gradle fetches as it builds, and a daemon would outlive its check.
+  return {
+    setup: [],
+    checks: [`${has("gradlew") ? "./gradlew" : "gradle"} --no-daemon test`],
+    tests,
+  };
+};
+
+export function proposeFor(top: string): Proposed {
+  const has = (file: string) => existsSync(join(top, file));
+  const read = (file: string) => (has(file) ? readFileSync(join(top, file), "utf8") : "");
+  const found = [javascript, rust, python, go, jvm].flatMap(
+    (detect) => detect({ has, read }) ?? [],
+  );
+  const all = (part: keyof Proposed) => [...new Set(found.flatMap((one) => one[part]))];
+  // A Makefile usually wraps one of those.
+  const target = /^(test|check)\s*:(?!=)/m.exec(read("Makefile"))?.[1];
+  const checks = all("checks").length === 0 && target ? [`make ${target}`] : all("checks");
+  return { setup: all("setup"), checks, tests: all("tests") };
+}

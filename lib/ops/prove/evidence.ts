@@ -1,0 +1,65 @@
+// Turns runs into a change's evidence.
+import type { Result } from "../../evidence/run-check.ts";
+import { entryAt } from "../../git/trees.ts";
+import { formatJson } from "../../store/parse/json.ts";
+import { type CheckDetails, checkDetails, type Task } from "../../workflow/artifacts.ts";
+import { digestOf, shortDigest } from "../../workflow/digest.ts";
+import type { EvidenceFile, Run } from "../../workflow/evidence.ts";
+import { matcher } from "../../workflow/globs.ts";
+import type { Manifest } from "../../workflow/manifest.ts";
+import { checkKey } from "../../workflow/scope.ts";
+import type { Session } from "../transaction/session.ts";
+import type { Work } from "../work/work.ts";
+
+const TAIL_CHARACTERS = 2000;
+
+/** A run as a command reports it. Unlike evidence, that is never committed. */
+export interface ReportedRun extends Run {
+  output_tail: string;
+  log?: string;
+}
+
+export function reportRun({ run, output, log }: Result): ReportedRun {
+  return { ...run, output_tail: output.slice(-TAIL_CHARACTERS), log };
+}
+
+/** These tasks' commands and then the approved checks, each once. */
+export function commandsOf(tasks: readonly Task[], approved: CheckDetails[]): CheckDetails[] {
+  const all = [...tasks.flatMap((task) => task.verification ?? []).map(checkDetails), ...approved];
+  return [...new Map(all.map((one) => [checkKey(one), one])).values()];
+}
+
+export function taskRecords(
+  session: Session,
+  tasks: readonly Task[],
+  manifest: Manifest,
+): Promise<EvidenceFile["tasks"]> {
+  return Promise.all(
+    tasks.map(async (task) => ({
+      id: task.id,
+      missing: await unproduced(session, task, manifest),
+    })),
+  );
+}
+
+async function unproduced(
+  { reader, head }: Session,
+  { produces = [] }: Task,
+  manifest: Manifest,
+): Promise<string[] | undefined> {
+  const written = (pattern: string) =>
+    manifest.some((delta) => delta.new && matcher([pattern])(delta.path));
+  const present = await Promise.all(
+    produces.map(async (path) => written(path) || (await entryAt(reader.objects, head, path))),
+  );
+  const missing = produces.filter((_, index) => !present[index]);
+  return missing.length > 0 ? missing : undefined;
+}
+
+/** Puts it in the draft, and returns its path. */
+export async function addEvidence(work: Work, evidence: EvidenceFile): Promise<string> {
+  const path = `${work.change.folder}/evidence/${shortDigest(digestOf(evidence), 16)}.json`;
+  await work.draft.write({ [path]: formatJson(evidence) });
+  await work.reload();
+  return path;
+}

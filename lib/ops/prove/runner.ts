@@ -1,0 +1,257 @@
+// Runs the checks of one commit in a clean checkout. `check`, `approve` and `verify --rerun` all come here.
+import { join } from "node:path";
+import { Checkout, workTreesOf } from "../../evidence/checkout/checkout.ts";
+import { placeFor, type Role } from "../../evidence/checkout/places.ts";
+import {
+  editableInstall,
+  environmentIn,
+  linkedBack,
+  mayUsePython,
+} from "../../evidence/checkout/points-back.ts";
+import { checkoutEnvironment } from "../../evidence/environment.ts";
+import { readLog } from "../../evidence/logs.ts";
+import {
+  type CheckListener,
+  type Launch,
+  type Purpose,
+  type Result,
+  runCheck,
+} from "../../evidence/run-check.ts";
+import { confined } from "../../evidence/sandbox/sandbox.ts";
+import type { Repository } from "../../git/repository.ts";
+import { dirtyPaths } from "../../git/work-tree.ts";
+import { withCheckoutLock } from "../../store/clone/lock.ts";
+import { logsFolder } from "../../store/clone/notes.ts";
+import type { CheckDetails } from "../../workflow/artifacts.ts";
+import type { Run, Trial } from "../../workflow/evidence.ts";
+import type { Finding } from "../../workflow/finding.ts";
+import type { Manifest } from "../../workflow/manifest.ts";
+import type { Settings } from "../../workflow/policy.ts";
+import { checkKey } from "../../workflow/scope.ts";
+import { uncommittedWork } from "../transaction/uncommitted.ts";
+import { editedByChecks, failedSetup } from "./failures.ts";
+import { Installer, type Obstacle } from "./installer.ts";
+import { type Needs, readNeeds, treeDigest } from "./needs.ts";
+
+export interface Sandbox {
+  program: string;
+  /** The edits that nobody has approved. */
+  unread: Manifest;
+  /** Files to hide besides the work trees and the home folder. */
+  secrets: string[];
+}
+
+export interface Job {
+  repo: Repository;
+  commit: string;
+  settings: Settings;
+  role: Role;
+  sandbox?: Sandbox;
+  listener?: CheckListener;
+  signal?: AbortSignal;
+}
+
+export interface Ran {
+  results: Result[];
+  /** Why those prove nothing, whatever their exit codes. */
+  findings: Finding[];
+  /** Why the sandbox cannot run them. */
+  needsYes?: string;
+}
+
+/** The commands whose passing runs a later command may build on, as a test does on a build. */
+interface Passed {
+  on: string;
+  keys: string[];
+  /** Their output is still in the checkout. Otherwise they left none. */
+  hasOutput: boolean;
+}
+
+export const allPassed = (results: readonly Result[]) =>
+  results.every(({ run }) => run.exit_code === 0);
+
+export function withRunner<T>(job: Job, work: (runner: Runner) => Promise<T>): Promise<T> {
+  const { repo, commit, settings, role } = job;
+  const checkout = new Checkout(repo, placeFor(repo, role), role);
+  return withCheckoutLock(repo, checkout.place, async () => {
+    const [tree, needs] = await Promise.all([
+      treeDigest(repo.objects, commit),
+      readNeeds(repo, checkout, commit, settings),
+    ]);
+    return work(new Runner(job, checkout, tree, needs));
+  });
+}
+
+export class Runner {
+  readonly surroundings: string;
+  private readonly installer: Installer;
+
+  constructor(
+    readonly job: Job,
+    readonly checkout: Checkout,
+    readonly tree: string,
+    private readonly needs: Needs,
+  ) {
+    const { repo, commit, settings, sandbox } = job;
+    this.surroundings = needs.surroundings;
+    this.installer = new Installer({
+      repo,
+      checkout,
+      commit,
+      tree,
+      needs,
+      setup: settings.setup,
+      unread: sandbox?.unread,
+      runSetup: (run) => this.inCheckout({ run }, "setup"),
+    });
+  }
+
+  get dependencies() {
+    return this.installer.present?.from;
+  }
+
+  /** Runs checks in order, leaving out those with a run among `passedBefore`. */
+  async run(checks: readonly CheckDetails[], passedBefore: readonly Run[] = []): Promise<Ran> {
+    const { repo, commit, role } = this.job;
+    const earlier = this.passedHere();
+    const reusable = reusableRuns(checks, passedBefore, earlier?.keys ?? []);
+    const toRun = checks.filter((check) => !reusable.has(checkKey(check)));
+    if (toRun.length === 0) return { results: await this.inTurn(checks, reusable), findings: [] };
+
+    this.checkout.writeNote("passed", undefined);
+    const obstacle = await this.installer.prepare(commit, earlier?.hasOutput);
+    if (obstacle) return stoppedBy(obstacle);
+    const culprit = toRun.map((check) => this.pointsBack(check)).find(Boolean);
+    const stopped = culprit && (await this.cannotRunInPlace(culprit));
+    if (stopped) return stopped;
+
+    const results = await this.inTurn(checks, reusable);
+    const findings = editedByChecks([
+      ...(await this.checkout.editedFiles()),
+      ...(culprit ? await dirtyPaths(repo, "no") : []),
+    ]);
+    if (findings.length === 0 && role === "agent") await this.notePassed(results, earlier);
+    return { results, findings };
+  }
+
+  /** Runs checks on another tree with the commit's dependencies, until one fails. */
+  async trial(tree: string, checks: readonly CheckDetails[], purpose: Purpose): Promise<Trial> {
+    this.checkout.writeNote("passed", undefined);
+    const cannotTry =
+      (await this.installer.prepare(tree)) ||
+      this.installer.present?.isBuilt ||
+      checks.some((check) => this.pointsBack(check));
+    if (cannotTry) return { outcome: "unknown" };
+    const runs: Run[] = [];
+    for (const check of checks) {
+      const { run } = await this.inCheckout(check, purpose);
+      runs.push(run);
+      if (run.exit_code !== 0) return { outcome: "failed", runs };
+    }
+    return { outcome: "passed", runs };
+  }
+
+  /** Whether the sandbox starts at all. Many containers forbid it. */
+  async canStart(): Promise<boolean> {
+    const options = { ...this.options(), listener: undefined, launch: this.launch(false) };
+    return (await runCheck(this.checkout.folder, { run: ":" }, options)).run.exit_code === 0;
+  }
+
+  private async inTurn(checks: readonly CheckDetails[], reusable: Map<string, Run>) {
+    const results: Result[] = [];
+    for (const check of checks) {
+      const before = reusable.get(checkKey(check));
+      if (before) results.push(this.reuse(before));
+      else if (this.pointsBack(check)) results.push(await this.inPlace(check));
+      else results.push(await this.inCheckout(check));
+    }
+    return results;
+  }
+
+  /** The dependency, if any, through which this check would reach the work tree's code. */
+  private pointsBack({ run }: CheckDetails): string | undefined {
+    const { top } = this.job.repo;
+    const manifests = [...this.needs.inputs.keys()];
+    const isSetUp = this.dependencies === "setup";
+    const linked = isSetUp ? undefined : linkedBack(top, this.needs.folders);
+    if (linked || !mayUsePython(run)) return linked;
+    if (!isSetUp) return environmentIn(top, manifests) ?? editableInstall(top, manifests);
+    const hasItsOwn = environmentIn(this.checkout.folder, manifests) !== undefined;
+    return hasItsOwn ? undefined : editableInstall(top, manifests);
+  }
+
+  private async cannotRunInPlace(culprit: string): Promise<Ran | undefined> {
+    const why = `${culprit} points back into the work tree, so the checks must run there.`;
+    if (this.job.sandbox) return { results: [], findings: [], needsYes: why };
+    const [unclean] = await uncommittedWork(this.job.repo);
+    return (
+      unclean && { results: [], findings: [{ ...unclean, message: `${why} ${unclean.message}` }] }
+    );
+  }
+
+  private options() {
+    const { repo, settings, listener, signal } = this.job;
+    return { seconds: settings.limits.check_seconds, logs: logsFolder(repo), listener, signal };
+  }
+
+  private launch(network: boolean): Launch {
+    const { repo, sandbox } = this.job;
+    const { folder, home, sources } = this.checkout;
+    const env = checkoutEnvironment(repo.top, folder);
+    if (!sandbox) return { env };
+    const objects = [...sources].map((source) => join(source, "objects"));
+    const secrets = [...workTreesOf(repo), repo.commonDir, ...sandbox.secrets];
+    return confined(sandbox.program, env, { folder, home, objects, secrets, network });
+  }
+
+  private inCheckout(check: CheckDetails, purpose?: Purpose): Promise<Result> {
+    const launch = this.launch(purpose === "setup");
+    return runCheck(this.checkout.folder, check, { ...this.options(), launch, purpose });
+  }
+
+  private async inPlace(check: CheckDetails): Promise<Result> {
+    const result = await runCheck(this.job.repo.top, check, this.options());
+    return { ...result, run: { ...result.run, in_place: true } };
+  }
+
+  private reuse(run: Run): Result {
+    const log = readLog(logsFolder(this.job.repo), run.output_digest);
+    const result = { run: { ...run, reused: true }, output: log?.output ?? "", log: log?.file };
+    this.job.listener?.finished(result);
+    return result;
+  }
+
+  private passedHere(): Passed | undefined {
+    const note = this.job.role === "agent" ? this.checkout.readNote<Passed>("passed") : undefined;
+    return note?.on === this.tree + this.surroundings ? note : undefined;
+  }
+
+  /** After a failure nothing in the checkout may stay, so the passes count only if there is nothing in it. */
+  private async notePassed(results: Result[], earlier: Passed | undefined): Promise<void> {
+    const passes = results.filter(({ run }) => run.exit_code === 0 && !run.reused);
+    const keys = [...(earlier?.keys ?? []), ...passes.map(({ run }) => checkKey(run))];
+    const hasOutput = allPassed(results);
+    if (keys.length === 0 || (!hasOutput && (await this.checkout.output()).length > 0)) return;
+    this.checkout.writeNote("passed", { on: this.tree + this.surroundings, keys, hasOutput });
+  }
+}
+
+function stoppedBy(obstacle: Obstacle): Ran {
+  if ("failedSetup" in obstacle)
+    return { results: [], findings: [failedSetup(obstacle.failedSetup)] };
+  const needsYes = `Setup gets the network, and this change alters ${obstacle.unreadInputs}.`;
+  return { results: [], findings: [], needsYes };
+}
+
+/** A pass stands, unless a later check has yet to run and could miss what that one built. */
+function reusableRuns(
+  checks: readonly CheckDetails[],
+  passedBefore: readonly Run[],
+  builtHere: readonly string[],
+): Map<string, Run> {
+  const runs = new Map(passedBefore.map((run) => [checkKey(run), run]));
+  const keys = checks.map(checkKey);
+  const lastToRun = keys.findLastIndex((key) => !runs.has(key));
+  for (const key of keys.slice(0, lastToRun + 1)) if (!builtHere.includes(key)) runs.delete(key);
+  return runs;
+}
