@@ -16,6 +16,7 @@ import { uncoveredFindings } from "./rules/code-covered.ts";
 import { dropsVoiding } from "./rules/journal-grows.ts";
 import { oneWriter } from "./rules/one-writer.ts";
 import { unsignedPolicy } from "./rules/policy-approved.ts";
+import { isOnlyStruck, strikesIn } from "./rules/strikes.ts";
 
 export interface LandingFacts {
   /** The id of the policy approval that the target already has, if any. */
@@ -27,6 +28,8 @@ export interface LandingFacts {
   policyFiles: Record<string, string>;
   /** Archived folders that the target already has, and that differ in the new tree. */
   editedArchives: readonly string[];
+  /** Both copies of those among them that an arriving vouch says it strikes output from. */
+  struck: readonly { before: Signed; after: Signed }[];
   /** A root, other than the pinned one, that the new tree would have an unpinned verifier believe. */
   rivalRoot: string | undefined;
   /** Present when the new tree is a trial merge with the target: the paths where that conflicts. */
@@ -56,7 +59,7 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
     ...(rivalRoot ? [secondRoot(rivalRoot)] : []),
     ...policyFindings(facts),
     ...(facts.unkept.length > 0 ? [unkept(facts.unkept)] : []),
-    ...facts.editedArchives.map(editedArchive),
+    ...editedBeyondStrikes(facts).map(editedArchive),
     ...droppedEntries(facts.journals, isCutShort, "Restore it as the target has it"),
     ...(facts.openStrangers.length > 0 ? [unsignedAttachments(facts.openStrangers)] : []),
     ...oneWriter({ open, trust, edits: coverage.uncovered }),
@@ -168,6 +171,15 @@ function policyFindings({ landedPolicy, deltas, coverage, policyFiles }: Landing
       }),
     ),
   ];
+}
+
+function editedBeyondStrikes({ editedArchives, struck, coverage }: LandingFacts): string[] {
+  if (editedArchives.length === 0) return [];
+  const sound = coverage.manifests.filter(({ flaw }) => !flaw);
+  const strikes = strikesIn(sound.map(({ grant }) => grant));
+  const excused = struck.filter(({ before, after }) => isOnlyStruck(before, after, strikes));
+  const folders = new Set(excused.map(({ before }) => before.folder));
+  return editedArchives.filter((folder) => !folders.has(folder));
 }
 
 function editedArchive(path: string): Finding {

@@ -24,6 +24,7 @@ function findings({ coverage, ...facts } = {}) {
     deltas: [],
     policyFiles: policy().files,
     editedArchives: [],
+    struck: [],
     open: [],
     trust: trust(),
     openStrangers: [],

@@ -8,13 +8,28 @@ export const command: Command = {
   summary: "Sign code that no change covers",
   description:
     "For hand edits, a bot's branch, a revert or a bad commit that is already published. It covers staged edits\nand earlier commits, and never policy.",
-  options: { message: { value: "MSG", short: "m", help: "What this code is" }, ...signingOptions },
-  examples: ['git-skill vouch -m "Update dependencies"'],
+  options: {
+    message: { value: "MSG", short: "m", help: "What this code is" },
+    strike: {
+      value: "PATH",
+      multiple: true,
+      help: "Also remove checks' output from the archived evidence under this path",
+    },
+    ...signingOptions,
+  },
+  examples: [
+    'git-skill vouch -m "Update dependencies"',
+    'git-skill vouch --strike .skill/archive -m "A password was printed"',
+  ],
   progress: "finding what no approval covers",
   async run(invocation) {
     const result = await vouch(
       invocation.cwd,
-      { message: requiredMessage(invocation), key: invocation.value("key") },
+      {
+        message: requiredMessage(invocation),
+        key: invocation.value("key"),
+        strike: invocation.values("strike"),
+      },
       terminalPerson(invocation),
     );
     return outcome(result, ({ paths, commit }) => {

@@ -1,16 +1,19 @@
 import { isChange, type Signed } from "../../workflow/change.ts";
 import { canonical } from "../../workflow/digest.ts";
 import { type Finding, listSome } from "../../workflow/finding.ts";
+import type { Delta } from "../../workflow/manifest.ts";
 import { ARCHIVE, isUnder } from "../../workflow/paths.ts";
 import { identify } from "../../workflow/people.ts";
 import { ownApprovals, type Trust } from "../../workflow/policy-chain.ts";
 import { isNewFile, type Rule, type Touched } from "../facts.ts";
 import { restore } from "../repairs.ts";
+import { isSignedStrike, losesOnlyOutput, strikesIn } from "./strikes.ts";
 
-export const recordsKept: Rule = ({ touched, trust }) =>
-  touched.flatMap((one): Finding[] => {
+export const recordsKept: Rule = ({ touched, trust }) => {
+  const strikes = () => signedStrikes(touched, trust);
+  return touched.flatMap((one): Finding[] => {
     for (const earlier of one.before) {
-      const fault = faultIn(one, earlier, trust);
+      const fault = faultIn(one, earlier, trust, strikes);
       if (fault)
         return [
           {
@@ -23,8 +26,20 @@ export const recordsKept: Rule = ({ touched, trust }) =>
     }
     return [];
   });
+};
 
-function faultIn(touched: Touched, before: Signed, trust: Trust): string | undefined {
+/** A strike is made in the commit that brings its vouch. The landing judge asks whether enough people signed. */
+function signedStrikes(touched: readonly Touched[], trust: Trust): Delta[] {
+  const approvals = touched.flatMap(({ after }) => (after ? soundApprovals(after, trust) : []));
+  return strikesIn(approvals.flatMap(({ statement }) => statement?.gates ?? []));
+}
+
+function faultIn(
+  touched: Touched,
+  before: Signed,
+  trust: Trust,
+  strikes: () => Delta[],
+): string | undefined {
   const { after } = touched;
   const archived = isUnder(before.folder, ARCHIVE);
   const sound = soundApprovals(before, trust);
@@ -35,6 +50,10 @@ function faultIn(touched: Touched, before: Signed, trust: Trust): string | undef
       ? "is removed, but the archive only grows"
       : "is removed or unreadable; a change ends by completing or by abandon";
 
+  // A merge may take a struck file from its other parent.
+  const isStruck = (file: string) =>
+    losesOnlyOutput(before, after, file) &&
+    (!isNewFile(touched, file) || isSignedStrike(before, after, file, strikes()));
   const lost = [
     ...sound.filter(
       ({ digest, receipt }) =>
@@ -44,6 +63,7 @@ function faultIn(touched: Touched, before: Signed, trust: Trust): string | undef
       ? before.evidence.filter(
           (evidence) =>
             before.files[evidence.file] !== after.files[evidence.file] &&
+            !isStruck(evidence.file) &&
             canonical(evidence) !==
               canonical(after.evidence.find(({ file }) => file === evidence.file)),
         )
@@ -54,7 +74,7 @@ function faultIn(touched: Touched, before: Signed, trust: Trust): string | undef
   // A finished change that has not landed may go back, which its journal then records.
   if (!archived || after.journalDigests.length > before.journalDigests.length) return undefined;
   const edited = Object.keys({ ...before.files, ...after.files }).some(
-    (file) => isNewFile(touched, file) && (before.state || before.files[file]),
+    (file) => isNewFile(touched, file) && (before.state || before.files[file]) && !isStruck(file),
   );
   return edited ? "is edited, but the archive only grows" : undefined;
 }

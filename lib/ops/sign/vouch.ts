@@ -23,7 +23,15 @@ import type { Person, Section } from "./person.ts";
 import { listed } from "./person.ts";
 import { obtainApproval } from "./sequence.ts";
 import type { Signable } from "./sign-statement.ts";
+import { strikesUnder } from "./strike.ts";
 import { unsignedWork, waitingVouch } from "./unsigned-work.ts";
+
+export interface VouchRequest {
+  message: string;
+  key?: string;
+  /** Places in the archive whose evidence is to lose its output. */
+  strike?: string[];
+}
 
 export interface Vouched {
   id: string;
@@ -42,12 +50,12 @@ const refused = "cannot vouch";
 
 export function vouch(
   cwd: string,
-  request: { message: string; key?: string },
+  request: VouchRequest,
   person: Person,
 ): Promise<Vouched | Refusal> {
   return withReader(cwd, "fresh", async (reader) => {
     const id = newId("vouch");
-    const rebuild = () => prepare(reader, id, request.message);
+    const rebuild = () => prepare(reader, id, request);
     const shown = await exclusively(reader.repo, rebuild);
     if (isRefusal(shown)) return shown;
     const { session, grant } = shown;
@@ -62,7 +70,10 @@ export function vouch(
       ...(await describeHistory(session, grant.manifest)),
 
       ...describeSuperseded(grant),
-      ...(await describeVouched(session, grant.manifest)),
+      ...listed("Archived evidence that loses its checks' output", pathsOf(grant.strikes ?? [])),
+      ...(grant.strikes && grant.manifest.length === 0
+        ? []
+        : await describeVouched(session, grant.manifest)),
     ];
     const approved = await obtainApproval(reader.repo, person, {
       refused,
@@ -82,7 +93,7 @@ export function vouch(
     return {
       id: shown.statement.change,
       commit: approved.commit,
-      paths: [...new Set(pathsOf(grant.manifest))].sort(),
+      paths: [...new Set(pathsOf([...grant.manifest, ...(grant.strikes ?? [])]))].sort(),
     };
   });
 }
@@ -104,7 +115,7 @@ async function describeVouched(
 async function prepare(
   reader: Reader,
   newVouch: string,
-  message: string,
+  { message, strike = [] }: VouchRequest,
 ): Promise<Vouch | Refusal> {
   const session = await openForWriting(reader);
   const { repo, head, trust } = session;
@@ -120,13 +131,21 @@ async function prepare(
     unlanded,
     new Set(edits.map(([path]) => path)),
   );
-  const waiting = edits.length === 0 ? waitingVouch(unlanded, work) : undefined;
+  const struck = await strikesUnder(session, strike);
+  const strikes = struck.length > 0 ? struck : undefined;
+  const waiting = edits.length === 0 && !strikes ? waitingVouch(unlanded, work) : undefined;
   const { id = newVouch, people = [] } = waiting ?? {};
   const grant: VouchGrant =
     waiting && isVouch(waiting.grant)
       ? waiting.grant
-      : { gate: "vouch", digest: digestOf({ ...work, base: undefined }), message, ...work };
-  if (grant.manifest.length === 0 && !grant.excuses) {
+      : {
+          gate: "vouch",
+          digest: digestOf({ ...work, strikes, base: undefined }),
+          message,
+          ...work,
+          strikes,
+        };
+  if (grant.manifest.length === 0 && !grant.excuses && !grant.strikes) {
     return staged.some(isPolicy) || policyFaults
       ? impossible(
           refused,
@@ -154,6 +173,7 @@ async function prepare(
     statement: { repository: trust.root, change: id, policy: trust.current.id, gates: [grant] },
     async finish() {
       await draft.putFromIndex(edits);
+      await draft.put(struck.map(({ path, new: entry }) => [path, entry]));
       // git revert also stages the removal of a change's archive, which must stay.
       draft.discardEdits(
         pathsOf(staged.filter((delta) => isUnder(delta.path, ARCHIVE) && !delta.new)),

@@ -5,6 +5,7 @@ import { fileAt } from "../../git/trees.ts";
 import { unkeptApprovals } from "../../judge/coverage/policy-edits.ts";
 import type { Touched } from "../../judge/facts.ts";
 import type { LandingFacts } from "../../judge/landing.ts";
+import { strikesIn } from "../../judge/rules/strikes.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
@@ -41,6 +42,7 @@ export async function readLandingFacts(
     journals: trees.past ? [] : await readJournals(reader, before, after, trust),
     openStrangers: await newStrangers(reader, after, open, trees),
     editedArchives: await editedArchives(reader, before, after, deltas),
+    struck: await readStruck(reader, before, after, trees),
     rivalRoot: await rivalRoot(reader, from, to),
     unkept: await unkeptOnTarget(reader, trees),
     policyFiles: await readPolicyFiles(reader, to, coverage.policy.settings.protected),
@@ -77,6 +79,22 @@ async function editedArchives(
   return (
     await inBatches(archiveFoldersIn(deltas), 100, (batch) => Promise.all(batch.map(ifEdited)))
   ).flat();
+}
+
+async function readStruck(
+  reader: Reader,
+  old: View,
+  now: View,
+  { coverage, trust }: Trees,
+): Promise<LandingFacts["struck"]> {
+  const folders = archiveFoldersIn(strikesIn(coverage.manifests.map(({ grant }) => grant)));
+  const bothCopies = async (folder: string) => {
+    const [before, after] = await Promise.all(
+      [old, now].map((view) => reader.record(view, folder, trust)),
+    );
+    return before && after ? [{ before, after }] : [];
+  };
+  return (await inBatches(folders, 100, (batch) => Promise.all(batch.map(bothCopies)))).flat();
 }
 
 /** A verifier with no pin believes the target's own root, so no other may slip in. */
