@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { judgeLanding, judgeRewrite } from "../../lib/judge/landing.ts";
-import { changeAt, started, takenTo, withArtifact, withEntry } from "../core/changes.ts";
+import { changeAt, checked, started, takenTo, withArtifact, withEntry } from "../core/changes.ts";
 import {
   blob,
   edit,
@@ -155,4 +155,24 @@ test("an edit that was signed under an older policy waits for the branch to be u
   expect(repairs(["policy-00000001"])).toEqual(
     Array(2).fill(expect.stringContaining("up to date")),
   );
+});
+
+test("an archived folder may differ by the strikes of a vouch that counts", () => {
+  const done = changeAt("done");
+  const [before, after] = ["secret", ""].map((output_tail) =>
+    checked(done, { runs: [{ output_tail }] }),
+  );
+  const file = "evidence/2.json";
+  const grant = {
+    gate: "vouch",
+    strikes: [edit(`${done.folder}/${file}`, before.files[file], after.files[file])],
+  };
+  const edited = (flaw) =>
+    findings({
+      editedArchives: [done.folder, "other"],
+      struck: [{ before, after }],
+      coverage: { manifests: [{ grant, flaw }] },
+    }).map(({ path }) => path);
+  expect(edited(undefined)).toEqual(["other"]);
+  expect(edited({ code: "awaits-signers" })).toEqual([done.folder, "other"]);
 });

@@ -1,78 +1,78 @@
+// Striking a check's output from archived evidence is the one edit that the archive takes.
 import { expect, test } from "vitest";
 import { recordsKept } from "../../lib/judge/rules/records-kept.ts";
-import { isOnlyStruck, struck } from "../../lib/judge/rules/strikes.ts";
-import { changeAt } from "../core/changes.ts";
-import { approval, blob, record, unsigned } from "../core/facts.ts";
-import { step } from "./commits.ts";
+import { isOnlyStruck, losesOnlyOutput, strikesIn } from "../../lib/judge/rules/strikes.ts";
+import { advanced, checked, started, takenTo, withFiles, withParts } from "../core/changes.ts";
+import { blob, record, rulesOf } from "../core/facts.ts";
+import { commitFacts } from "./commits.ts";
+import { vouch } from "./history.ts";
 
-/** The change with its evidence replaced. */
-function holding(change, evidence) {
-  const files = { ...change.files, [evidence.file]: blob(JSON.stringify(evidence)) };
-  return { ...change, evidence: [evidence], files };
-}
-const withOutput = (change, text) => {
-  const [evidence] = change.evidence;
-  return holding(change, {
-    ...evidence,
-    runs: evidence.runs.map((run) => ({ ...run, output_tail: text })),
-  });
-};
-
-const leaking = withOutput(changeAt("done"), "password");
-const [evidence] = leaking.evidence;
-const clean = holding(leaking, struck(evidence));
-const strike = (before, after, file = evidence.file) => [
-  { path: `${before.folder}/${file}`, old: before.files[file], new: after.files[file] },
+const FILE = "evidence/2.json";
+const printed = (output_tail, exit_code = 0) => [
+  { run: "a", exit_code, output_tail },
+  { run: "b", exit_code, output_tail: "" },
 ];
+const open = checked(checked(started()), { runs: printed("secret") });
+const leaky = takenTo("done", advanced(open));
 
-function commitFaults(before, after, strikes, sign = (one) => one) {
-  const id = "vouch-1234abcd";
-  const vouch = record(id, [sign(approval(id, [{ gate: "vouch", manifest: [], strikes }]))]);
-  const facts = step(before, after);
-  return recordsKept({ ...facts, touched: [...facts.touched, { before: [], after: vouch }] })
-    .length;
-}
+const withRuns = (change, runs) =>
+  withParts(change, { evidence: change.evidence.with(1, { ...change.evidence[1], runs }) });
+const clean = withRuns(leaky, printed(""));
+const strikeOf = (before, after) => ({
+  path: `${before.folder}/${FILE}`,
+  old: before.files[FILE],
+  new: after.files[FILE],
+});
+const STRIKE = strikeOf(leaky, clean);
 
-test("a signed strike removes output, and a merge may take it from one parent", () => {
-  expect(isOnlyStruck(leaking, clean, strike(leaking, clean))).toBe(true);
-  expect(commitFaults(leaking, clean, strike(leaking, clean))).toBe(0);
-  expect(commitFaults([leaking, clean], clean, [])).toBe(0);
-  expect(commitFaults([leaking, clean], leaking, [])).toBe(1);
+test("a strike takes the output from archived evidence, and does nothing else", () => {
+  expect(losesOnlyOutput(leaky, clean, FILE)).toBe(true);
+  const unreadable = record(leaky.id, []);
+  for (const [before, after] of [
+    [leaky, withRuns(leaky, printed("", 1))],
+    [leaky, withRuns(leaky, printed("other"))],
+    [leaky, { ...clean, folder: open.folder }],
+    [open, withRuns(open, printed(""))],
+    [clean, clean],
+    [leaky, unreadable],
+    [unreadable, clean],
+  ])
+    expect(losesOnlyOutput(before, after, FILE)).toBe(false);
+  expect(losesOnlyOutput(leaky, clean, "state.json")).toBe(false);
 });
 
-test("a strike needs a signature on that very edit", () => {
-  const other = strike(withOutput(leaking, "other"), clean);
-  expect([[], other].map((strikes) => isOnlyStruck(leaking, clean, strikes))).toEqual([
-    false,
-    false,
+test("it needs a vouch for that very edit, which covers no other", () => {
+  const others = [{ path: "other" }, { old: blob("other") }, { new: blob("other") }].map(
+    (fields) => ({ ...STRIKE, ...fields }),
+  );
+  expect(isOnlyStruck(leaky, clean, others)).toBe(false);
+  expect(isOnlyStruck(leaky, clean, [...others, STRIKE])).toBe(true);
+  expect(isOnlyStruck(leaky, leaky, [STRIKE])).toBe(false);
+  expect(isOnlyStruck(leaky, withFiles(clean, { "previews/a": blob("x") }), [STRIKE])).toBe(false);
+
+  const failed = withRuns(leaky, printed("", 1));
+  expect(isOnlyStruck(leaky, failed, [strikeOf(leaky, failed)])).toBe(false);
+  expect(
+    strikesIn([
+      { gate: "result", strikes: others },
+      { gate: "vouch" },
+      { gate: "vouch", strikes: [STRIKE] },
+    ]),
+  ).toEqual([STRIKE]);
+});
+
+test("a commit strikes with its vouch, and a merge may take what was struck", () => {
+  const rules = (before, after, ...others) => {
+    const touched = [{ before, after }, ...others.map((other) => ({ before: [], after: other }))];
+    return rulesOf(recordsKept(commitFacts({ touched })));
+  };
+  expect(rules([leaky], clean, undefined)).toEqual(["records-kept"]);
+  expect(rules([leaky], clean, vouch([], { strikes: [STRIKE], by: ["eve"] }))).toEqual([
+    "records-kept",
   ]);
-  expect(commitFaults(leaking, clean, other)).toBe(1);
-  expect(commitFaults(leaking, clean, strike(leaking, clean), unsigned)).toBe(1);
-});
+  expect(rules([leaky], clean, vouch([], { strikes: [STRIKE] }))).toEqual([]);
+  expect(rules([leaky, clean], clean)).toEqual([]);
 
-test.each([
-  ["other output", withOutput(leaking, "12 passed")],
-  [
-    "another exit code",
-    holding(leaking, {
-      ...struck(evidence),
-      runs: [{ ...struck(evidence).runs[0], exit_code: 1 }],
-    }),
-  ],
-  ["another time", holding(leaking, { ...struck(evidence), at: "2020-01-01T00:00:00Z" })],
-  ["no evidence", { ...clean, evidence: [] }],
-  ["another file too", { ...clean, files: { ...clean.files, "todo.md": blob("edited") } }],
-])("no signature makes it an edit to %s", (_, after) => {
-  const strikes = [...strike(leaking, after), ...strike(leaking, after, "todo.md")];
-  expect([isOnlyStruck(leaking, after, strikes), commitFaults(leaking, after, strikes)]).toEqual([
-    false,
-    1,
-  ]);
-});
-
-test("output cannot be put back, and an open change's evidence is not struck", () => {
-  expect(isOnlyStruck(clean, leaking, strike(clean, leaking))).toBe(false);
-  const open = withOutput(changeAt("review"), "password");
-  const after = holding(open, struck(open.evidence[0]));
-  expect(commitFaults(open, after, strike(open, after))).toBe(1);
+  const failed = withRuns(leaky, printed("", 1));
+  expect(rules([leaky, failed], failed)).toEqual(["records-kept"]);
 });
