@@ -55,7 +55,8 @@ export class Clone {
     if (result.exitCode > 1) throw new Fault("a command could not decide", result.output);
 
     const files = signs ? this.approvalFiles().filter((name) => !earlier.includes(name)) : [];
-    if (files.length > 0) team.screens.push({ text: result.output, signer: this.signer, files });
+    const screen = { text: result.output, signer: this.signer, version: team.version, files };
+    if (files.length > 0) team.screens.push(screen);
     return result;
   }
 

@@ -56,8 +56,8 @@ function codeExcuse(clone, steps, target, result) {
         return "a version-1 approval";
       const isRename = was && is && was.path !== is.path;
       if (isRename && now && now.path !== was.path) return "a rename on both sides";
-      if (was && now && now.path !== was.path && isWithdrawnName(clone.team, was.path))
-        return "a name that never landed";
+      const byName = was && now && nameExcuse(clone.team.screens, was.path, now.path);
+      if (byName) return byName;
       const path = isRename ? is.path : (now ?? is)?.path;
       if (isExact) {
         files.set(stem, is && { path, text: is.text });
@@ -77,10 +77,17 @@ function codeExcuse(clone, steps, target, result) {
   return agrees ? undefined : "a merge that put an edit elsewhere";
 }
 
-/** An edit that was shown under such a name was never shown under any that the target has. */
-function isWithdrawnName({ screens }, path) {
-  const giving = screens.filter(({ text }) => text.includes(`rename to ${path}\n`));
-  return giving.length > 0 && giving.every(({ withdrawn }) => withdrawn);
+/** An edit follows only signed renames, from the name that it was `shown` under to the `present` one. */
+function nameExcuse(screens, shown, present) {
+  if (shown === present) return undefined;
+  const giving = screens.filter(({ text }) => text.includes(`rename to ${shown}\n`));
+  if (giving.length > 0 && giving.every(({ withdrawn }) => withdrawn))
+    return "a name that never landed";
+
+  // Version 1 signed a deletion and an addition, which are a rename only if their content is the same.
+  const withEdits = new RegExp(`similarity index \\d\\d%\n.*\n.*rename to ${present}\n`);
+  const isUnsigned = screens.some(({ version, text }) => version === 1 && withEdits.test(text));
+  return isUnsigned ? "a version-1 rename with edits" : undefined;
 }
 
 function byStem(tree) {
