@@ -123,3 +123,8 @@ test("reformatting adds no approval, and any other edit does", () => {
     "it is not signed.",
   ]);
 });
+
+test("a change's statement that names no journal is no approval", () => {
+  const approval = approvalOf(reviewed, "result", { journal: undefined });
+  expect(problemWith(approval)).toBe("it was signed on another journal.");
+});

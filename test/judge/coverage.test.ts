@@ -399,3 +399,22 @@ test("what was covered at a fork is worked out once, however many edits ask", as
   );
   expect(questions).toBeLessThan(40);
 });
+
+const BODY = "    a();\n    b();\n    c();\n";
+const branches = (first, last, added = "") =>
+  `if (none) {\n} else if (${first}) {\n${BODY}} else if (${last}) {\n${BODY}${added}}\n`;
+const functions = (first, last, added = "") =>
+  `void ${first}() {\n${BODY}}\nvoid ${last}() {\n${BODY}${added}}\n`;
+
+test.each([
+  ["a later branch of an if", branches, "    grant();\n"],
+  ["a function, behind a directive", functions, "#if DEBUG\n    grant();\n#endif\n"],
+  ["a function, with no indentation", functions, "grant();\n"],
+])("a line signed in %s stays there when its twin takes the place", async (_, write, line) => {
+  const [seen, swapped] = [write("guest", "admin"), write("admin", "guest")];
+  const start = firstCommit({ f: seen });
+  const target = commit(start, { f: swapped }, vouch(edit("f", seen, swapped)));
+  const signed = vouch(edit("f", seen, write("guest", "admin", line)), { base: start });
+  expect(await lands(start, write("guest", "admin", line), signed)).toBe(true);
+  expect(await lands(target, write("admin", "guest", line), signed)).toBe(false);
+});

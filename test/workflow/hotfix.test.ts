@@ -53,6 +53,7 @@ test("a hotfix that is rebased onto unfinished code does not reach its signature
   const { findings } = tree.agent.json("advance", "--change", "hot");
   expect(findings).toMatchObject([{ rule: "one-writer" }]);
   succeeded(tree.agent.sh(findings[0].next.command));
+  tree.agent.must("check", "--change", "hot");
   tree.human.must("approve", "--change", "hot", "--yes");
   tree.git("push", "-q", "origin", "HEAD:main");
 });

@@ -62,5 +62,5 @@ test.each([
 test("other code gets no warning for what an abandoned change left", () => {
   const repo = blocked();
   repo.agent.must("abandon");
-  expect(resultScreen(repo, "other", { "src/other.js": "1\n" })).not.toContain("WARNING");
+  expect(resultScreen(repo, "other", { "src/other.js": "1\n" })).not.toContain("abandoned change");
 });

@@ -62,11 +62,8 @@ function problemWith(approval: Approval, record: Signed, trust: Trust): string |
   if (statement.repository !== trust.root) return "it was signed for another repository";
   const policy = policyNamedBy(trust, approval);
   if (!policy) return `it names the policy ${statement.policy}, which is not approved here`;
-  if (
-    record.state &&
-    record.journalDigests[statement.journal?.length ?? -1] !== statement.journal?.digest
-  ) {
-    return "it was signed on another journal";
-  }
+  const { journal } = statement;
+  const isOnThisJournal = journal && record.journalDigests[journal.length] === journal.digest;
+  if (record.state && !isOnThisJournal) return "it was signed on another journal";
   return statement.gates.map(({ gate }) => approver(approval, gate, policy).problem).find(Boolean);
 }

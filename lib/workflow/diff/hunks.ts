@@ -1,5 +1,5 @@
 // What a signature says about a file's lines, and where those hunks may land.
-import { canHead, depthOfText, type Line } from "./lines.ts";
+import { canHead, depthBefore, depthOfText, type Line } from "./lines.ts";
 import type { Outline } from "./outline.ts";
 
 const USUAL_CONTEXT = 3;
@@ -42,17 +42,7 @@ export interface ShownHunk extends Hunk {
 
 export function makeHunk(run: Run, outline: Outline, before: Side, after: Side): ShownHunk {
   const { oldStart: at, oldCount, newStart, newCount } = run;
-  const changed = [
-    before.texts.slice(at, at + oldCount),
-    after.texts.slice(newStart, newStart + newCount),
-  ];
-  // The line that follows counts too, so that a line which is not indented still lies in its function.
-  const following = before.texts.slice(at + oldCount, at + oldCount + 1).filter(canHead);
-  const firstLines = changed.flatMap(
-    (texts) => texts.find(canHead) ?? texts.find((text) => text.trim()) ?? [],
-  );
-  const depths = [...firstLines, ...following].map(depthOfText);
-  const headings = outline.headings(at, Math.max(0, ...depths));
+  const headings = outline.headings(at, depthOfRun(run, before, after));
 
   const under = headings.map((index) => before.lines[index] as Line);
   const removed = before.lines.slice(at, at + oldCount);
@@ -72,6 +62,21 @@ export function makeHunk(run: Run, outline: Outline, before: Side, after: Side):
   for (let width = 1; !near && width <= MOST_CONTEXT; width += Math.ceil(width / 4))
     if (placesOf(outline, widest, removed, width).length === 1) near = width;
   return { ...withContext(Math.max(USUAL_CONTEXT, near ?? 0)), near, run, headings };
+}
+
+/** The old lines count too, so that a new line which is not indented still lies in its function. */
+function depthOfRun(run: Run, before: Side, after: Side): number {
+  const end = run.oldStart + run.oldCount;
+  const removed = before.texts.slice(run.oldStart, end);
+  const added = after.texts.slice(run.newStart, run.newStart + run.newCount);
+  const firstLines = [removed, added].flatMap(
+    (texts) => texts.find(canHead) ?? texts.find((text) => text.trim()) ?? [],
+  );
+  const depths = firstLines.map(depthOfText);
+  if (removed.some(canHead)) return Math.max(...depths);
+
+  const following = before.texts.slice(end, end + MOST_CONTEXT).map(depthBefore);
+  return Math.max(...depths, following.find((depth) => depth !== undefined) ?? 0);
 }
 
 /** The gaps where `middle` stands between `width` lines of a hunk's context. */

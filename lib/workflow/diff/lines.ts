@@ -8,6 +8,9 @@ export type Line = string;
 const DIGEST_CHARACTERS = 24;
 /** Brackets and comments lie at any indentation, and name no block. */
 const HEADS_NOTHING = /^[\s)\]{}#/*]/;
+/** Such as "} else {": it closes one branch of a statement, and heads the next. */
+const NEXT_BRANCH = /^[ \t]*\}\s*[a-z].*\{\s*$/;
+const CLOSES = /^[ \t]*[)\]}]/;
 const SECTION = /^\[.*\]\s*$/;
 
 /** Takes bytes as Latin-1, and keeps each line's end. */
@@ -20,14 +23,21 @@ export function digestLine(text: string): Line {
 
 export function canHead(text: string): boolean {
   const words = text.replace(/^[ \t]+/, "");
-  return words !== "" && !HEADS_NOTHING.test(words);
+  return words !== "" && (!HEADS_NOTHING.test(words) || NEXT_BRANCH.test(words));
 }
 
-/** One more than its indentation, so that a [section] lies above all else. */
+/** How deep a line would stand if it were put before this one. Undefined where this one does not tell. */
+export function depthBefore(text: string): number | undefined {
+  if (CLOSES.test(text)) return Math.floor(depthOfText(text)) + 1;
+  return canHead(text) ? depthOfText(text) : undefined;
+}
+
+/** One more than its indentation, so that a [section] lies above all else. A later branch lies just under its first. */
 export function depthOfText(text: string): number {
   if (SECTION.test(text)) return 0;
   const indentation = /^[ \t]*/.exec(text)?.[0] ?? "";
-  return 1 + indentation.replaceAll("\t", "        ").length;
+  const depth = 1 + indentation.replaceAll("\t", "        ").length;
+  return NEXT_BRANCH.test(text) ? depth + 0.5 : depth;
 }
 
 /** Undefined for a line that heads no block. */
