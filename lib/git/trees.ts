@@ -1,8 +1,15 @@
+import { Undecided } from "../errors.ts";
 import { type Delta, type Entry, isFolder, oidOf } from "../workflow/manifest.ts";
 import type { Objects } from "./objects.ts";
 import { formatTree } from "./tree-format.ts";
 
 // A "root" here is a tree's id or a commit's; `undefined` is the empty tree.
+
+const MOST_REPEATED_FOLDERS = 50_000;
+
+type TreePair = [old: string | undefined, now: string | undefined];
+
+const asFolder = (id: string | undefined): Entry => (id ? `040000 ${id}` : null);
 
 export function folderId(entry: Entry | undefined): string | undefined {
   return entry && isFolder(entry) ? oidOf(entry) : undefined;
@@ -47,23 +54,33 @@ export async function diffTrees(
   isOpaque?: (folder: string) => boolean,
 ): Promise<Delta[]> {
   const deltas: Delta[] = [];
-  async function visit(
-    oldId: string | undefined,
-    newId: string | undefined,
-    prefix: string,
-  ): Promise<void> {
-    if (oldId === newId) return;
-    if (isOpaque?.(prefix))
-      return void deltas.push({
-        path: prefix,
-        old: oldId ? `040000 ${oldId}` : null,
-        new: newId ? `040000 ${newId}` : null,
-      });
+  const firstVisits = new Map<string, Promise<boolean>>();
+  let repeats = 0;
+
+  /** Whether anything differs. A few trees that name each other twice can stand for billions of folders. */
+  async function visit(pair: TreePair, prefix: string): Promise<boolean> {
+    const [oldId, newId] = pair;
+    if (oldId === newId) return false;
+    if (isOpaque?.(prefix)) {
+      deltas.push({ path: prefix, old: asFolder(oldId), new: asFolder(newId) });
+      return true;
+    }
+    const first = firstVisits.get(pair.join());
+    if (first && !(await first)) return false;
+    if (first && ++repeats > MOST_REPEATED_FOLDERS)
+      throw new Undecided(`More than ${MOST_REPEATED_FOLDERS} folders are copies of each other.`);
+    const differs = compareTrees(pair, prefix);
+    if (!first) firstVisits.set(pair.join(), differs);
+    return differs;
+  }
+
+  async function compareTrees([oldId, newId]: TreePair, prefix: string): Promise<boolean> {
     const [before, after] = await Promise.all([objects.tree(oldId), objects.tree(newId)]);
-    const deeper: Promise<void>[] = [];
+    const known = deltas.length;
+    const deeper: Promise<boolean>[] = [];
     const compare = (name: string, old: Entry, now: Entry) => {
       const [oldFolder, newFolder] = [folderId(old), folderId(now)];
-      if (oldFolder || newFolder) deeper.push(visit(oldFolder, newFolder, `${prefix}${name}/`));
+      if (oldFolder || newFolder) deeper.push(visit([oldFolder, newFolder], `${prefix}${name}/`));
       const delta = {
         path: prefix + name,
         old: oldFolder ? null : old,
@@ -74,9 +91,11 @@ export async function diffTrees(
     for (const [name, now] of after)
       if (before.get(name) !== now) compare(name, before.get(name) ?? null, now);
     for (const [name, old] of before) if (!after.has(name)) compare(name, old, null);
-    await Promise.all(deeper);
+    const hasFiles = deltas.length > known;
+    return (await Promise.all(deeper)).includes(true) || hasFiles;
   }
-  await visit(from, to, "");
+
+  await visit([from, to], "");
   return deltas.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 

@@ -2,15 +2,17 @@
 
 import type { Change, Signed } from "../workflow/change.ts";
 import { skill } from "../workflow/command-line.ts";
+import { RESULT } from "../workflow/definition.ts";
 import type { NextStep } from "../workflow/finding.ts";
 import { type Finding, listSome } from "../workflow/finding.ts";
+import type { JournalEntry } from "../workflow/generated/state.ts";
 import { type Delta, pathsOf } from "../workflow/manifest.ts";
 import { archiveFolder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/policy-chain.ts";
 import type { Coverage } from "./coverage/facts.ts";
 import type { Touched } from "./facts.ts";
-import { extendsJournal } from "./facts.ts";
+import { extendsJournal, sharedEntries } from "./facts.ts";
 import { SIGN_POLICY, UPDATE } from "./repairs.ts";
 import { uncoveredFindings } from "./rules/code-covered.ts";
 import { dropsVoiding } from "./rules/journal-grows.ts";
@@ -43,6 +45,10 @@ export interface LandingFacts {
   journals: readonly Touched[];
   /** Records on the target whose signers an arriving policy edit removes, and that it does not keep. */
   unkept: readonly string[];
+  /** Arriving edits of what is guarded, signed from a commit that the target does not have. */
+  signedElsewhere: readonly string[];
+  /** Paths that the audit accepts today, and would not once an arriving upgrade has ended format 1. */
+  unreached: readonly string[];
 }
 
 export function judgeLanding(facts: LandingFacts): Finding[] {
@@ -59,6 +65,8 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
     ...(rivalRoot ? [secondRoot(rivalRoot)] : []),
     ...policyFindings(facts),
     ...(facts.unkept.length > 0 ? [unkept(facts.unkept)] : []),
+    ...facts.signedElsewhere.map(signedElsewhere),
+    ...(facts.unreached.length > 0 ? [unreached(facts.unreached)] : []),
     ...editedBeyondStrikes(facts).map(editedArchive),
     ...droppedEntries(facts.journals, isCutShort, "Restore it as the target has it"),
     ...(facts.openStrangers.length > 0 ? [unsignedAttachments(facts.openStrangers)] : []),
@@ -76,9 +84,20 @@ export function judgeRewrite(journals: readonly Touched[]): Finding[] {
 
 /** Two copies of a journal that parted ways may be merged to either. A merge with its own past is no such case. */
 function isCutShort(before: Signed, after: Signed | undefined): boolean {
-  if (!after?.state || extendsJournal(before, after)) return false;
-  return extendsJournal(after, before) || dropsVoiding(before, after);
+  if (!after?.state) return voidsResult(before.state?.journal);
+  if (extendsJournal(before, after)) return false;
+  return extendsJournal(after, before) || dropsVoiding(before, after) || forgets(before, after);
 }
+
+/** A result that was signed and voided after the parting would leave no trace, and could come back with its own journal. */
+function forgets(before: Signed, after: Signed): boolean {
+  const isAbandoned = after.state?.journal.at(-1)?.event === "abandon";
+  const afterFirstOwnEntry = before.state?.journal.slice(sharedEntries(before, after) + 1);
+  return !isAbandoned && voidsResult(afterFirstOwnEntry);
+}
+
+const voidsResult = (entries: readonly JournalEntry[] = []) =>
+  entries.some(({ voids }) => voids?.includes(RESULT));
 
 function droppedEntries(
   journals: readonly Touched[],
@@ -112,6 +131,26 @@ function unkept(ids: readonly string[]): Finding {
     rule: "policy-approved",
     message: `The policy edit takes authority from whoever signed ${listSome(ids)}, which landed without its knowing.`,
     next: { ...SIGN_POLICY, repair: `${UPDATE}. Then keep those approvals with` },
+  };
+}
+
+function signedElsewhere(id: string): Finding {
+  return {
+    rule: "policy-approved",
+    path: archiveFolder(id),
+    message: `${id} changes what is guarded, and accepts files as they were in a commit that the target does not have.`,
+    next: {
+      ...SIGN_POLICY,
+      repair: "Fetch the target, make the edit again on a branch from it, and sign",
+    },
+  };
+}
+
+function unreached(paths: readonly string[]): Finding {
+  return {
+    rule: "policy-approved",
+    message: `The upgrade was signed without knowing of approvals in format 1 that have landed, for ${listSome(paths)}.`,
+    next: { ...SIGN_POLICY, repair: `${UPDATE}. Then add them with` },
   };
 }
 

@@ -42,3 +42,13 @@ export async function mergeEntries(
 
 export const SUBMODULE = "160000";
 export const byPath = (a: { path: string }, b: { path: string }) => (a.path < b.path ? -1 : 1);
+
+export function differences(
+  before: Record<string, string>,
+  after: Record<string, string>,
+): Delta[] {
+  return Object.keys({ ...before, ...after })
+    .sort()
+    .map((path) => ({ path, old: before[path] ?? null, new: after[path] ?? null }))
+    .filter((delta) => delta.old !== delta.new);
+}

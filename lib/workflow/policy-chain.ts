@@ -1,6 +1,7 @@
 import type { PolicyGrant } from "./approval.ts";
 import { type Approval, grantFor, sameGrant } from "./approval.ts";
 import type { Signed } from "./change.ts";
+import { differences } from "./manifest.ts";
 import { identify, tally } from "./people.ts";
 import type { Policy } from "./policy.ts";
 
@@ -43,6 +44,18 @@ export function ownApprovals({ approvals, id }: Signed, root: string): Approval[
   );
 }
 
+/** The approvals whose signers compared a record with this very policy. An id alone could stand for two. */
+export function approvalsAgainst(record: PolicyRecord, earlier: Policy, root: string): Approval[] {
+  const { files = {}, manifest = [] } = record.grant ?? {};
+  const listsEveryEdit = differences(earlier.files, files).every(({ path, old }) =>
+    manifest.some((listed) => listed.path === path && listed.old === old),
+  );
+  return ownApprovals(record, root).filter(
+    ({ statement }) =>
+      statement?.policy === earlier.id && (listsEveryEdit || statement.schema_version === 1),
+  );
+}
+
 /**
  * The records that follow from `start`, each approved under the policy before it. Later ones come later.
  * An edit follows the policy that its signers compared it with. Format 1 let it follow `any` that it names.
@@ -59,9 +72,8 @@ export function followPolicy(
   for (const earlier of reached) {
     for (const record of waiting) {
       if (!record.policy || !record.grant?.previous?.includes(earlier.id)) continue;
-      const approvals = ownApprovals(record, root).filter(
-        ({ statement }) => follows === "any" || statement?.policy === earlier.id,
-      );
+      const approvals =
+        follows === "any" ? ownApprovals(record, root) : approvalsAgainst(record, earlier, root);
       const tallies = tally(approvals, "policy", () => earlier, now);
       if (!tallies.some(({ open, grant }) => open && sameGrant(grant, record.grant))) continue;
       reached.push(record.policy);
@@ -105,11 +117,13 @@ export function resolveTrust(
   if (!root) return undefined;
 
   const policies = followPolicy(root.policy, records, root.receipt);
-  const upgrade = records.find(
-    ({ id, grant }) => grant?.old_reading_until && policies.some((policy) => policy.id === id),
+  const until = records.flatMap(({ id, grant }) =>
+    grant?.old_reading_until && policies.some((policy) => policy.id === id)
+      ? grant.old_reading_until
+      : [],
   );
   return {
-    oldReading: root.format === 1 ? { until: upgrade?.grant?.old_reading_until } : undefined,
+    oldReading: root.format === 1 ? { until: until.length > 0 ? until : undefined } : undefined,
     root: root.receipt,
     rootGrant: root.grant,
     current: policies.at(-1) ?? root.policy,

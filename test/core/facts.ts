@@ -1,8 +1,9 @@
 // Plain facts for the tests of lib/workflow and lib/judge: no git, no keys and no disk.
 // Signatures count as verified, and a person's key is "key-of-<name>".
+
 import { receiptFile } from "../../lib/workflow/approval.ts";
 import { digestOf, hashHex } from "../../lib/workflow/digest.ts";
-import { oidOf } from "../../lib/workflow/manifest.ts";
+import { differences, oidOf } from "../../lib/workflow/manifest.ts";
 import { archiveFolder, POLICY_FILE, workflowFile } from "../../lib/workflow/paths.ts";
 import { DEFAULT_SETTINGS } from "../../lib/workflow/policy.ts";
 import { PLANNED, QUICK } from "./workflows.ts";
@@ -143,6 +144,7 @@ export function policyRecord(brought, previous, { by = ["ada"], ...fields } = {}
     previous: ids,
     files: brought.files,
     ...fields,
+    manifest: [...differences(previous[0]?.files ?? {}, brought.files), ...(fields.manifest ?? [])],
   };
   const approvals = by.map((name) =>
     approval(brought.id, [grant], { by: name, policy: ids[0] ?? brought.id }),

@@ -107,3 +107,20 @@ test("an edit may discard a record that was never approved, and no other", () =>
   expect(resolve(policyRecord(one, [first], { by: ["eve"] }), discarding).latest).toEqual([two.id]);
   expect(resolve(policyRecord(one, [first]), discarding).latest).toEqual([one.id, two.id]);
 });
+
+test("an edit follows the content that its signers compared it with, and no other of that id", () => {
+  const withFile = (base, entry) => ({ ...base, files: { ...base.files, ".skill/keys": entry } });
+  const [landed, twin] = [withFile(one, "100644 without-bob"), withFile(one, "100644 with-bob")];
+  const harmless = policyRecord(withFile(two, "100644 with-bob"), [twin]);
+  expect(resolve(policyRecord(twin, [first]), harmless).current.id).toBe(two.id);
+  expect(resolve(policyRecord(landed, [first]), harmless).current.id).toBe(one.id);
+});
+
+test("format 1 ends at the tips that an upgrade names, and at those that a later edit adds", () => {
+  const records = [
+    withStatement(root, { schema_version: 1 }),
+    policyRecord(one, [first], { old_reading_until: ["a"] }),
+    policyRecord(two, [one], { old_reading_until: ["b"] }),
+  ];
+  expect(resolveTrust(records, ROOT).oldReading).toEqual({ until: ["a", "b"] });
+});

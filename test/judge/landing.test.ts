@@ -29,6 +29,8 @@ function findings({ coverage, ...facts } = {}) {
     trust: trust(),
     openStrangers: [],
     unkept: [],
+    signedElsewhere: [],
+    unreached: [],
     journals: [],
     coverage: {
       policy: policy(),
@@ -175,4 +177,24 @@ test("an archived folder may differ by the strikes of a vouch that counts", () =
     }).map(({ path }) => path);
   expect(edited(undefined)).toEqual(["other"]);
   expect(edited({ code: "awaits-signers" })).toEqual([done.folder, "other"]);
+});
+
+test("a journal that voids a result is neither removed, nor swapped for a copy that forgets it", () => {
+  const reopened = (change, reason) =>
+    withEntry(change, "reopen", "write", { reason, voids: ["result"] });
+  const rules = (before, after) => rulesOf(findings({ journals: [{ before: [before], after }] }));
+  const start = changeAt("review");
+  const [once, otherwise] = ["first", "first."].map((why) => reopened(start, why));
+  const twice = reopened(withEntry(once, "advance", "review"), "withdrawn");
+  expect(rules(once, undefined)).toEqual(["journal-grows"]);
+  expect(rules(once, otherwise)).toEqual([]);
+  expect(rules(twice, otherwise)).toEqual(["journal-grows"]);
+  expect(rules(twice, withEntry(otherwise, "abandon", "write"))).toEqual([]);
+});
+
+test("a policy edit that the audit would read otherwise is refused, for a person to sign again", () => {
+  expect(judged({ signedElsewhere: ["policy-00000001"], unreached: ["a"] })).toEqual([
+    "policy-approved .skill/archive/policy/policy-00000001 > human git-skill policy approve",
+    "policy-approved > human git-skill policy approve",
+  ]);
 });

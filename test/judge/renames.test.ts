@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { editsIn, groupsOf, renamesIn } from "../../lib/judge/coverage/edits.ts";
-import { edit, lines, policy, trust } from "../core/facts.ts";
+import { edit, executable, lines, policy, trust } from "../core/facts.ts";
 import {
   audit,
   commit,
@@ -211,4 +211,24 @@ test("two renames of one file to different names conflict", async () => {
   expect(await refused(land(target, { b: null, c: OLD }, [vouch(rename("b", "c", OLD))]))).toEqual(
     [],
   );
+});
+
+test("an edit does not follow a rename to or from a name that another file has taken", async () => {
+  const retaken = (onto, path) =>
+    commit(onto, { [path]: "new\n" }, vouch(edit(path, null, "new\n")));
+  const oldNameInUse = retaken(moved(base, "a", "b"), "a");
+  expect(await refused(land(oldNameInUse, { b: NEW }, [edited()]))).toContain("b");
+
+  const gone = moved(moved(base, "a", "b"), "b", "c");
+  const twin = commit(gone, { b: OLD }, vouch(edit("b", null, OLD)));
+  expect(await refused(land(twin, { b: NEW }, [edited()]))).toContain("b");
+});
+
+test("an edit that the screen folded keeps to its name and its mode", async () => {
+  const folding = { policy: policy({ generated: ["a"] }) };
+  const folded = vouch(edit("a", OLD, NEW), { base, folded: ["a"] });
+  expect(await refused(land(base, { a: NEW }, [folded], folding))).toEqual([]);
+  expect(await refused(land(moved(base, "a", "b"), { b: NEW }, [folded], folding))).toContain("b");
+  const script = firstCommit({ a: executable(OLD) });
+  expect(await refused(land(script, { a: executable(NEW) }, [folded], folding))).toEqual(["a"]);
 });

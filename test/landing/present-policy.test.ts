@@ -210,3 +210,52 @@ test("a squash keeps the workflow that a change started with, though the branch 
   repo.signPolicy({ [quick]: `${repo.read(quick)}# Two\n` });
   expectOneVerdict(repo, "pr");
 });
+
+test("a path starts to be guarded as the target has it, whatever the clone takes for the target", () => {
+  const { repo } = withServer();
+  const guarding = (patterns) => edited(repo, /^guarded:.*(\n +- .*)*/m, `guarded: ${patterns}`);
+  landPolicy(repo, guarding('["src/**"]'));
+  repo.commit({ "NOTES.md": "free\n" });
+  succeeded(push(repo, "main"));
+
+  repo.git("switch", "-qc", "misled");
+  repo.git("commit", "-q", "--allow-empty", "-m", "Not on the target");
+  repo.git("update-ref", "refs/remotes/origin/main", "HEAD");
+  repo.signPolicy(guarding('["**"]'));
+  repo.git("fetch", "-q");
+  expectRefused(squash(repo, "misled"), "a commit that the target does not have");
+
+  repo.git("switch", "-qc", "again", "--no-track", "origin/main");
+  repo.git("commit", "-q", "--allow-empty", "-m", "Only in a fork");
+  repo.git("update-ref", "refs/remotes/upstream/main", "HEAD");
+  repo.signPolicy(guarding('["**"]'));
+  expectOneVerdict(repo, "again");
+});
+
+test("reject says when it withdraws a signed result, and the landed withdrawal cannot be removed", () => {
+  const { repo } = withServer();
+  branchWith(repo, "fix", { [ORDERS]: numbered({ 5: "withdrawn" }) });
+  const { stdout } = repo.human.must("reject", "result", "--change", "fix", "-m", "No");
+  expect(stdout).toContain("It binds once it has landed");
+  repo.git("restore", "--source", "origin/main", ORDERS);
+  repo.commit({});
+  succeeded(push(repo, "HEAD:main"));
+
+  repo.git("rm", "-rq", ".skill/changes/fix");
+  repo.git(...NO_HOOKS, "commit", "-qm", "Forget it");
+  expectRefused(push(repo, "HEAD:main"), "[journal-grows]");
+});
+
+test("trees that name each other twice are judged at once if empty, and refused if not", () => {
+  const { repo } = withServer();
+  const withCopies = (innermost) => {
+    const script = `t=$(printf '${innermost}' | git mktree)
+      for level in $(seq 17); do t=$(printf '040000 tree %s\\t%s\\n' $t a $t b | git mktree); done
+      (git ls-tree HEAD; printf '040000 tree %s\\tzz\\n' $t) | git mktree`;
+    const tree = succeeded(repo.agent.sh(script)).stdout.trim();
+    return repo.git("commit-tree", "-p", "HEAD", "-m", "Copies", tree);
+  };
+  expect(repo.agent.json("verify", `HEAD..${withCopies("")}`).findings).toEqual([]);
+  const file = `100644 blob ${repo.git("rev-parse", `HEAD:${ORDERS}`)}\\tf\\n`;
+  expect(repo.agent.run("verify", `HEAD..${withCopies(file)}`).stderr).toContain("copies of each");
+});

@@ -3,6 +3,10 @@ import { reject } from "../../ops/change/go-back.ts";
 import { formatNext } from "../../report/text/next.ts";
 import { type Command, outcome } from "../command.ts";
 
+const NOT_YET_BINDING =
+  "This withdraws a signed result. It binds once it has landed on the target:\n" +
+  "until then, the earlier commit can still be pushed.";
+
 export const command: Command = {
   summary: "Turn a gate down, and tell the agent why",
   args: [{ name: "gate", optional: true, offers: "gates" }],
@@ -28,8 +32,8 @@ export const command: Command = {
       .map((text) => text.trim())
       .filter(Boolean);
     if (comments.length === 0) throw new UsageError('Say why, with -m "<why>".');
-    return outcome(await reject(cwd, { change, gate: args[0], comments }), ({ next }) =>
-      formatNext(next),
+    return outcome(await reject(cwd, { change, gate: args[0], comments }), ({ next, withdrawn }) =>
+      withdrawn ? `${NOT_YET_BINDING}\n\n${formatNext(next)}` : formatNext(next),
     );
   },
 };

@@ -46,7 +46,7 @@ export async function isSame(content: Content, entry: Entry, lookups: Lookups): 
   );
 }
 
-/** Tries the path that the edit names, then each that it was renamed to. */
+/** Tries the path that the edit names, then where that file has gone. */
 export async function applyEdit(
   files: Files,
   edit: SignedEdit,
@@ -54,8 +54,7 @@ export async function applyEdit(
   applying: Applying,
 ): Promise<Files | undefined> {
   const isRename = edit.source !== edit.delta.path;
-  const isNewFile = edit.olds.includes(null);
-  for (const source of isNewFile ? [edit.source] : laterNames(edit.source, files.renames)) {
+  for (const source of [edit.source, ...laterNames(edit, files)]) {
     // Two renames of one file conflict, unless they are the same.
     const mayFollow = () =>
       (!isRename || source === edit.delta.path) && applying.mayFollow(edit, source);
@@ -72,11 +71,21 @@ export async function applyEdit(
   return undefined;
 }
 
-function laterNames(path: string, renames: readonly Rename[]): Set<string> {
-  const names = new Set([path]);
+/** Where a name on the way is in use again, two files have had it, and nothing says which one the signer meant. */
+function laterNames(edit: SignedEdit, { contents, renames }: Files): string[] {
+  const isNewFile = edit.olds.includes(null);
+  if (isNewFile || wasFolded(edit)) return [];
+  const names = new Set([edit.source]);
   for (const name of names) for (const [from, to] of renames) if (from === name) names.add(to);
-  return names;
+
+  const wasLeft = (name: string) => renames.some(([from]) => from === name);
+  const isInUseAgain = (name: string) => wasLeft(name) && contents.get(name)?.entry !== null;
+  if ([...names].some(isInUseAgain)) return [];
+  return [...names].filter((name) => name !== edit.source);
 }
+
+/** The screen showed no line of it, because of its name and mode. So it holds for no other. */
+const wasFolded = ({ signed, delta }: SignedEdit) => signed.grant.folded?.includes(delta.path);
 
 type Apply = (
   content: Content,
@@ -138,6 +147,8 @@ async function byHunks(
     !signed.hunks
   )
     return undefined;
+
+  if (wasFolded(edit) && content.mode !== modeOf(old)) return undefined;
 
   const mode = modeOf(old) === modeOf(delta.new) ? content.mode : modeOf(delta.new);
   if (keepsBytes(old, delta.new))

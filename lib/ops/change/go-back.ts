@@ -10,6 +10,7 @@ import {
   type Workflow,
 } from "../../workflow/definition.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { liveApprovals } from "../../workflow/gates.ts";
 import { baselineOf, type JournalEntry } from "../../workflow/journal.ts";
 import { writing } from "../transaction/session.ts";
 import { moveForward } from "../work/move-forward.ts";
@@ -23,10 +24,15 @@ import { tieComment } from "./tie-comment.ts";
 /** Every command reads the journal, so it must stay small. */
 const MOST_FILES_NOTED = 1000;
 
+export interface Rejected extends Moved {
+  /** A result had been signed, and no longer counts. */
+  withdrawn?: true;
+}
+
 export function reject(
   cwd: string,
   request: { change?: string; gate?: string; comments: string[] },
-): Promise<Moved | Refusal> {
+): Promise<Rejected | Refusal> {
   const refused = "cannot reject";
   return writing(cwd, async (session) => {
     const work = await Work.choose(session, {
@@ -68,7 +74,10 @@ export function reject(
       comments: await Promise.all(request.comments.map((text) => tieComment(work, text))),
       seen: await seenAt(work, gate),
     } as const;
-    return goBack(work, refused, entry, `reject ${gate}`);
+    const signed = liveApprovals(work.committed, RESULT, session.trust.root);
+    const withdraws = voids.includes(RESULT) && signed.length > 0;
+    const moved = await goBack(work, refused, entry, `reject ${gate}`);
+    return withdraws && !isRefusal(moved) ? { ...moved, withdrawn: true as const } : moved;
   });
 }
 

@@ -11,11 +11,11 @@ import { canonical, digestOf } from "../../workflow/digest.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import { unprovenDemands } from "../../workflow/lock-out.ts";
 import type { Delta } from "../../workflow/manifest.ts";
-import { byPath, pathsOf } from "../../workflow/manifest.ts";
+import { byPath, differences, pathsOf } from "../../workflow/manifest.ts";
 import { archiveFolder, POLICY_RECORDS } from "../../workflow/paths.ts";
 import { tally } from "../../workflow/people.ts";
 import { gateRule, isRetired, type Policy } from "../../workflow/policy.ts";
-import { followPolicy, ownApprovals, type PolicyRecord } from "../../workflow/policy-chain.ts";
+import { approvalsAgainst, followPolicy, type PolicyRecord } from "../../workflow/policy-chain.ts";
 import { newId } from "../change/start.ts";
 import { describeManifest } from "../sign/describe-code.ts";
 import type { Person, Section } from "../sign/person.ts";
@@ -32,7 +32,7 @@ import {
   removedByFork,
   takenOver,
 } from "./handover.ts";
-import { differences, draftPolicy, type PolicyEdits } from "./policy-draft.ts";
+import { draftPolicy, type PolicyEdits } from "./policy-draft.ts";
 
 export interface PolicyRequest {
   /** What the edit is for, such as "add ada@example.com". */
@@ -154,7 +154,9 @@ export function signersOf(
   policy: Policy,
   root: string,
 ): string[] {
-  const tallies = record ? tally(ownApprovals(record, root), "policy", () => policy) : [];
+  const tallies = record
+    ? tally(approvalsAgainst(record, policy, root), "policy", () => policy)
+    : [];
   return tallies.find(({ grant }) => sameGrant(grant, record?.grant))?.people ?? [];
 }
 
@@ -171,8 +173,12 @@ export async function standingPolicy({ reader, head, trust, view }: Session) {
     followPolicy(span.policy, records, trust.root, span.past ? undefined : Date.now() / 1000).at(
       -1,
     ) ?? trust.current;
+  // The next signer takes over a waiting edit's id and words, so they must come from someone with authority.
   const pending = records.filter(
-    ({ id, grant }) => trust.latest.includes(id) && grant?.previous?.includes(current.id),
+    (record) =>
+      trust.latest.includes(record.id) &&
+      record.grant?.previous?.includes(current.id) &&
+      signersOf(record, current, trust.root).length > 0,
   );
   return { current, pending };
 }
@@ -216,15 +222,17 @@ async function prepare(
   if (edited.problems.length > 0) return { refused, findings: edited.problems };
   const { files } = edited.policy;
 
-  const waiting = pending.find(({ grant }) => canonical(grant?.files) === canonical(files));
+  const { keeps, records: kept } = await approvalsToKeep(session, current, edited.policy);
+  const waiting = pending.find(
+    ({ grant }) => canonical(grant?.files) === canonical(files) && (!keeps || grant?.keeps),
+  );
   if (waiting) edited = await draftPolicy(reader, head, waiting.id, edits, current);
   const base = await baseOfEdit(session, current);
   const manifest = [
     ...differences(current.files, files),
     ...(await takenOver(session, current, edited.policy, base)),
   ].sort(byPath);
-  const { keeps, records: kept } = await approvalsToKeep(session, current, edited.policy);
-  const until = request.upgrades ? await endOfOldReading(session) : undefined;
+  const until = await endOfOldReading(session, request.upgrades ?? false);
   const drifted =
     differences(await readPolicyFiles(reader, head, current.settings.protected), current.files)
       .length > 0;

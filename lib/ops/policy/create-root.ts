@@ -19,6 +19,7 @@ import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { digestOf, digestOfBytes } from "../../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { differences } from "../../workflow/manifest.ts";
 import {
   archiveFolder,
   isUnder,
@@ -39,7 +40,7 @@ import type { Signable } from "../sign/sign-statement.ts";
 import { unreachable } from "../sign/signer.ts";
 import { Draft } from "../transaction/draft.ts";
 import { identityOf } from "../transaction/session.ts";
-import { differences, draftPolicy, type PolicyEdits } from "./policy-draft.ts";
+import { draftPolicy, type PolicyEdits } from "./policy-draft.ts";
 import { proposeLayers } from "./propose-layers.ts";
 
 export interface InitRequest {

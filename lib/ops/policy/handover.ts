@@ -20,10 +20,12 @@ import { isGuarded, isPolicyPath, isRetired } from "../../workflow/policy.ts";
 import type { PolicyRecord } from "../../workflow/policy-chain.ts";
 import type { Session } from "../transaction/session.ts";
 
-/** The target's commit as this clone knows it; with none, the branch at hand. */
+/** The last commit that every known copy of the target has, since any may be the one that counts. With none, the branch at hand. */
 export async function baseOfEdit({ repo, head }: Session, { settings }: Policy): Promise<string> {
-  const tips = leadingTips(await readTargetTips(repo, settings.target));
-  return (tips.length > 0 && (await repo.mergeBase(head, ...tips))) || head;
+  let base = head;
+  for (const tip of leadingTips(await readTargetTips(repo, settings.target)))
+    base = (await repo.mergeBase(base, tip)) ?? base;
+  return base;
 }
 
 /**
@@ -92,18 +94,25 @@ export async function approvalsToKeep(
   return { keeps: narrows || keeps.length > 0 ? keeps : undefined, records };
 }
 
-/** The target's tips, in a repository from format 1 whose old reading has no end yet. */
-export async function endOfOldReading({
-  repo,
-  head,
-  trust,
-}: Session): Promise<string[] | undefined> {
-  if (!trust.oldReading || trust.oldReading.until) return undefined;
+/** The target's tips, in a repository from format 1. Until the upgrade has landed, a later edit adds those that it missed. */
+export async function endOfOldReading(
+  { repo, reader, head, trust }: Session,
+  isUpgrade: boolean,
+): Promise<string[] | undefined> {
+  if (!trust.oldReading) return undefined;
+  const { until } = trust.oldReading;
   const { target } = trust.current.settings;
   const tips = await targetTips(repo, target);
-  return [
-    ...new Set(tips.length === 0 || (await repo.branch()) === target ? [...tips, head] : tips),
-  ];
+  if (!until) {
+    const standsForTarget = tips.length === 0 || (await repo.branch()) === target;
+    return isUpgrade ? [...new Set(standsForTarget ? [...tips, head] : tips)] : undefined;
+  }
+
+  const span = await unlandedSpan(reader, head, trust);
+  const { chain } = await readCoverage(reader, span);
+  const isOnItsWay = !span.past && chain.some(({ grant }) => grant?.old_reading_until);
+  const missed = tips.filter((tip) => !until.includes(tip));
+  return isOnItsWay && missed.length > 0 ? missed : undefined;
 }
 
 /** An edit that joins two forks counts only if neither fork has removed its signer. */

@@ -17,7 +17,7 @@ import { readWorkflow } from "../../store/read/workflow.ts";
 import { artifactsOf, RESULT } from "../../workflow/definition.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { lockOuts } from "../../workflow/lock-out.ts";
-import { type Delta, type Entry, plainFile } from "../../workflow/manifest.ts";
+import { type Delta, differences, type Entry, plainFile } from "../../workflow/manifest.ts";
 import {
   ARCHIVE,
   archiveFolder,
@@ -115,16 +115,6 @@ export async function draftPolicy(
       );
     },
   };
-}
-
-export function differences(
-  before: Record<string, string>,
-  after: Record<string, string>,
-): Delta[] {
-  return Object.keys({ ...before, ...after })
-    .sort()
-    .map((path) => ({ path, old: before[path] ?? null, new: after[path] ?? null }))
-    .filter((delta) => delta.old !== delta.new);
 }
 
 async function workflowProblems(reader: Reader, { files }: Policy): Promise<Finding[]> {

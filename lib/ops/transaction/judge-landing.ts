@@ -76,6 +76,8 @@ export async function judgeMove(unpinned: Reader, move: Move): Promise<MoveJudge
   const facts = await readLandingFacts(reader, {
     from,
     to,
+    head,
+    parents: merge?.parents,
     trust,
     deltas,
     coverage,

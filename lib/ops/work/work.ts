@@ -41,7 +41,8 @@ export class Work {
   /** The stage that it fell back from, if it did. */
   fellFrom: string | undefined;
 
-  private readonly committed: Change;
+  /** As the last commit has it. */
+  readonly committed: Change;
 
   private constructor(
     readonly session: Session,

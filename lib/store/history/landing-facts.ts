@@ -8,19 +8,24 @@ import type { LandingFacts } from "../../judge/landing.ts";
 import { strikesIn } from "../../judge/rules/strikes.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
+import { canonical } from "../../workflow/digest.ts";
 import type { Delta } from "../../workflow/manifest.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
 import { archiveFolder } from "../../workflow/paths.ts";
+import { isRetired } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { readPolicyFiles } from "../read/policy.ts";
 import type { Reader, View } from "../read/reader.ts";
 import { archivedBetween, archiveFoldersIn, readStrangers } from "./archive.ts";
-import type { SpanCoverage } from "./span.ts";
+import { type Known, readCoverage, type SpanCoverage, spanFromRoot } from "./span.ts";
 
 interface Trees {
   /** The target's old commit, and its new commit or tree. */
   from: string | undefined;
   to: string;
+  /** The last commit of the new tree's history, and the parents of that tree if it is a trial merge. */
+  head: string;
+  parents: string[] | undefined;
   trust: Trust;
   deltas: Delta[];
   coverage: SpanCoverage;
@@ -45,6 +50,8 @@ export async function readLandingFacts(
     struck: await readStruck(reader, before, after, trees),
     rivalRoot: await rivalRoot(reader, from, to),
     unkept: await unkeptOnTarget(reader, trees),
+    signedElsewhere: await signedElsewhere(reader, trees),
+    unreached: await unreachedByUpgrade(reader, trees),
     policyFiles: await readPolicyFiles(reader, to, coverage.policy.settings.protected),
   };
 }
@@ -117,6 +124,36 @@ async function unkeptOnTarget(
   if (past || !from || !coverage.chain.some(({ grant }) => grant?.keeps)) return [];
   const landed = await archivedBetween(reader, undefined, from);
   return unkeptApprovals(landed, trust.root, coverage.chain).map(({ record }) => record.id);
+}
+
+/** A squash would lose that commit, and with it what the audit starts those files from. */
+async function signedElsewhere(
+  { repo }: Reader,
+  { from, coverage, past }: Trees,
+): Promise<string[]> {
+  if (past || !from) return [];
+  const { chain } = coverage;
+  const guardedAt = (at: number) => canonical(chain[at]?.policy.settings.guarded);
+  const ids: string[] = [];
+  for (const [at, { policy, grant }] of chain.entries()) {
+    if (!grant?.base || isRetired(policy) || guardedAt(at) === guardedAt(at - 1)) continue;
+    if (!(await repo.isAncestor(grant.base, from))) ids.push(policy.id);
+  }
+  return ids;
+}
+
+/** Two audits, once in a repository's life. */
+async function unreachedByUpgrade(reader: Reader, trees: Trees): Promise<string[]> {
+  const { from, to, head, parents, trust, coverage, past } = trees;
+  if (past || !from || !coverage.chain.some(({ grant }) => grant?.old_reading_until)) return [];
+  const audit = async (commit: string, known?: Known) =>
+    (await readCoverage(reader, await spanFromRoot(reader, trust, commit), known)).uncovered;
+  const [before, after] = await Promise.all([
+    audit(from),
+    audit(head, parents && { tree: to, parents }),
+  ]);
+  const knownGaps = new Set(pathsOf([...before, ...coverage.uncovered]));
+  return pathsOf(after).filter((path) => !knownGaps.has(path));
 }
 
 /** Each change that is open on the target, with what the new tree has under its id. */
