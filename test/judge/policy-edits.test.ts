@@ -153,7 +153,7 @@ test("a record that the last edit neither follows nor discards is a stray", () =
 
 test("the chain runs through the policy that a join's signers compared it with", () => {
   const forks = [policyRecord(one, [start]), policyRecord(two, [start])];
-  const { grant, ...join } = policyRecord(three, [one, two]);
+  const { grant, ...join } = policyRecord(three, [two], { previous: [one.id, two.id] });
   const comparing = ({ id }) => approval(three.id, [grant], { policy: id });
   const approvals = [{ file: "junk" }, unsigned(comparing(one)), comparing(two)];
   expect(follow([...forks, { ...join, grant, approvals }]).chain).toEqual([0, 2, 3]);
