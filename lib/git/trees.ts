@@ -3,7 +3,7 @@ import { type Delta, type Entry, isFolder, oidOf } from "../workflow/manifest.ts
 import type { Objects } from "./objects.ts";
 import { formatTree } from "./tree-format.ts";
 
-// A "root" here is a tree's id or a commit's; `undefined` is the empty tree.
+// A treeish is a tree's id or a commit's; `undefined` is the empty tree.
 
 const MOST_REPEATED_FOLDERS = 50_000;
 
@@ -17,10 +17,10 @@ export function folderId(entry: Entry | undefined): string | undefined {
 
 export async function entryAt(
   objects: Objects,
-  root: string | undefined,
+  treeish: string | undefined,
   path: string,
 ): Promise<Entry> {
-  let entry: Entry = root ? `040000 ${root}` : null;
+  let entry: Entry = treeish ? `040000 ${treeish}` : null;
   for (const name of path.split("/"))
     entry = (await objects.tree(folderId(entry))).get(name) ?? null;
   return entry;
@@ -28,19 +28,19 @@ export async function entryAt(
 
 export async function fileAt(
   objects: Objects,
-  root: string | undefined,
+  treeish: string | undefined,
   path: string,
 ): Promise<Entry> {
-  const entry = await entryAt(objects, root, path);
+  const entry = await entryAt(objects, treeish, path);
   return folderId(entry) ? null : entry;
 }
 
 export async function folderAt(
   objects: Objects,
-  root: string | undefined,
+  treeish: string | undefined,
   path: string,
 ): Promise<string | undefined> {
-  return folderId(await entryAt(objects, root, path));
+  return folderId(await entryAt(objects, treeish, path));
 }
 
 /**
@@ -102,17 +102,20 @@ export async function diffTrees(
 /** Every file under a tree, by relative path. */
 export async function listFiles(
   objects: Objects,
-  root: string | undefined,
+  treeish: string | undefined,
 ): Promise<Record<string, string>> {
   return Object.fromEntries(
-    (await diffTrees(objects, undefined, root)).map(({ path, new: entry }) => [path, entry ?? ""]),
+    (await diffTrees(objects, undefined, treeish)).map(({ path, new: entry }) => [
+      path,
+      entry ?? "",
+    ]),
   );
 }
 
 /** A new tree, in memory, with these paths set or (for `null`) removed. */
 export async function editTree(
   objects: Objects,
-  root: string | undefined,
+  treeish: string | undefined,
   edits: [string, Entry][],
 ): Promise<string> {
   async function edit(oid: string | undefined, edits: [string, Entry][]): Promise<Entry> {
@@ -139,5 +142,5 @@ export async function editTree(
     for (const [name, entry] of all) if (entry) tree.set(name, entry);
     return tree.size > 0 ? `040000 ${objects.add("tree", formatTree(tree))}` : null;
   }
-  return folderId(await edit(root, edits)) ?? objects.add("tree", "");
+  return folderId(await edit(treeish, edits)) ?? objects.add("tree", "");
 }

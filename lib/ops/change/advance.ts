@@ -28,7 +28,7 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
     const moved = index > stageIndex(workflow, work.fellFrom ?? from);
     const fellBack = !moved && work.fellFrom !== undefined;
     const otherwise = fellBack ? `fall back to ${stage.id}` : "update artifacts";
-    const faults = await work.land(moved ? `enter ${stage.id}` : otherwise);
+    const faults = await work.publish(moved ? `enter ${stage.id}` : otherwise);
     if (faults.length > 0) {
       // A fault can hide others, or make a blocker appear, so the faults lead.
       const said = new Set(faults.map(({ message }) => message));

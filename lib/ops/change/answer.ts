@@ -85,7 +85,7 @@ export function answer(cwd: string, request: AnswerRequest): Promise<Answered | 
     await work.draft.write({ [path]: formatJson({ ...spec, questions: answered }) });
     await work.reload();
     await work.fallBack();
-    const findings = await work.land(`answer ${question.id}`);
+    const findings = await work.publish(`answer ${question.id}`);
     if (findings.length > 0) return { refused, findings };
     return { change: work.name, question: question.id, next: nextFor(work) };
   });

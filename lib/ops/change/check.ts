@@ -114,7 +114,7 @@ async function plan(session: Session, request: CheckRequest): Promise<Planned | 
   const work = await Work.choose(session, { name: request.change, refused, fits: hasWritten });
   if (isRefusal(work)) return work;
   const { change, code, situation, standing } = work;
-  const faults = await work.land(
+  const faults = await work.publish(
     work.fellFrom ? `fall back to ${standing.stage.id}` : "update artifacts",
   );
   if (faults.length > 0) return { refused, findings: faults };
@@ -218,7 +218,7 @@ async function record(
   await work.fallBack();
   // Parallel worktrees would tick neighbouring lines, which git cannot merge.
   if (evidence.complete || !isMultiAgent(work.change, session.trust)) await tickBoxes(work);
-  const faults = await work.land(`record ${passed(evidence) ? "passing" : "failing"} evidence`);
+  const faults = await work.publish(`record ${passed(evidence) ? "passing" : "failing"} evidence`);
   if (faults.length > 0) return { refused, findings: faults };
 
   const mend = { ...again, repair: "Fix the code and commit it, then run" };

@@ -154,7 +154,7 @@ async function goBack(
 ): Promise<Moved | Refusal> {
   const from = work.fellFrom ?? work.standing.stage.id;
   await work.record(entry);
-  const findings = await work.land(what);
+  const findings = await work.publish(what);
   return findings.length > 0
     ? { refused, findings }
     : { change: work.name, from, stage: entry.stage, next: nextFor(work) };

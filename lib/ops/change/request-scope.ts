@@ -59,7 +59,7 @@ export async function requestScope(
     const gate = `scope-${shortDigest(digestOf(file), 6)}`;
     await work.draft.write({ [`${work.change.folder}/requests/${gate}.json`]: formatJson(file) });
     await work.reload();
-    const findings = await work.land(`request ${gate}`);
+    const findings = await work.publish(`request ${gate}`);
     if (findings.length > 0) return { refused, findings };
     await notify(work, gate);
     return { change: work.name, gate, paths, next: nextFor(work) };

@@ -37,7 +37,7 @@ export function abandon(
     const { folder } = work.change;
     const restored = await restore(work, await baselineEntries(work), "baseline", [folder]);
     await work.record({ event: "abandon", stage: ABANDONED, reason: request.reason });
-    const findings = await work.land("abandon");
+    const findings = await work.publish("abandon");
     return findings.length > 0 ? { refused, findings } : restored;
   });
 }
@@ -72,7 +72,7 @@ export function rollback(
       );
     }
     const restored = await restore(work, entries, request.baseline ? "baseline" : "last_valid");
-    const findings = await work.land(
+    const findings = await work.publish(
       `roll back to the ${request.baseline ? "baseline" : "last valid version"}`,
     );
     return findings.length > 0 ? { refused, findings } : restored;

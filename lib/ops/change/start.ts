@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../errors.ts";
+import { leftOutAt } from "../../git/work-tree.ts";
 import { spelled } from "../../runnable.ts";
 import { noteSettled } from "../../store/clone/settled.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
@@ -23,7 +24,7 @@ import type { State } from "../../workflow/journal.ts";
 import { templateFor } from "../../workflow/kinds/registry.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { hasWritten } from "../../workflow/ownership.ts";
-import { isChangeName, openFolder, workflowFile } from "../../workflow/paths.ts";
+import { isChangeName, isUnder, openFolder, workflowFile } from "../../workflow/paths.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import { scopeSources } from "../../workflow/scope.ts";
 import { Draft, subject } from "../transaction/draft.ts";
@@ -98,16 +99,19 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
       ],
     };
     // A file that is there already is someone's draft, unless the replaced change left it.
-    const templates = templatesOf(workflow, name, request.message).filter(
-      ([path]) => request.replace || !existsSync(join(session.repo.top, path)),
-    );
+    const offered = templatesOf(workflow, name, request.message);
+    const external = offered.map(([path]) => path).filter((path) => !isUnder(path, folder));
+    const leftOut = await leftOutAt(session.repo, external);
+    const isThere = (path: string) =>
+      leftOut.includes(path) || existsSync(join(session.repo.top, path));
+    const templates = offered.filter(([path]) => request.replace || !isThere(path));
     await draft.write({
       [`${folder}/state.json`]: formatJson(state),
       ...Object.fromEntries(templates),
     });
     await draft.commit(subject(`${name}: start`));
     const [findings, settled] = await Promise.all([
-      draft.land(`${name}: start`),
+      draft.publish(`${name}: start`),
       isSettled(session),
     ]);
     if (findings.length > 0) return { refused, findings };

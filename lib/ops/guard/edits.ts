@@ -72,7 +72,7 @@ async function codeEdits(
     (path) => !permission.allows(path) && !isInConflict(join(repo.top, path)),
   );
   const committed = await Promise.all(
-    refused.map((path) => fileAt(reader.objects, view.root, path)),
+    refused.map((path) => fileAt(reader.objects, view.treeish, path)),
   );
   const ignored = await ignoredAmong(
     repo.top,

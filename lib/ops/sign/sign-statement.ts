@@ -123,7 +123,7 @@ export async function signAndRecord<T extends Signable>(
     if (draft.tip === parent) await draft.adopt(signed.commit);
     await draft.write({ [receiptFile(file)]: formatJson(sealed.receipt) });
     await draft.commit(subject(await present.finish(sealed.digest)));
-    const findings = await draft.land(accepted.title);
+    const findings = await draft.publish(accepted.title);
     return findings.length > 0
       ? { refused, findings }
       : { signed: present, commit: signed.commit, receipt: sealed.digest };

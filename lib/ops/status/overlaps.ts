@@ -15,8 +15,8 @@ export async function overlapNotices({
   head,
 }: Session): Promise<string[]> {
   if (view.changes.size === 0) return [];
-  const scoped = async (root: string) =>
-    (await reader.openRecords(await reader.view(root), trust))
+  const scoped = async (commit: string) =>
+    (await reader.openRecords(await reader.view(commit), trust))
       .filter(isChange)
       .filter((change) => statedScope(change).scope.length > 0);
   const ours = await scoped(head);

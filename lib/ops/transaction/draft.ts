@@ -102,7 +102,7 @@ export class Draft {
   }
 
   /** Returns the judge's findings or what is in the way, and changes nothing if there are any. Call it under the lock. */
-  async land(reason: string): Promise<Finding[]> {
+  async publish(reason: string): Promise<Finding[]> {
     const { reader, head, tip } = this;
     const findings = await this.judge();
     if (!tip || findings.length > 0) return findings;

@@ -194,9 +194,9 @@ export class Work {
   }
 
   /** Commits the draft and moves the branch. */
-  async land(what: string): Promise<Finding[]> {
+  async publish(what: string): Promise<Finding[]> {
     await this.draft.commit(subject(`${this.name}: ${what}`));
-    return this.draft.land(`${this.name}: ${what}`);
+    return this.draft.publish(`${this.name}: ${what}`);
   }
 }
 

@@ -22,7 +22,7 @@ interface External {
 /** A whole change, or only its approvals when it is a one-gate change or its state cannot be read. */
 export async function readChange(
   source: Source,
-  root: string,
+  treeish: string,
   folder: string,
   tree: string,
   policy: Policy,
@@ -35,19 +35,19 @@ export async function readChange(
   const change = await read();
   if (!isChange(change) || !change.workflow.folder) return change;
   return read(
-    await findExternal(source, root, externalFolders(change.workflow, change.state.name)),
+    await findExternal(source, treeish, externalFolders(change.workflow, change.state.name)),
   );
 }
 
 /** The first folder that exists. Where a pattern fits several, the last by name is the newest. */
 async function findExternal(
   { objects }: Source,
-  root: string,
+  treeish: string,
   patterns: string[],
 ): Promise<External> {
   for (const pattern of patterns) {
     const parent = pattern.slice(0, pattern.lastIndexOf("/"));
-    const siblings = [...(await objects.tree(await folderAt(objects, root, parent)))];
+    const siblings = [...(await objects.tree(await folderAt(objects, treeish, parent)))];
     const found = siblings.findLast(
       ([name, entry]) => folderId(entry) && matcher([pattern])(`${parent}/${name}`),
     );

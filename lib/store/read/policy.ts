@@ -151,15 +151,15 @@ export async function readPolicyRecord(
 /** The policy files in a tree: all of `.skill/` but the changes, and the protected paths. */
 export async function readPolicyFiles(
   { objects }: Source,
-  root: string | undefined,
+  treeish: string | undefined,
   protectedPaths: readonly string[],
 ): Promise<Record<string, string>> {
-  const kit = [...(await objects.tree(await folderAt(objects, root, KIT))).keys()].map(
+  const kit = [...(await objects.tree(await folderAt(objects, treeish, KIT))).keys()].map(
     (name) => `${KIT}/${name}`,
   );
   const listings = [...kit.filter((path) => !isRecordPath(path)), ...protectedPaths].map(
     async (path): Promise<[string, string][]> => {
-      const entry = await entryAt(objects, root, path);
+      const entry = await entryAt(objects, treeish, path);
       if (!folderId(entry)) return entry ? [[path, entry]] : [];
       return Object.entries(await listFiles(objects, folderId(entry))).map(([file, inner]) => [
         `${path}/${file}`,

@@ -13,7 +13,7 @@ import type { Source } from "./source.ts";
 
 /** What one commit or tree holds under `.skill/`. */
 export interface View {
-  root: string | undefined;
+  treeish: string | undefined;
   kit: string | undefined;
   /** Absent where the pinned root is not. */
   trust: Trust | undefined;
@@ -38,9 +38,9 @@ export class Reader implements Source {
   }
 
   /** `knownKit` saves a look-up when the id of the `.skill` tree is at hand. */
-  async view(root: string | undefined, knownKit?: string | null): Promise<View> {
+  async view(treeish: string | undefined, knownKit?: string | null): Promise<View> {
     const kit =
-      knownKit === undefined ? await folderAt(this.objects, root, KIT) : (knownKit ?? undefined);
+      knownKit === undefined ? await folderAt(this.objects, treeish, KIT) : (knownKit ?? undefined);
     const inside = await this.memo.inMemory(`kit-${kit}-${this.pin}`, async () => {
       const [changes, records] = await Promise.all([
         folderAt(this.objects, kit, "changes").then((oid) => this.objects.tree(oid)),
@@ -52,7 +52,7 @@ export class Reader implements Source {
         trust: records ? await this.memo.get(`trust-${records}-${this.pin}`, resolve) : undefined,
       };
     });
-    return { root, kit, ...inside };
+    return { treeish, kit, ...inside };
   }
 
   folderTree({ kit }: View, folder: string): Promise<string | undefined> {
@@ -62,7 +62,9 @@ export class Reader implements Source {
   /** The change in this folder, open or archived. */
   async record(view: View, folder: string, trust: Trust): Promise<Signed | Change | undefined> {
     const tree = await this.folderTree(view, folder);
-    return tree && view.root ? readChange(this, view.root, folder, tree, trust.current) : undefined;
+    return tree && view.treeish
+      ? readChange(this, view.treeish, folder, tree, trust.current)
+      : undefined;
   }
 
   /** The open changes that can be read. */
@@ -70,11 +72,13 @@ export class Reader implements Source {
     return (await this.openRecords(view, trust)).filter(isChange);
   }
 
-  openRecords({ root, changes }: View, trust: Trust): Promise<(Signed | Change)[]> {
+  openRecords({ treeish, changes }: View, trust: Trust): Promise<(Signed | Change)[]> {
     return Promise.all(
       [...changes].flatMap(([name, entry]) => {
         const tree = folderId(entry);
-        return tree && root ? [readChange(this, root, openFolder(name), tree, trust.current)] : [];
+        return tree && treeish
+          ? [readChange(this, treeish, openFolder(name), tree, trust.current)]
+          : [];
       }),
     );
   }
