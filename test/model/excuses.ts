@@ -85,7 +85,8 @@ function nameExcuse(screens, shown, present) {
     return "a name that never landed";
 
   // Version 1 signed a deletion and an addition, which are a rename only if their content is the same.
-  const withEdits = new RegExp(`similarity index \\d\\d%\n.*\n.*rename to ${present}\n`);
+  const eitherEnd = `(.*rename from ${shown}|.*\n.*rename to ${present})\n`;
+  const withEdits = new RegExp(`similarity index \\d\\d%\n${eitherEnd}`);
   const isUnsigned = screens.some(({ version, text }) => version === 1 && withEdits.test(text));
   return isUnsigned ? "a version-1 rename with edits" : undefined;
 }
