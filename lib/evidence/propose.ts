@@ -31,6 +31,9 @@ const MODERN_YARN = {
   all: "yarn workspaces foreach -A run test",
 };
 
+/** What these install is found only by a check that they run. Any program finds node_modules. */
+const OWN_ENVIRONMENT = /\b(uv|poetry|cargo|go|mvnw?) /;
+
 const javascript: Detector = ({ has, read }) => {
   if (!has("package.json")) return undefined;
   const { packageManager, workspaces } = readPackage(read("package.json"));
@@ -118,7 +121,8 @@ const jvm: Detector = ({ has }) => {
   };
 };
 
-export function proposeFor(top: string): Proposed {
+/** `chosen` are checks that the person has named already. They stay, and get only a setup that they would use. */
+export function proposeFor(top: string, chosen: readonly string[] = []): Proposed {
   const has = (file: string) => existsSync(join(top, file));
   const read = (file: string) => (has(file) ? readFileSync(join(top, file), "utf8") : "");
   const found = [javascript, rust, python, go, jvm].flatMap(
@@ -128,5 +132,10 @@ export function proposeFor(top: string): Proposed {
   // A Makefile usually wraps one of those.
   const target = /^(test|check)\s*:(?!=)/m.exec(read("Makefile"))?.[1];
   const checks = all("checks").length === 0 && target ? [`make ${target}`] : all("checks");
-  return { setup: all("setup"), checks, tests: all("tests") };
+  if (chosen.length === 0) return { setup: all("setup"), checks, tests: all("tests") };
+  const setup = all("setup").filter((command) => {
+    const tool = OWN_ENVIRONMENT.exec(command)?.[0];
+    return !tool || chosen.some((check) => check.includes(tool));
+  });
+  return { setup, checks: [...chosen], tests: all("tests") };
 }

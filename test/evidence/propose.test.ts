@@ -95,6 +95,16 @@ test.each([
   );
 });
 
+test("a check that the person names gets only the setup that it would use", () => {
+  const project = new Repo(scratchFolder());
+  project.write({ ...tested, "package-lock.json": "", "pyproject.toml": "", "uv.lock": "" });
+  expect(proposeFor(project.top, ["pytest"])).toMatchObject({
+    setup: ["npm ci"],
+    checks: ["pytest"],
+  });
+  expect(proposeFor(project.top, ["uv run pytest"]).setup).toEqual(["npm ci", "uv sync --locked"]);
+});
+
 test("upgrade proposes what the policy has not settled, unless it is to be kept", () => {
   const repo = repoUnder({ checks: ["true"] }, { ...tested, "package-lock.json": "" });
   repo.signPolicy({ ".skill/kit.json": { version: "0.0.1", files: {} }, ".skill/SKILL.md": null });

@@ -86,8 +86,7 @@ export async function createRoot(
   if (Array.isArray(own)) return { refused, findings: own };
 
   const target = await defaultBranch(repo);
-  const proposed = proposeFor(repo.top);
-  const checks = request.checks.length > 0 ? request.checks : proposed.checks;
+  const proposed = proposeFor(repo.top, request.checks);
   const signer = signerEntry(email, own.publicKey);
   const oldKeys = Object.keys(
     await readPolicyFiles(reader, await reader.objects.commitId("HEAD"), []),
@@ -97,7 +96,7 @@ export async function createRoot(
     ...Object.fromEntries(oldKeys.map((path) => [path, null])),
     [POLICY_FILE]: keepsPolicy
       ? await keptPolicy(repo, request)
-      : initialPolicy(target, { ...proposed, checks }, request.allowUnattendedKey ?? false) +
+      : initialPolicy(target, proposed, request.allowUnattendedKey ?? false) +
         proposeLayers(repo.top),
     [SIGNERS_FILE]: "",
     [signer.path]: signer.text,

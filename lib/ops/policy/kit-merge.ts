@@ -89,7 +89,10 @@ export async function planKitMerge(
       if (action) edits[originalOf(path)] = theirs;
     } else if (originalOf(path) in session.trust.current.files) edits[originalOf(path)] = null;
   }
-  const proposed = steps.length > 0 && !keep.includes(POLICY_FILE) && withProposals(repo.top);
+  const proposed =
+    steps.length > 0 &&
+    !keep.includes(POLICY_FILE) &&
+    withProposals(repo.top, session.trust.current.settings);
   if (proposed) {
     steps.push({ path: POLICY_FILE, action: "updated" });
     edits[POLICY_FILE] = proposed;
