@@ -68,7 +68,15 @@ function casesFor(shell: Shell, top: string) {
       tool_input: { file_path: join(top, "src/edited.js") },
     }),
     "stop hook, off": hook("stop", {}),
-    "`check`": { run: skill("check") },
+    "`check`": {
+      // On code that has passed, it would run nothing.
+      before() {
+        change.goTo("implementation");
+        change.stageEdit();
+        shell.git(top, "commit", "-qm", "Work");
+      },
+      run: skill("check"),
+    },
     "`advance`, with a new TODO": {
       before() {
         change.goTo("todo");

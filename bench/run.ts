@@ -1,10 +1,11 @@
-// npm run bench -- [--seed N] [--small] [--no-peers] [--keep FOLDER] [everyday|verifying|ranges|extremes|watching|reading]...
+// npm run bench -- [--seed N] [--small] [--no-peers] [--keep FOLDER] [everyday|proving|checkout|verifying|ranges|extremes|watching|reading]...
 
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { benchCheckout, benchInbox, benchRuns } from "./checking.ts";
 import { benchEveryday } from "./everyday.ts";
 import { benchExtremes } from "./extremes.ts";
 import { generate } from "./generate.ts";
@@ -45,6 +46,17 @@ const parts: Record<string, () => Promise<void>> = {
       await large(),
       values["no-peers"] ? [] : installPeers(shell),
     ),
+  async proving() {
+    benchRuns(shell);
+    await benchInbox(shell);
+  },
+  async checkout() {
+    const [thousand, big] = [
+      await generate(shell, { files: 1000, changes: 5 }, seed),
+      await large(),
+    ];
+    benchCheckout(shell, { "1,000": thousand, ...(big && { "100,000": big }) });
+  },
   verifying: async () => benchVerifying(shell, await medium(), await large()),
   async ranges() {
     const big = await large();
