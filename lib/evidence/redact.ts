@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|PRIVATE|COOKIE|PIN$|_PWD?$/i;
 /** Variables that describe the shell. Their values fill ordinary output, such as paths in a stack trace. */
 const HARMLESS_NAME =
-  /^(PATH|HOME|PWD|OLDPWD|INIT_CWD|SHELL|USER|LOGNAME|TMPDIR|TERM|COLORTERM|LANG|LANGUAGE|LC_(ALL|CTYPE|MESSAGES)|TZ|_|EDITOR|GIT_EDITOR|NODE|NODE_ENV|npm_(package_(name|version|json)|lifecycle_event|command|(node_)?execpath))$/;
+  /^(PATH|HOME|PWD|OLDPWD|INIT_CWD|SHELL|USER|LOGNAME|TMPDIR|TERM|COLORTERM|LANG|LANGUAGE|LC_(ALL|CTYPE|MESSAGES)|TZ|_|EDITOR|GIT_EDITOR|NODE|NODE_ENV|(NODE_|PYTHON)PATH|VIRTUAL_ENV|CONDA_PREFIX|XDG_[A-Z]+_HOME|npm_(package_(name|version|json)|lifecycle_event|command|(node_)?execpath))$/;
 
 /** A secret's name proves nothing, so every value long enough to be one is hidden, in its common encodings too. */
 export function redact(output: string, env: NodeJS.ProcessEnv): string {

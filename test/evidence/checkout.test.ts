@@ -2,17 +2,9 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { plainRepo, succeeded } from "../support/repo.ts";
+import { plainRepo, repoAt, succeeded, TASK } from "../support/repo.ts";
 import { scratchFolder, writeFile } from "../support/world.ts";
-import {
-  breakSandbox,
-  changeIn,
-  changeUnder,
-  noted,
-  repoUnder,
-  signedProof,
-  vouchForAll,
-} from "./support.ts";
+import { changeIn, changeUnder, noted, repoUnder, signedProof, vouchForAll } from "./support.ts";
 
 const tails = (checked) => checked.runs.map(({ output_tail }) => output_tail.trim());
 
@@ -168,20 +160,57 @@ test("two worktrees check at once, for an agent that has no home to write in", a
   repo.agent.must("verify", "--draft", "--rerun");
 });
 
-test("a command runs once for a tree, and a later one still finds what it built", () => {
-  const [build, suite] = [
-    'echo build >>"$HOME/runs"; touch built',
-    'echo suite >>"$HOME/runs"; test -f built',
-  ];
-  const repo = changeUnder({ checks: [build] });
-  repo.agent.must("check");
-  expect(repo.agent.must("check").stderr).toContain("passed on this code already");
-  expect(noted(repo)).toEqual(["build"]);
+test("tasks share a run, and one sees another's output only when both are asked for", () => {
+  const repo = repoAt("implementation_plan_generating");
+  const counted = (name, then) => `echo ${name} >>"$HOME/runs"; ${then}`;
+  const commands = {
+    lint: counted("lint", "true"),
+    alike: counted("lint", "true"),
+    build: counted("build", "touch built"),
+    suite: counted("suite", "test -f built"),
+  };
+  const tasks = Object.entries(commands).map(([id, run]) => ({ ...TASK, id, verification: [run] }));
+  repo.artifact("plan.json", { schema_version: 1, tasks });
+  repo.agent.must("advance");
+  repo.commit({ "src/export.js": "1\n" });
+  const ran = (...task) => {
+    repo.agent.sh('rm -f "$HOME/runs"');
+    return [repo.agent.json("check", ...task).passed, ...noted(repo)];
+  };
+  expect([ran("lint"), ran("alike"), ran("build")]).toEqual([
+    [true, "lint"],
+    [true],
+    [true, "build"],
+  ]);
+  expect(ran("suite")).toEqual([false, "suite"]);
+  expect(ran()).toEqual([true, "build", "suite"]);
+  expect(ran()).toEqual([true]);
 
-  repo.signPolicy({ ".skill/policy.yaml": { schema_version: 1, checks: [build, suite] } });
-  repo.agent.must("check");
-  repo.agent.must("check");
-  breakSandbox(repo);
-  repo.human.must("approve", "--yes");
-  expect(noted(repo)).toEqual(["build", "build", "suite", "build", "suite"]);
+  repo.commit({ "src/export.js": "2\n" });
+  expect([ran("lint"), ran("build"), ran()]).toEqual([
+    [true, "lint"],
+    [true, "build"],
+    [true, "suite"],
+  ]);
+});
+
+test("a link among the dependencies brings nothing private into a checkout", () => {
+  const repo = changeUnder(
+    { checks: ["find . -name private"] },
+    { ".gitignore": "node_modules\nlink\n", "go.mod": "", "vendor/kept": "" },
+  );
+  writeFile(join(repo.home, "keys/private"), "");
+  for (const link of ["node_modules", "vendor/link"])
+    symlinkSync(join(repo.home, "keys"), join(repo.top, link));
+  expect(tails(repo.agent.json("check"))).toEqual([""]);
+});
+
+test("a deleted clone's checkout is removed when another is made", () => {
+  const cache = { XDG_CACHE_HOME: scratchFolder() };
+  const [gone, kept] = [changeUnder({ checks: ["pwd"] }), repoAt("initialised")];
+  const [place] = tails(gone.agent.with(cache).json("verify", "--draft", "--rerun"));
+  expect(existsSync(place)).toBe(true);
+  gone.write({ ".git": null });
+  kept.agent.with(cache).must("verify", "--rerun");
+  expect(existsSync(place)).toBe(false);
 });

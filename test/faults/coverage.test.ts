@@ -57,6 +57,7 @@ const WRITERS = {
     "evidence/checkout/borrowed.ts",
     "evidence/checkout/checkout.ts",
     "evidence/checkout/inventory.ts",
+    "evidence/checkout/places.ts",
     "git/checkout/mirror.ts",
     "git/merging.ts",
     "git/scratch.ts",

@@ -32,7 +32,14 @@ export function dependencyFolders(top: string, manifests: readonly string[]): st
       ? (FOLDERS_BY_MANIFEST[basename(path)] ?? []).map((name) => posix.join(dirname(path), name))
       : [],
   );
-  return [...new Set(candidates)].filter((path) => existsSync(join(top, path)));
+  return [...new Set(candidates)].filter((path) => isWhatItSeems(top, path));
+}
+
+/** A link may lead to a shared node_modules. One that led to the home folder would copy that into a sandbox. */
+function isWhatItSeems(top: string, path: string): boolean {
+  if (!existsSync(join(top, path))) return false;
+  const real = realpathSync(join(top, path));
+  return real === join(realpathSync(top), path) || basename(real) === "node_modules";
 }
 
 /** Changes when a package is installed or removed, but not when a test runner writes its cache there. */
@@ -67,14 +74,16 @@ export function packageLinks(folder: string): { link: string; target: string }[]
 /** Copies a file or folder into the checkout. What the tree itself has there stays. */
 export async function copyInto(checkout: string, top: string, path: string): Promise<void> {
   const destination = join(checkout, path);
-  const present = kindOf(destination);
-  if (isBehindLink(checkout, path) || (present && !present.isDirectory())) return;
+  if (isBehindLink(checkout, path)) return;
   if (path.includes("/")) makeFolder(checkout, dirname(path));
-  const source = realpathSync(join(top, path));
+  await merge(realpathSync(join(top, path)), destination);
+}
+
+async function merge(source: string, destination: string): Promise<void> {
+  const present = kindOf(destination);
   if (present) {
-    const names = statSync(source).isDirectory() ? namesIn(source) : [];
-    for (const name of names.filter((one) => existsSync(join(source, one))))
-      await copyInto(checkout, top, `${path}/${name}`);
+    const names = present.isDirectory() && kindOf(source)?.isDirectory() ? namesIn(source) : [];
+    for (const name of names) await merge(join(source, name), join(destination, name));
     return;
   }
   await cp(source, destination, {

@@ -57,6 +57,10 @@ export class Checkout {
     this.mirror = { folder: this.folder, control, source, format: objects.format };
   }
 
+  exists(): boolean {
+    return existsSync(this.folder);
+  }
+
   readNote<T>(name: string): T | undefined {
     try {
       return JSON.parse(readFileSync(join(this.place, `${name}.json`), "utf8"));
@@ -77,7 +81,7 @@ export class Checkout {
    * `keepOutput` spares untracked files, for going on where passing checks of the same tree left off.
    */
   async reset(tree: string, commit: string, keepOutput = false): Promise<boolean> {
-    const isNew = !existsSync(this.folder);
+    const isNew = !this.exists();
     if (isNew) remove(this.mirror.control);
     makeFolder(this.place, "tree");
     await mirrorTree(this.mirror, tree).catch(async () => {

@@ -1,10 +1,19 @@
 // Where clean checkouts lie. Never in the work tree or under .git: Node would climb from there to its node_modules.
-import { lstatSync, mkdirSync, realpathSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { Undecided } from "../../errors.ts";
 import type { Repository } from "../../git/repository.ts";
+import { kindOf, namesIn } from "../../git/work-tree.ts";
 import { hashHex } from "../../workflow/digest.ts";
+import { remove } from "./inventory.ts";
 
 /** Each level of trust has a checkout of its own, so none runs what another left behind. */
 export type Role = "agent" | "sandbox" | "signer" | "verifier";
@@ -13,6 +22,9 @@ export function isInside(path: string, folder: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
+
+/** A file that names the git directory whose checkout this is. */
+const OWNER = "owner";
 
 const nameOf = (path: string) => hashHex("sha256", path).slice(0, 12);
 const temporary = (base = tmpdir()) => join(base, `git-skill-checks-${process.getuid?.() ?? 0}`);
@@ -36,11 +48,28 @@ export function placeFor(repo: Repository, role: Role): string {
   const bases = basesFor(role, repo);
   for (const base of bases) {
     const place = join(base, nameOf(repo.commonDir), `${role}-${nameOf(repo.gitDir)}`);
-    if (makePrivately(base, place)) return realpathSync(place);
+    const isNew = !existsSync(place);
+    if (!makePrivately(base, place)) continue;
+    // The system empties the temporary folder, but nothing else empties the cache.
+    if (isNew && base === cached()) {
+      writeFileSync(join(place, OWNER), repo.gitDir);
+      removeOrphans(base);
+    }
+    return realpathSync(place);
   }
   throw new Undecided(
     `Cannot make a clean checkout in ${bases.join(" or ")}. Set TMPDIR to a folder of your own, outside the work tree.`,
   );
+}
+
+/** The checkouts of clones and worktrees that have been deleted. */
+function removeOrphans(base: string): void {
+  const inside = (folder: string) =>
+    kindOf(folder)?.isDirectory() ? namesIn(folder).map((name) => join(folder, name)) : [];
+  for (const place of inside(base).flatMap(inside)) {
+    const owner = kindOf(join(place, OWNER)) && readFileSync(join(place, OWNER), "utf8");
+    if (owner && !existsSync(owner)) remove(place);
+  }
 }
 
 /** In a shared temporary folder, somebody else may have taken the name first. */

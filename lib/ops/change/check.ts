@@ -151,7 +151,10 @@ async function gather(runner: Runner, planned: Planned, request: CheckRequest): 
   const { work, commit, manifest, tasks, commands } = planned;
   const { change, session } = work;
   const earlier = alike(change.evidence, runner);
-  const ran = await runner.run(commands, standingPasses(earlier));
+  const ran = await runner.run(commands, {
+    passed: standingPasses(earlier),
+    isPartial: request.task !== undefined,
+  });
   const runs = ran.results.map(({ run }) => run);
   const hasPassed = ran.findings.length === 0 && allPassed(ran.results);
   const isNews = runs.some(({ reused }) => !reused);

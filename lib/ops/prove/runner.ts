@@ -29,6 +29,7 @@ import type { Manifest } from "../../workflow/manifest.ts";
 import type { Settings } from "../../workflow/policy.ts";
 import { checkKey } from "../../workflow/scope.ts";
 import { uncommittedWork } from "../transaction/uncommitted.ts";
+import { EarlierPasses } from "./earlier-passes.ts";
 import { editedByChecks, failedSetup } from "./failures.ts";
 import { Installer, type Obstacle } from "./installer.ts";
 import { type Needs, readNeeds, treeDigest } from "./needs.ts";
@@ -59,12 +60,11 @@ export interface Ran {
   needsYes?: string;
 }
 
-/** The commands whose passing runs a later command may build on, as a test does on a build. */
-interface Passed {
-  on: string;
-  keys: string[];
-  /** Their output is still in the checkout. Otherwise they left none. */
-  hasOutput: boolean;
+/** What the agent's evidence says already. */
+export interface SoFar {
+  passed: readonly Run[];
+  /** More commands are to come on this tree, as after one task's. */
+  isPartial: boolean;
 }
 
 export const allPassed = (results: readonly Result[]) =>
@@ -110,16 +110,16 @@ export class Runner {
     return this.installer.present?.from;
   }
 
-  /** Runs checks in order, leaving out those with a run among `passedBefore`. */
-  async run(checks: readonly CheckDetails[], passedBefore: readonly Run[] = []): Promise<Ran> {
-    const { repo, commit, role } = this.job;
-    const earlier = this.passedHere();
-    const reusable = reusableRuns(checks, passedBefore, earlier?.keys ?? []);
+  /** Runs checks in order, leaving out those that have passed so far. */
+  async run(checks: readonly CheckDetails[], soFar?: SoFar): Promise<Ran> {
+    const { repo, commit } = this.job;
+    const earlier = new EarlierPasses(this.checkout, this.tree + this.surroundings, checks);
+    const reusable = earlier.standing(soFar?.passed ?? []);
     const toRun = checks.filter((check) => !reusable.has(checkKey(check)));
     if (toRun.length === 0) return { results: await this.inTurn(checks, reusable), findings: [] };
 
-    this.checkout.writeNote("passed", undefined);
-    const obstacle = await this.installer.prepare(commit, earlier?.hasOutput);
+    EarlierPasses.forget(this.checkout);
+    const obstacle = await this.installer.prepare(commit, earlier.keepsOutput);
     if (obstacle) return stoppedBy(obstacle);
     const culprit = toRun.map((check) => this.pointsBack(check)).find(Boolean);
     const stopped = culprit && (await this.cannotRunInPlace(culprit));
@@ -130,13 +130,13 @@ export class Runner {
       ...(await this.checkout.editedFiles()),
       ...(culprit ? await dirtyPaths(repo, "no") : []),
     ]);
-    if (findings.length === 0 && role === "agent") await this.notePassed(results, earlier);
+    if (findings.length === 0 && soFar) await earlier.remember(results, soFar.isPartial);
     return { results, findings };
   }
 
   /** Runs checks on another tree with the commit's dependencies, until one fails. */
   async trial(tree: string, checks: readonly CheckDetails[], purpose: Purpose): Promise<Trial> {
-    this.checkout.writeNote("passed", undefined);
+    EarlierPasses.forget(this.checkout);
     const cannotTry =
       (await this.installer.prepare(tree)) ||
       this.installer.present?.isBuilt ||
@@ -220,20 +220,6 @@ export class Runner {
     this.job.listener?.finished(result);
     return result;
   }
-
-  private passedHere(): Passed | undefined {
-    const note = this.job.role === "agent" ? this.checkout.readNote<Passed>("passed") : undefined;
-    return note?.on === this.tree + this.surroundings ? note : undefined;
-  }
-
-  /** After a failure nothing in the checkout may stay, so the passes count only if there is nothing in it. */
-  private async notePassed(results: Result[], earlier: Passed | undefined): Promise<void> {
-    const passes = results.filter(({ run }) => run.exit_code === 0 && !run.reused);
-    const keys = [...(earlier?.keys ?? []), ...passes.map(({ run }) => checkKey(run))];
-    const hasOutput = allPassed(results);
-    if (keys.length === 0 || (!hasOutput && (await this.checkout.output()).length > 0)) return;
-    this.checkout.writeNote("passed", { on: this.tree + this.surroundings, keys, hasOutput });
-  }
 }
 
 function stoppedBy(obstacle: Obstacle): Ran {
@@ -241,17 +227,4 @@ function stoppedBy(obstacle: Obstacle): Ran {
     return { results: [], findings: [failedSetup(obstacle.failedSetup)] };
   const needsYes = `Setup gets the network, and this change alters ${obstacle.unreadInputs}.`;
   return { results: [], findings: [], needsYes };
-}
-
-/** A pass stands, unless a later check has yet to run and could miss what that one built. */
-function reusableRuns(
-  checks: readonly CheckDetails[],
-  passedBefore: readonly Run[],
-  builtHere: readonly string[],
-): Map<string, Run> {
-  const runs = new Map(passedBefore.map((run) => [checkKey(run), run]));
-  const keys = checks.map(checkKey);
-  const lastToRun = keys.findLastIndex((key) => !runs.has(key));
-  for (const key of keys.slice(0, lastToRun + 1)) if (!builtHere.includes(key)) runs.delete(key);
-  return runs;
 }
