@@ -4,6 +4,7 @@ import { delimiter, dirname, join } from "node:path";
 import { Undecided } from "../errors.ts";
 import { porcelain } from "../git/porcelain.ts";
 import { withTemporaryFolder } from "../git/scratch.ts";
+import { uninstall } from "../ops/clone/uninstall.ts";
 import { launcherPath } from "../package.ts";
 import { formatJson } from "../store/parse/json.ts";
 import { shellWord } from "../workflow/command-line.ts";
@@ -91,6 +92,8 @@ export function runDemo(show: (step: DemoStep) => void): Promise<DemoStep[]> {
     );
     run("git-skill approve --yes", "The checks run again, and the person signs the code.");
     run("git-skill verify", "Anyone can now verify all this from the repository alone.");
+    // The signer's checkout is in the real cache, which the demo shares for the sake of the bundle.
+    await uninstall(top);
     return steps;
   });
 }
@@ -113,6 +116,7 @@ async function prepare(home: string): Promise<{ top: string; env: NodeJS.Process
 
   const env = {
     HOME: home,
+    TMPDIR: home,
     XDG_CACHE_HOME: cache,
     PATH: [bin, dirname(process.execPath), process.env.PATH].join(delimiter),
     SSH_ASKPASS: join(bin, "askpass"),

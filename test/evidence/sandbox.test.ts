@@ -114,6 +114,36 @@ describe.skipIf(!hasSandbox)("in the sandbox", () => {
     expect(repo.human.must("approve", "--yes").stdout).toContain("this change alters package.json");
   });
 
+  test("a slow check runs while the person reads: a no ends it, and a yes waits for it", async () => {
+    const repo = repoUnder({ checks: ["sh src/wait.sh"] });
+    // The object store is the one place outside that the sandbox can see.
+    const go = ".git/objects/go";
+    changeIn(repo, { "src/wait.sh": `until test -f ${repo.top}/${go}; do sleep 0.05; done\n` });
+    repo.write({ [go]: "" });
+    repo.agent.must("check");
+    repo.write({ [go]: null });
+    actAs(repo);
+
+    const declining = { ...personWho(() => false), reads: true };
+    expect(await approve(repo.top, { gates: [] }, declining)).toMatchObject({
+      refused: "nothing was approved",
+    });
+    expect(declining.screens).toEqual([expect.stringContaining("while you read")]);
+
+    const shown = [];
+    const accepting = personWho(() => {
+      repo.write({ [go]: "" });
+      return true;
+    });
+    await approve(
+      repo.top,
+      { gates: [] },
+      { ...accepting, reads: true, show: (sections) => shown.push(...sections) },
+    );
+    expect([accepting.screens.length, signedProof(repo).by]).toEqual([1, "sandbox"]);
+    expect(shown[0].title).toBe("Checks, which passed again just now, in a sandbox");
+  });
+
   test("the inbox's early run answers the approval, but only for the code that it ran on", async () => {
     const repo = changeUnder({ checks: ["cat src/a.js"] });
     const logs = () => repo.list(".git/skill/logs").length;

@@ -40,9 +40,10 @@ export function readSettings(source: Source, entry: string): Promise<Parsed<Sett
   return parseEntry(source, "policy", entry, async (blob) => {
     const parsed = withSoundPatterns(
       await readYaml<PolicyFile>(blob, "policy"),
-      ({ guarded = [], generated = [], checks }) => [
+      ({ guarded = [], generated = [], tests = [], checks }) => [
         ...guarded,
         ...generated,
+        ...tests,
         ...pathsOfChecks(checks),
       ],
     );
