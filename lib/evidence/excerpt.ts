@@ -5,15 +5,19 @@ const NAMES_FAILURE =
   /^\s*(not ok\b|--- FAIL|\[ERROR\]|E {2,}|[✖✗×✕●] |\d+\) |panic:|error(\[\w+\])?:)|\bFAIL(ED|URE)?\b|\berror TS\d+|panicked at/;
 const MENTIONS_FAILURE = /(Error|Exception)\b|\b(error|fail(ed|ing|ure)?|fatal)\b|not found/i;
 const REPORTS_PASS = /^\s*(ok\b|[✓✔√]|PASS\b|# Subtest)|\bPASSED\b|\.\.\. ok$/;
+const FOREIGN_FRAME = /^\s+at .*(node_modules|node:internal)/;
 const LINES_AFTER = 4;
 const LAST_LINES = 8;
 const LONGEST_LINE = 240;
 /** What the gutter and a mark for a gap add to each line on a screen. */
 const BYTES_PER_LINE = 14;
 
-/** In their order, with "..." for each gap. The names of failures come first, then the end, then the details. */
+/** In their order, with "..." for each gap. Room goes to the first failures, the end, their details, and then the other failures. */
 export function excerptOf(output: string, mostBytes: number): string[] {
-  const lines = output.trimEnd().split(/\r\n|[\r\n]/);
+  const lines = output
+    .trimEnd()
+    .split(/\r\n|[\r\n]/)
+    .filter((line) => !FOREIGN_FRAME.test(line.slice(0, 1000)));
   const matching = (pattern: RegExp) =>
     lines.flatMap((line, index) => {
       const start = line.slice(0, LONGEST_LINE);
@@ -27,7 +31,7 @@ export function excerptOf(output: string, mostBytes: number): string[] {
     Array.from({ length: LINES_AFTER }, (_, at) => index + 1 + at),
   );
   const wanted = [
-    ...failures.slice(0, 15),
+    ...failures.slice(0, 5),
     ...fromEnd(LAST_LINES),
     ...details.slice(0, 5 * LINES_AFTER),
     ...failures,

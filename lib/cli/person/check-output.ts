@@ -9,7 +9,7 @@ import { type CheckDetails, describeCheck } from "../../workflow/artifacts.ts";
 import type { Run } from "../../workflow/evidence.ts";
 import { showProgress } from "../progress.ts";
 
-/** All that one command quotes from failing checks. Each failure gets half of what is left. */
+/** All that one command quotes from failing checks. Each failure gets two thirds of what is left. */
 const QUOTED_BYTES = 4400;
 /** Off a terminal, where an agent pays for each. */
 const MOST_PASSES = 3;
@@ -42,7 +42,7 @@ export function checkOutput(): CheckListener {
 
   function explain({ output, log }: Result): void {
     if (!output.trim()) return;
-    const lines = excerptOf(output, room / 2).map((text) => ({ text }));
+    const lines = excerptOf(output, (room * 2) / 3).map((text) => ({ text }));
     const rows: string[] = [];
     // Escapes and wrapping can make a row longer than its line.
     for (const row of quote(lines, terminalAt(2))) {

@@ -174,8 +174,13 @@ async function gather(runner: Runner, planned: Planned, request: CheckRequest): 
     reason: request.reason?.trim(),
     manifest: [...manifest],
   };
-  // A failure, or nothing new to run, is how a forgotten commit shows. Otherwise the look is not worth its time.
+  const isStopgap =
+    isNews && runner.dependencies === "copied" && runner.job.settings.setup.length > 0;
   const notices = [
+    ...(isStopgap
+      ? ["Setup cannot install here, so the work tree's dependencies were copied."]
+      : []),
+    // A failure, or nothing new to run, is how a forgotten commit shows. Otherwise the look is not worth its time.
     ...(hasPassed && isNews ? [] : await uncheckedEdits(session.repo)),
     ...(await likelyCauses(session.repo, ran.results, runner.checkout.absent)),
   ];
