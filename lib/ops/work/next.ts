@@ -97,7 +97,7 @@ async function ifNothingOpen(session: Session): Promise<Next | undefined> {
   if (!finished) return NOTHING_OPEN;
   return {
     ...NOTHING_OPEN,
-    summary: `${finished} is approved and archived. ${NOTHING_OPEN.summary}`,
+    summary: `${finished} is approved and archived. Say so, and stop. A new request needs a new change.`,
   };
 }
 
@@ -158,7 +158,7 @@ export function nextFor(work: Work): Next {
     actor: asking || waiting ? "human" : "agent",
     summary: asking
       ? "Ask the user this one question, and record the reply as its answer."
-      : summaryOf(change, stage),
+      : summaryOf(change, stage, blockers.length + tasks.length === 0),
     blockers: shown.slice(0, MOST_BLOCKERS),
     more_blockers: shown.length > MOST_BLOCKERS ? shown.length - MOST_BLOCKERS : undefined,
     question,
@@ -238,7 +238,9 @@ function standingRejections({ change, session }: Work, due: string[]) {
   });
 }
 
-function summaryOf(change: Change, stage: Stage): string {
+function summaryOf(change: Change, stage: Stage, isProven: boolean): string {
+  if (stage.writes && isProven)
+    return "The checks have passed. Move on if nothing is left to write.";
   const summary = stage.summary ?? `Finish ${stage.id}.`;
   const review = producedIn(stage, "review");
   const visits = change.state.journal.filter(
