@@ -102,6 +102,7 @@ async function withDiffs(
     stdout.write(text.slice(mode, mode + 7), oid - 7, "latin1");
     return copy(oid - 7, oid + width);
   };
+  const addingKit: Revision[] = [];
   let at = 0;
   for (const revision of plain) {
     if (!text.startsWith(revision.id, at))
@@ -116,6 +117,7 @@ async function withDiffs(
         revision.kit = text.startsWith("04", newMode)
           ? copy(newOid, newOid + width)
           : (revision.kit ?? null);
+        if (!text.startsWith("04", oldMode)) addingKit.push(revision);
       }
       if (isFile(oldMode) || isFile(newMode)) {
         const bytes = copy(start, end);
@@ -134,5 +136,7 @@ async function withDiffs(
     // A copy has no spare room, which adds up over a long history.
     revision.diffs = [deltas.slice()];
   }
+  // A tree that lists .skill twice also reads as adding it. Our own reader refuses such a tree.
+  await Promise.all(addingKit.map(({ id }) => repo.objects.tree(id)));
   return revisions;
 }

@@ -5,9 +5,8 @@ import { skill } from "../workflow/command-line.ts";
 import { RESULT } from "../workflow/definition.ts";
 import type { NextStep } from "../workflow/finding.ts";
 import { type Finding, listSome } from "../workflow/finding.ts";
-import type { JournalEntry } from "../workflow/generated/state.ts";
 import { type Delta, pathsOf } from "../workflow/manifest.ts";
-import { archiveFolder } from "../workflow/paths.ts";
+import { ARCHIVE, archiveFolder, isUnder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/policy-chain.ts";
 import type { Coverage } from "./coverage/facts.ts";
@@ -84,20 +83,19 @@ export function judgeRewrite(journals: readonly Touched[]): Finding[] {
 
 /** Two copies of a journal that parted ways may be merged to either. A merge with its own past is no such case. */
 function isCutShort(before: Signed, after: Signed | undefined): boolean {
-  if (!after?.state) return voidsResult(before.state?.journal);
+  if (!after?.state) return before.state?.journal.some(({ voids }) => voids?.length) ?? false;
   if (extendsJournal(before, after)) return false;
   return extendsJournal(after, before) || dropsVoiding(before, after) || forgets(before, after);
 }
 
 /** A result that was signed and voided after the parting would leave no trace, and could come back with its own journal. */
 function forgets(before: Signed, after: Signed): boolean {
-  const isAbandoned = after.state?.journal.at(-1)?.event === "abandon";
-  const afterFirstOwnEntry = before.state?.journal.slice(sharedEntries(before, after) + 1);
-  return !isAbandoned && voidsResult(afterFirstOwnEntry);
+  // The archive keeps that id for good, so nothing can come back under it.
+  if (isUnder(after.folder, ARCHIVE) && after.state?.journal.at(-1)?.event === "abandon")
+    return false;
+  const afterFirstOwnEntry = before.state?.journal.slice(sharedEntries(before, after) + 1) ?? [];
+  return afterFirstOwnEntry.some(({ voids }) => voids?.includes(RESULT));
 }
-
-const voidsResult = (entries: readonly JournalEntry[] = []) =>
-  entries.some(({ voids }) => voids?.includes(RESULT));
 
 function droppedEntries(
   journals: readonly Touched[],

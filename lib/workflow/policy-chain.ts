@@ -1,7 +1,9 @@
 import type { PolicyGrant } from "./approval.ts";
 import { type Approval, grantFor, sameGrant } from "./approval.ts";
 import type { Signed } from "./change.ts";
-import { differences } from "./manifest.ts";
+import type { State } from "./journal.ts";
+import { differences, oidOf } from "./manifest.ts";
+import { workflowFile } from "./paths.ts";
 import { identify, tally } from "./people.ts";
 import type { Policy } from "./policy.ts";
 
@@ -140,4 +142,11 @@ export function policyNamedBy(trust: Trust, { statement }: Approval): Policy | u
 export function bySigningTime(a: Signed, b: Signed): number {
   const signedAt = ({ approvals }: Signed) => approvals[0]?.statement?.signed_at ?? "";
   return signedAt(a) < signedAt(b) ? -1 : 1;
+}
+
+/** Whether some policy has had the very workflow that a change is pinned to. */
+export function hasApprovedWorkflow(state: State, trust: Trust | undefined): boolean {
+  return Object.values(trust?.policies ?? {}).some(
+    ({ files }) => oidOf(files[workflowFile(state.workflow)] ?? "") === state.workflow_blob,
+  );
 }

@@ -189,7 +189,9 @@ test("a journal that voids a result is neither removed, nor swapped for a copy t
   expect(rules(once, undefined)).toEqual(["journal-grows"]);
   expect(rules(once, otherwise)).toEqual([]);
   expect(rules(twice, otherwise)).toEqual(["journal-grows"]);
-  expect(rules(twice, withEntry(otherwise, "abandon", "write"))).toEqual([]);
+  const abandoned = withEntry(otherwise, "abandon", "write");
+  expect(rules(twice, abandoned)).toEqual(["journal-grows"]);
+  expect(rules(twice, { ...abandoned, folder: ".skill/archive/ab/abandoned" })).toEqual([]);
 });
 
 test("a policy edit that the audit would read otherwise is refused, for a person to sign again", () => {

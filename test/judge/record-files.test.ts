@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { holdsOnlyRecords, roleOf, strangersIn } from "../../lib/judge/rules/record-files.ts";
 import { oidOf } from "../../lib/workflow/manifest.ts";
+import { workflowFile } from "../../lib/workflow/paths.ts";
 import {
   approvalOf,
   approved,
@@ -13,6 +14,7 @@ import {
   approval,
   blob,
   edit,
+  jsonBlob,
   link,
   policy,
   policyRecord,
@@ -31,8 +33,9 @@ const WITH_DOCS = withStage(PLANNED, "write", {
 });
 const roleIn = (id, workflow, file, entry = blob("x")) =>
   roleOf(record(id, [], { [file]: entry }), workflow, file);
-const strangers = (one) =>
-  strangersIn(one, trust()).map(({ path }) => path.slice(one.folder.length + 1));
+const APPROVING = trust(policy({ files: { [workflowFile("planned")]: jsonBlob(WITH_DOCS) } }));
+const strangers = (one, known = APPROVING) =>
+  strangersIn(one, known).map(({ path }) => path.slice(one.folder.length + 1));
 
 test.each([
   [
@@ -79,8 +82,8 @@ test("a preview lands once a gate has signed those very bytes", () => {
   expect(strangersIn(shown, trust())).toEqual([
     { path: `${shown.folder}/${file}`, old: null, new: blob("<p>") },
   ]);
-  expect(holdsOnlyRecords(shown, PLANNED)).toBe(false);
-  expect(holdsOnlyRecords(started(PLANNED), PLANNED)).toBe(true);
+  expect(holdsOnlyRecords(shown, PLANNED, trust())).toBe(false);
+  expect(holdsOnlyRecords(started(PLANNED), PLANNED, trust())).toBe(true);
 
   const signed = approved(shown, "goal");
   expect(strangers(signed)).toEqual([]);
@@ -144,4 +147,18 @@ test("a policy record holds a copy of each workflow that it replaces, and of not
   expect(holding({ [copyOf(old)]: old }, {})).toHaveLength(1);
   for (const file of [`a/${copyOf(old)}`, `${copyOf(old)}.sh`])
     expect(roleIn("policy-1234abcd", undefined, file)).toBeUndefined();
+});
+
+test("a workflow that no policy has had makes no script an artifact", () => {
+  const names = ["run.test.js", "notes.md", "spec.json"];
+  const own = withStage(PLANNED, "write", {
+    artifacts: names.map((file) => ({ file, kind: "text" })),
+  });
+  const change = withFiles(
+    started(own),
+    Object.fromEntries(names.map((name) => [name, blob("x")])),
+  );
+  expect(strangers(change)).toEqual(["run.test.js"]);
+  const approving = trust(policy({ files: { [workflowFile("planned")]: jsonBlob(own) } }));
+  expect(strangers(change, approving)).toEqual([]);
 });

@@ -14,6 +14,7 @@ import {
   record,
   SIGNING_TIME,
   signer,
+  trust,
   unsigned,
 } from "../core/facts.ts";
 import { PLANNED, QUICK, withStage } from "../core/workflows.ts";
@@ -134,19 +135,25 @@ test("a withdrawal binds once it is in an open journal on either side", async ()
   ]);
 });
 
-test("the workflow must still exist, with no gate that the change lacks", async () => {
+test("the workflow must have been approved and still exist, with no gate that the change lacks", async () => {
   const gated = withStage(QUICK, "review", { gates: [{ id: "result" }, { id: "security" }] });
   const signed = result(EDIT);
-  expect(await codeUnder(withQuick(undefined), signed)).toBe("workflow");
-  expect(await codeUnder(withQuick(jsonBlob(gated)), signed)).toBe("workflow");
+  const codeOnceReplaced = async (entry, one = signed, earlier = QUICK) => {
+    const present = policy({ ...withQuick(entry), id: "policy-00000001" });
+    const trustAfter = trust(policy(withQuick(jsonBlob(earlier))), present);
+    const [code] = await flawsIn(arrive(one, { policy: present, trustAfter }));
+    return code;
+  };
+  const reworded = jsonBlob({ ...QUICK, description: "Reworded" });
+  expect(await codeOnceReplaced(undefined)).toBe("workflow");
+  expect(await codeOnceReplaced(jsonBlob(gated))).toBe("workflow");
+  expect(await codeOnceReplaced(reworded)).toBeUndefined();
+  expect(await codeOnceReplaced(reworded, signed, gated)).toBe("workflow");
   expect(
-    await codeUnder(withQuick(jsonBlob({ ...QUICK, description: "Reworded" })), signed),
+    await codeOnceReplaced(jsonBlob(QUICK), result(EDIT, { workflow: gated }), gated),
   ).toBeUndefined();
-  expect(
-    await codeUnder(withQuick(jsonBlob(QUICK)), result(EDIT, { workflow: gated })),
-  ).toBeUndefined();
-  expect(await codeUnder(withQuick(blob("null")), signed)).toBeUndefined();
-  expect(await codeUnder(withQuick(undefined), vouch(EDIT))).toBeUndefined();
+  expect(await codeOnceReplaced(blob("null"))).toBeUndefined();
+  expect(await codeOnceReplaced(undefined, vouch(EDIT))).toBeUndefined();
 });
 
 test("a result must have passed every check that the policy now demands of its paths", async () => {

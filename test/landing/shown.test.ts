@@ -190,3 +190,13 @@ test("nothing passes through a generated file's name, or follows two renames", (
   repo.commit({ "src/yarn.lock": null, "src/main.js": hidden }, "hooks-off");
   expectRefused(squash(repo, "one", "HEAD^{tree}"), "[code-covered]");
 });
+
+test("a tree that lists .skill twice hides no commit in a long push", () => {
+  const { repo } = withServer();
+  const listTwice = `(git ls-tree HEAD; git ls-tree HEAD .skill) | git mktree`;
+  const twice = succeeded(repo.agent.sh(listTwice)).stdout.trim();
+  let tip = repo.head();
+  for (const tree of ["HEAD^{tree}", twice, twice, "HEAD^{tree}"])
+    tip = repo.git("commit-tree", "-p", tip, "-m", "Nothing", tree);
+  expect(push(repo, `${tip}:refs/heads/main`).stderr).toContain("is malformed");
+});

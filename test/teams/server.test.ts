@@ -93,6 +93,17 @@ test("a signed move of the target judges what the new one holds, and guards both
   expectRefused(push(repo, "+release"), "[code-covered]");
 });
 
+test("a target that hands over twice in one push has the last one judged too", () => {
+  const { repo } = withServer();
+  repo.signPolicy(retarget(repo, "release"));
+  repo.git("switch", "-qc", "release");
+  repo.signPolicy({ [POLICY]: repo.read(POLICY).replace("target: release", "target: stable") });
+  repo.git("switch", "-qc", "stable");
+  repo.commit(UNAPPROVED, "hooks-off");
+  expectRefused(push(repo, "main", "release", "stable"), "makes refs/heads/stable the target");
+  succeeded(push(repo, "main", "release", "release:refs/heads/stable"));
+});
+
 test("other branches refuse an unsigned edit of the signers, and take tags of any kind", () => {
   const { repo } = withServer();
   repo.git("tag", "-m", "A blob", "blob", "HEAD:README.md");

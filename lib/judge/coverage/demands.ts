@@ -11,6 +11,8 @@ import type { Manifest } from "../../workflow/manifest.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { workflowFile } from "../../workflow/paths.ts";
 import type { Policy, Settings } from "../../workflow/policy.ts";
+import type { Trust } from "../../workflow/policy-chain.ts";
+import { hasApprovedWorkflow } from "../../workflow/policy-chain.ts";
 import { applicableChecks, checkKey } from "../../workflow/scope.ts";
 import type { Lookups } from "./facts.ts";
 import type { Flaw } from "./signed-manifests.ts";
@@ -24,12 +26,18 @@ export type Made = Pick<ResultGrant, "checks" | "folded" | "lines"> & {
 export async function workflowFlaw(
   state: State,
   policy: Policy,
+  trust: Trust | undefined,
   lookups: Pick<Lookups, "workflowIn">,
 ): Promise<Flaw | undefined> {
   const entry = policy.files[workflowFile(state.workflow)];
   if (!entry)
     return { code: "workflow", text: `the policy no longer has the workflow ${state.workflow}` };
   if (oidOf(entry) === state.workflow_blob) return undefined;
+  if (!hasApprovedWorkflow(state, trust))
+    return {
+      code: "workflow",
+      text: `no policy has had its version of the workflow ${state.workflow}`,
+    };
 
   const [pinned, present] = await Promise.all(
     [state.workflow_blob, oidOf(entry)].map(lookups.workflowIn),

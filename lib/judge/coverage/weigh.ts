@@ -3,6 +3,7 @@
 import { isResult } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Policy } from "../../workflow/policy.ts";
+import type { Trust } from "../../workflow/policy-chain.ts";
 import { dropsVoiding } from "../rules/journal-grows.ts";
 import { demandFlaw, unreadFlaw, workflowFlaw } from "./demands.ts";
 import type { CoverageFacts, Lookups } from "./facts.ts";
@@ -51,7 +52,10 @@ export async function weigh(
   if (isWithdrawn(record, facts.open)) return { ...signed, flaw: WITHDRAWN };
   return facts.past
     ? signed
-    : { ...signed, flaw: await policyFlaw(record, signed, policyAt(named), lookups) };
+    : {
+        ...signed,
+        flaw: await policyFlaw(record, signed, policyAt(named), facts.trustAfter, lookups),
+      };
 }
 
 const LOST_AUTHORITY: Flaw = {
@@ -69,10 +73,11 @@ async function policyFlaw(
   { state }: Signed,
   { grant, policy: named }: SignedManifest,
   policy: Policy,
+  trust: Trust | undefined,
   lookups: Lookups,
 ): Promise<Flaw | undefined> {
   if (!state || !isResult(grant)) return unreadFlaw(grant, policy.settings);
-  const flaw = await workflowFlaw(state, policy, lookups);
+  const flaw = await workflowFlaw(state, policy, trust, lookups);
   // The signer's own git-skill has held it to the policy that it names.
   return (
     flaw ?? (named === policy.id ? undefined : demandFlaw(grant, state.workflow, policy, lookups))

@@ -13,7 +13,7 @@ import { isRecordPath, isUnder, KIT, POLICY_RECORDS, recordFolder } from "../../
 import { approver } from "../../workflow/people.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
-import { ownApprovals, policyNamedBy } from "../../workflow/policy-chain.ts";
+import { hasApprovedWorkflow, ownApprovals, policyNamedBy } from "../../workflow/policy-chain.ts";
 import { PREVIEWS } from "../../workflow/subjects.ts";
 
 const APPROVAL_FILE = /^approvals\/([^/]+\.json|[0-9a-f]{12}\.hunks)$/;
@@ -53,13 +53,27 @@ function artifactHolding(workflow: Workflow, file: string): string | undefined {
 }
 
 /** Whether a folder holds nothing that needs a closer look. */
-export function holdsOnlyRecords(record: Signed, workflow: Workflow | undefined): boolean {
-  return Object.keys(record.files).every((file) => arrivesFreely(record, workflow, file));
+export function holdsOnlyRecords(
+  record: Signed,
+  workflow: Workflow | undefined,
+  trust: Trust,
+): boolean {
+  return Object.keys(record.files).every((file) => arrivesFreely(record, workflow, file, trust));
 }
 
-function arrivesFreely(record: Signed, workflow: Workflow | undefined, file: string): boolean {
+function arrivesFreely(
+  record: Signed,
+  workflow: Workflow | undefined,
+  file: string,
+  trust: Trust,
+): boolean {
   const role = roleOf(record, workflow, file);
-  if (role !== "record") return role === "artifact";
+  // An agent could pin a workflow of its own, which calls a script an artifact.
+  if (role === "artifact" && record.state)
+    return (
+      DOCUMENT.test(file) || file.endsWith(".json") || hasApprovedWorkflow(record.state, trust)
+    );
+  if (role !== "record") return false;
   if (!file.endsWith(".hunks") && !WORKFLOW_COPY.test(file)) return true;
 
   // These have no schema that is checked on arrival. A signed statement names their blobs instead.
@@ -103,7 +117,7 @@ export function strangersIn(record: Signed | Change, trust: Trust, present?: Pol
     );
   };
   return Object.entries(record.files)
-    .filter(([file]) => !arrivesFreely(record, workflow, file) && !isSigned(file))
+    .filter(([file]) => !arrivesFreely(record, workflow, file, trust) && !isSigned(file))
     .map(([file, entry]) => ({ path: `${record.folder}/${file}`, old: null, new: entry }));
 }
 

@@ -5,10 +5,9 @@ import { passed } from "../../workflow/evidence.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { liveApprovals } from "../../workflow/gates.ts";
 import { type JournalEntry, recordedStage } from "../../workflow/journal.ts";
-import { oidOf } from "../../workflow/manifest.ts";
-import { archiveFolder, openFolder, workflowFile } from "../../workflow/paths.ts";
+import { archiveFolder, openFolder } from "../../workflow/paths.ts";
 import { tally } from "../../workflow/people.ts";
-import { policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
+import { hasApprovedWorkflow, policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
 import { requiredProofs } from "../../workflow/proofs/evidence-passing.ts";
 import { blockersAt } from "../../workflow/standing.ts";
 import { addedEntries, isNewFile, type Rule } from "../facts.ts";
@@ -75,10 +74,7 @@ function entryFaults(change: Change, index: number, trust: Trust): string[] {
 }
 
 function workflowFaults({ state }: Change, trust: Trust): string[] {
-  const approved = Object.values(trust.policies).some(
-    ({ files }) => oidOf(files[workflowFile(state.workflow)] ?? "") === state.workflow_blob,
-  );
-  return approved
+  return hasApprovedWorkflow(state, trust)
     ? []
     : [`no policy approval covers this version of the workflow ${state.workflow}`];
 }

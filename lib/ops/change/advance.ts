@@ -44,9 +44,13 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
     if (moved) return { change: work.name, from, stage: stage.id, next };
 
     const committed = work.draft.tip === session.head ? "" : "Its artifacts are committed. ";
+    const isHandedOver = next.actor === "human";
+    const state = isHandedOver ? "now waits for a person, in" : "is still in";
     const note = fellBack
       ? `The change is back in ${stage.id}.`
-      : `${committed}The change is still in ${stage.id}.`;
-    return { refused: `cannot leave ${stage.id}`, findings: blockers, note };
+      : `${committed}The change ${state} ${stage.id}.`;
+    // The rest of a spec depends on the answer to its question.
+    const findings = isHandedOver && next.question ? next.blockers : blockers;
+    return { refused: `cannot leave ${stage.id}`, findings, note };
   });
 }

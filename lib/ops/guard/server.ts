@@ -125,17 +125,8 @@ async function judgeLanding(
     );
   const judgement = await judgeTarget(reader, update);
 
-  // A branch that becomes the target was not guarded before, so what it holds is judged now.
-  const named = targetRef(after.trust);
-  if (!named || targets.includes(resolve(named))) return judgement;
-  const pushed = updates.find((other) => other.ref === resolve(named));
-  const tips = [await commitAtRef(reader.repo, named), pushed?.head].filter(
-    (tip) => tip !== undefined,
-  );
-  const held = await Promise.all(
-    tips.map((tip) => judgeTarget(reader, { ref: named, base: head, head: tip })),
-  );
-  if (held.every(({ findings }) => findings.length === 0)) return judgement;
+  const named = head && (await unfitSuccessor(reader, head, targets, { updates, resolve }));
+  if (!named) return judgement;
   return refusing(...judgement.findings, {
     rule: "code-covered",
     message: `The policy makes ${named} the target, and that branch does not follow from ${ref} by approved work.`,
@@ -144,6 +135,28 @@ async function judgeLanding(
       repair: "Delete that branch, or push this commit to it, and then push again",
     },
   });
+}
+
+/** A branch that becomes the target was not guarded before, so what it holds is judged now. It may name another in turn. */
+async function unfitSuccessor(
+  reader: Reader,
+  base: string,
+  guarded: readonly string[],
+  push: { updates: Update[]; resolve: Resolve },
+): Promise<string | undefined> {
+  const named = targetRef((await reader.view(base)).trust);
+  const ref = named && push.resolve(named);
+  if (!ref || guarded.includes(ref)) return undefined;
+
+  const pushed = push.updates.filter((update) => update.ref === ref).map(({ head }) => head);
+  for (const head of [await commitAtRef(reader.repo, ref), ...pushed]) {
+    if (!head) continue;
+    const { findings } = await judgeTarget(reader, { ref: named, base, head });
+    if (findings.length > 0) return named;
+    const later = await unfitSuccessor(reader, head, [...guarded, ref], push);
+    if (later) return later;
+  }
+  return undefined;
 }
 
 function askTheServer(message: string, command: CommandLine): Finding {

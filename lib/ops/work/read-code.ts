@@ -113,7 +113,7 @@ async function outdatedRules(
     { rule: "policy-current", message: `${state.name} could not land as it is: ${text}.`, next },
   ];
 
-  const retired = await workflowFlaw(state, trust.current, lookups);
+  const retired = await workflowFlaw(state, trust.current, trust, lookups);
   if (retired) {
     const workflow = trust.current.files[workflowFile(state.workflow)]
       ? state.workflow
@@ -128,7 +128,7 @@ async function outdatedRules(
   if (!newerPolicy) return [];
   const checks = approvedChecks(change, trust.current, made.manifest);
   const flaw =
-    (await workflowFlaw(state, newerPolicy, lookups)) ??
+    (await workflowFlaw(state, newerPolicy, trust, lookups)) ??
     (await demandFlaw({ ...made, checks }, state.workflow, newerPolicy, lookups));
   return flaw
     ? outdated(flaw, { actor: "agent", repair: `${UPDATE}, then run`, command: skill("next") })

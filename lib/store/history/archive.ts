@@ -84,7 +84,7 @@ export async function readStrangers(
   past: boolean,
 ): Promise<Delta[]> {
   const pinned = record.state && (await readPinnedWorkflow(reader, record.state.workflow_blob));
-  if (holdsOnlyRecords(record, pinned?.value)) return [];
+  if (holdsOnlyRecords(record, pinned?.value, trust)) return [];
   // A result is weighed by the present policy, and builds on the gates before it. Any other change has only those gates.
   const present = past || codeApprovals(record, trust.root).length > 0 ? undefined : trust.current;
   return strangersIn((await reader.record(view, record.folder, trust)) ?? record, trust, present);
