@@ -1,6 +1,6 @@
 // A policy edit turns a path into code, or out of it.
 import { expect, test } from "vitest";
-import { blob, edit, policy, policyRecord, retiredPolicy, trust } from "../core/facts.ts";
+import { approval, blob, edit, policy, policyRecord, retiredPolicy, trust } from "../core/facts.ts";
 import {
   audit,
   commit,
@@ -166,4 +166,25 @@ test("a later edit may show the deleted file, among edits to the kit", async () 
     policyRecord(protecting(THIRD, {}), [emptied], { manifest }),
   ];
   expect(await refused(land(base, { "ci/job": null }, records))).toEqual([]);
+});
+
+test("an edit may do nothing but show a deleted file", async () => {
+  const emptied = protecting(SECOND, {});
+  const shown = policyRecord({ ...emptied, id: THIRD }, [emptied], {
+    manifest: [edit("ci/job", "1", null)],
+  });
+  expect(
+    await refused(land(base, { "ci/job": null }, [policyRecord(emptied, [policy()]), shown])),
+  ).toEqual([]);
+});
+
+test("a file is code again from what the last policy had, though an edit in format 1 does not list it", async () => {
+  const before = protecting("policy-00000000", { "ci/job": blob("1") });
+  const { grant: listing, ...release } = policyRecord(wide, [before]);
+  const grant = { ...listing, manifest: undefined };
+  const approvals = [approval(wide.id, [grant], { schema_version: 1 })];
+  const coverage = land(firstCommit({ "ci/job": "2" }), {}, [{ ...release, grant, approvals }], {
+    policy: before,
+  });
+  expect(await toSign(coverage)).toEqual({ "ci/job": ["1", "2"] });
 });

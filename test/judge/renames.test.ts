@@ -1,12 +1,15 @@
 import { expect, test } from "vitest";
+import { applyEdit } from "../../lib/judge/coverage/apply.ts";
 import { editsIn, groupsOf, renamesIn } from "../../lib/judge/coverage/edits.ts";
-import { edit, executable, lines, policy, trust } from "../core/facts.ts";
+import { filesAt } from "../../lib/judge/coverage/landing-of-group.ts";
+import { blob, edit, executable, lines, policy, trust } from "../core/facts.ts";
 import {
   audit,
   commit,
   firstCommit,
   keyOf,
   land,
+  lookupsAt,
   manifestIn,
   refused,
   rename,
@@ -231,4 +234,30 @@ test("an edit that the screen folded keeps to its name and its mode", async () =
   expect(await refused(land(moved(base, "a", "b"), { b: NEW }, [folded], folding))).toContain("b");
   const script = firstCommit({ a: executable(OLD) });
   expect(await refused(land(script, { a: executable(NEW) }, [folded], folding))).toEqual(["a"]);
+});
+
+test("a folded edit still lands on other text under its own name and mode", async () => {
+  const [longer, folding] = [
+    firstCommit({ a: `${OLD}i\n` }),
+    { policy: policy({ generated: ["a"] }) },
+  ];
+  const folded = vouch(edit("a", OLD, NEW), { folded: ["a"] });
+  expect(await refused(land(longer, { a: `${NEW}i\n` }, [folded], folding))).toEqual([]);
+});
+
+test("an edit follows only the renames that start from its own file", async () => {
+  const lookups = lookupsAt(base);
+  const [signed] = editsIn(manifestIn(edited()));
+  const entries = { a: null, twin: null, b: blob(OLD) };
+  async function appliedAfter(...renames) {
+    const files = await filesAt(
+      Object.keys(entries),
+      async (path) => entries[path],
+      lookups,
+      renames,
+    );
+    return applyEdit(files, signed, "exact", { lookups, mayFollow: () => true });
+  }
+  expect(await appliedAfter(["twin", "b"])).toBeUndefined();
+  expect((await appliedAfter(["a", "b"])).contents.get("b").entry).toBe(blob(NEW));
 });
