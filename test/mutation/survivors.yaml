@@ -134,13 +134,6 @@
     rules/one-writer.ts:
       - open.filter(hasWritten) → open
 
-- why: The statement of a change has no journal only if something other than git-skill wrote it. It passes here, and opens no gate.
-  mutants:
-    rules/approval-signed.ts:
-      - -1 → +1
-      - statement.journal?.length → statement.journal.length
-      - statement.journal?.digest → statement.journal.digest
-
 - why: Wording, passed as an argument.
   mutants:
     coverage/demands.ts:
@@ -172,6 +165,7 @@
       - expected?.every → expected.every
       - actual?.[at] → actual[at]
       - files.contents.get(destination)?.entry → files.contents.get(destination).entry
+      - contents.get(name)?.entry → contents.get(name).entry
       - lines !== undefined → true
       - entry !== null → true
     coverage/checkpoints.ts:
@@ -208,6 +202,11 @@
       - later?.flaw → later.flaw
     facts.ts:
       - after?.files → after.files
+    landing.ts:
+      - before.state?.journal → before.state.journal
+      - after.state?.journal.at(-1)?.event → after.state?.journal.at(-1).event
+      - after.state?.journal → after.state.journal
+      - before.state?.journal → before.state.journal
     old-reading/coverage.ts:
       - lastToProtect(path)?.files → lastToProtect(path).files
       - edits.at(-1)?.id → edits.at(-1).id
@@ -227,6 +226,8 @@
       - statement?.gates → statement.gates
       - record.artifacts[artifact]?.digest → record.artifacts[artifact].digest
       - approval.statement?.gates → approval.statement.gates
+    rules/records-kept.ts:
+      - statement?.gates → statement.gates
     rules/transition-legal.ts:
       - workflow.stages.at(-1)?.id → workflow.stages.at(-1).id
       - workflow.stages[to]?.end → workflow.stages[to].end
@@ -249,6 +250,7 @@
       - '[] → ["Stryker was here"]'
     coverage/apply.ts:
       - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
       - '"" → "Stryker was here!"'
     coverage/checkpoints.ts:
       - '[] → ["Stryker was here"]'
@@ -286,6 +288,8 @@
       - '[] → ["Stryker was here"]'
       - '"" → "Stryker was here!"'
       - '[] → ["Stryker was here"]'
+    landing.ts:
+      - '[] → ["Stryker was here"]'
     old-reading/coverage.ts:
       - '[] → ["Stryker was here"]'
       - '"" → "Stryker was here!"'
@@ -294,6 +298,10 @@
     rules/record-files.ts:
       - '"" → "Stryker was here!"'
       - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+    rules/records-kept.ts:
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
     rules/ref-unambiguous.ts:
@@ -334,6 +342,8 @@
       - near.has(olds[0]) → false
     coverage/weigh.ts:
       - surviving.length === approvals.length → false
+    landing.ts:
+      - editedArchives.length === 0 → false
     old-reading/coverage.ts:
       - after === before → false
       - after === before → false
