@@ -44,6 +44,9 @@ test("a missing ignored file is named, and carry brings it", () => {
   repo.write({ ".env.test": "A=1\n" });
   expect(repo.agent.run("check").stderr).toMatch(/without \.env\.test.*setup or carry/s);
 
+  const inCi = repo.agent.json("verify", "--draft", "--rerun", "--setup", "echo B=2 >.env.test");
+  expect(tails(inCi)).toEqual(["B=2"]);
+
   repo.signPolicy({
     ".skill/policy.yaml": { schema_version: 1, ...settings, carry: [".env.test"] },
   });

@@ -14,15 +14,26 @@ export const command: Command = {
     "By default it reads from the pinned root to HEAD. With a range, the base's policy is the one that judges.",
   options: {
     rerun: { help: "Run the approved checks again" },
+    setup: {
+      value: "CMD",
+      multiple: true,
+      help: "With --rerun, run this in the clean checkout first",
+    },
     draft: { help: "Allow code whose result is not approved yet" },
     root: { value: "DIGEST", help: "The root to trust, instead of this clone's pin" },
   },
   examples: ["git-skill verify", "git-skill verify origin/main..HEAD --rerun"],
   progress: "verifying",
-  async run({ cwd, args: [range], flag, value }) {
+  async run({ cwd, args: [range], flag, value, values }) {
     const result = await verify(
       cwd,
-      { range, root: value("root"), draft: flag("draft"), rerun: flag("rerun") },
+      {
+        range,
+        root: value("root"),
+        draft: flag("draft"),
+        rerun: flag("rerun"),
+        setup: values("setup"),
+      },
       checkOutput(),
     );
     const verdict = result.ok

@@ -46,6 +46,7 @@ const MEND = {
 export async function rerunChecks(
   reader: Reader,
   judgement: MoveJudgement,
+  firstSetup: readonly string[],
   listener?: CheckListener,
 ): Promise<Reran> {
   const { repo, objects } = reader;
@@ -53,7 +54,8 @@ export async function rerunChecks(
   // Dependencies, submodules and carried files may come from the work tree.
   if ((await diffTrees(objects, await objects.commitId("HEAD"), span.head)).length > 0)
     throw new Undecided(`--rerun needs ${span.head} checked out.`);
-  const { settings } = coverage.policy;
+  const { settings: signed } = coverage.policy;
+  const settings = { ...signed, setup: [...firstSetup, ...signed.setup] };
   const { approved, arriving } = await readArriving(reader, judgement);
   const checks = applicableChecks(
     [...settings.checks, ...approved],

@@ -21,6 +21,8 @@ export interface VerifyRequest {
   draft?: boolean;
   /** Runs the approved checks again. */
   rerun?: boolean;
+  /** Commands for the clean checkout, before the policy's own setup. */
+  setup?: string[];
 }
 
 export interface Verification {
@@ -96,7 +98,12 @@ export function verify(
     const findings = judgement.findings.filter((finding) => !unfinished(finding));
     const rerun =
       request.rerun && findings.length === 0
-        ? await (await import("./rerun.ts")).rerunChecks(reader, judgement, listener)
+        ? await (await import("./rerun.ts")).rerunChecks(
+            reader,
+            judgement,
+            request.setup ?? [],
+            listener,
+          )
         : undefined;
     findings.push(...(rerun?.findings ?? []));
     if (

@@ -26,14 +26,16 @@ report=$(skill review "$range" --format markdown) || echo "The report is incompl
 status=0
 # The verdict comes before any of the branch's code runs, since that code could alter the verifier.
 skill verify "$range" || status=$?
-if [ $status = 0 ] && [ $# -gt 0 ]; then { sh -e "$here/setup.sh" && skill verify "$range" "$@"; } || status=$?; fi
+setup=$(grep -v '^#' "$here/setup.sh") || true
+if [ $# -gt 0 ] && [ -n "$setup" ]; then set -- "$@" --setup "set -e; $setup"; fi
+if [ $status = 0 ] && [ $# -gt 0 ]; then skill verify "$range" "$@" || status=$?; fi
 printf '%s\\n' "$report" >>"$summary"
 exit $status
 `;
 
 export function setupScript(commands: readonly string[]): string {
   return [
-    "# Installs what the checks need. It runs in the checkout, and must leave no untracked file.",
+    "# Installs what the checks need. It runs in their clean checkout, before the policy's own setup.",
     ...commands,
     "",
   ].join("\n");
