@@ -200,3 +200,11 @@ test("a policy edit that the audit would read otherwise is refused, for a person
     "policy-approved > human git-skill policy approve",
   ]);
 });
+
+test("a finished copy in the archive may not forget a voided result either", () => {
+  const reopened = (change) => withEntry(change, "reopen", "write", { voids: ["result"] });
+  const start = changeAt("review");
+  const twice = reopened(withEntry(reopened(start), "advance", "review"));
+  const journals = [{ before: [twice], after: takenTo("done", reopened(start)) }];
+  expect(rulesOf(findings({ journals }))).toEqual(["journal-grows"]);
+});

@@ -149,6 +149,8 @@
       - false → true
     coverage/signed-manifests.ts:
       - '"it is not signed" → ""'
+    landing.ts:
+      - false → true
     rules/code-in-stage.ts:
       - '"stage" → ""'
 
@@ -311,7 +313,6 @@
     rules/transition-legal.ts:
       - '"" → "Stryker was here!"'
       - '"" → "Stryker was here!"'
-      - '"" → "Stryker was here!"'
 
 - why: A short cut or a cache. The long way gives the same answer.
   mutants:
@@ -327,8 +328,6 @@
       - changed.filter((path) => statuses.isCode(path)) → changed
       - all.slice(at, at + GROUPS_AT_ONCE) → all
       - strangers.length === 0 → false
-    coverage/demands.ts:
-      - oidOf(entry) === state.workflow_blob → false
     coverage/edits.ts:
       - superseded.size > 0 → true
       - superseded.size > 0 → superseded.size >= 0
