@@ -18,6 +18,8 @@ export interface TodoItem {
 
 export interface Todo extends Scope {
   items: TodoItem[];
+  /** What follows `**Approach:**`, `**Turned down:**` and `**Risks:**`. */
+  reasoning?: string[];
 }
 
 export interface Screenshot {
@@ -51,6 +53,17 @@ export function openQuestions(spec: Spec | undefined): Question[] {
   return (spec?.questions ?? [])
     .filter(({ answer }) => !answer?.trim())
     .sort((a, b) => rank(a) - rank(b));
+}
+
+/** The options that a number can pick. Where they hold numbers themselves, "2" could mean either. */
+export function numberedOptions({ options = [] }: Question): string[] {
+  return options.some((option) => /^\d/.test(option)) ? [] : options;
+}
+
+/** An option's number stands for its text. */
+export function answerMeant(question: Question, typed: string): string {
+  const picked = /^\d+$/.test(typed) ? numberedOptions(question)[Number(typed) - 1] : undefined;
+  return picked ?? typed;
 }
 
 export function checkDetails(check: Check): CheckDetails {

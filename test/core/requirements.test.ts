@@ -46,6 +46,13 @@ test("each requirement has a text, and an id of its own", () => {
   expect(gaps(ask, change)).toEqual([]);
 });
 
+test("a list is all requirements, or none", () => {
+  const mixed = requiring([ROWS, { id: "cols", title: "Mistyped" }, "Plain"]);
+  expect(gaps(ask, mixed)).toEqual(saying("item 2 of behaviour, item 3 of behaviour"));
+  for (const valid of [untraced(mixed), requiring(["a", "b"]), requiring([{ id: "a", px: 1 }])])
+    expect(gaps(ask, valid)).toEqual([]);
+});
+
 test("the TODO serves every requirement, and names no other", () => {
   const listing = (text, base = change) =>
     gaps(plan, withArtifact(base, "todo.md", { ...TODO, items: [{ text }] }));

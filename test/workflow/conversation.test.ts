@@ -1,6 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parseTodo } from "../../lib/store/parse/todo.ts";
+import { answerMeant } from "../../lib/workflow/artifacts.ts";
+import { kindOf } from "../../lib/workflow/kinds/registry.ts";
+import { isPlaceholder } from "../../lib/workflow/trace/placeholders.ts";
 import { keyOf, signerLine } from "../support/people.ts";
 import { numbered, repoAt, SPEC, TODO } from "../support/repo.ts";
 
@@ -43,9 +47,10 @@ test("a question notifies the person, and wait sleeps until they answer it", asy
   expect(existsSync(join(repo.home, "ran"))).toBe(false);
 
   expect(repo.human.must("approve", "--yes").stdout).toContain("answer: No");
-  expect(repo.human.json("answer", "refunds", "Yes").next.stage).toBe(
+  expect(repo.human.json("answer", "refunds", "1").next.stage).toBe(
     "requirements_waiting_confirmation",
   );
+  expect(repo.human.must("approve", "--yes").stdout).toContain("answer: Yes");
 });
 
 test("comments are tied and answered, and the next screen leaves out a teammate's edit", () => {
@@ -76,6 +81,7 @@ test("comments are tied and answered, and the next screen leaves out a teammate'
   repo.agent.must("check");
   expect(repo.agent.run("advance").stderr).toContain("[comment-answered]");
 
+  expect(repo.agent.run("reply", "c1", "-m", "TBD").stderr).toContain("placeholder");
   expect(repo.agent.run("reply", "c3", "-m", "Done").exitCode).toBe(2);
   expect(repo.agent.must("reply", "c1", "-m", "Mended\nWARNING").stdout).toContain(
     "Still to answer: c2",
@@ -126,4 +132,69 @@ test("a request for scope follows the gate that approved the scope, whatever its
   expect(repo.human.run("approve", gate, "--yes").exitCode).toBe(1);
   repo.human.must("approve", gate, ...asBob);
   repo.commit({ "README.md": "In scope now\n" });
+});
+
+test("a number picks an option, unless the options hold numbers", () => {
+  expect(["2", "3", "0", "2 days"].map((typed) => answerMeant(REFUNDS, typed))).toEqual([
+    "No",
+    "3",
+    "0",
+    "2 days",
+  ]);
+  expect(answerMeant({ options: ["2 days", "1 day"] }, "2")).toBe("2");
+});
+
+test("a TODO's reasoning and a finding's title may not be placeholders", async () => {
+  const placeholders = (kind, value) => kindOf({ kind }).statements(value).filter(isPlaceholder);
+  const inTodo = async (text) =>
+    placeholders("todo", (await parseTodo(`${text}\n\n- [ ] Write\n`)).value.todo);
+  expect(await inTodo("**Approach:** TBD\n**Turned down**: ?\n\n**Risks:**\nTODO")).toEqual([
+    "TBD",
+    "?",
+    "TODO",
+  ]);
+  expect(await inTodo("**Risks:** TBD dates\n\n```\n**Approach:** TBD\n```")).toEqual([]);
+  expect(placeholders("review", { summary: "Done", findings: [{ title: "TBD" }] })).toEqual([
+    "TBD",
+  ]);
+});
+
+test("a comment picks its requirement's gate, and the next screen shows each category's edit", () => {
+  const repo = repoAt("requirements_discovery");
+  const specify = (text, boundary) =>
+    repo.artifact("design-spec.json", {
+      ...SPEC,
+      decisions: {
+        ...SPEC.decisions,
+        behaviour: { selected: [{ id: "rows", text }] },
+        boundaries: { selected: boundary },
+      },
+    });
+  specify("One row", "No PDF");
+  repo.agent.must("advance");
+  const { next } = repo.human.json("reject", "-m", "#rows should be two");
+  expect(next.comments).toMatchObject([{ gate: "behaviour" }]);
+  specify("One row", "No XML");
+  expect(repo.human.must("approve", "behaviour", "--yes").stdout).toContain(
+    "The edits are in boundaries, not in behaviour.",
+  );
+  repo.human.must("reject", "-m", "#rows is still one");
+  specify("Two rows", "No JSON");
+  const screen = repo.human.must("approve", "--yes").stdout;
+  expect(screen).toMatch(
+    /last look: behaviour[\s\S]*\+.*Two rows[\s\S]*last look: boundaries[\s\S]*\+No JSON/,
+  );
+  expect(screen).not.toMatch(/last look: goal|not been edited/);
+  repo.agent.must("verify");
+});
+
+test("comments on a rejected request for scope reach the next screen", () => {
+  const repo = repoAt("implementation");
+  repo.agent.must("request", "NOTES.md", "-m", "Notes");
+  repo.human.must("reject", "-m", "Use the README");
+  repo.agent.must("reply", "c1", "-m", "Asked for it");
+  const { gate } = repo.agent.json("request", "README.md", "-m", "Docs");
+  expect(repo.human.must("approve", gate, "--yes").stdout).toMatch(
+    /Use the README\n.*reply: Asked for it/,
+  );
 });

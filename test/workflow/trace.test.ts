@@ -39,6 +39,7 @@ function refusals({
 test.each([
   [{ item: "Do #rows" }, "no item that serves #逗号"],
   [{ item: "Do #rows #逗号 #colums" }, "names #colums"],
+  [{ selected: ["One row", ROWS] }, "item 1 of behaviour"],
   [{ selected: [ROWS, COMMAS, ROWS] }, "two requirements the id rows"],
   [{ selected: [{ id: "a b", text: "A" }] }, 'has the id "a b"'],
   [{ selected: [{ ...ROWS, text: " " }] }, "no text for rows"],
@@ -55,7 +56,7 @@ test.each([
   {},
   { item: "Do #rows, #逗号. See #12, #fafafa, `#main` and a.html#top" },
   { selected: "One row per order", item: "Do #anything", requirements: 3 },
-  { selected: ["One row", ROWS], item: "Do it", requirements: [] },
+  { selected: ["One row", "Quoted"], item: "Do it", requirements: [] },
   { traced: false, item: "Begun by 0.1.0", requirements: [] },
 ])("accepts %j", (facts) => expect(refusals(facts)).toBe(""));
 
@@ -169,7 +170,19 @@ test("a website's result covers screenshots at three widths, and a phone has the
 
   repo.artifact("screenshots/phone.png", png(375));
   repo.artifact("review.json", { ...REVIEW, usable_on_phone: true });
-  expect(repo.human.must("approve", "--yes").stdout).toContain("phone.png (phone, 375 x 800)");
+  const sign = () => repo.human.must("approve", "--yes").stdout;
+  const screen = sign();
+  expect(screen).toContain("phone.png (phone, 375 x 800)");
+  expect(screen).not.toContain("older code");
+  repo.human.must("reject", "result", "--change", "csv", "-m", "Too dark");
+  repo.commit({ "src/export.js": "2\n" });
+  repo.agent.must("check");
+  expect(sign()).toMatch(/screenshots may show older code\n.*src\/export.js/);
+  repo.human.must("reject", "result", "--change", "csv", "-m", "Old pictures");
+  repo.agent.must("reply", "c2", "-m", "Taken again");
+  repo.agent.must("check");
+  repo.artifact("screenshots/phone.png", png(376));
+  expect(sign()).not.toContain("older code");
   expect(repo.list(`${repo.archived()}/screenshots`)).toHaveLength(3);
   repo.agent.must("verify");
   repo.commit({ [`${repo.archived()}/screenshots/phone.png`]: png(390) }, "hooks-off");

@@ -1,6 +1,6 @@
 import { UsageError } from "../../errors.ts";
 import { formatJson } from "../../store/parse/json.ts";
-import { openQuestions, type Question } from "../../workflow/artifacts.ts";
+import { answerMeant, openQuestions, type Question } from "../../workflow/artifacts.ts";
 import { artifactOfKind, artifactValue, type Change } from "../../workflow/change.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
@@ -79,7 +79,7 @@ export function answer(cwd: string, request: AnswerRequest): Promise<Answered | 
       throw new UsageError(`"${request.text}" is a question's id. Give the answer after it.`);
 
     const answered = questions.map((one) =>
-      one === question ? { ...one, answer: request.text } : one,
+      one === question ? { ...one, answer: answerMeant(question, request.text) } : one,
     );
     const path = artifactOfKind(work.change, "spec")?.path ?? "";
     await work.draft.write({ [path]: formatJson({ ...spec, questions: answered }) });

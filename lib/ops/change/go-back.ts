@@ -1,4 +1,5 @@
 import { UsageError } from "../../errors.ts";
+import type { Change } from "../../workflow/change.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import {
   gateStageIndex,
@@ -12,6 +13,8 @@ import {
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { liveApprovals } from "../../workflow/gates.ts";
 import { baselineOf, type JournalEntry } from "../../workflow/journal.ts";
+import type { Point } from "../../workflow/trace/comments.ts";
+import { gateOfRequirement } from "../../workflow/trace/requirements.ts";
 import { writing } from "../transaction/session.ts";
 import { moveForward } from "../work/move-forward.ts";
 import { nextFor } from "../work/next.ts";
@@ -47,7 +50,12 @@ export function reject(
       await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
     const { change, standing } = work;
     const pending = pendingGates(work).map(({ id }) => id);
-    const gate = request.gate ?? pending[0] ?? standing.stage.gates?.[0]?.id;
+    const comments = await Promise.all(request.comments.map((text) => tieComment(work, text)));
+    const gate =
+      request.gate ??
+      gateCommentedOn(work, comments) ??
+      pending[0] ??
+      standing.stage.gates?.[0]?.id;
     if (gate !== undefined && !Object.hasOwn(change.gates, gate)) {
       throw new UsageError(
         `${work.name} has no gate "${gate}". It has: ${Object.keys(change.gates).join(", ")}.`,
@@ -71,7 +79,7 @@ export function reject(
       gate,
       voids,
       reason: request.comments.join("\n"),
-      comments: await Promise.all(request.comments.map((text) => tieComment(work, text))),
+      comments,
       seen: await seenAt(work, gate),
     } as const;
     const signed = liveApprovals(work.committed, RESULT, session.trust.root);
@@ -81,17 +89,35 @@ export function reject(
   });
 }
 
+/** At the requirements, a comment on one of them is about its category's gate. */
+function gateCommentedOn({ change, standing }: Work, comments: Point[]): string | undefined {
+  const id = comments.find(({ requirement }) => requirement)?.requirement;
+  return id && gateOfRequirement(change, id, standing.stage.gates ?? []);
+}
+
+/** One screen shows all of a stage's gates, so whoever rejects one has seen the others. */
+function siblingDigests(
+  { workflow, gates }: Change,
+  gate: string,
+): Record<string, string> | undefined {
+  const ids = workflow.stages[gateStageIndex(workflow, gate)]?.gates?.map(({ id }) => id) ?? [];
+  const siblings = Object.entries(gates).filter(([id]) => id !== gate && ids.includes(id));
+  if (siblings.length === 0) return undefined;
+  return Object.fromEntries(siblings.map(([id, { digest }]) => [id, digest]));
+}
+
 /** What the next screen is compared with. */
 async function seenAt(
   { change, code, session }: Work,
   gate: string,
 ): Promise<JournalEntry["seen"]> {
   const digest = change.gates[gate]?.digest ?? "";
-  if (gate !== RESULT || !code) return { digest };
+  const siblings = siblingDigests(change, gate);
+  if (gate !== RESULT || !code) return { digest, siblings };
   const edits = await digestOfEdits(session, code.manifest);
-  if (code.manifest.length > MOST_FILES_NOTED) return { digest, edits };
+  if (code.manifest.length > MOST_FILES_NOTED) return { digest, siblings, edits };
   const manifest = code.manifest.map(({ path, old, new: entry }) => ({ path, old, new: entry }));
-  return { digest, edits, manifest };
+  return { digest, siblings, edits, manifest };
 }
 
 function notWaiting(work: Work, refused: string, what: string): Refusal {

@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import { isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import { commentsIn } from "../../workflow/trace/comments.ts";
+import { isPlaceholder } from "../../workflow/trace/placeholders.ts";
 import { writing } from "../transaction/session.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { Work } from "../work/work.ts";
@@ -12,12 +13,16 @@ export interface Replied {
 }
 
 /** Journals the agent's answer to a comment. A later reply takes the place of an earlier one. */
-export function reply(
+export async function reply(
   cwd: string,
   request: { change?: string; comment: string; text: string },
 ): Promise<Replied | Refusal> {
   const refused = "cannot reply";
   const { comment, text } = request;
+  if (isPlaceholder(text))
+    throw new UsageError(
+      `"${text.trim()}" is a placeholder. Say what you changed, or why you did not.`,
+    );
   return writing(cwd, async (session) => {
     const work = await Work.choose(session, {
       name: request.change,

@@ -1,11 +1,15 @@
+import { commitsTouching } from "../../git/commits.ts";
+import { diffTrees } from "../../git/trees.ts";
 import type { ChangeGrant, ResultGrant } from "../../workflow/approval.ts";
 import { isResult, scopeIn } from "../../workflow/approval.ts";
 import { type Check, checkDetails, describeCheck } from "../../workflow/artifacts.ts";
-import { artifactValue, type Change } from "../../workflow/change.ts";
+import { artifactOfKind, artifactValue, type Change } from "../../workflow/change.ts";
 import { artifactsOf, gatesFrom } from "../../workflow/definition.ts";
 import { listSome } from "../../workflow/finding.ts";
 import { isTraced } from "../../workflow/journal.ts";
 import { kindOf } from "../../workflow/kinds/registry.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
+import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Settings } from "../../workflow/policy.ts";
 import { scopeSources } from "../../workflow/scope.ts";
 import { type Comment, standingRejection } from "../../workflow/trace/comments.ts";
@@ -38,9 +42,10 @@ export async function describeGrant(
   const present = await subjectTexts(session.reader, change, draft.tree, grant);
   const warnings = [
     ...(result ? await resultWarnings(work, result) : []),
+    ...(result ? await warnOfOldScreenshots(work) : []),
     ...(await warnOfUnseenAnswers(work)),
   ];
-  const aboveAllGates = [...warnings, ...describeComments(commentsFor(work, grant.gate))];
+  const aboveAllGates = [...warnings, ...describeComments(commentsFor(work))];
   const since = await sinceLastLook(work, grant, present);
   const checks = describeChecks(grant, session.trust.current.settings);
   if (!result) {
@@ -73,10 +78,13 @@ export async function describeGrant(
   ];
 }
 
-/** The comments that still stand, on this gate or on any of the workflow's. */
-function commentsFor({ change, session }: Work, gate: string): Comment[] {
-  const gates = new Set([...gatesFrom(change.workflow).map(({ id }) => id), gate]);
-  return [...gates].flatMap((id) => standingRejection(change, id, session.trust)?.comments ?? []);
+/** The comments that still stand, on any of the workflow's gates or any request for scope. */
+function commentsFor({ change, session }: Work): Comment[] {
+  const gates = [
+    ...gatesFrom(change.workflow).map(({ id }) => id),
+    ...Object.keys(change.requests),
+  ];
+  return gates.flatMap((id) => standingRejection(change, id, session.trust)?.comments ?? []);
 }
 
 /** A result's subjects. The review's verdicts and findings have sections of their own, and the rest of it is an outline. */
@@ -121,6 +129,21 @@ async function resultWarnings(
   }
   const removed = result.removed_blockers;
   return [...sections, ...warning("Blocking findings that were removed, not resolved", removed)];
+}
+
+async function warnOfOldScreenshots({ change, draft, session }: Work): Promise<Section[]> {
+  const folder = artifactOfKind(change, "screenshots")?.path;
+  if (!folder) return [];
+  const [taken] = await commitsTouching(session.repo, session.head, folder, { most: 1 });
+  if (!taken) return [];
+  const edited = pathsOf(await diffTrees(session.reader.objects, taken, draft.tree));
+  // New pictures may be in the draft, and in no commit yet.
+  if (edited.some((path) => isUnder(path, folder))) return [];
+  const code = edited.filter((path) => !isUnder(path, KIT));
+  if (code.length === 0) return [];
+  return warning("The screenshots may show older code", [
+    `Changed after their last commit: ${listSome(code)}`,
+  ]);
 }
 
 function describeSubjects(

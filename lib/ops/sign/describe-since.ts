@@ -7,7 +7,7 @@ import { type Change, isChange } from "../../workflow/change.ts";
 import { canonical } from "../../workflow/digest.ts";
 import { lastApproval } from "../../workflow/gates.ts";
 import { openFolder } from "../../workflow/paths.ts";
-import { standingRejection } from "../../workflow/trace/comments.ts";
+import { rejectionsIn, standingRejection } from "../../workflow/trace/comments.ts";
 import type { Session } from "../transaction/session.ts";
 import type { Work } from "../work/work.ts";
 import { codeSince } from "./describe-code.ts";
@@ -28,12 +28,14 @@ export async function sinceLastLook(
   const { seen, index = 0 } = standingRejection(change, grant.gate, trust) ?? {};
   if (!seen) {
     const earlier = lastApproval(change, grant.gate);
-    return earlier ? changesSince(work, earlier, grant, present) : [];
+    return earlier
+      ? changesSince(work, earlier, grant, present)
+      : sinceSiblingRejected(work, grant, present);
   }
 
   const sections: Section[] = [];
   if (seen.digest !== grant.digest) {
-    const before = await textsWhenRejected(session, change, grant.gate, index);
+    const before = await textsWhenRejected(session, change, grant.gate, index, seen.digest);
     sections.push(...(await describeEdits(repo, before, present, "Changed since the last look")));
   }
   // A signed answer that has changed since must still be pointed out.
@@ -48,20 +50,40 @@ export async function sinceLastLook(
     sections.push(...(await codeSince(repo, seen.manifest, manifest, generated, title)));
   } else if (manifest)
     sections.push(...listed(title, ["Too many files to compare, so read it all."]));
-  return sections.length > 0
-    ? sections
-    : listed("Unchanged since the last look", ["What you rejected has not been edited."]);
+  if (sections.length > 0) return sections;
+
+  const edited = Object.entries(seen.siblings ?? {})
+    .filter(([id, digest]) => change.gates[id]?.digest !== digest)
+    .map(([id]) => id);
+  return listed("Unchanged since the last look", [
+    edited.length > 0
+      ? `The edits are in ${edited.join(", ")}, not in ${grant.gate}.`
+      : "What you rejected has not been edited.",
+  ]);
 }
 
-/** What a gate covered in the commit that journalled its rejection, if that is still in the history. */
+/** What changed in a gate since the person saw it and rejected another of its stage. */
+async function sinceSiblingRejected(
+  { change, session }: Work,
+  { gate, digest }: ChangeGrant,
+  present: Map<string, string>,
+): Promise<Section[]> {
+  const rejection = rejectionsIn(change.state).findLast(({ seen }) => seen?.siblings?.[gate]);
+  const then = rejection?.seen?.siblings?.[gate];
+  if (!rejection || !then || then === digest) return [];
+  const before = await textsWhenRejected(session, change, gate, rejection.index, then);
+  return describeEdits(session.repo, before, present, "Changed since the last look");
+}
+
+/** What a gate covered in the commit that journalled a rejection, if that is still in the history. */
 async function textsWhenRejected(
   { repo, reader, trust, head }: Session,
   change: Change,
   gate: string,
   index: number,
+  digest: string,
 ): Promise<Map<string, string> | undefined> {
   const folder = openFolder(change.state.name);
-  const digest = change.state.journal[index]?.seen?.digest;
   for (const commit of await commitsTouching(repo, head, `${folder}/state.json`)) {
     const record = await reader.record(await reader.view(commit), folder, trust);
     if (!record || !isChange(record)) continue;

@@ -12,6 +12,8 @@ import { failed, lineAt, type Parsed, type Problem } from "./parsed.ts";
 const MARK = /\uD800(\d+)\uD800/gu;
 const LEADING_MARK = /^\uD800(\d+)\uD800/u;
 
+const REASONING_LABEL = /^\*\*(?:Approach|Turned down|Risks)(?::\*\*|\*\*:)/im;
+
 interface Box {
   written: string;
   line: number;
@@ -48,11 +50,12 @@ export async function parseTodo(text: string): Promise<Parsed<{ todo: Todo; dige
   if (scope.problems) return scope;
   const parsed = bounded(() => parseBody(body.normalize()));
   if (parsed.problems) return parsed;
-  const { items, problems, meaning } = parsed.value;
+  const { items, reasoning, problems, meaning } = parsed.value;
   if (items.length > LIMITS.todoItems)
     return failed(`it has more than the limit of ${LIMITS.todoItems} items`);
   if (problems.length > 0) return { problems: problems.slice(0, LIMITS.problemsPerFile) };
-  return { value: { todo: { ...scope.value, items }, digest: digestOf([scope.value, meaning]) } };
+  const todo = { ...scope.value, items, ...(reasoning.length > 0 && { reasoning }) };
+  return { value: { todo, digest: digestOf([scope.value, meaning]) } };
 }
 
 /** The digest of any other Markdown file. Here too, neither layout nor ticks count. */
@@ -64,7 +67,7 @@ export function markdownDigest(text: string): Parsed<string> {
 
 function parseBody(
   body: string,
-): Parsed<{ items: TodoItem[]; problems: Problem[]; meaning: unknown }> {
+): Parsed<{ items: TodoItem[]; reasoning: string[]; problems: Problem[]; meaning: unknown }> {
   const lines = body.split("\n");
   // Each level costs the parser another pass, so the plainly too deep never reaches it.
   const deep = lines.findIndex((line) => /^[\s>*+\-\d.)]{400}/.test(line) && /[^\s\-*]/.test(line));
@@ -87,7 +90,15 @@ function parseBody(
   }
   // The parser drops some words, such as a table's surplus cells, which a reader of the file still sees.
   const letters = source(marked).replace(/\P{L}+/gu, "");
-  return { value: { items, problems, meaning: [meaningOf(tokens, source), letters] } };
+  const reasoning = reasoningIn(tokens).map(source);
+  return { value: { items, reasoning, problems, meaning: [meaningOf(tokens, source), letters] } };
+}
+
+function reasoningIn(tokens: Token[]): string[] {
+  const paragraphs = tokens.filter(({ type }) => type === "paragraph");
+  return paragraphs
+    .flatMap(({ raw }) => raw.split(REASONING_LABEL).slice(1))
+    .map((text) => text.trim());
 }
 
 /** The parser pads short rows, so a small file can make millions of cells. */

@@ -90,6 +90,12 @@ export interface JournalEntry {
      */
     digest: string;
     /**
+     * The digest of each other gate of its stage.
+     */
+    siblings?: {
+      [k: string]: string;
+    };
+    /**
      * Of the lines that a result added and removed.
      */
     edits?: string;

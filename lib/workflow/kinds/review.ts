@@ -7,9 +7,10 @@ export const review: Kind<Review> = {
   schema: "review",
   outlined: true,
   template: () => jsonTemplate("review", { summary: "", findings: [] }),
-  statements: ({ summary, requirements }) => [
+  statements: ({ summary, requirements, findings = [] }) => [
     summary,
     ...[requirements].flat().map((one) => fieldsOf(one).by),
+    ...findings.map(({ title }) => title),
   ],
   gaps: ({ summary }) => (summary.trim() ? [] : ["has no summary"]),
 };

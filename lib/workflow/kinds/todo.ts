@@ -14,6 +14,9 @@ export const todo: Kind<Todo> = {
   patterns: scope.patterns,
   template: () =>
     `---\n${SCOPE_TEMPLATE}---\n\n<!-- One box for each piece of work, such as: ${EXAMPLE} -->\n`,
-  statements: ({ items }) => items.map(({ text }) => withoutTags(text)),
+  statements: ({ items, reasoning = [] }) => [
+    ...reasoning,
+    ...items.map(({ text }) => withoutTags(text)),
+  ],
   gaps: ({ items }) => (items.length === 0 ? [`has no item such as "${EXAMPLE}"`] : []),
 };

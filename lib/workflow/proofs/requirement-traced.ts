@@ -3,7 +3,13 @@ import { blank, skill } from "../command-line.ts";
 import { firstWritingIndex, producedIn } from "../definition.ts";
 import { type Finding, listSome } from "../finding.ts";
 import { isTraced } from "../journal.ts";
-import { isRequirementId, tagsIn, tracedRequirements, verdictsOf } from "../trace/requirements.ts";
+import {
+  isRequirementId,
+  mistypedRequirements,
+  tagsIn,
+  tracedRequirements,
+  verdictsOf,
+} from "../trace/requirements.ts";
 import { ADVANCE, type Proof } from "./proof.ts";
 
 /** An issue's number or a colour, such as #12 or #fafafa. */
@@ -13,10 +19,11 @@ const GAPS = { spec: specGaps, todo: todoGaps, review: reviewGaps };
 
 export const requirementTraced: Proof = (stage, { change }) => {
   const ids = tracedRequirements(change).map(({ id }) => id);
-  if (ids.length === 0 || !isTraced(change.state)) return [];
+  if (!isTraced(change.state)) return [];
   return (["spec", "todo", "review"] as const).flatMap((kind) => {
     const artifact = producedIn(stage, kind) && artifactOfKind(change, kind);
     if (!artifact?.digest) return [];
+    if (ids.length === 0 && kind !== "spec") return [];
     return GAPS[kind](change, ids).map(
       (gap): Finding => ({
         rule: "requirement-traced",
@@ -42,6 +49,10 @@ function specGaps(change: Change, ids: string[]): string[] {
   const malformed = ids.filter((id) => !isRequirementId(id)).map((id) => JSON.stringify(id));
   const empty = tracedRequirements(change).flatMap(({ id, text }) => (text.trim() ? [] : id));
   return [
+    ...gap(
+      mistypedRequirements(change),
+      (list) => `needs an "id" and a "text" in ${list}, as in the rest of the list`,
+    ),
     ...gap(malformed, (list) => `has the id ${list}: use letters and digits, joined by - _ or .`),
     ...gap(repeatsIn(ids), (list) => `gives two requirements the id ${list}`),
     ...gap(empty, (list) => `has no text for ${list}`),

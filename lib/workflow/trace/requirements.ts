@@ -1,6 +1,7 @@
 // A requirement runs from the spec, through the TODO items that serve it, to the review's verdict.
 // The spec and the review may hold fields of any shape, so each field here is read for what it is.
 import { artifactValue, type Change } from "../change.ts";
+import { type Gate, splitSubject } from "../definition.ts";
 
 export interface Requirement {
   id: string;
@@ -38,6 +39,33 @@ export function requirementsIn(selected: unknown): Requirement[] {
     return { id, text, example: textIn(example), replaces: textIn(replaces) };
   });
   return requirements.length === selected.length ? requirements : [];
+}
+
+/** The items, such as "item 2 of behaviour", that keep the requirements beside them from being traced. */
+export function mistypedRequirements(change: Change): string[] {
+  const decisions = Object.entries(artifactValue(change, "spec")?.decisions ?? {});
+  const isRequirement = (item: unknown) => requirementsIn([item]).length > 0;
+  return decisions.flatMap(([category, { selected }]) => {
+    if (!Array.isArray(selected) || !selected.some(isRequirement)) return [];
+    return selected.flatMap((item, index) =>
+      isRequirement(item) ? [] : `item ${index + 1} of ${category}`,
+    );
+  });
+}
+
+/** The gate, among these, that approves the category of a requirement. */
+export function gateOfRequirement(
+  change: Change,
+  id: string,
+  gates: readonly Gate[],
+): string | undefined {
+  const decisions = Object.entries(artifactValue(change, "spec")?.decisions ?? {});
+  const [category] =
+    decisions.find(([, { selected }]) => requirementsIn(selected).some((one) => one.id === id)) ??
+    [];
+  if (category === undefined) return undefined;
+  const isItsCategory = (subject: string) => splitSubject(subject).category === category;
+  return gates.find(({ subjects }) => subjects?.some(isItsCategory))?.id;
 }
 
 /** The requirements that have ids, in every category. */
