@@ -38,6 +38,28 @@ test("a check sees the commit, whatever lies in the work tree or was left by an 
   expect([existsSync(place), repo.exists(".git/skill/logs")]).toEqual([false, false]);
 });
 
+test("a warm checkout is like a new one in its line ends, folder modes and nested repositories", () => {
+  const look = "cat README.md src/a.js | tr -cd '\\r' | wc -c; ls -A src; find src -perm 711";
+  const litter = "git init -q src; chmod 711 src; echo '*.js eol=crlf' >src/.gitattributes";
+  const repo = changeUnder({ checks: [`${look}; ${litter}`] });
+  const after = (files) => {
+    repo.commit(files);
+    return tails(repo.agent.json("check"))[0];
+  };
+  expect(after({ "src/a.js": "2\n" })).toBe("0\na.js\norders.js");
+  expect(after({ "src/a.js": "3\n" })).toBe("0\na.js\norders.js");
+});
+
+test("a change of attributes reaches the files that did not change", () => {
+  const repo = changeUnder({ checks: ["tr -cd '\\r' <src/a.js | wc -c"] });
+  const returns = () => tails(repo.agent.json("check"))[0];
+  expect(returns()).toBe("0");
+  repo.commit({ ".gitattributes": "*.js eol=crlf\n" });
+  expect(returns()).toBe("1");
+  repo.commit({ ".gitattributes": null });
+  expect(returns()).toBe("0");
+});
+
 test("a missing ignored file is named, and carry brings it", () => {
   const settings = { checks: ["cat .env.test"] };
   const repo = changeUnder(settings, { ".gitignore": ".env.test\n" });

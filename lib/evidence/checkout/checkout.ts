@@ -5,8 +5,10 @@ import {
   addRepository,
   editedPaths,
   fetchBlobs,
+  forgetMirrored,
   type Mirror,
   mirrorTree,
+  setsAttributes,
   strayPaths,
   submodulesIn,
 } from "../../git/checkout/mirror.ts";
@@ -91,9 +93,13 @@ export class Checkout {
       await mirrorTree(this.mirror, tree);
     });
     const strays = isNew || keepOutput ? [] : await this.strays();
+    const isIntact = keepOutput || this.sweepAway(strays);
+    await undoAttributes(this.mirror, tree, strays);
     await this.finish(this.mirror, commit, "");
-    if (keepOutput) return true;
+    return isIntact;
+  }
 
+  private sweepAway(strays: readonly string[]): boolean {
     const { files, home } = this.readInstalled();
     if (this.role === "sandbox") {
       makeFolder(this.place, "home");
@@ -177,9 +183,19 @@ export class Checkout {
       // That commit has not been fetched.
       return undefined;
     }
-    for (const stray of await strayPaths(inner)) remove(join(folder, stray));
+    const strays = await strayPaths(inner);
+    for (const stray of strays) remove(join(folder, stray));
+    await undoAttributes(inner, commit, strays);
     return inner;
   }
+}
+
+/** Attributes that a check left behind were still there when git wrote the tree's files. */
+async function undoAttributes(mirror: Mirror, tree: string, strays: readonly string[]) {
+  const isGone = (path: string) => !kindOf(join(mirror.folder, path));
+  if (!strays.filter(setsAttributes).some(isGone)) return;
+  forgetMirrored(mirror);
+  await mirrorTree(mirror, tree);
 }
 
 /** This worktree, then the main one: a new worktree has neither submodules nor ignored files. */

@@ -1,12 +1,24 @@
 // A folder that mirrors a tree. git works on it from a private git directory that borrows the clone's objects and
 // none of its settings, so nothing that a check leaves in the folder can configure the git that cleans up after it.
-import { copyFileSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  chmodSync,
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { SUBMODULE } from "../../workflow/manifest.ts";
+import { isRecordPath } from "../../workflow/paths.ts";
 import type { Repository } from "../repository.ts";
 import { runGit } from "../run.ts";
-import { decodePath } from "../tree-format.ts";
+import { decodePath, encodePath } from "../tree-format.ts";
+import { isBehindLink, kindOf } from "../work-tree.ts";
 
 export interface Mirror {
   folder: string;
@@ -59,18 +71,86 @@ ${extensions}${largeFileSettings(source)}`;
   writeFileSync(join(directory, "objects", "info", "alternates"), `${join(source, "objects")}\n`);
 }
 
-/** Makes every tracked file what the tree says. Untracked files stay. */
+/** What the folder was last made into. Its folders are kept here because listing them reads every tree. */
+interface Mirrored {
+  commit: string;
+  folders: string[];
+}
+
+const TREE_MODE = "040000";
+const COMMITTER = ["-c", "user.name=git-skill", "-c", "user.email=git-skill@localhost"];
+
+const noteOf = ({ control }: Mirror) => join(control, "mirrored.json");
+
+function readMirrored(mirror: Mirror): Mirrored | undefined {
+  try {
+    return JSON.parse(readFileSync(noteOf(mirror), "utf8"));
+  } catch {
+    // It is new, or its last update did not end.
+    return undefined;
+  }
+}
+
+/** Attributes decide a file's bytes, as with line ends and LFS, but git rewrites no file when they change. */
+export const setsAttributes = (path: string) => basename(path) === ".gitattributes";
+
+/** The next `mirrorTree` writes every file afresh. */
+export function forgetMirrored(mirror: Mirror): void {
+  rmSync(noteOf(mirror), { force: true });
+}
+
+/** Makes every tracked file and folder what the tree says. Untracked files stay. */
 export async function mirrorTree(mirror: Mirror, tree: string): Promise<void> {
+  const before = readMirrored(mirror);
+  forgetMirrored(mirror);
   writeGitDirectory(mirror.control, mirror, "ref: refs/heads/none");
-  // Only one command at a time has the folder, so this was left by one that was killed.
-  rmSync(join(mirror.control, "index.lock"), { force: true });
-  await git(mirror, "read-tree", "-u", "--reset", tree);
+  // Only one command at a time has the folder, so a lock was left by one that was killed.
+  for (const name of ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", "refs/heads", "logs"])
+    rmSync(join(mirror.control, name), { recursive: true, force: true });
+
+  // `reset` needs a commit, but takes a quarter less time than `read-tree` on a large tree.
+  const [line = ""] = await git(mirror, ...COMMITTER, "commit-tree", "-m", "-", `${tree}^{tree}`);
+  const commit = line.trim();
+  const { folders, altersAttributes } = await compare(mirror, before, commit);
+  if (!before || altersAttributes) rmSync(join(mirror.control, "index"), { force: true });
+  await git(mirror, "reset", "--quiet", "--hard", commit, "--");
+  restoreModes(mirror, folders);
+  writeFileSync(noteOf(mirror), JSON.stringify({ commit, folders }));
+}
+
+async function compare(mirror: Mirror, before: Mirrored | undefined, commit: string) {
+  const range = before ? [before.commit, commit] : ["--root", "--no-commit-id", commit];
+  const fields = await git(mirror, "diff-tree", "-z", "-r", "-t", ...range, "--");
+  const folders = new Set(before?.folders);
+  let altersAttributes = false;
+  for (let at = 0; at < fields.length; at += 2) {
+    const [oldMode, newMode] = (fields[at] ?? "").slice(1).split(" ");
+    const path = fields[at + 1] ?? "";
+    if (oldMode === TREE_MODE) folders.delete(path);
+    if (newMode === TREE_MODE && !isRecordPath(`${path}/`)) folders.add(path);
+    if (setsAttributes(path)) altersAttributes = true;
+  }
+  return { folders: [...folders], altersAttributes };
+}
+
+/** git does not look at a folder's permissions. The private directory has those of a new one. */
+function restoreModes({ folder, control }: Mirror, folders: readonly string[]): void {
+  const { mode } = statSync(control);
+  for (const path of folders) {
+    const stats = kindOf(join(folder, path));
+    if (stats?.isDirectory() && stats.mode !== mode && !isBehindLink(folder, path))
+      chmodSync(encodePath(join(folder, path)), mode);
+  }
 }
 
 /** Everything else in the folder, ignored or not. A folder stands for all that is in it. */
 export async function strayPaths(mirror: Mirror): Promise<string[]> {
-  const paths = await git(mirror, "ls-files", "-z", "--others", "--directory");
-  return paths.map((path) => path.replace(/\/$/, ""));
+  const listing = git(mirror, "ls-files", "-z", "--others", "--directory");
+  // git never lists a `.git`, such as a test leaves when it makes a repository of its fixtures.
+  const repositories = (readMirrored(mirror)?.folders ?? [])
+    .map((path) => `${path}/.git`)
+    .filter((path) => kindOf(join(mirror.folder, path)) && !isBehindLink(mirror.folder, path));
+  return [...(await listing).map((path) => path.replace(/\/$/, "")), ...repositories];
 }
 
 /** The tracked files whose content is no longer the tree's. */
