@@ -6,7 +6,7 @@ import { RESULT } from "../workflow/definition.ts";
 import type { NextStep } from "../workflow/finding.ts";
 import { type Finding, listSome } from "../workflow/finding.ts";
 import { type Delta, pathsOf } from "../workflow/manifest.ts";
-import { ARCHIVE, archiveFolder, isUnder } from "../workflow/paths.ts";
+import { archiveFolder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/policy-chain.ts";
 import type { Coverage } from "./coverage/facts.ts";
@@ -14,7 +14,7 @@ import type { Touched } from "./facts.ts";
 import { extendsJournal, sharedEntries } from "./facts.ts";
 import { SIGN_POLICY, UPDATE } from "./repairs.ts";
 import { uncoveredFindings } from "./rules/code-covered.ts";
-import { dropsVoiding } from "./rules/journal-grows.ts";
+import { dropsVoiding, isAbandoned } from "./rules/journal-grows.ts";
 import { oneWriter } from "./rules/one-writer.ts";
 import { unsignedPolicy } from "./rules/policy-approved.ts";
 import { isOnlyStruck, strikesIn } from "./rules/strikes.ts";
@@ -90,9 +90,7 @@ function isCutShort(before: Signed, after: Signed | undefined): boolean {
 
 /** A result that was signed and voided after the parting would leave no trace, and could come back with its own journal. */
 function forgets(before: Signed, after: Signed): boolean {
-  // The archive keeps that id for good, so nothing can come back under it.
-  if (isUnder(after.folder, ARCHIVE) && after.state?.journal.at(-1)?.event === "abandon")
-    return false;
+  if (isAbandoned(after)) return false;
   const afterFirstOwnEntry = before.state?.journal.slice(sharedEntries(before, after) + 1) ?? [];
   return afterFirstOwnEntry.some(({ voids }) => voids?.includes(RESULT));
 }

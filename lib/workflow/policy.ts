@@ -1,4 +1,5 @@
 import { RESULT } from "./definition.ts";
+import { canonical } from "./digest.ts";
 import type { PolicyFile } from "./generated/policy.ts";
 import { matcher } from "./globs.ts";
 import { imitatesKit, isRecordPath, isUnder, KIT } from "./paths.ts";
@@ -113,3 +114,6 @@ function relatedGate(gate: string): string {
   if (gate === "vouch" || gate === "policy") return RESULT;
   return gate.startsWith("scope-") ? "todo_plan" : gate;
 }
+
+export const changesGuarded = (before: Policy, after: Policy) =>
+  !isRetired(after) && canonical(before.settings.guarded) !== canonical(after.settings.guarded);

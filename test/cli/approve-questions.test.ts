@@ -141,7 +141,7 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
     await terminal.answer("Run them outside a sandbox?", "y");
     await terminal.see(" s: compiling");
     repo.human.sh('touch "$HOME/go"');
-    await terminal.see("-> passed");
+    await terminal.see("passed (");
     expect(await terminal.exited).toBe(0);
   });
 });

@@ -96,11 +96,7 @@ test.each([
     '{"schema_version": 1, "id": 9007199254740993}',
     ":1: the number 9007199254740993 cannot be held exactly",
   ],
-  [
-    "spec",
-    '{"schema_version": 2}',
-    ": its schema_version is 2, and this version reads 1: upgrade git-skill",
-  ],
+  ["spec", '{"schema_version": 2}', ": its schema_version is 3, and this version reads"],
   [
     "plan",
     json({ ...PLAN, tasks: [{ id: "a", todo: ["1"] }] }),
@@ -160,8 +156,8 @@ test.each([
   ["policy", `${POLICY}target:\u00a0main\n`, 'found "target:<no-break space>main"'],
   [
     "workflow",
-    "schema_version: 2\nnew: true\n",
-    ": its schema_version is 2, and this version reads 1: upgrade git-skill",
+    "schema_version: 3\nnew: true\n",
+    ": its schema_version is 3, and this version reads 2: upgrade git-skill",
   ],
 ])("an invalid %s says where and why: %j", async (kind, text, message) => {
   expect((await read(kind, text)).error).toContain(

@@ -191,6 +191,7 @@ test("a journal that voids a result is neither removed, nor swapped for a copy t
   expect(rules(twice, otherwise)).toEqual(["journal-grows"]);
   const abandoned = withEntry(otherwise, "abandon", "write");
   expect(rules(twice, abandoned)).toEqual(["journal-grows"]);
+  expect(rules(once, withEntry(start, "abandon", "write"))).toEqual(["journal-grows"]);
   expect(rules(twice, { ...abandoned, folder: ".skill/archive/ab/abandoned" })).toEqual([]);
 });
 

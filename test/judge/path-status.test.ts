@@ -188,3 +188,14 @@ test("a file is code again from what the last policy had, though an edit in form
   });
   expect(await toSign(coverage)).toEqual({ "ci/job": ["1", "2"] });
 });
+
+test("a protected folder's deleted file counts as shown only with what the target had in it", async () => {
+  const start = firstCommit({ "ci/job": "real" });
+  const deleting = (old) =>
+    policyRecord(protecting(SECOND, {}), [policy()], { manifest: [edit("ci/job", old, null)] });
+  const gone = { "ci/job": null };
+  expect(await refused(land(start, gone, [deleting("real")]))).toEqual([]);
+  expect(await refused(land(start, gone, [deleting("made up")]))).toEqual(["ci/job"]);
+  const rewritten = vouch(edit("ci/job", "real", "later"));
+  expect(await refused(land(start, gone, [rewritten, deleting("later")]))).toEqual([]);
+});

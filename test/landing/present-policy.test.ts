@@ -259,3 +259,11 @@ test("trees that name each other twice are judged at once if empty, and refused 
   const file = `100644 blob ${repo.git("rev-parse", `HEAD:${ORDERS}`)}\\tf\\n`;
   expect(repo.agent.run("verify", `HEAD..${withCopies(file)}`).stderr).toContain("copies of each");
 });
+
+test("a policy's screen shows a renamed file whole", () => {
+  const { repo } = withServer();
+  repo.git("mv", "src/orders.js", "src/moved.js");
+  repo.git(...NO_HOOKS, "commit", "-qm", "Move it");
+  repo.write({ [POLICY]: `${repo.read(POLICY)}protected: [src]\n` });
+  expect(repo.human.must("policy", "approve", "--yes").stdout).toContain("| +line 5\n");
+});

@@ -14,7 +14,7 @@ const isExample = (name) => name.endsWith(".test.ts") && name !== "properties.te
 
 function testFiles() {
   return ["test/judge", "test/core"].flatMap((folder) =>
-    readdirSync(folder)
+    readdirSync(folder, { recursive: true })
       .filter(isExample)
       .map((name) => `./${folder}/${name}`),
   );

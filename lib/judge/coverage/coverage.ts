@@ -30,7 +30,7 @@ export async function findCoverage(facts: CoverageFacts, lookups: Lookups): Prom
   );
   const sound = manifests.filter(({ flaw }) => !flaw);
 
-  const statuses = new PathStatuses(chain, facts, lookups);
+  const statuses = new PathStatuses(chain, facts, lookups, sound);
   const edits = sound.flatMap(editsIn).filter((edit) => stillCounts(edit, chain, statuses));
   const isSuperseded = supersededBy(sound);
   const flawed = flawedIn({ manifests })

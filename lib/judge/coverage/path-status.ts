@@ -1,13 +1,14 @@
 // A policy edit can turn a path into code, or out of it. This says what each path is at the end, and since when.
 
 import { canonical } from "../../workflow/digest.ts";
-import type { Entry } from "../../workflow/manifest.ts";
+import type { Delta, Entry } from "../../workflow/manifest.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
 import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import { isGuarded, isPolicyPath, isRetired } from "../../workflow/policy.ts";
 import type { CoverageFacts, Lookups } from "./facts.ts";
 import type { PolicyChain } from "./policy-edits.ts";
+import type { SignedManifest } from "./signed-manifests.ts";
 
 type Status = "code" | "policy" | "free";
 
@@ -21,9 +22,12 @@ export class PathStatuses {
     private readonly chain: PolicyChain,
     private readonly facts: CoverageFacts,
     private readonly lookups: Lookups,
+    sound: readonly SignedManifest[] = [],
   ) {
+    const isShown = facts.past || chain.length === 1 ? () => true : hidesNothing(facts, sound);
     this.shown = chain.map(
-      ({ grant }) => new Map(grant?.manifest?.map((delta) => [delta.path, delta.new])),
+      ({ grant }) =>
+        new Map(grant?.manifest?.filter(isShown).map((delta) => [delta.path, delta.new])),
     );
     const rules = chain.map(({ policy }) =>
       canonical([policy.settings.guarded, policy.settings.protected, isRetired(policy)]),
@@ -108,6 +112,17 @@ export class PathStatuses {
     const target = this.facts.past ? this.facts.head : this.facts.start;
     return base && target && (await this.lookups.isAncestor(base, target)) ? base : undefined;
   }
+}
+
+/** The agent chooses what a screen starts from, so a deletion counts only if it showed what the file really held. */
+function hidesNothing({ deltas }: CoverageFacts, sound: readonly SignedManifest[]) {
+  const changed = new Set(pathsOf(deltas));
+  const real = new Set([
+    ...deltas.map(({ path, old }) => `${old} ${path}`),
+    ...sound.flatMap(({ grant }) => grant.manifest.map((edit) => `${edit.new} ${edit.path}`)),
+  ]);
+  return ({ path, old, new: entry }: Delta) =>
+    entry !== null || !changed.has(path) || real.has(`${old} ${path}`);
 }
 
 function statusUnder(policy: Policy, path: string): Status {

@@ -1,5 +1,6 @@
 import type { Signed } from "../../workflow/change.ts";
 import type { Finding } from "../../workflow/finding.ts";
+import { ARCHIVE, isUnder } from "../../workflow/paths.ts";
 import { extendsJournal, type Rule, sharedEntries } from "../facts.ts";
 import { restore } from "../repairs.ts";
 
@@ -25,5 +26,10 @@ export function dropsVoiding(parent: Signed, after: Signed): boolean {
       .slice(fork)
       .flatMap(({ event, voids = [] }) => (event === "abandon" ? [event] : voids)) ?? [];
   const kept = voided(after);
-  return !kept.includes("abandon") && voided(parent).some((gate) => !kept.includes(gate));
+  // The archive keeps that id for good, so nothing can come back under it.
+  if (isAbandoned(after)) return false;
+  return voided(parent).some((gate) => !kept.includes(gate));
 }
+
+export const isAbandoned = ({ folder, state }: Signed) =>
+  isUnder(folder, ARCHIVE) && state?.journal.at(-1)?.event === "abandon";

@@ -14,10 +14,10 @@ import type { Delta } from "../../workflow/manifest.ts";
 import { byPath, differences, pathsOf } from "../../workflow/manifest.ts";
 import { archiveFolder, POLICY_RECORDS } from "../../workflow/paths.ts";
 import { tally } from "../../workflow/people.ts";
-import { gateRule, isRetired, type Policy } from "../../workflow/policy.ts";
+import { changesGuarded, gateRule, isRetired, type Policy } from "../../workflow/policy.ts";
 import { approvalsAgainst, followPolicy, type PolicyRecord } from "../../workflow/policy-chain.ts";
 import { newId } from "../change/start.ts";
-import { describeManifest } from "../sign/describe-code.ts";
+import { describePolicyFiles } from "../sign/describe-code.ts";
 import type { Person, Section } from "../sign/person.ts";
 import { listed } from "../sign/person.ts";
 import { obtainApproval } from "../sign/sequence.ts";
@@ -98,10 +98,14 @@ export function approvePolicy(
         kept.length > 0 ? [listSome(kept, MOST_KEPT_NAMED)] : [],
       ),
       ...listed(
+        "Files that this starts to guard are accepted unread",
+        changesGuarded(policy, accepted.edited) ? [`As they are in ${grant.base}`] : [],
+      ),
+      ...listed(
         "History that is still read as format 1",
         grant.old_reading_until?.map((commit) => `Up to ${commit}`),
       ),
-      ...(await describeManifest(reader.repo, manifest, "Policy")),
+      ...(await describePolicyFiles(reader.repo, manifest, "Policy")),
       ...(await describeJoined(session, grant, policy)),
     ];
     const approved = await obtainApproval(reader.repo, person, {
@@ -302,7 +306,7 @@ async function describeJoined(
       .filter((delta) => delta.old !== delta.new);
     if (shown.length > 0)
       sections.push(
-        ...(await describeManifest(repo, shown, `Compared with ${other.id}, which it joins`)),
+        ...(await describePolicyFiles(repo, shown, `Compared with ${other.id}, which it joins`)),
       );
   }
   return sections;

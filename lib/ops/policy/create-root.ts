@@ -31,7 +31,7 @@ import {
 import { isRetired, type Policy } from "../../workflow/policy.ts";
 import { newId } from "../change/start.ts";
 import { type ClonePrepared, prepareClone } from "../clone/prepare-clone.ts";
-import { describeManifest } from "../sign/describe-code.ts";
+import { describePolicyFiles } from "../sign/describe-code.ts";
 import { obtainKey, signerEntry } from "../sign/own-key.ts";
 import type { Person } from "../sign/person.ts";
 import { listed } from "../sign/person.ts";
@@ -133,7 +133,7 @@ export async function createRoot(
         ? []
         : Object.keys(files).filter((path) => !isUnder(path, KIT) || !Object.hasOwn(edits, path)),
     ),
-    ...(changed?.length ? await describeManifest(repo, changed, "Policy") : []),
+    ...(changed?.length ? await describePolicyFiles(repo, changed, "Policy") : []),
     ...listed(
       "New root",
       replaces

@@ -3,7 +3,7 @@
 import { reapply } from "../../git/merging.ts";
 import type { Repository } from "../../git/repository.ts";
 import { spelled } from "../../runnable.ts";
-import { isAtHand, readDiffs } from "../../store/history/diffs.ts";
+import { isAtHand, readDiffs, readEdits } from "../../store/history/diffs.ts";
 import type { SignedCode } from "../../workflow/approval.ts";
 import type { FileDiff } from "../../workflow/diff/file-diff.ts";
 import { escapedPath } from "../../workflow/diff/file-diff.ts";
@@ -23,12 +23,13 @@ export function describeDiffs(diffs: readonly FileDiff[], title = "Code"): Secti
   ];
 }
 
-export async function describeManifest(
+/** A policy edit signs exact contents, and nothing checks what they replace. So a renamed file is shown whole. */
+export async function describePolicyFiles(
   repo: Repository,
   manifest: Manifest,
   title: string,
 ): Promise<Section[]> {
-  return describeDiffs(await readDiffs(repo, manifest), title);
+  return describeDiffs(await readEdits(repo, manifest), title);
 }
 
 function omissions(diffs: readonly FileDiff[]): Section[] {

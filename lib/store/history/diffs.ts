@@ -39,7 +39,15 @@ export async function readDiffs(
   generated: readonly string[] = [],
 ): Promise<FileDiff[]> {
   const isGenerated = matcher(generated);
-  const edits = await withRenames(repo, manifest, isGenerated);
+  return readEdits(repo, await withRenames(repo, manifest, isGenerated), isGenerated);
+}
+
+/** Takes each edit as it is given, and looks for no renames. */
+export async function readEdits(
+  repo: Repository,
+  edits: readonly (Delta & { from?: string })[],
+  isGenerated: (path: string) => boolean = () => false,
+): Promise<FileDiff[]> {
   const sides = await inBatches(edits, FILES_AT_ONCE, (batch) =>
     Promise.all(
       batch.map((edit) => Promise.all([readable(repo, edit.old), readable(repo, edit.new)])),

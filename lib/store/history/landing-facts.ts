@@ -8,11 +8,10 @@ import type { LandingFacts } from "../../judge/landing.ts";
 import { strikesIn } from "../../judge/rules/strikes.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
-import { canonical } from "../../workflow/digest.ts";
 import type { Delta } from "../../workflow/manifest.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
 import { archiveFolder } from "../../workflow/paths.ts";
-import { isRetired } from "../../workflow/policy.ts";
+import { changesGuarded } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { readPolicyFiles } from "../read/policy.ts";
 import type { Reader, View } from "../read/reader.ts";
@@ -133,10 +132,10 @@ async function signedElsewhere(
 ): Promise<string[]> {
   if (past || !from) return [];
   const { chain } = coverage;
-  const guardedAt = (at: number) => canonical(chain[at]?.policy.settings.guarded);
   const ids: string[] = [];
   for (const [at, { policy, grant }] of chain.entries()) {
-    if (!grant?.base || isRetired(policy) || guardedAt(at) === guardedAt(at - 1)) continue;
+    const earlier = chain[at - 1]?.policy;
+    if (!grant?.base || !earlier || !changesGuarded(earlier, policy)) continue;
     if (!(await repo.isAncestor(grant.base, from))) ids.push(policy.id);
   }
   return ids;

@@ -1,9 +1,14 @@
 import { expect, test } from "vitest";
-import { applyAt, applyElsewhere, makeHunk } from "../../lib/workflow/diff/hunks.ts";
-import { depthOf, digestLine, digestOfLines, splitLines } from "../../lib/workflow/diff/lines.ts";
-import { Outline } from "../../lib/workflow/diff/outline.ts";
-import { lines } from "./facts.ts";
-import { diffOf, digestsOf } from "./runs.ts";
+import { applyAt, applyElsewhere, makeHunk } from "../../../lib/workflow/diff/hunks.ts";
+import {
+  depthOf,
+  digestLine,
+  digestOfLines,
+  splitLines,
+} from "../../../lib/workflow/diff/lines.ts";
+import { Outline } from "../../../lib/workflow/diff/outline.ts";
+import { lines } from "../facts.ts";
+import { diffOf, digestsOf } from "../runs.ts";
 
 /** Here a dot stands for one step of indentation: "f .a" is a heading and a line under it. */
 const text = (words) => lines(words).replaceAll(".", "  ");

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { withEntry as withJournalEntry } from "../../lib/workflow/journal.ts";
-import { commentAnswered } from "../../lib/workflow/proofs/comment-answered.ts";
-import { commentsIn } from "../../lib/workflow/trace/comments.ts";
-import { approved, changeAt, withEntry } from "./changes.ts";
-import { outline, trust } from "./facts.ts";
-import { QUICK } from "./workflows.ts";
+import { withEntry as withJournalEntry } from "../../../lib/workflow/journal.ts";
+import { commentAnswered } from "../../../lib/workflow/proofs/comment-answered.ts";
+import { commentsIn } from "../../../lib/workflow/trace/comments.ts";
+import { approved, changeAt, withEntry } from "../changes.ts";
+import { outline, trust } from "../facts.ts";
+import { QUICK } from "../workflows.ts";
 
 const reviewed = changeAt("review");
 const seen = { edits: "first", digest: reviewed.gates.result.digest };

@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
-import { requirementMet, requirementTraced } from "../../lib/workflow/proofs/requirement-traced.ts";
-import { isPlaceholder } from "../../lib/workflow/trace/placeholders.ts";
+import {
+  requirementMet,
+  requirementTraced,
+} from "../../../lib/workflow/proofs/requirement-traced.ts";
+import { isPlaceholder } from "../../../lib/workflow/trace/placeholders.ts";
 import {
   causeOf,
   inReadingOrder,
@@ -8,10 +11,10 @@ import {
   requestOf,
   requirementsIn,
   tagsIn,
-} from "../../lib/workflow/trace/requirements.ts";
-import { started, untraced, withArtifact, withEntry } from "./changes.ts";
-import { messagesOf, outline } from "./facts.ts";
-import { PLANNED, TODO, withStage } from "./workflows.ts";
+} from "../../../lib/workflow/trace/requirements.ts";
+import { started, untraced, withArtifact, withEntry } from "../changes.ts";
+import { messagesOf, outline } from "../facts.ts";
+import { PLANNED, TODO, withStage } from "../workflows.ts";
 
 const REVIEW = { file: "review.json", kind: "review" };
 const WORKFLOW = withStage(PLANNED, "review", { artifacts: [REVIEW] });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { edit, executable, lines, link } from "./facts.ts";
-import { diffOf } from "./runs.ts";
+import { edit, executable, lines, link } from "../facts.ts";
+import { diffOf } from "../runs.ts";
 
 /** The patch, with a bar for each line's end. */
 const patchOf = (old, now) => diffOf(old, now).patch.replaceAll("\n", "|");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { taskProgress } from "../../lib/workflow/evidence-status.ts";
+import { taskProgress } from "../../../lib/workflow/evidence-status.ts";
 
 const TASKS = [
   { id: "a", files: ["a.js"], verification: ["test a"] },

@@ -1,6 +1,6 @@
 // Passing is not proving: what the trials say, and which files take part in them.
 import { expect, test } from "vitest";
-import { evidencePassing } from "../../lib/workflow/proofs/evidence-passing.ts";
+import { evidencePassing } from "../../../lib/workflow/proofs/evidence-passing.ts";
 import {
   addsSkip,
   holdsInlineTests,
@@ -8,12 +8,12 @@ import {
   isProse,
   isRunnerSetting,
   namedBy,
-} from "../../lib/workflow/proving/file-roles.ts";
-import { isMixed, split, withSettingsOf } from "../../lib/workflow/proving/mixed-files.ts";
-import { flakyChecks, observe, reportedProof } from "../../lib/workflow/proving/observations.ts";
-import { CODE, checked, run, started } from "./changes.ts";
-import { outline, policy } from "./facts.ts";
-import { QUICK } from "./workflows.ts";
+} from "../../../lib/workflow/proving/file-roles.ts";
+import { isMixed, split, withSettingsOf } from "../../../lib/workflow/proving/mixed-files.ts";
+import { flakyChecks, observe, reportedProof } from "../../../lib/workflow/proving/observations.ts";
+import { CODE, checked, run, started } from "../changes.ts";
+import { outline, policy } from "../facts.ts";
+import { QUICK } from "../workflows.ts";
 
 const [PASSED, FAILED, UNKNOWN] = ["passed", "failed", "unknown"].map((outcome) => ({ outcome }));
 const WEAKENED = { old_tests: FAILED, old_code: PASSED };

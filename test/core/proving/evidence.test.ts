@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { lastValid, passed } from "../../lib/workflow/evidence.ts";
-import { taskProgress } from "../../lib/workflow/evidence-status.ts";
-import { checked, run, started, withArtifact } from "./changes.ts";
-import { edit } from "./facts.ts";
-import { QUICK, withStage } from "./workflows.ts";
+import { lastValid, passed } from "../../../lib/workflow/evidence.ts";
+import { taskProgress } from "../../../lib/workflow/evidence-status.ts";
+import { checked, run, started, withArtifact } from "../changes.ts";
+import { edit } from "../facts.ts";
+import { QUICK, withStage } from "../workflows.ts";
 
 test("evidence passes if something ran, all of it passed, and no task lacks a file", () => {
   const runs = [run("a"), run("b")];
