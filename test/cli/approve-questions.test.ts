@@ -142,6 +142,7 @@ describe.skipIf(!hasPty)("approve in a terminal", () => {
     await terminal.see(" s: compiling");
     repo.human.sh('touch "$HOME/go"');
     await terminal.see("passed (");
+    await terminal.unlock();
     expect(await terminal.exited).toBe(0);
   });
 });

@@ -96,7 +96,11 @@ test.each([
     '{"schema_version": 1, "id": 9007199254740993}',
     ":1: the number 9007199254740993 cannot be held exactly",
   ],
-  ["spec", '{"schema_version": 2}', ": its schema_version is 3, and this version reads"],
+  [
+    "spec",
+    '{"schema_version": 2}',
+    ": its schema_version is 2, and this version reads 1: upgrade git-skill",
+  ],
   [
     "plan",
     json({ ...PLAN, tasks: [{ id: "a", todo: ["1"] }] }),
