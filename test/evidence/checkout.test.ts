@@ -98,6 +98,24 @@ test("setup runs again only when its inputs change, or a check has damaged what 
   expect(after({ "package-lock.json": "two\n" })).toEqual(["two", 3]);
 });
 
+test("what a setup script makes from the code never serves another commit", () => {
+  const repo = changeUnder(
+    { setup: ["sh prepare.sh"], checks: ["cat bundle.js"] },
+    { "prepare.sh": "cp src/a.js bundle.js\n", "src/a.js": "1\n" },
+  );
+  expect(tails(repo.agent.json("check"))).toEqual(["1"]);
+  repo.commit({ "src/a.js": "2\n" });
+  expect(tails(repo.agent.json("check"))).toEqual(["2"]);
+});
+
+test("a tracked file that a check has touched is written afresh", () => {
+  const touch = "chmod 604 README.md; touch -t 200101010000 README.md";
+  const repo = changeUnder({ checks: [`find README.md -perm 604; ${touch}`] });
+  repo.agent.must("check");
+  repo.commit({ "src/a.js": "2\n" });
+  expect(tails(repo.agent.json("check"))).toEqual([""]);
+});
+
 test("with no network the work tree's dependencies are copied, and lead to the checkout's own packages", () => {
   const repo = changeUnder(
     {

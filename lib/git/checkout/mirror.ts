@@ -154,8 +154,11 @@ export async function strayPaths(mirror: Mirror): Promise<string[]> {
 }
 
 /** The tracked files whose content is no longer the tree's. */
-export function editedPaths(mirror: Mirror): Promise<string[]> {
-  return git(mirror, "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=all");
+export async function editedPaths(mirror: Mirror): Promise<string[]> {
+  // Not `diff`: it refreshes the index, and the next reset would then spare a file that a check has touched.
+  const flags = ["--untracked-files=no", "--no-renames", "--ignore-submodules=all"];
+  const lines = await git(mirror, "status", "--porcelain", "-z", ...flags);
+  return lines.map((line) => line.slice("XY ".length));
 }
 
 export async function submodulesIn(mirror: Mirror): Promise<{ path: string; commit: string }[]> {

@@ -11,6 +11,7 @@ import { digestOf } from "../../workflow/digest.ts";
 import type { EvidenceFile } from "../../workflow/evidence.ts";
 import { listSome } from "../../workflow/finding.ts";
 import { type Entry, type Manifest, pathsOf } from "../../workflow/manifest.ts";
+import { isUnder } from "../../workflow/paths.ts";
 import { isManifest } from "../../workflow/proving/file-roles.ts";
 import type { Needs } from "./needs.ts";
 
@@ -20,6 +21,9 @@ const CUT_OFF =
 /** A setup that does one of these puts the project's own code among the dependencies. */
 const BUILDS =
   /\s(build|compile|generate|codegen)(\s|:|$)|\bmvnw? .*\binstall\b|\bpip3? install (?!.*(-e|--editable) )(.* )?["']?\.(\[|\s|$)/;
+/** Where installers and tools keep their own things. Whatever else a setup makes may come from the project's code. */
+const INSTALLED =
+  /(^|\/)(\.[^/]+|node_modules|vendor|deps|target|v?env|__pycache__|[^/]+\.egg-info)(\/|$)/;
 const BUILT = /^(dist|build|lib|out|generated)$/;
 
 export interface Installation {
@@ -53,6 +57,12 @@ export async function treeWithout(repo: Repository, commit: string, edits: Manif
   const tree = await editTree(repo.objects, commit, undone);
   await writeObjects(repo);
   return tree;
+}
+
+function mayBeBuilt(path: string, carried: readonly string[]): boolean {
+  if (BUILT.test(basename(path))) return true;
+  const isCarried = carried.some((one) => isUnder(path, one) || isUnder(one, path));
+  return !isCarried && !INSTALLED.test(path) && !isManifest(path);
 }
 
 export class Installer {
@@ -97,10 +107,11 @@ export class Installer {
       const canCopy = CUT_OFF.test(result.output) && needs.folders.length > 0;
       return canCopy ? this.copy(tree) : { failedSetup: result };
     }
-    const made = await checkout.keepInstalled(needs.carried.map(({ path }) => path));
+    const carried = needs.carried.map(({ path }) => path);
+    const made = await checkout.keepInstalled(carried);
     const isBuilt =
       setup.some((command) => BUILDS.test(command)) ||
-      made.some((path) => BUILT.test(basename(path)));
+      made.some((path) => mayBeBuilt(path, carried));
     if (isBuilt && unread.length > 0) return { unreadInputs: "the code that it builds" };
     this.note({ from: "setup", isBuilt });
     await checkout.reset(tree, commit);
