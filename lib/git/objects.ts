@@ -24,7 +24,7 @@ export class Objects {
   /** Takes any name that git knows. A body past `mostBytes` is left out. */
   read(name: string, mostBytes?: number): Promise<GitObject | undefined> {
     const object = this.unwritten.get(name);
-    if (!object) return this.catFile.read(name, mostBytes);
+    if (!object) return this.catFile.read(name, mostBytes).then((found) => this.verified(found));
     return Promise.resolve(
       object.size > (mostBytes ?? object.size) ? { ...object, body: Buffer.alloc(0) } : object,
     );
@@ -55,10 +55,7 @@ export class Objects {
 
   add(type: "blob" | "tree" | "commit", content: Buffer | string): string {
     const body = Buffer.from(content);
-    const oid = hashHex(
-      this.format,
-      Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]),
-    );
+    const oid = this.idOf(type, body);
     if (!this.unwritten.has(oid)) this.unwritten.set(oid, { oid, type, size: body.length, body });
     return oid;
   }
@@ -70,5 +67,19 @@ export class Objects {
 
   close(): void {
     this.catFile.close();
+  }
+
+  private idOf(type: string, body: Buffer): string {
+    return hashHex(this.format, Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]));
+  }
+
+  /** git serves whatever lies under an id. A signature names the id, so the screen must show what that id stands for. */
+  private verified(object: GitObject | undefined): GitObject | undefined {
+    const isWhole = object !== undefined && object.body.length === object.size;
+    if (isWhole && this.idOf(object.type, object.body) !== object.oid)
+      throw new Undecided(
+        `Object ${object.oid} holds other content than its id names. Check git fsck.`,
+      );
+    return object;
   }
 }

@@ -34,6 +34,7 @@ function rootApproval(record: PolicyRecord): Approval | undefined {
   return record.approvals.find(
     (approval) =>
       approval.signature &&
+      approval.statement?.change === record.id &&
       sameGrant(grantFor(approval, "policy"), grant) &&
       identify(approval.signature, policy).person,
   );

@@ -117,3 +117,14 @@ function relatedGate(gate: string): string {
 
 export const changesGuarded = (before: Policy, after: Policy) =>
   !isRetired(after) && canonical(before.settings.guarded) !== canonical(after.settings.guarded);
+
+/** A pattern matches all that is under a folder of its name, but a folder named like a lockfile is none. */
+export function generatedMatcher(patterns: readonly string[]): (path: string) => boolean {
+  const matches = matcher(patterns);
+  const liesInLockfile = (path: string) =>
+    path
+      .split("/")
+      .slice(0, -1)
+      .some((folder) => LOCKFILES.includes(folder));
+  return (path) => matches(path) && !liesInLockfile(path);
+}

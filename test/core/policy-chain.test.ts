@@ -124,3 +124,8 @@ test("format 1 ends at the tips that an upgrade names, and at those that a later
   ];
   expect(resolveTrust(records, ROOT).oldReading).toEqual({ until: ["a", "b"] });
 });
+
+test("the root counts only in the folder that it names, so it cannot pose as a later policy", () => {
+  const moved = { ...root, id: one.id, policy: { ...first, id: one.id } };
+  expect(resolveTrust([moved], ROOT)).toBeUndefined();
+});

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import {
   DEFAULT_SETTINGS,
   gateRule,
+  generatedMatcher,
   isGuarded,
   isPolicyPath,
   isRetired,
@@ -48,4 +49,10 @@ test("a gate has its own rule, or a related gate's, or the default", () => {
   expect(required(gates)).toEqual([2, 2, 3, 4]);
   expect(required({ ...gates, vouch: { required: 5 } })).toEqual([5, 2, 3, 4]);
   expect(gateRule({ gates: {} }, "constructor")).toEqual({});
+});
+
+test("a folder that is named like a lockfile holds nothing generated", () => {
+  const isGenerated = generatedMatcher(["**/yarn.lock", "dist"]);
+  const paths = ["a/yarn.lock", "dist/app.js", "a/yarn.lock/app.js", "app.js"];
+  expect(paths.map(isGenerated)).toEqual([true, true, false, false]);
 });

@@ -200,3 +200,25 @@ test("a tree that lists .skill twice hides no commit in a long push", () => {
     tip = repo.git("commit-tree", "-p", tip, "-m", "Nothing", tree);
   expect(push(repo, `${tip}:refs/heads/main`).stderr).toContain("is malformed");
 });
+
+test.each([
+  ["a vouch", ORDERS, ["vouch", "-m", "Harmless"]],
+  ["a policy edit", ".skill/allowed_signers", ["policy", "approve"]],
+])(
+  "%s is not signed on an object whose file was swapped for a harmless one",
+  (_, path, command) => {
+    const { repo } = withServer();
+    const fileOf = (line) => {
+      repo.write({ [path]: `${repo.git("show", `HEAD:${path}`)}\n${line}\n` });
+      return repo.git("hash-object", "-w", path).replace(/^../, ".git/objects/$&/");
+    };
+    const [harmless, real] = [fileOf("# harmless"), fileOf("# never shown")];
+    repo.commit({}, "hooks-off");
+    const swap = `cp -f ${real} .git/real && cp -f ${harmless} ${real}`;
+    succeeded(repo.agent.sh(swap));
+    expect(repo.human.run(...command, "--yes").stderr).toContain("holds other content");
+
+    succeeded(repo.agent.sh(`cp -f .git/real ${real}`));
+    expect(repo.human.must(...command, "--yes").stdout).toContain("+# never shown");
+  },
+);

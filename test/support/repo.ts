@@ -45,17 +45,18 @@ export function succeeded(result) {
 }
 
 /**
- * Someone at a shell with no terminal. `run`, `json` and `git` start the real command and report. `must` is for a step
- * that has to succeed: it throws on failure and, in the usual environment, runs in the warm process.
+ * Someone at a shell with no terminal. `run` and `git` start the real command and report. `must` is for a step that has
+ * to succeed, and `json` gives its document. In the usual environment, those two run in the warm process.
  */
 function actor(cwd, env, isUsual = true) {
   const run = (...args) => exec(process.execPath, [launcher, ...args], { cwd, env });
+  const step = (...args) =>
+    isUsual && mayRunWarm(args) ? runWarm(args, { cwd, env }) : run(...args);
   return {
     env,
     run,
-    must: (...args) =>
-      succeeded(isUsual && mayRunWarm(args) ? runWarm(args, { cwd, env }) : run(...args)),
-    json: (...args) => JSON.parse(run(...args, "--json").stdout),
+    must: (...args) => succeeded(step(...args)),
+    json: (...args) => JSON.parse(step(...args, "--json").stdout),
     git: (...args) => exec("git", args, { cwd, env }),
     sh: (script) => exec("sh", ["-c", script], { cwd, env }),
     background: (...args) => background(process.execPath, [launcher, ...args], { cwd, env }),

@@ -8,7 +8,7 @@ import { launcher, scratchFolder } from "./world.ts";
 
 /** These keep nothing in their process, and leave nothing running. */
 const STATELESS = new Set(
-  "init policy start advance check approve vouch request reject reopen rollback abandon verify".split(
+  "init policy start advance check approve vouch request reject reopen rollback abandon verify status next".split(
     " ",
   ),
 );

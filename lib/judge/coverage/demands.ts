@@ -6,11 +6,11 @@ import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { gatesFrom } from "../../workflow/definition.ts";
 import type { State } from "../../workflow/generated/state.ts";
 import type { SignedDelta } from "../../workflow/generated/statement.ts";
-import { matcher } from "../../workflow/globs.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { workflowFile } from "../../workflow/paths.ts";
 import type { Policy, Settings } from "../../workflow/policy.ts";
+import { generatedMatcher } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { hasApprovedWorkflow } from "../../workflow/policy-chain.ts";
 import { applicableChecks, checkKey } from "../../workflow/scope.ts";
@@ -68,7 +68,7 @@ export async function demandFlaw(
 
   const present = await lookups.workflowIn(oidOf(files[workflowFile(workflow)] ?? ""));
   const { quick_files, quick_lines } = settings.limits;
-  const isGenerated = matcher(settings.generated);
+  const isGenerated = generatedMatcher(settings.generated);
   const count = made.manifest.filter(({ path }) => !isGenerated(path)).length;
   if (
     !present?.stages.some(({ limited }) => limited) ||
@@ -83,7 +83,7 @@ export function unreadFlaw(
   { folded = [], manifest }: Pick<Made, "folded" | "manifest">,
   { generated }: Settings,
 ): Flaw | undefined {
-  const isGenerated = matcher(generated);
+  const isGenerated = generatedMatcher(generated);
   const unread = folded.find((path) => !isGenerated(path));
   if (unread !== undefined)
     return { code: "demands", text: `the policy no longer calls ${unread} generated` };

@@ -25,6 +25,7 @@ import { type Delta, isRegularFile, pathsOf } from "../../workflow/manifest.ts";
 import { ownership } from "../../workflow/ownership.ts";
 import { CHANGES, isUnder, KIT, workflowFile } from "../../workflow/paths.ts";
 import type { Policy } from "../../workflow/policy.ts";
+import { generatedMatcher } from "../../workflow/policy.ts";
 import type { Code } from "../../workflow/proofs/proof.ts";
 import { approvedChecks, ownFiles } from "../../workflow/scope.ts";
 import type { Draft } from "../transaction/draft.ts";
@@ -87,7 +88,7 @@ async function sizeOf(
   manifest: Manifest,
 ): Promise<Pick<Code, "files" | "lines">> {
   const { generated, limits } = session.trust.current.settings;
-  const isGenerated = matcher(generated);
+  const isGenerated = generatedMatcher(generated);
   const files = manifest.filter(({ path }) => !isGenerated(path)).length;
   const limited = workflow.stages.some((stage) => stage.limited);
   if (!limited || manifest.length === 0 || files > limits.quick_files) return { files };

@@ -1,11 +1,11 @@
 // Reads the two sides of each edit, and has git say where they differ.
+
 import { inBatches } from "../../git/batches.ts";
 import { compareBlobs, findRenames } from "../../git/patches.ts";
 import type { Repository } from "../../git/repository.ts";
 import { describeRuns, type FileDiff, type FileEdit } from "../../workflow/diff/file-diff.ts";
 import type { Run } from "../../workflow/diff/hunks.ts";
 import { splitLines } from "../../workflow/diff/lines.ts";
-import { matcher } from "../../workflow/globs.ts";
 import {
   type Delta,
   type Entry,
@@ -16,6 +16,7 @@ import {
   plainFile,
   SUBMODULE,
 } from "../../workflow/manifest.ts";
+import { generatedMatcher } from "../../workflow/policy.ts";
 import { LIMITS } from "../parse/limits.ts";
 
 /** git calls a file binary when it finds a NUL this near the start. */
@@ -38,7 +39,7 @@ export async function readDiffs(
   manifest: Manifest,
   generated: readonly string[] = [],
 ): Promise<FileDiff[]> {
-  const isGenerated = matcher(generated);
+  const isGenerated = generatedMatcher(generated);
   return readEdits(repo, await withRenames(repo, manifest, isGenerated), isGenerated);
 }
 

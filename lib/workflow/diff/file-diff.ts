@@ -1,7 +1,9 @@
 // The one model of a file's diff. The screen, the reports, the size limit and the signed hunks all come from it.
 
+import { Undecided } from "../../errors.ts";
 import { type Entry, isRegularFile, modeOf } from "../manifest.ts";
 import {
+  applyAt,
   contextEnd,
   contextStart,
   type Hunk,
@@ -50,6 +52,10 @@ export function describeRuns(edit: FileEdit, texts: [string, string], runs: read
   const [before, after] = texts.map(sideOf) as [Side, Side];
   const outline = new Outline(before.lines);
   const hunks = runs.map((run) => makeHunk(run, outline, before, after));
+
+  // git found the runs, in objects that it read by itself.
+  if (applyAt(before.lines, hunks)?.join() !== after.lines.join())
+    throw new Undecided(`git's diff of ${edit.path} does not match its content. Check git fsck.`);
 
   const changed = runs.flatMap(({ oldStart, oldCount, newStart, newCount }) => [
     before.texts.slice(oldStart, oldStart + oldCount),

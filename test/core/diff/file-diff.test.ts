@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { describeRuns } from "../../../lib/workflow/diff/file-diff.ts";
 import { edit, executable, lines, link } from "../facts.ts";
 import { diffOf } from "../runs.ts";
 
@@ -45,4 +46,10 @@ test.each([
 test("a long line counts as several against a limit", () => {
   const now = `a\n${"x".repeat(1000)}\ny\nc\n`;
   expect(diffOf(lines("a b c"), now)).toMatchObject({ added: 2, removed: 1, lines: 5 });
+});
+
+test("runs that leave out a difference are refused", () => {
+  const run = { oldStart: 0, oldCount: 1, newStart: 0, newCount: 1 };
+  const describing = () => describeRuns(edit("f", "a\nb\n", "A\nB\n"), ["a\nb\n", "A\nB\n"], [run]);
+  expect(describing).toThrow("does not match its content");
 });
