@@ -94,7 +94,7 @@ test("an ordinary user can run it from a folder that they cannot write to", () =
   const bin = dirname(installGlobally(tarball(), prefix));
   cpSync(process.execPath, join(bin, "node"), { dereference: true });
   mkdirSync(home);
-  const env = { ...privateEnv(home), PATH: [bin, process.env.PATH].join(delimiter) };
+  const env = { ...privateEnv(home), TMPDIR: home, PATH: [bin, process.env.PATH].join(delimiter) };
   succeeded(exec("chmod", ["-R", "a+rX,a-w", prefix], {}));
   const nobody = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
   if (nobody.uid) succeeded(exec("chown", ["-hR", "65534:65534", home], {}));

@@ -198,4 +198,6 @@ test("a protected folder's deleted file counts as shown only with what the targe
   expect(await refused(land(start, gone, [deleting("made up")]))).toEqual(["ci/job"]);
   const rewritten = vouch(edit("ci/job", "real", "later"));
   expect(await refused(land(start, gone, [rewritten, deleting("later")]))).toEqual([]);
+  const madeUp = vouch(edit("ci/job", "made up", "later"));
+  expect(await refused(land(start, gone, [madeUp, deleting("later")]))).toEqual(["ci/job"]);
 });

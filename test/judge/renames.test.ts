@@ -261,3 +261,39 @@ test("an edit follows only the renames that start from its own file", async () =
   expect(await appliedAfter(["twin", "b"])).toBeUndefined();
   expect((await appliedAfter(["a", "b"])).contents.get("b").entry).toBe(blob(NEW));
 });
+
+test("an edit never goes where an earlier file of the same name went", async () => {
+  const twins = firstCommit({ a: OLD, index: OLD });
+  const steps = [
+    ["index", "auth"],
+    ["a", "index"],
+    ["index", "start"],
+  ];
+  const signed = edited({ base: twins });
+  const target = steps.reduce((onto, [from, to]) => moved(onto, from, to), twins);
+  expect(await refused(land(target, { auth: NEW }, [signed]))).toContain("auth");
+
+  const passing = steps.slice(0, 2).reduce((onto, [from, to]) => moved(onto, from, to), twins);
+  const emptied = commit(passing, { index: null }, vouch(edit("index", OLD, null)));
+  expect(await refused(land(emptied, { auth: NEW }, [signed]))).toContain("auth");
+
+  const renames = [];
+  for (const [from, to] of steps)
+    renames.push(vouch(rename(from, to, OLD, OLD, { after: renames.map(keyOf) })));
+  const arriving = (files) => land(twins, { a: null, index: null, ...files }, [...renames, signed]);
+  expect(await refused(arriving({ auth: OLD, start: NEW }))).toEqual([]);
+  expect(await refused(arriving({ auth: NEW, start: OLD }))).toContain("auth");
+});
+
+test("two edits follow one chain of renames from different places on it", async () => {
+  const between = moved(base, "a", "b");
+  const later = result(edit("b", OLD, lines("a b c d e f g H")), { base: between });
+  const both = { c: lines("a B c d e f g H") };
+  expect(await refused(land(moved(between, "b", "c"), both, [later, edited()]))).toEqual([]);
+});
+
+test("an edit does not follow a name that was taken again and then deleted", async () => {
+  const again = commit(moved(base, "a", "b"), { a: OLD }, vouch(edit("a", null, OLD)));
+  const target = commit(again, { a: null }, vouch(edit("a", OLD, null)));
+  expect(await refused(land(target, { b: NEW }, [edited()]))).toContain("b");
+});

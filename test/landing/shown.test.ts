@@ -222,3 +222,13 @@ test.each([
     expect(repo.human.must(...command, "--yes").stdout).toContain("+# never shown");
   },
 );
+
+test("deleting a file that is too large to show draws the warning, and is no quick change", () => {
+  const { repo } = withServer();
+  repo.commit({ "src/deny.txt": "denied\n".repeat(1_300_000) }, "hooks-off");
+  repo.human.must("vouch", "-m", "A list", "--yes");
+  repo.agent.must("start", "drop", "--workflow", "quick");
+  repo.commit({ "src/deny.txt": null });
+  expect(repo.agent.run("advance").stderr).toContain("[size-limit]");
+  expect(repo.agent.run("review", "--full").stdout).toContain("too large to show");
+});

@@ -9,7 +9,7 @@ import { isRegularFile, modeOf, oidOf } from "../../workflow/manifest.ts";
 import type { Rename, SignedEdit } from "./edits.ts";
 import type { Content, Lookups } from "./facts.ts";
 
-/** A group's files after some edits, and the renames that a later edit may follow. */
+/** A group's files after some edits, and the renames that a later edit may follow, in the order that they were made. */
 export interface Files {
   contents: ReadonlyMap<string, Content>;
   renames: readonly Rename[];
@@ -71,17 +71,16 @@ export async function applyEdit(
   return undefined;
 }
 
-/** Where a name on the way is in use again, two files have had it, and nothing says which one the signer meant. */
+/** Where each file that has had the edit's name is now. If the name is in use again, nothing says which one the signer meant. */
 function laterNames(edit: SignedEdit, { contents, renames }: Files): string[] {
   const isNewFile = edit.olds.includes(null);
-  if (isNewFile || wasFolded(edit)) return [];
-  const names = new Set([edit.source]);
-  for (const name of names) for (const [from, to] of renames) if (from === name) names.add(to);
-
-  const wasLeft = (name: string) => renames.some(([from]) => from === name);
-  const isInUseAgain = (name: string) => wasLeft(name) && contents.get(name)?.entry !== null;
-  if ([...names].some(isInUseAgain)) return [];
-  return [...names].filter((name) => name !== edit.source);
+  if (isNewFile || wasFolded(edit) || contents.get(edit.source)?.entry !== null) return [];
+  let names: string[] = [];
+  for (const [from, to] of renames) {
+    names = names.map((name) => (name === from ? to : name));
+    if (from === edit.source) names.push(to);
+  }
+  return names;
 }
 
 /** The screen showed no line of it, because of its name and mode. So it holds for no other. */

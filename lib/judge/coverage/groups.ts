@@ -8,13 +8,14 @@ import type { Audited } from "./checkpoints.ts";
 import { auditGroup } from "./checkpoints.ts";
 import { missingChecks } from "./demands.ts";
 import type { Group, Rename, SignedEdit } from "./edits.ts";
-import { editsIn, namesOf, renamesIn } from "./edits.ts";
+import { editsIn, namesOf } from "./edits.ts";
 import type { Content, CoverageFacts, Lookups } from "./facts.ts";
 import type { Landing, Setting } from "./landing-of-group.ts";
 import { filesAt, judgeGroup } from "./landing-of-group.ts";
 import { endOfExactChain } from "./order.ts";
 import type { PathStatuses } from "./path-status.ts";
 import type { PolicyChain } from "./policy-edits.ts";
+import { renamesToFollow } from "./renames.ts";
 import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
 import { placeOf } from "./weigh.ts";
 
@@ -84,14 +85,12 @@ export class Groups {
   async renamesOnTarget(edits: readonly SignedEdit[]): Promise<Rename[]> {
     const { start } = this.facts;
     const bases = new Set(edits.flatMap(({ signed }) => signed.grant.base ?? []));
-    const since = await Promise.all(
-      [...bases].map((base) => (start && base !== start ? this.editsBetween(base, start) : [])),
-    );
-    const renames = renamesIn(since.flatMap((some) => some ?? []));
-
-    const names = new Set(edits.map(({ source }) => source));
-    for (const name of names) for (const [from, to] of renames) if (from === name) names.add(to);
-    return renames.filter(([from]) => names.has(from));
+    const sources = edits.map(({ source }) => source);
+    const histories = [...bases].map(async (base) => ({
+      edits: (start && base !== start && (await this.editsBetween(base, start))) || [],
+      hadAtFirst: async (path: string) => (await this.lookups.entryAt(base, path)) !== null,
+    }));
+    return renamesToFollow(sources, await Promise.all(histories));
   }
 
   private async atStart(path: string): Promise<Entry> {

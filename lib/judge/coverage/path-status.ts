@@ -116,13 +116,15 @@ export class PathStatuses {
 
 /** The agent chooses what a screen starts from, so a deletion counts only if it showed what the file really held. */
 function hidesNothing({ deltas }: CoverageFacts, sound: readonly SignedManifest[]) {
-  const changed = new Set(pathsOf(deltas));
-  const real = new Set([
-    ...deltas.map(({ path, old }) => `${old} ${path}`),
-    ...sound.flatMap(({ grant }) => grant.manifest.map((edit) => `${edit.new} ${edit.path}`)),
-  ]);
-  return ({ path, old, new: entry }: Delta) =>
-    entry !== null || !changed.has(path) || real.has(`${old} ${path}`);
+  const atStart = new Map(deltas.map(({ path, old }) => [path, old]));
+  const edits = sound.flatMap(({ grant }) => grant.manifest);
+  return ({ path, old, new: entry }: Delta) => {
+    if (entry !== null || !atStart.has(path)) return true;
+    const real = new Set([atStart.get(path)]);
+    for (const content of real)
+      for (const edit of edits) if (edit.path === path && edit.old === content) real.add(edit.new);
+    return real.has(old);
+  };
 }
 
 function statusUnder(policy: Policy, path: string): Status {

@@ -65,12 +65,13 @@ export async function readEdits(
       runs[index] ?? [],
     );
     const sameBytes = oidOf(edit.old ?? "") === oidOf(edit.new ?? "");
-    const partial = edit.new && !sameBytes ? (after.partial ?? before.partial) : undefined;
+    const partial = sameBytes ? undefined : (after.partial ?? before.partial);
     const isText =
       !before.partial &&
       !after.partial &&
       [edit.old, edit.new].every((entry) => !entry || isRegularFile(entry));
-    const unshown = Math.max(lines, Math.ceil(after.size / UNSHOWN_BYTES_PER_LINE));
+    const unshownBytes = after.size + (before.partial === "too-large" ? before.size : 0);
+    const unshown = Math.max(lines, Math.ceil(unshownBytes / UNSHOWN_BYTES_PER_LINE));
     return {
       ...edit,
       ...shown,

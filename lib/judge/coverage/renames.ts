@@ -1,0 +1,47 @@
+// Which of the target's renames an edit may follow. Nothing records their order, so a name that two files have had is not followed.
+
+import type { Rename, SignedEdit } from "./edits.ts";
+import { renamesIn } from "./edits.ts";
+
+/** What the target has gained since one commit. */
+export interface Gained {
+  edits: readonly SignedEdit[];
+  hadAtFirst(path: string): Promise<boolean>;
+}
+
+/** The renames that lead on from these paths. Each comes after the one that leads to it. */
+export async function renamesToFollow(
+  paths: readonly string[],
+  histories: readonly Gained[],
+): Promise<Rename[]> {
+  const nextName = new Map(renamesIn(histories.flatMap(({ edits }) => edits)));
+  const isShared = async (name: string) =>
+    (await Promise.all(histories.map((gained) => hadSeveralFiles(name, gained)))).includes(true);
+
+  const followed = new Map<string, string>();
+  for (const path of paths) {
+    const chain = new Set([path]);
+    for (const from of chain) {
+      const to = nextName.get(from);
+      if (!to || (await isShared(from)) || (await isShared(to))) break;
+      // A longer chain may end in one that is known, which then moves behind it.
+      followed.delete(from);
+      followed.set(from, to);
+      chain.add(to);
+    }
+  }
+  return [...followed];
+}
+
+async function hadSeveralFiles(name: string, { edits, hadAtFirst }: Gained): Promise<boolean> {
+  const arrivals = new Set<string | null>();
+  const departures = new Set<string | null>();
+  for (const { source, delta, olds } of edits) {
+    const [from, to] = [olds.includes(null) ? null : source, delta.new ? delta.path : null];
+    if (from === to) continue;
+    if (to === name) arrivals.add(from);
+    if (from === name) departures.add(to);
+  }
+  const first = (await hadAtFirst(name)) ? 1 : 0;
+  return first + arrivals.size > 1 || departures.size > 1;
+}
