@@ -137,7 +137,9 @@ test("a policy record holds a copy of each workflow that it replaces, and of not
     const { id, approvals } = policyRecord(policy(), [], fields);
     return strangers(record(id, approvals, files));
   };
-  expect(holding({ [copyOf(old)]: old, "policy.yaml": other })).toEqual([]);
+  expect(
+    holding({ [copyOf(old)]: old, "policy.yaml": policy().files[".skill/policy.yaml"] }),
+  ).toEqual([]);
   for (const files of [
     { [copyOf(old)]: other },
     { [copyOf(other)]: old },
@@ -161,4 +163,10 @@ test("a workflow that no policy has had makes no script an artifact", () => {
   expect(strangers(change)).toEqual(["run.test.js"]);
   const approving = trust(policy({ files: { [workflowFile("planned")]: jsonBlob(own) } }));
   expect(strangers(change, approving)).toEqual([]);
+});
+
+test("a policy record holds no copy that its statement does not name", () => {
+  const signed = policyRecord(policy({ files: { ".skill/openpgp/ada.asc": blob("key") } }), []);
+  const files = { "openpgp/ada.asc": blob("key"), "openpgp/run.asc": blob("script") };
+  expect(strangers({ ...signed, files })).toEqual(["openpgp/run.asc"]);
 });

@@ -297,3 +297,32 @@ test("an edit does not follow a name that was taken again and then deleted", asy
   const target = commit(again, { a: null }, vouch(edit("a", OLD, null)));
   expect(await refused(land(target, { b: NEW }, [edited()]))).toContain("b");
 });
+
+test("an edit is not placed in another file that has taken its name, for good or for a moment", async () => {
+  const [REAL, EDITED] = [`${OLD}real\n`, `${NEW}real\n`];
+  const start = firstCommit({ a: OLD, auth: REAL });
+  const [away, there, back] = [
+    rename("a", "double", OLD),
+    rename("auth", "a", REAL),
+    rename("a", "auth", REAL),
+  ].map((edits) => vouch(edits));
+  const signed = edited({ base: start });
+
+  const shuffled = { a: null, double: OLD, auth: EDITED };
+  expect(await refused(land(start, shuffled, [signed, away, there, back]))).toContain("auth");
+  const honest = { a: null, double: NEW, auth: REAL };
+  expect(await refused(land(start, honest, [signed, away, there, back]))).toEqual([]);
+
+  const target = commit(start, { a: REAL, auth: null, double: OLD }, away, there);
+  for (const base of [start, commit(start), undefined])
+    expect(await refused(land(target, { a: EDITED }, [edited({ base })]))).toContain("a");
+  const fresh = result(edit("a", OLD, NEW), { base: target });
+  expect(await refused(land(target, { a: EDITED }, [fresh]))).toEqual([]);
+});
+
+test("a rename that was superseded on its way leaves no doubt about where the file went", async () => {
+  const dropped = vouch(rename("a", "b", OLD));
+  const instead = vouch(rename("a", "c", OLD), { supersedes: { a: [keyOf(dropped)] } });
+  const target = commit(base, { a: null, c: OLD }, dropped, instead);
+  expect(await refused(land(target, { c: NEW }, [edited()]))).toEqual([]);
+});

@@ -26,6 +26,8 @@ export interface Applying {
   lookups: Lookups;
   /** Whether what an edit starts from was covered once, rather than made up to mislead the signer. */
   wasCovered(edit: SignedEdit): Promise<boolean>;
+  /** Whether the file that now has an edit's name may be another than the one that its signer read. */
+  mayBeAnother(edit: SignedEdit): Promise<boolean>;
   /** Whether the rules about this path let an edit follow a rename to it. */
   mayFollow(edit: SignedEdit, path: string): boolean;
 }
@@ -65,6 +67,7 @@ export async function applyEdit(
 
     const result = await WAYS[way](files.contents.get(source) ?? ABSENT, edit, applying);
     if (!result) continue;
+    if (way !== "exact" && source === edit.source && (await applying.mayBeAnother(edit))) continue;
     const contents = new Map(files.contents).set(source, ABSENT).set(destination, result);
     return { contents, renames: moves ? [...files.renames, [source, destination]] : files.renames };
   }

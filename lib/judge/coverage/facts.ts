@@ -23,7 +23,7 @@ export interface Lookups {
   workflowIn(blob: string): Promise<Workflow | undefined>;
   isAncestor(ancestor: string, commit: string): Promise<boolean>;
   /** The finished changes and vouches that `commit` has archived and its ancestor `base` has not. */
-  archivedBetween(base: string, commit: string): Promise<Signed[]>;
+  archivedBetween(base: string | undefined, commit: string): Promise<Signed[]>;
   /** Only an audit asks: it suggests where one landing ended and the next began. Parents come first. */
   history(): Promise<readonly Commit[]>;
   /** An entry that a screen can start from: this one if its blob is at hand, or else one with these lines. */

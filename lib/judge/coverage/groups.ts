@@ -8,14 +8,14 @@ import type { Audited } from "./checkpoints.ts";
 import { auditGroup } from "./checkpoints.ts";
 import { missingChecks } from "./demands.ts";
 import type { Group, Rename, SignedEdit } from "./edits.ts";
-import { editsIn, namesOf } from "./edits.ts";
+import { editsIn, namesOf, supersededBy } from "./edits.ts";
 import type { Content, CoverageFacts, Lookups } from "./facts.ts";
 import type { Landing, Setting } from "./landing-of-group.ts";
 import { filesAt, judgeGroup } from "./landing-of-group.ts";
 import { endOfExactChain } from "./order.ts";
 import type { PathStatuses } from "./path-status.ts";
 import type { PolicyChain } from "./policy-edits.ts";
-import { renamesToFollow } from "./renames.ts";
+import { renamesToFollow, vacates } from "./renames.ts";
 import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
 import { placeOf } from "./weigh.ts";
 
@@ -35,6 +35,7 @@ export class Groups {
   private readonly deltas: Map<string, Delta>;
   private readonly owed: Map<string, Entry>;
   private readonly setting: Setting;
+  private readonly gained = new Map<string | undefined, Promise<SignedEdit[]>>();
 
   constructor(
     private readonly facts: CoverageFacts,
@@ -62,7 +63,8 @@ export class Groups {
     if (code.length === 0) return [];
     const landed = await entriesOf(code, (path) => this.landedAt(path));
     const origin = await filesAt(paths, (path) => this.originOf(path), this.lookups, renames);
-    const landing: Landing = { start: this.facts.start, origin, edits, landed };
+    const wasVacated = (edit: SignedEdit) => this.wasVacated(edit);
+    const landing: Landing = { start: this.facts.start, origin, edits, landed, wasVacated };
     if (isExactChain(landing)) return [];
 
     const { past } = this.facts;
@@ -134,8 +136,24 @@ export class Groups {
     return missingChecks(signed.grant, settings, [{ ...delta, path }]).length === 0;
   }
 
+  /** With no base that the target knows, the edit may be of any age. An audit leaves this to the target. */
+  private async wasVacated({ signed: { grant }, source }: SignedEdit): Promise<boolean> {
+    const { start, past } = this.facts;
+    if (past || !start || grant.base === start) return false;
+    const readGained = async () =>
+      (grant.base && (await this.editsBetween(grant.base, start))) ||
+      this.editsArchived(undefined, start);
+    const gained = this.gained.get(grant.base) ?? readGained();
+    this.gained.set(grant.base, gained);
+    return (await gained).some((edit) => vacates(source, edit));
+  }
+
   private async editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined> {
-    if (!(await this.lookups.isAncestor(base, commit))) return undefined;
+    const isAncestor = await this.lookups.isAncestor(base, commit);
+    return isAncestor ? this.editsArchived(base, commit) : undefined;
+  }
+
+  private async editsArchived(base: string | undefined, commit: string): Promise<SignedEdit[]> {
     const { root, policy, trustAfter } = this.facts;
     const policyFor = ({ statement }: Approval) =>
       trustAfter?.policies[statement?.policy ?? ""] ?? policy;
@@ -143,7 +161,9 @@ export class Groups {
     const manifests = oldestFirst(
       records.map((record) => signedManifest(record, codeApprovals(record, root), policyFor)),
     );
-    return manifests.filter(({ flaw }) => !flaw).flatMap(editsIn);
+    const sound = manifests.filter(({ flaw }) => !flaw);
+    const isSuperseded = supersededBy(sound);
+    return sound.flatMap(editsIn).filter((edit) => !isSuperseded(edit));
   }
 }
 

@@ -8,6 +8,7 @@ import { groupsOf, supersededBy } from "./edits.ts";
 import type { Content, Lookups } from "./facts.ts";
 import type { Outcome } from "./order.ts";
 import { applyAll } from "./order.ts";
+import { hadSeveralFiles } from "./renames.ts";
 
 export interface Landing {
   /** The commit that the target was at. It shows what was covered earlier. */
@@ -18,9 +19,11 @@ export interface Landing {
   landed: ReadonlyMap<string, Entry>;
   /** More contents that were covered once. */
   coveredBefore?: readonly Entry[];
+  /** Whether a file has left an edit's name on the target since it was signed. */
+  wasVacated?(edit: SignedEdit): Promise<boolean>;
 }
 
-export interface Setting extends Omit<Applying, "wasCovered"> {
+export interface Setting extends Omit<Applying, "wasCovered" | "mayBeAnother"> {
   /** The sound edits that the target gained between two commits; none unless the first is an ancestor of the second. */
   editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined>;
 }
@@ -35,7 +38,11 @@ export async function judgeGroup(landing: Landing, setting: Setting): Promise<Ou
       if (!(await isSame(contents.get(path) as Content, entry, lookups))) return false;
     return true;
   };
-  const applying = { ...setting, wasCovered: onceCovered(landing, setting) };
+  const hadAtFirst = async (path: string) => landing.origin.contents.get(path)?.entry !== null;
+  const mayBeAnother = async (edit: SignedEdit) =>
+    (await hadSeveralFiles(edit.source, { edits, hadAtFirst })) ||
+    ((await landing.wasVacated?.(edit)) ?? false);
+  const applying = { ...setting, wasCovered: onceCovered(landing, setting), mayBeAnother };
 
   // A vouch for what had already landed is for the audit. A target that holds that content has no use for it.
   const fresh = edits.filter(({ delta }) => !delta.landed);

@@ -33,7 +33,10 @@ export async function renamesToFollow(
   return [...followed];
 }
 
-async function hadSeveralFiles(name: string, { edits, hadAtFirst }: Gained): Promise<boolean> {
+export async function hadSeveralFiles(
+  name: string,
+  { edits, hadAtFirst }: Gained,
+): Promise<boolean> {
   const arrivals = new Set<string | null>();
   const departures = new Set<string | null>();
   for (const { source, delta, olds } of edits) {
@@ -43,5 +46,8 @@ async function hadSeveralFiles(name: string, { edits, hadAtFirst }: Gained): Pro
     if (from === name) departures.add(to);
   }
   const first = (await hadAtFirst(name)) ? 1 : 0;
-  return first + arrivals.size > 1 || departures.size > 1;
+  return departures.size > 1 || (departures.size > 0 && first + arrivals.size > 1);
 }
+
+export const vacates = (name: string, { source, delta }: SignedEdit) =>
+  source === name && (delta.path !== name || delta.new === null);

@@ -5,7 +5,7 @@ import { isPolicyGrant } from "../../workflow/approval.ts";
 import type { Change, Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
 import { artifactsOf } from "../../workflow/definition.ts";
-import type { PolicyGrant } from "../../workflow/generated/statement.ts";
+
 import type { Workflow } from "../../workflow/generated/workflow.ts";
 import type { Delta, Entry } from "../../workflow/manifest.ts";
 import { isRegularFile, oidOf } from "../../workflow/manifest.ts";
@@ -74,13 +74,14 @@ function arrivesFreely(
       DOCUMENT.test(file) || file.endsWith(".json") || hasApprovedWorkflow(record.state, trust)
     );
   if (role !== "record") return false;
-  if (!file.endsWith(".hunks") && !WORKFLOW_COPY.test(file)) return true;
+  if (file.endsWith(".json")) return true;
 
   // These have no schema that is checked on arrival. A signed statement names their blobs instead.
   const [path, entry = ""] = [`${record.folder}/${file}`, record.files[file]];
   const namesIt = (grant: Grant) => {
     if (!isPolicyGrant(grant)) return "hunks" in grant && grant.hunks === oidOf(entry);
-    return replacedWorkflows(record.folder, grant).some(
+    if (POLICY_COPY.test(file)) return grant.files[`${KIT}/${file}`] === entry;
+    return replacedWorkflows(record.folder, grant.manifest).some(
       (copy) => copy[0] === path && copy[1] === entry,
     );
   };
@@ -92,7 +93,7 @@ function arrivesFreely(
 /** A change keeps the workflow that it started with, and a squash can lose that blob. So the edit that replaces one keeps a copy. */
 export function replacedWorkflows(
   folder: string,
-  { manifest = [] }: PolicyGrant,
+  manifest: readonly Delta[] = [],
 ): [string, Entry][] {
   const replaced = manifest.flatMap(({ path, old }) =>
     isUnder(path, `${KIT}/workflows`) && isRegularFile(old) ? [old] : [],

@@ -1,3 +1,4 @@
+import { fileAt } from "../../git/trees.ts";
 import { SIGN_POLICY } from "../../judge/repairs.ts";
 import { replacedWorkflows } from "../../judge/rules/record-files.ts";
 import { isAtHand } from "../../store/history/diffs.ts";
@@ -278,10 +279,19 @@ async function prepare(
     statement: { repository: trust.root, change: id, policy: current.id, gates: [grant] },
     async finish() {
       await edited.putInto(draft);
-      await draft.put(replacedWorkflows(archiveFolder(id), grant));
+      await draft.put(replacedWorkflows(archiveFolder(id), await needingCopies(reader, grant)));
       return `policy: ${grant.message || "update"}`;
     },
   };
+}
+
+/** The target's history keeps a workflow that it has. To git, a copy of a deleted one is a rename, and two of those conflict. */
+async function needingCopies({ objects }: Reader, grant: PolicyGrant): Promise<Delta[]> {
+  const edits = (grant.manifest ?? []).map(async (delta) => {
+    const isOnTarget = delta.old === (await fileAt(objects, grant.base, delta.path));
+    return delta.new === null && isOnTarget ? [] : [delta];
+  });
+  return (await Promise.all(edits)).flat();
 }
 
 /** A second signer also signs whatever else the first one's statement lists. */
