@@ -172,7 +172,8 @@ function secondRoot(root: string): Finding {
   };
 }
 
-function policyFindings({ landedPolicy, deltas, coverage, policyFiles }: LandingFacts): Finding[] {
+function policyFindings(facts: LandingFacts): Finding[] {
+  const { landedPolicy, deltas, coverage, policyFiles, conflicts } = facts;
   const { files, settings, id } = coverage.policy;
   const differs = (path: string, entry: string | null | undefined) =>
     (files[path] ?? null) !== (entry ?? null);
@@ -194,7 +195,8 @@ function policyFindings({ landedPolicy, deltas, coverage, policyFiles }: Landing
     ...SIGN_POLICY,
     repair: "Bring the branch up to date with the target, then sign",
   };
-  const next = coverage.strayPolicies.length > 0 ? { next: update } : {};
+  const isBehind = conflicts !== undefined || coverage.strayPolicies.length > 0;
+  const next = isBehind ? { next: update } : {};
   return [
     ...[...unsigned].map((path) => ({ ...unsignedPolicy(path), ...next })),
     ...coverage.strayPolicies.map(

@@ -154,6 +154,7 @@ test("an edit that was signed under an older policy waits for the branch to be u
   const repairs = (strayPolicies) =>
     findings({ deltas, coverage: { strayPolicies } }).map(({ next }) => next.repair);
   expect(repairs([])).toEqual([expect.stringContaining("Undo the edit")]);
+  expect(findings({ deltas, conflicts: [] })[0].next.repair).toContain("up to date");
   expect(repairs(["policy-00000001"])).toEqual(
     Array(2).fill(expect.stringContaining("up to date")),
   );
