@@ -418,3 +418,21 @@ test.each([
   expect(await lands(start, write("guest", "admin", line), signed)).toBe(true);
   expect(await lands(target, write("admin", "guest", line), signed)).toBe(false);
 });
+
+test("a line signed between two comments does not follow them into a function", async () => {
+  const COMMENTS = (added) => `// one\n${added}// two\n`;
+  const inside = (added = "") =>
+    `start();\nvoid f() {\n  a();\n${COMMENTS(added)}  b();\n}\nend();\n`;
+  const outside = (added = "") =>
+    `start();\nvoid f() {\n  a();\n  b();\n}\n${COMMENTS(added)}end();\n`;
+  const start = firstCommit({ f: outside() });
+  const target = commit(start, { f: inside() }, vouch(edit("f", outside(), inside())));
+  const signed = vouch(edit("f", outside(), outside("grant();\n")), { base: start });
+  expect(await lands(start, outside("grant();\n"), signed)).toBe(true);
+  expect(await lands(target, inside("grant();\n"), signed)).toBe(false);
+});
+
+test("what a vouch says had landed, and never did, makes no content covered", async () => {
+  const claimed = change("", "c", { landed: true });
+  expect(await lands(base, upper("e"), vouch([claimed, change("c", "ce")]))).toBe(false);
+});

@@ -48,7 +48,8 @@ export async function judgeGroup(landing: Landing, setting: Setting): Promise<Ou
   const fresh = edits.filter(({ delta }) => !delta.landed);
   const outcome = await applyAll(landing.origin, edits, fits, applying);
   if (outcome.fits || fresh.length === edits.length) return outcome;
-  const without = await applyAll(landing.origin, fresh, fits, applying);
+  const wasCovered = onceCovered({ ...landing, edits: fresh }, setting);
+  const without = await applyAll(landing.origin, fresh, fits, { ...applying, wasCovered });
   return without.fits || !outcome.files ? without : outcome;
 }
 

@@ -59,9 +59,27 @@ export function makeHunk(run: Run, outline: Outline, before: Side, after: Side):
 
   const widest = withContext(MOST_CONTEXT);
   let near: number | undefined;
-  for (let width = 1; !near && width <= MOST_CONTEXT; width += Math.ceil(width / 4))
+  for (
+    let width = widthToCode(run, before);
+    !near && width <= MOST_CONTEXT;
+    width += Math.ceil(width / 4)
+  )
     if (placesOf(outline, widest, removed, width).length === 1) near = width;
   return { ...withContext(Math.max(USUAL_CONTEXT, near ?? 0)), near, run, headings };
+}
+
+/** Comments and blank lines could stand in any block, so they alone never single out a place. */
+function widthToCode({ oldStart, oldCount }: Run, { texts }: Side): number {
+  const isCodeOrEnd = (at: number) => {
+    const text = texts[at];
+    return text === undefined || depthBefore(text) !== undefined;
+  };
+  const end = oldStart + oldCount;
+  if (texts.slice(oldStart, end).some(canHead)) return 1;
+  let width = 1;
+  while (width < MOST_CONTEXT && !isCodeOrEnd(oldStart - width) && !isCodeOrEnd(end + width - 1))
+    width++;
+  return width;
 }
 
 /** The old lines count too, so that a new line which is not indented still lies in its function. */
