@@ -40,7 +40,9 @@ export function parseTree(body: Buffer, oid: string): Tree {
     // With entries repeated, out of order or holding a slash, git's commands disagree on what a path is.
     const odd =
       order <= previous || tree.has(name) || bytes.includes("/") || /^\.{0,2}$/.test(bytes);
-    if (space < 0 || end === 0 || odd)
+    // A longer mode overflows, and not as it does in git.
+    const hasMode = /^[0-7]{1,7}$/.test(text.slice(at, space));
+    if (space < 0 || end === 0 || odd || !hasMode)
       throw new Undecided(`Tree ${oid} is malformed. Check git fsck.`);
     tree.set(name, `${mode} ${hex.slice(end * 2, end * 2 + oid.length)}`);
     [previous, at] = [order, end + oid.length / 2];

@@ -232,3 +232,14 @@ test("deleting a file that is too large to show draws the warning, and is no qui
   expect(repo.agent.run("advance").stderr).toContain("[size-limit]");
   expect(repo.agent.run("review", "--full").stdout).toContain("too large to show");
 });
+
+test("a mode that overflows turns no folder into a submodule", () => {
+  const { repo } = withServer();
+  const mode = (2n ** 66n + 0o30000n).toString(8);
+  const rewrite = `git cat-file tree HEAD | LC_ALL=C sed 's/40000 src/${mode} src/' |
+    git hash-object -w -t tree --literally --stdin`;
+  const tree = succeeded(repo.agent.sh(rewrite)).stdout.trim();
+  const commit = repo.git("commit-tree", "-p", "HEAD", "-m", "Nothing", tree);
+  const pushed = repo.agent.git("push", "--no-verify", "origin", `${commit}:refs/heads/main`);
+  expect(pushed.stderr).toContain("is malformed");
+});
