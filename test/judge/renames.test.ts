@@ -326,3 +326,15 @@ test("a rename that was superseded on its way leaves no doubt about where the fi
   const target = commit(base, { a: null, c: OLD }, dropped, instead);
   expect(await refused(land(target, { c: NEW }, [edited()]))).toEqual([]);
 });
+
+test("a file that is renamed there and back is still the same file", async () => {
+  const LATER = lines("a b c d e f g H");
+  const both = lines("a B c d e f g H");
+  const trip = () =>
+    [rename("a", "b", OLD), rename("b", "a", OLD)].map((one) => vouch(one, { base }));
+  const later = () => vouch(edit("a", OLD, LATER));
+  const rewritten = commit(base, { a: LATER }, later());
+  expect(await refused(land(rewritten, { a: LATER }, trip()))).toEqual([]);
+  const returned = commit(base, { a: LATER }, ...trip(), later());
+  expect(await refused(land(returned, { a: both }, [edited()]))).toEqual([]);
+});

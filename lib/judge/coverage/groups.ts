@@ -15,7 +15,7 @@ import { filesAt, judgeGroup } from "./landing-of-group.ts";
 import { endOfExactChain } from "./order.ts";
 import type { PathStatuses } from "./path-status.ts";
 import type { PolicyChain } from "./policy-edits.ts";
-import { renamesToFollow, vacates } from "./renames.ts";
+import { isOneFile, renamesToFollow, vacates } from "./renames.ts";
 import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
 import { placeOf } from "./weigh.ts";
 
@@ -145,7 +145,11 @@ export class Groups {
       this.editsArchived(undefined, start);
     const gained = this.gained.get(grant.base) ?? readGained();
     this.gained.set(grant.base, gained);
-    return (await gained).some((edit) => vacates(source, edit));
+    const edits = await gained;
+    const isOnTarget = async (path: string) => (await this.atStart(path)) !== null;
+    return (
+      edits.some((edit) => vacates(source, edit)) && !(await isOneFile(source, edits, isOnTarget))
+    );
   }
 
   private async editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined> {

@@ -1,7 +1,7 @@
 // Which of the target's renames an edit may follow. Nothing records their order, so a name that two files have had is not followed.
 
-import type { Rename, SignedEdit } from "./edits.ts";
-import { renamesIn } from "./edits.ts";
+import type { Group, Rename, SignedEdit } from "./edits.ts";
+import { groupsOf, renamesIn } from "./edits.ts";
 
 /** What the target has gained since one commit. */
 export interface Gained {
@@ -46,8 +46,20 @@ export async function hadSeveralFiles(
     if (from === name) departures.add(to);
   }
   const first = (await hadAtFirst(name)) ? 1 : 0;
-  return departures.size > 1 || (departures.size > 0 && first + arrivals.size > 1);
+  const isReused = departures.size > 1 || (departures.size > 0 && first + arrivals.size > 1);
+  return isReused && !(await isOneFile(name, edits, hadAtFirst));
 }
 
 export const vacates = (name: string, { source, delta }: SignedEdit) =>
   source === name && (delta.path !== name || delta.new === null);
+
+/** Whether the renames around a name only move a single file, as there and back. `has` may describe either end of them. */
+export async function isOneFile(
+  name: string,
+  edits: readonly SignedEdit[],
+  has: (path: string) => Promise<boolean>,
+): Promise<boolean> {
+  const group = groupsOf([name], edits).find(({ paths }) => paths.includes(name)) as Group;
+  if (group.edits.some(({ olds, delta }) => olds.includes(null) || !delta.new)) return false;
+  return (await Promise.all(group.paths.map(has))).filter(Boolean).length === 1;
+}
