@@ -9,6 +9,8 @@ const MOST_CACHED_TREES = 300;
 /** The object database, plus objects made in memory so that a commit can be judged before anything is written. */
 export class Objects {
   readonly unwritten = new Map<string, GitObject>();
+  /** Guard rails and reports switch this off: loading a hash function is a tenth of their time. */
+  checksIds = true;
   private readonly trees = new Recent<Promise<Tree>>(MOST_CACHED_TREES);
 
   constructor(
@@ -76,7 +78,7 @@ export class Objects {
   /** git serves whatever lies under an id. A signature names the id, so the screen must show what that id stands for. */
   private verified(object: GitObject | undefined): GitObject | undefined {
     const isWhole = object !== undefined && object.body.length === object.size;
-    if (isWhole && this.idOf(object.type, object.body) !== object.oid)
+    if (this.checksIds && isWhole && this.idOf(object.type, object.body) !== object.oid)
       throw new Undecided(
         `Object ${object.oid} holds other content than its id names. Check git fsck.`,
       );

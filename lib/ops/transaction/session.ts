@@ -32,6 +32,7 @@ export async function withReader<T>(
 ): Promise<T> {
   const repo = await Repository.open(cwd);
   try {
+    repo.objects.checksIds = facts === "fresh";
     const memo = new Memo(facts === "cached" ? join(notesFolder(repo), "cache") : undefined);
     return await work(new Reader(repo, memo, repo.config.get(ROOT_SETTING) || undefined));
   } finally {
