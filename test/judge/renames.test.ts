@@ -338,3 +338,21 @@ test("a file that is renamed there and back is still the same file", async () =>
   const returned = commit(base, { a: LATER }, ...trip(), later());
   expect(await refused(land(returned, { a: both }, [edited()]))).toEqual([]);
 });
+
+test("a base that the agent made up hides no record that tells two files apart", async () => {
+  const renamed = vouch(rename("a", "b", OLD));
+  const replaced = [vouch(edit("b", OLD, null)), vouch(edit("b", null, OLD))];
+  const side = commit(base, {}, ...replaced);
+  const target = commit(side, { a: null, b: OLD }, renamed);
+  expect(await refused(land(target, { b: NEW }, [edited({ base: side })]))).toContain("b");
+});
+
+test("an edit follows no rename that was superseded, or only said to have landed", async () => {
+  const dropped = vouch(rename("a", "b", OLD));
+  const side = commit(base, {}, vouch([], { supersedes: { a: [keyOf(dropped)] } }));
+  const claimed = vouch(rename("a", "b", OLD, OLD, { landed: true }));
+  for (const record of [dropped, claimed]) {
+    const target = commit(side, { a: null, b: OLD }, record);
+    expect(await refused(land(target, { b: NEW }, [edited({ base: side })]))).toContain("b");
+  }
+});

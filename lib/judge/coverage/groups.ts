@@ -15,7 +15,7 @@ import { filesAt, judgeGroup } from "./landing-of-group.ts";
 import { endOfExactChain } from "./order.ts";
 import type { PathStatuses } from "./path-status.ts";
 import type { PolicyChain } from "./policy-edits.ts";
-import { isOneFile, renamesToFollow, vacates } from "./renames.ts";
+import { confirmed, isOneFile, renamesToFollow, vacates } from "./renames.ts";
 import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
 import { placeOf } from "./weigh.ts";
 
@@ -92,12 +92,19 @@ export class Groups {
       edits: (start && base !== start && (await this.editsBetween(base, start))) || [],
       hadAtFirst: async (path: string) => (await this.lookups.entryAt(base, path)) !== null,
     }));
-    return renamesToFollow(sources, await Promise.all(histories));
+    const renames = await renamesToFollow(sources, await Promise.all(histories));
+    if (!start || renames.length === 0) return [];
+    const archive = await this.editsArchived(undefined, start);
+    return confirmed(renames, archive, (path) => this.isOnTarget(path));
   }
 
   private async atStart(path: string): Promise<Entry> {
     const delta = this.deltas.get(path);
     return delta ? delta.old : this.lookups.entryAt(this.facts.start, path);
+  }
+
+  private async isOnTarget(path: string): Promise<boolean> {
+    return (await this.atStart(path)) !== null;
   }
 
   private originOf(path: string): Promise<Entry> {
@@ -146,7 +153,7 @@ export class Groups {
     const gained = this.gained.get(grant.base) ?? readGained();
     this.gained.set(grant.base, gained);
     const edits = await gained;
-    const isOnTarget = async (path: string) => (await this.atStart(path)) !== null;
+    const isOnTarget = (path: string) => this.isOnTarget(path);
     return (
       edits.some((edit) => vacates(source, edit)) && !(await isOneFile(source, edits, isOnTarget))
     );

@@ -63,3 +63,33 @@ export async function isOneFile(
   if (group.edits.some(({ olds, delta }) => olds.includes(null) || !delta.new)) return false;
   return (await Promise.all(group.paths.map(has))).filter(Boolean).length === 1;
 }
+
+/**
+ * The agent chooses an edit's base, and can make up what a side commit holds. So a rename is followed only if the
+ * target's whole archive has it, and knows of no second file at either name.
+ */
+export async function confirmed(
+  renames: readonly Rename[],
+  archive: readonly SignedEdit[],
+  hasNow: (path: string) => Promise<boolean>,
+): Promise<Rename[]> {
+  // A vouch may say that a rename had landed, where none did.
+  const made = renamesIn(archive.filter(({ delta }) => !delta.landed));
+  const groups = groupsOf([], archive);
+
+  const wasShared = async (name: string) => {
+    const { paths, edits } = groups.find((group) => group.paths.includes(name)) as Group;
+    const deleted = edits.filter(({ delta }) => !delta.new).length;
+    const present = (await Promise.all(paths.map(hasNow))).filter(Boolean).length;
+    const leaving = edits.filter((edit) => vacates(name, edit));
+    const exits = new Set(leaving.map(({ delta }) => delta.new && delta.path));
+    return deleted + present > 1 && exits.size + Number(await hasNow(name)) > 1;
+  };
+
+  const sound: Rename[] = [];
+  for (const [from, to] of renames) {
+    const wasMade = made.some((rename) => rename[0] === from && rename[1] === to);
+    if (wasMade && !(await wasShared(from)) && !(await wasShared(to))) sound.push([from, to]);
+  }
+  return sound;
+}
