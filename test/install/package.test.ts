@@ -107,7 +107,8 @@ test("an ordinary user can run it from a folder that they cannot write to", () =
   expectRefused(sh("cd shop; echo 1 >a.js; git add a.js; git commit -m Stray"));
   expect(succeeded(sh("git-skill demo")).output).toContain("Verified");
   expect(existsSync(join(prefix, "lib/node_modules/git-skill/dist"))).toBe(false);
-  expect(readdirSync(join(home, ".cache/git-skill"))).toHaveLength(1);
+  const bundles = readdirSync(join(home, ".cache/git-skill")).filter((name) => name !== "checks");
+  expect(bundles).toHaveLength(1);
 });
 
 test("the installed package takes a feature of the package ms through all nine stages", () => {

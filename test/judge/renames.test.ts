@@ -323,7 +323,7 @@ test("an edit is not placed in another file that has taken its name, for good or
 test("a rename that was superseded on its way leaves no doubt about where the file went", async () => {
   const dropped = vouch(rename("a", "b", OLD));
   const instead = vouch(rename("a", "c", OLD), { supersedes: { a: [keyOf(dropped)] } });
-  const target = commit(base, { a: null, c: OLD }, dropped, instead);
+  const target = commit(base, { a: null, c: OLD }, dropped, instead, vouch(edit("a", null, null)));
   expect(await refused(land(target, { c: NEW }, [edited()]))).toEqual([]);
 });
 

@@ -174,7 +174,9 @@ export class Groups {
     );
     const sound = manifests.filter(({ flaw }) => !flaw);
     const isSuperseded = supersededBy(sound);
-    return sound.flatMap(editsIn).filter((edit) => !isSuperseded(edit));
+    // Signing that a path stays absent deletes no file.
+    const staysAbsent = ({ olds, delta }: SignedEdit) => olds[0] === null && delta.new === null;
+    return sound.flatMap(editsIn).filter((edit) => !isSuperseded(edit) && !staysAbsent(edit));
   }
 }
 
