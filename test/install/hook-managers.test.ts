@@ -114,8 +114,8 @@ test.runIf(onPath("git-lfs")).each(["first", "second"])(
     const origin = repo.addOrigin();
     if (order === "second")
       expect(repo.human.git("lfs", "install", "--local").exitCode).toBe(hasConfigHooks ? 0 : 2);
-    repo.git("lfs", "track", "*.bin");
     repo.agent.must("start", "data", "--workflow", "quick");
+    repo.git("lfs", "track", "*.bin");
     repo.commit({ "data.bin": "large\n" });
     expectRefused(repo.agent.git("push", "origin", "main"), "code-covered");
     repo.agent.must("check");
