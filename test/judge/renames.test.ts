@@ -82,14 +82,10 @@ test("an edit follows a rename that arrives with it, in either order", async () 
 test("an edit follows the signed renames that the target has gained", async () => {
   const target = moved(moved(base, "a", "b"), "b", "c");
   expect(await refused(land(target, { c: NEW }, [edited()]))).toEqual([]);
-  expect(await refused(land(target, { c: NEW }, [edited({ base: undefined })]))).toEqual([
-    "a",
-    "c",
-  ]);
-  expect(await refused(land(target, { c: NEW }, [edited({ base: commit(base) })]))).toEqual([
-    "a",
-    "c",
-  ]);
+  for (const unknown of [undefined, commit(base)])
+    expect(await refused(land(target, { c: NEW }, [edited({ base: unknown })]))).toEqual([]);
+  // Signed when the file had gone, it is an edit of some other file.
+  expect(await refused(land(target, { c: NEW }, [edited({ base: target })]))).toEqual(["a", "c"]);
   expect(await refused(land(commit(base, { a: null, b: OLD }), { b: NEW }, [edited()]))).toEqual([
     "a",
     "b",
@@ -355,4 +351,29 @@ test("an edit follows no rename that was superseded, or only said to have landed
     const target = commit(side, { a: null, b: OLD }, record);
     expect(await refused(land(target, { b: NEW }, [edited({ base: side })]))).toContain("b");
   }
+});
+
+test("an edit does not follow a rename into a file that this landing puts in its place", async () => {
+  const target = moved(base, "a", "b");
+  const [OTHER, EDITED] = [`${OLD}other\n`, `${NEW}other\n`];
+  const replaced = [vouch(edit("b", OLD, null)), vouch(edit("b", null, OTHER))];
+  expect(await refused(land(target, { b: EDITED }, [...replaced, edited()]))).toContain("b");
+});
+
+test("an edit is not placed in a new file that this landing gives a name which the target has freed", async () => {
+  const target = moved(base, "a", "b");
+  const [OTHER, EDITED] = [`${OLD}other\n`, `${NEW}other\n`];
+  const added = vouch(edit("a", null, OTHER), { base: target });
+  expect(await refused(land(target, { a: EDITED }, [added, edited()]))).toContain("a");
+  expect(await refused(land(target, { a: EDITED }, [added, edited({ base: target })]))).toEqual([]);
+});
+
+test("an edit follows no rename between paths that were not code all the while", async () => {
+  const freed = policy({ id: "policy-00000001", guarded: ["b"] });
+  const [then, now] = [policy(), policy({ id: "policy-00000002" })];
+  const [target, signed] = [moved(base, "a", "b"), edited({ under: now })];
+  const arriving = (...policies) =>
+    refused(land(target, { b: NEW }, [signed], { policy: now, trustAfter: trust(...policies) }));
+  expect(await arriving(then, now)).toEqual([]);
+  expect(await arriving(then, freed, now)).toContain("b");
 });

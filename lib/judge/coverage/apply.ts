@@ -26,8 +26,8 @@ export interface Applying {
   lookups: Lookups;
   /** Whether what an edit starts from was covered once, rather than made up to mislead the signer. */
   wasCovered(edit: SignedEdit): Promise<boolean>;
-  /** Whether the file that now has an edit's name may be another than the one that its signer read. */
-  mayBeAnother(edit: SignedEdit): Promise<boolean>;
+  /** Whether the file at this path may be another than the one that an edit's signer read. */
+  mayBeAnother(edit: SignedEdit, path: string): Promise<boolean>;
   /** Whether the rules about this path let an edit follow a rename to it. */
   mayFollow(edit: SignedEdit, path: string): boolean;
 }
@@ -67,7 +67,8 @@ export async function applyEdit(
 
     const result = await WAYS[way](files.contents.get(source) ?? ABSENT, edit, applying);
     if (!result) continue;
-    if (way !== "exact" && source === edit.source && (await applying.mayBeAnother(edit))) continue;
+    const needsTheSameFile = way !== "exact" && edit.delta.new !== null;
+    if (needsTheSameFile && (await applying.mayBeAnother(edit, source))) continue;
     const contents = new Map(files.contents).set(source, ABSENT).set(destination, result);
     return { contents, renames: moves ? [...files.renames, [source, destination]] : files.renames };
   }

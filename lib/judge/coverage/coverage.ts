@@ -17,6 +17,7 @@ import type { PolicyChain } from "./policy-edits.ts";
 import { followPolicyEdits } from "./policy-edits.ts";
 import type { SignedManifest } from "./signed-manifests.ts";
 import { oldestFirst } from "./signed-manifests.ts";
+import { TargetHistory } from "./target-history.ts";
 import { placeOf, weigh } from "./weigh.ts";
 
 const GROUPS_AT_ONCE = 64;
@@ -43,10 +44,11 @@ export async function findCoverage(facts: CoverageFacts, lookups: Lookups): Prom
     ...(await statuses.turnedIntoCode()),
   ];
   const paths = changed.filter((path) => statuses.isCode(path));
-  const groups = new Groups(facts, chain, statuses, lookups);
+  const history = new TargetHistory(facts, statuses, lookups);
+  const groups = new Groups(facts, chain, statuses, history, lookups);
 
   let gaps = await gapsIn(groupsOf(paths, edits), [], groups);
-  const renames = await groups.renamesOnTarget(gaps.flatMap((gap) => gap.edits));
+  const renames = await history.renamesFor(gaps.flatMap((gap) => gap.edits));
   if (renames.length > 0) gaps = await gapsIn(groupsOf(paths, edits, renames), renames, groups);
 
   const all = await withFlawedEdits(

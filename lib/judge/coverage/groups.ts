@@ -1,6 +1,5 @@
 // Judges each group of paths in one move of the target, and describes where it falls short.
 
-import type { Approval } from "../../workflow/approval.ts";
 import { isResult } from "../../workflow/approval.ts";
 import type { Delta, Entry } from "../../workflow/manifest.ts";
 import { isSame } from "./apply.ts";
@@ -8,15 +7,14 @@ import type { Audited } from "./checkpoints.ts";
 import { auditGroup } from "./checkpoints.ts";
 import { missingChecks } from "./demands.ts";
 import type { Group, Rename, SignedEdit } from "./edits.ts";
-import { editsIn, namesOf, supersededBy } from "./edits.ts";
+import { namesOf } from "./edits.ts";
 import type { Content, CoverageFacts, Lookups } from "./facts.ts";
 import type { Landing, Setting } from "./landing-of-group.ts";
 import { filesAt, judgeGroup } from "./landing-of-group.ts";
 import { endOfExactChain } from "./order.ts";
 import type { PathStatuses } from "./path-status.ts";
 import type { PolicyChain } from "./policy-edits.ts";
-import { confirmed, isOneFile, renamesToFollow, vacates } from "./renames.ts";
-import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
+import type { TargetHistory } from "./target-history.ts";
 import { placeOf } from "./weigh.ts";
 
 /** An uncovered path. */
@@ -35,12 +33,13 @@ export class Groups {
   private readonly deltas: Map<string, Delta>;
   private readonly owed: Map<string, Entry>;
   private readonly setting: Setting;
-  private readonly gained = new Map<string | undefined, Promise<SignedEdit[]>>();
+  private readonly target: Landing["target"];
 
   constructor(
     private readonly facts: CoverageFacts,
     private readonly chain: PolicyChain,
     readonly statuses: PathStatuses,
+    history: TargetHistory,
     private readonly lookups: Lookups,
   ) {
     this.deltas = new Map(facts.deltas.map((delta) => [delta.path, delta]));
@@ -48,7 +47,12 @@ export class Groups {
     this.setting = {
       lookups,
       mayFollow: (edit, path) => this.mayFollow(edit, path),
-      editsBetween: (base, commit) => this.editsBetween(base, commit),
+      editsBetween: (base, commit) => history.editsBetween(base, commit),
+    };
+    if (facts.past) return;
+    this.target = {
+      gainedSinceSigning: (edit) => history.gainedSinceSigning(edit),
+      landedAt: (path) => this.landedAt(path),
     };
   }
 
@@ -63,8 +67,7 @@ export class Groups {
     if (code.length === 0) return [];
     const landed = await entriesOf(code, (path) => this.landedAt(path));
     const origin = await filesAt(paths, (path) => this.originOf(path), this.lookups, renames);
-    const wasVacated = (edit: SignedEdit) => this.wasVacated(edit);
-    const landing: Landing = { start: this.facts.start, origin, edits, landed, wasVacated };
+    const landing: Landing = { start: this.facts.start, origin, edits, landed };
     if (isExactChain(landing)) return [];
 
     const { past } = this.facts;
@@ -75,7 +78,11 @@ export class Groups {
             await entriesOf(paths, (path) => this.atStart(path)),
             this.setting,
           )
-        : { ...(await judgeGroup(landing, this.setting)), origin, edits };
+        : {
+            ...(await judgeGroup({ ...landing, target: this.target }, this.setting)),
+            origin,
+            edits,
+          };
     if (outcome.fits) return [];
     // What a screen can start from depends on the blobs that this clone happens to hold. Who is blamed must not.
     const gaps = (await this.gapsAfterEdits(outcome, landed)) ?? gapsFromOrigin(outcome, landed);
@@ -83,28 +90,9 @@ export class Groups {
     return gaps.map((gap) => ({ ...gap, mismatch }));
   }
 
-  /** The renames that the target has gained since these edits were signed, and that one of them may follow. */
-  async renamesOnTarget(edits: readonly SignedEdit[]): Promise<Rename[]> {
-    const { start } = this.facts;
-    const bases = new Set(edits.flatMap(({ signed }) => signed.grant.base ?? []));
-    const sources = edits.map(({ source }) => source);
-    const histories = [...bases].map(async (base) => ({
-      edits: (start && base !== start && (await this.editsBetween(base, start))) || [],
-      hadAtFirst: async (path: string) => (await this.lookups.entryAt(base, path)) !== null,
-    }));
-    const renames = await renamesToFollow(sources, await Promise.all(histories));
-    if (!start || renames.length === 0) return [];
-    const archive = await this.editsArchived(undefined, start);
-    return confirmed(renames, archive, (path) => this.isOnTarget(path));
-  }
-
   private async atStart(path: string): Promise<Entry> {
     const delta = this.deltas.get(path);
     return delta ? delta.old : this.lookups.entryAt(this.facts.start, path);
-  }
-
-  private async isOnTarget(path: string): Promise<boolean> {
-    return (await this.atStart(path)) !== null;
   }
 
   private originOf(path: string): Promise<Entry> {
@@ -141,42 +129,6 @@ export class Groups {
     const { settings } = (this.chain[placeOf(signed.policy, this.chain)] as PolicyChain[number])
       .policy;
     return missingChecks(signed.grant, settings, [{ ...delta, path }]).length === 0;
-  }
-
-  /** With no base that the target knows, the edit may be of any age. An audit leaves this to the target. */
-  private async wasVacated({ signed: { grant }, source }: SignedEdit): Promise<boolean> {
-    const { start, past } = this.facts;
-    if (past || !start || grant.base === start) return false;
-    const readGained = async () =>
-      (grant.base && (await this.editsBetween(grant.base, start))) ||
-      this.editsArchived(undefined, start);
-    const gained = this.gained.get(grant.base) ?? readGained();
-    this.gained.set(grant.base, gained);
-    const edits = await gained;
-    const isOnTarget = (path: string) => this.isOnTarget(path);
-    return (
-      edits.some((edit) => vacates(source, edit)) && !(await isOneFile(source, edits, isOnTarget))
-    );
-  }
-
-  private async editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined> {
-    const isAncestor = await this.lookups.isAncestor(base, commit);
-    return isAncestor ? this.editsArchived(base, commit) : undefined;
-  }
-
-  private async editsArchived(base: string | undefined, commit: string): Promise<SignedEdit[]> {
-    const { root, policy, trustAfter } = this.facts;
-    const policyFor = ({ statement }: Approval) =>
-      trustAfter?.policies[statement?.policy ?? ""] ?? policy;
-    const records = await this.lookups.archivedBetween(base, commit);
-    const manifests = oldestFirst(
-      records.map((record) => signedManifest(record, codeApprovals(record, root), policyFor)),
-    );
-    const sound = manifests.filter(({ flaw }) => !flaw);
-    const isSuperseded = supersededBy(sound);
-    // Signing that a path stays absent deletes no file.
-    const staysAbsent = ({ olds, delta }: SignedEdit) => olds[0] === null && delta.new === null;
-    return sound.flatMap(editsIn).filter((edit) => !isSuperseded(edit) && !staysAbsent(edit));
   }
 }
 

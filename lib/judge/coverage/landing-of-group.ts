@@ -6,9 +6,10 @@ import { isSame, storedContent } from "./apply.ts";
 import type { Group, Rename, SignedEdit } from "./edits.ts";
 import { groupsOf, supersededBy } from "./edits.ts";
 import type { Content, Lookups } from "./facts.ts";
+import { FileNames } from "./file-names.ts";
 import type { Outcome } from "./order.ts";
 import { applyAll } from "./order.ts";
-import { hadSeveralFiles } from "./renames.ts";
+import type { TargetHistory } from "./target-history.ts";
 
 export interface Landing {
   /** The commit that the target was at. It shows what was covered earlier. */
@@ -19,13 +20,15 @@ export interface Landing {
   landed: ReadonlyMap<string, Entry>;
   /** More contents that were covered once. */
   coveredBefore?: readonly Entry[];
-  /** Whether a file has left an edit's name on the target since it was signed. */
-  wasVacated?(edit: SignedEdit): Promise<boolean>;
+  /** Given for a move of the target. An audit cannot know where that stood, and sees the group alone. */
+  target?: {
+    gainedSinceSigning(edit: SignedEdit): Promise<SignedEdit[]>;
+    landedAt(path: string): Promise<Entry>;
+  };
 }
 
 export interface Setting extends Omit<Applying, "wasCovered" | "mayBeAnother"> {
-  /** The sound edits that the target gained between two commits; none unless the first is an ancestor of the second. */
-  editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined>;
+  editsBetween: TargetHistory["editsBetween"];
 }
 
 export async function judgeGroup(landing: Landing, setting: Setting): Promise<Outcome> {
@@ -38,10 +41,7 @@ export async function judgeGroup(landing: Landing, setting: Setting): Promise<Ou
       if (!(await isSame(contents.get(path) as Content, entry, lookups))) return false;
     return true;
   };
-  const hadAtFirst = async (path: string) => landing.origin.contents.get(path)?.entry !== null;
-  const mayBeAnother = async (edit: SignedEdit) =>
-    (await hadSeveralFiles(edit.source, { edits, hadAtFirst })) ||
-    ((await landing.wasVacated?.(edit)) ?? false);
+  const mayBeAnother = sharedNames({ ...landing, edits });
   const applying = { ...setting, wasCovered: onceCovered(landing, setting), mayBeAnother };
 
   // A vouch for what had already landed is for the audit. A target that holds that content has no use for it.
@@ -51,6 +51,17 @@ export async function judgeGroup(landing: Landing, setting: Setting): Promise<Ou
   const wasCovered = onceCovered({ ...landing, edits: fresh }, setting);
   const without = await applyAll(landing.origin, fresh, fits, { ...applying, wasCovered });
   return without.fits || !outcome.files ? without : outcome;
+}
+
+/** Looks at all that has happened to a name since an edit was signed: on the target, and in this landing. */
+function sharedNames({ edits, landed, target }: Landing): Applying["mayBeAnother"] {
+  const exists = async (path: string) =>
+    Boolean(await (target?.landedAt(path) ?? landed.get(path)));
+  return async (edit, path) => {
+    const gained = (await target?.gainedSinceSigning(edit)) ?? [];
+    const names = new FileNames([...gained, ...edits], exists);
+    return (await names.isShared(edit.source)) || names.isShared(path);
+  };
 }
 
 export async function filesAt(

@@ -71,6 +71,11 @@ export class PathStatuses {
     );
   }
 
+  /** Whether a path has been code under every policy from this one to the start's. */
+  wasCodeSince(policyId: string, path: string): boolean {
+    return this.history(path, 0).status === "code" && !this.turnedBeforeStart(path, policyId);
+  }
+
   isCode(path: string): boolean {
     return this.history(path).status === "code";
   }

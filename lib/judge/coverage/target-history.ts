@@ -1,0 +1,84 @@
+// What the target's archive says of the time before a landing.
+
+import type { Approval } from "../../workflow/approval.ts";
+import type { Rename, SignedEdit } from "./edits.ts";
+import { editsIn, namesOf, supersededBy } from "./edits.ts";
+import type { CoverageFacts, Lookups } from "./facts.ts";
+import { FileNames, leaves } from "./file-names.ts";
+import type { PathStatuses } from "./path-status.ts";
+import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
+
+export class TargetHistory {
+  private readonly archived = new Map<string, Promise<SignedEdit[]>>();
+
+  constructor(
+    private readonly facts: CoverageFacts,
+    private readonly statuses: PathStatuses,
+    private readonly lookups: Lookups,
+  ) {}
+
+  /** The sound edits that the target gained between two commits; none unless the first is an ancestor of the second. */
+  async editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined> {
+    const isAncestor = await this.lookups.isAncestor(base, commit);
+    return isAncestor ? this.editsArchived(base, commit) : undefined;
+  }
+
+  /** With no base that the target knows, an edit may be of any age. */
+  async gainedSinceSigning({ signed }: SignedEdit): Promise<SignedEdit[]> {
+    const { start } = this.facts;
+    const { base } = signed.grant;
+    if (!start || base === start) return [];
+    const gained = base ? await this.editsBetween(base, start) : undefined;
+    return gained ?? this.editsArchived(undefined, start);
+  }
+
+  /**
+   * Where the target now has the files that have left these edits' names since they were signed. The agent chooses an
+   * edit's base, so the whole archive says where each went.
+   */
+  async renamesFor(edits: readonly SignedEdit[]): Promise<Rename[]> {
+    const { start } = this.facts;
+    const left = new Set<string>();
+    for (const edit of edits) {
+      const gained = await this.gainedSinceSigning(edit);
+      if (gained.some((other) => leaves(other, edit.source))) left.add(edit.source);
+    }
+    if (!start || left.size === 0) return [];
+
+    const isOnTarget = async (path: string) => (await this.lookups.entryAt(start, path)) !== null;
+    const names = new FileNames(await this.editsArchived(undefined, start), isOnTarget);
+    const renames: Rename[] = [];
+    for (const path of left) {
+      const lastName = await names.lastNameOf(path, (rename) => this.wasMade(rename));
+      if (lastName && lastName !== path) renames.push([path, lastName]);
+    }
+    return renames;
+  }
+
+  /** No judge has held the target to a rename that a vouch says had landed, or to one of a path that was no code. */
+  private wasMade(rename: SignedEdit): boolean {
+    const stayedCode = (path: string) => this.statuses.wasCodeSince(rename.signed.policy, path);
+    return !rename.delta.landed && namesOf(rename).every(stayedCode);
+  }
+
+  private editsArchived(base: string | undefined, commit: string): Promise<SignedEdit[]> {
+    const range = `${base}..${commit}`;
+    const edits = this.archived.get(range) ?? this.readEdits(base, commit);
+    this.archived.set(range, edits);
+    return edits;
+  }
+
+  private async readEdits(base: string | undefined, commit: string): Promise<SignedEdit[]> {
+    const { root, policy, trustAfter } = this.facts;
+    const policyFor = ({ statement }: Approval) =>
+      trustAfter?.policies[statement?.policy ?? ""] ?? policy;
+    const records = await this.lookups.archivedBetween(base, commit);
+    const manifests = oldestFirst(
+      records.map((record) => signedManifest(record, codeApprovals(record, root), policyFor)),
+    );
+    const sound = manifests.filter(({ flaw }) => !flaw);
+    const isSuperseded = supersededBy(sound);
+    const staysAbsent = ({ olds, delta }: SignedEdit) => olds[0] === null && delta.new === null;
+    return sound.flatMap(editsIn).filter((edit) => !isSuperseded(edit) && !staysAbsent(edit));
+  }
+}
