@@ -14,7 +14,7 @@ import type { Touched } from "./facts.ts";
 import { extendsJournal, sharedEntries } from "./facts.ts";
 import { SIGN_POLICY, UPDATE } from "./repairs.ts";
 import { uncoveredFindings } from "./rules/code-covered.ts";
-import { dropsVoiding, isAbandoned } from "./rules/journal-grows.ts";
+import { dropsVoiding, isAbandoned, mayFollow } from "./rules/journal-grows.ts";
 import { oneWriter } from "./rules/one-writer.ts";
 import { unsignedPolicy } from "./rules/policy-approved.ts";
 import { isOnlyStruck, strikesIn } from "./rules/strikes.ts";
@@ -50,6 +50,9 @@ export interface LandingFacts {
   unreached: readonly string[];
 }
 
+const KEEP_JOURNAL =
+  "Restore it as the target has it. If a merge dropped them, make that merge again, and keep them";
+
 export function judgeLanding(facts: LandingFacts): Finding[] {
   const { coverage, rivalRoot, conflicts, landedPolicy, open, trust } = facts;
   if (isRetired(coverage.policy) && coverage.uncovered.length === 0) return [];
@@ -67,7 +70,7 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
     ...facts.signedElsewhere.map(signedElsewhere),
     ...(facts.unreached.length > 0 ? [unreached(facts.unreached)] : []),
     ...editedBeyondStrikes(facts).map(editedArchive),
-    ...droppedEntries(facts.journals, isCutShort, "Restore it as the target has it"),
+    ...droppedEntries(facts.journals, isCutShort, KEEP_JOURNAL),
     ...(facts.openStrangers.length > 0 ? [unsignedAttachments(facts.openStrangers)] : []),
     ...oneWriter({ open, trust, edits: coverage.uncovered }),
     ...uncovered,
@@ -81,11 +84,10 @@ export function judgeRewrite(journals: readonly Touched[]): Finding[] {
   return droppedEntries(journals, losesAny, `${UPDATE}, and push without force`);
 }
 
-/** Two copies of a journal that parted ways may be merged to either. A merge with its own past is no such case. */
 function isCutShort(before: Signed, after: Signed | undefined): boolean {
   if (!after?.state) return before.state?.journal.some(({ voids }) => voids?.length) ?? false;
   if (extendsJournal(before, after)) return false;
-  return extendsJournal(after, before) || dropsVoiding(before, after) || forgets(before, after);
+  return !mayFollow(before, after) || dropsVoiding(before, after) || forgets(before, after);
 }
 
 /** A result that was signed and voided after the parting would leave no trace, and could come back with its own journal. */

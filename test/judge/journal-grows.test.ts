@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { addedEntries, extendsJournal } from "../../lib/judge/facts.ts";
 import { dropsVoiding, journalGrows } from "../../lib/judge/rules/journal-grows.ts";
-import { changeAt, withEntry, withState } from "../core/changes.ts";
+import { changeAt, takenTo, withEntry, withState } from "../core/changes.ts";
 import { messagesOf, record } from "../core/facts.ts";
 import { step } from "./commits.ts";
 
@@ -40,6 +40,16 @@ test("a merge may take either journal, unless that drops a voiding", () => {
   expect(faults([ours, theirs], ours)).toEqual(DROPS);
   expect(faults([ours, theirs], back(ours, "result"))).toEqual(DROPS);
   expect(faults([ours, theirs], back(ours, "goal", "result"))).toEqual([]);
+});
+
+test("a copy that closes the change may replace the one that it parted from", () => {
+  const [ours, done] = [back(reviewed), takenTo("done", reviewed)];
+  expect(faults(ours, done)).toEqual([]);
+  expect(faults(back(reviewed, "result"), done)).toEqual(DROPS);
+  expect(faults({ ...back(done), folder: ours.folder }, done)).toEqual(REWRITES);
+  expect(faults({ ...ours, folder: done.folder }, done)).toEqual(REWRITES);
+  expect(faults(withState(ours, { workflow_blob: "other" }), done)).toEqual(REWRITES);
+  expect(faults(changeAt("write"), withState(done, { workflow_blob: "other" }))).toEqual(REWRITES);
 });
 
 test("a voiding from before the fork does not stand in for a later one", () => {

@@ -137,13 +137,14 @@ test("a forced push keeps every entry of every journal", () => {
   ).toEqual([]);
 });
 
-test("any push may merge two copies of a journal to either, but cuts none short and drops no voiding", () => {
+test("only a copy that closes the change replaces a journal that the target has", () => {
   const signed = changeAt("review");
   const reopened = (reason, voids = []) => withEntry(signed, "reopen", "write", { reason, voids });
   const rules = (before, after) => rulesOf(findings({ journals: [{ before: [before], after }] }));
   expect(rules(reopened("ours"), signed)).toEqual(["journal-grows"]);
   expect(rules(reopened("ours", ["result"]), reopened("theirs"))).toEqual(["journal-grows"]);
-  expect(rules(reopened("ours"), reopened("theirs"))).toEqual([]);
+  expect(rules(reopened("ours"), reopened("theirs"))).toEqual(["journal-grows"]);
+  expect(rules(reopened("ours"), takenTo("done", reopened("theirs")))).toEqual([]);
   expect(rules(signed, signed)).toEqual([]);
   expect(rules(signed, undefined)).toEqual([]);
   expect(rules(signed, record(signed.id, []))).toEqual([]);
@@ -188,7 +189,7 @@ test("a journal that voids a result is neither removed, nor swapped for a copy t
   const [once, otherwise] = ["first", "first."].map((why) => reopened(start, why));
   const twice = reopened(withEntry(once, "advance", "review"), "withdrawn");
   expect(rules(once, undefined)).toEqual(["journal-grows"]);
-  expect(rules(once, otherwise)).toEqual([]);
+  expect(rules(once, takenTo("done", otherwise))).toEqual([]);
   expect(rules(twice, otherwise)).toEqual(["journal-grows"]);
   const abandoned = withEntry(otherwise, "abandon", "write");
   expect(rules(twice, abandoned)).toEqual(["journal-grows"]);

@@ -246,6 +246,30 @@ test("reject says when it withdraws a signed result, and the landed withdrawal c
   expectRefused(push(repo, "HEAD:main"), "[journal-grows]");
 });
 
+test("a change that went on both on the target and on a branch lands from there once it is finished", () => {
+  const { repo } = withServer();
+  const [folder, edit] = [".skill/changes/fix", { [ORDERS]: numbered({ 5: "fixed" }) }];
+  repo.agent.must("start", "fix", "--workflow", "quick");
+  repo.git("branch", "fix");
+  repo.agent.must("reopen", "implementation", "-m", "On the target");
+  succeeded(push(repo, "main"));
+
+  repo.git("switch", "-q", "fix");
+  repo.agent.must("reopen", "implementation", "-m", "On the branch");
+  repo.git("merge", "-q", "--no-edit", "-X", "ours", "origin/main");
+  expect(repo.read(`${folder}/state.json`)).not.toContain("On the target");
+  expectRefused(repo.agent.run("verify", "origin/main..HEAD"), "[journal-grows]");
+  const merged = repo.head();
+  repo.git("reset", "-q", "--hard", "HEAD^");
+  repo.git("merge", "-q", "--no-edit", "-X", "theirs", "origin/main");
+  expect(repo.agent.json("verify", "origin/main..HEAD").findings).toEqual([]);
+
+  repo.git("reset", "-q", "--hard", merged);
+  repo.commit(edit);
+  renew(repo, "fix");
+  expectOneVerdict(repo, "fix");
+});
+
 test("trees that name each other twice are judged at once if empty, and refused if not", () => {
   const { repo } = withServer();
   const withCopies = (innermost) => {

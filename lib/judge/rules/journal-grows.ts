@@ -9,7 +9,7 @@ export const journalGrows: Rule = ({ touched }) =>
     const earlier = before.filter(({ state }) => state);
     if (!after?.state || earlier.length === 0) return [];
     const path = `${after.folder}/state.json`;
-    const fault = !earlier.some((parent) => extendsJournal(parent, after))
+    const fault = !earlier.some((parent) => mayFollow(parent, after))
       ? "shortens or rewrites the journal, which may only grow"
       : earlier.some((parent) => dropsVoiding(parent, after)) &&
         "drops a merged journal entry that voids an approval";
@@ -17,6 +17,16 @@ export const journalGrows: Rule = ({ touched }) =>
       ? [{ rule: "journal-grows", path, message: `${path} ${fault}.`, next: restore(path) }]
       : [];
   });
+
+/**
+ * A journal follows the one that it extends. Two copies can also part ways, and then one that closes the change may
+ * replace the other: a squash of their merge looks just so.
+ */
+export function mayFollow(before: Signed, after: Signed): boolean {
+  if (extendsJournal(before, after)) return true;
+  const haveParted = sharedEntries(before, after) > 0 && !extendsJournal(after, before);
+  return haveParted && isArchived(after) && !isArchived(before);
+}
 
 /** Whether one journal voids an approval, after the two part ways, that the other lets stand. */
 export function dropsVoiding(parent: Signed, after: Signed): boolean {
@@ -31,5 +41,7 @@ export function dropsVoiding(parent: Signed, after: Signed): boolean {
   return voided(parent).some((gate) => !kept.includes(gate));
 }
 
-export const isAbandoned = ({ folder, state }: Signed) =>
-  isUnder(folder, ARCHIVE) && state?.journal.at(-1)?.event === "abandon";
+const isArchived = ({ folder }: Signed) => isUnder(folder, ARCHIVE);
+
+export const isAbandoned = (record: Signed) =>
+  isArchived(record) && record.state?.journal.at(-1)?.event === "abandon";
