@@ -71,15 +71,17 @@ function toAscii(/** @type {string} */ script) {
   );
 }
 
-exports.bundle = (/** @type {string} */ packageFolder) => {
+/** @param {string} packageFolder @param {{ source: string, inputs: string[] }} more Goes into the entry. */
+exports.bundle = (packageFolder, more = { source: "", inputs: [] }) => {
   const entry = `${precompileSchemas(path.join(packageFolder, "schemas"))}
     import { usePrecompiled } from "./store/parse/schemas.ts";
     usePrecompiled(PRECOMPILED_SCHEMAS);
-    export * from "./entry.ts";`;
+    export * from "./entry.ts";
+    ${more.source}`;
   const { outputFiles, metafile } = esbuild.buildSync({
     stdin: { contents: entry, resolveDir: path.join(packageFolder, "lib") },
     absWorkingDir: packageFolder,
-    tsconfigRaw: {},
+    tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "preact" } },
     bundle: true,
     write: false,
     metafile: true,
@@ -89,7 +91,7 @@ exports.bundle = (/** @type {string} */ packageFolder) => {
     target: "node20",
     mainFields: ["module", "main"],
     // Few commands need these, and every start pays for each byte of the bundle.
-    external: ["ajv", "chokidar", "simple-git", "smol-toml"],
+    external: ["ajv", "chokidar", "open", "simple-git", "smol-toml"],
     legalComments: "none",
     supported: { "dynamic-import": false },
     define: { "import.meta.dirname": "__dirname" },
@@ -98,6 +100,6 @@ exports.bundle = (/** @type {string} */ packageFolder) => {
   });
   return {
     source: toAscii(outputFiles[0]?.text ?? ""),
-    dependencies: dependencyFiles(packageFolder, Object.keys(metafile.inputs)),
+    dependencies: dependencyFiles(packageFolder, [...Object.keys(metafile.inputs), ...more.inputs]),
   };
 };

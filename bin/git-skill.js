@@ -11,8 +11,10 @@ if (hook === "stop" || hook === "pre-tool" || hook === "context") {
   });
 }
 
-// The completion gate is off by default, and then costs no more than starting Node.
-if (hook !== "stop" || process.env.SKILL_COMPLETION_GATE === "1") {
+if (args.includes("--web") || args.includes("--passkey")) {
+  require("./load.js").loadWithWeb().main(args);
+} else if (hook !== "stop" || process.env.SKILL_COMPLETION_GATE === "1") {
+  // The completion gate is off by default, and then costs no more than starting Node.
   require("./load.js")
     .load(hook ? `hook-${hook}` : args[0])
     .main(args);

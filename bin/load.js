@@ -140,6 +140,25 @@ function currentBuild() {
 }
 
 /**
+ * The same program with lib/web added, so that no other command pays for the page. Its files carry the stamp
+ * of the usual build, and go when that does.
+ * @returns {[Build, string]} With the name for its code cache.
+ */
+function webBuild() {
+  const { stamp } = currentBuild();
+  const name = `${stamp}-web.json`;
+  for (const content of cachedCopies(name)) {
+    const { libraries, ...build } = JSON.parse(content.toString());
+    if (libraries === stampOf(build.dependencies)) return [build, `web-${libraries}`];
+  }
+
+  const build = { stamp, ...require("./bundle-web.js").bundle(packageFolder) };
+  const libraries = stampOf(build.dependencies);
+  writeCached(stamp, name, Buffer.from(JSON.stringify({ libraries, ...build })));
+  return [build, `web-${libraries}`];
+}
+
+/**
  * A cache holds the functions that have run so far, and its last byte counts the runs that added to it.
  * @param {Build} build @param {string} use
  */
@@ -182,10 +201,21 @@ function bundleRequire(/** @type {string} */ id) {
  * @param {string | undefined} use Names the code cache, so that a command loads only the code it ran before.
  * @returns {typeof import("../lib/entry.ts", { with: { "resolution-mode": "import" } })}
  */
-exports.load = (use = "") => {
-  const build = currentBuild();
-  const script = compile(build, /^[a-z-]{1,40}$/.test(use) ? use : "other");
+exports.load = (use = "") => run(currentBuild(), /^[a-z-]{1,40}$/.test(use) ? use : "other");
+
+/** @type {ReturnType<typeof exports.load> | undefined} */
+let withWeb;
+
+/** All that `load` gives, and lib/web/entry.ts as `web`. */
+exports.loadWithWeb = () => {
+  withWeb ??= run(...webBuild());
+  return withWeb;
+};
+
+/** @param {Build} build @param {string} use */
+function run(build, use) {
+  const script = compile(build, use);
   const bundled = { exports: /** @type {never} */ ({}) };
   script.runInThisContext()(bundled, bundleRequire, path.join(packageFolder, "lib"), build.stamp);
   return bundled.exports;
-};
+}

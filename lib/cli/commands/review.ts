@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { errorMessage, UsageError } from "../../errors.ts";
 import { type Review, review } from "../../ops/review/review.ts";
-import { html } from "../../report/formats/html.ts";
 import { markdown } from "../../report/formats/markdown.ts";
 import { type Screen, terminalText } from "../../report/formats/terminal.ts";
 import { reviewPage } from "../../report/page/review-page.ts";
@@ -10,6 +9,7 @@ import { printJson } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
 import { terminalAt } from "../../report/text/terminal.ts";
 import type { Command } from "../command.ts";
+import { web } from "../web.ts";
 
 const FORMATS = ["terminal", "json", "markdown", "html"] as const;
 type Format = (typeof FORMATS)[number];
@@ -72,6 +72,6 @@ export const command: Command = {
 function render(data: Review, format: Format, screen: Screen): string {
   if (format === "json") return JSON.stringify({ ok: true, ...data }, null, 2);
   const page = reviewPage(data);
-  if (format === "html") return html(page);
+  if (format === "html") return web().html(page);
   return format === "markdown" ? markdown(page) : terminalText(page, screen);
 }
