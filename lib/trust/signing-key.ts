@@ -15,23 +15,39 @@ import type { Repository } from "../git/repository.ts";
 import { finished } from "../git/run.ts";
 import { withTemporaryFolder } from "../git/scratch.ts";
 import { spelled } from "../runnable.ts";
+import { PASSKEY_TYPE, type Passkey } from "./passkey.ts";
+import { fingerprint } from "./ssh-keys.ts";
 
 export const KEY_SETTING = "skill.key";
+/** A passkey that was enrolled beside the clone's key. The page prefers it. */
+export const SPARE_PASSKEY_SETTING = "skill.passkey";
 const OPENPGP_PREFIX = "openpgp:";
+const PASSKEY = /^passkey:([A-Za-z0-9+/]+=*):([\w-]+)$/;
 /** An agent that has not answered by then is waiting for a person. */
 const AGENT_PATIENCE_MS = 3000;
 
 export interface SigningKey {
   format: "ssh" | "openpgp";
-  /** As `skill.key` holds it: a file's path, or "openpgp:" and a key id. */
+  /** As `skill.key` holds it: a file's path, "openpgp:" and a key id, or "passkey:" and a passkey. */
   setting: string;
-  /** As git's `user.signingkey` takes it. */
+  /** As git's `user.signingkey` takes it. For a passkey, a name to show. */
   id: string;
+  passkey?: Passkey;
 }
+
+export function passkeyAsKey(passkey: Passkey): SigningKey {
+  const setting = `passkey:${passkey.key}:${passkey.credential}`;
+  return { format: "ssh", setting, id: `passkey ${fingerprint(passkey.key)}`, passkey };
+}
+
+/** What to call a key in a report. */
+export const keyName = ({ passkey, id, setting }: SigningKey) => (passkey ? id : setting);
 
 export const isOpenpgp = (written: string) => written.startsWith(OPENPGP_PREFIX);
 
 export function signingKey(written: string, cwd: string): SigningKey {
+  const [, key, credential] = PASSKEY.exec(written) ?? [];
+  if (key && credential) return passkeyAsKey({ key, credential });
   if (isOpenpgp(written))
     return { format: "openpgp", setting: written, id: written.slice(OPENPGP_PREFIX.length) };
   const path = resolve(cwd, written.replace(/^~(?=\/)/, homedir()));
@@ -108,6 +124,7 @@ const gpgProgram = ({ config }: Repository) =>
 
 /** "type base64" for an SSH key, or the armoured OpenPGP key. */
 export async function publicKeyOf(repo: Repository, key: SigningKey): Promise<string> {
+  if (key.passkey) return `${PASSKEY_TYPE} ${key.passkey.key}`;
   if (key.format === "openpgp") {
     const exported = await finished(
       spawn(gpgProgram(repo), [
@@ -130,6 +147,8 @@ export async function publicKeyOf(repo: Repository, key: SigningKey): Promise<st
 
 /** Tries a signature with every prompt switched off. Success proves that no person is needed; failure holds only for now. */
 export async function signsUnattended(repo: Repository, key: SigningKey): Promise<boolean> {
+  // Every verifier demands that it checked the person.
+  if (key.passkey) return false;
   const env = { ...process.env, SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force" };
   // A new session has no terminal to ask on.
   const succeeds = async (

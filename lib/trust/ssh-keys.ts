@@ -1,6 +1,7 @@
 import { createPublicKey, hash, type JsonWebKey, type KeyObject, verify } from "node:crypto";
 import type { Signature } from "../workflow/approval.ts";
 import { BadSignature, WireReader, wireString } from "./ssh-wire.ts";
+import { type BrowserFields, checkAssertion, FLAGS, PASSKEY_HOST } from "./webauthn.ts";
 
 const CURVES: Record<string, { name: string; bytes: number; hash: string }> = {
   nistp256: { name: "P-256", bytes: 32, hash: "sha256" },
@@ -11,6 +12,7 @@ const RSA_HASHES: Record<string, string> = { "rsa-sha2-256": "sha256", "rsa-sha2
 const LEAST_RSA_BITS = 2048;
 const CERTIFICATE = "-cert-v01@openssh.com";
 const USER_CERTIFICATE = 1;
+const WEBAUTHN = "webauthn-";
 
 export interface SshKey {
   type: string;
@@ -114,48 +116,63 @@ function readCertificate(blob: Buffer, reader: WireReader): Signature["certifica
   return { authority: authority.key, principals, validAfter, validBefore: validUntil - 1 };
 }
 
-/** Throws unless the signature is this key's, over this data. Returns a FIDO key's signed flags. */
-export function verifyWithKey(
-  key: SshKey,
-  data: Buffer,
-  signatureBlob: Buffer,
-): number | undefined {
+export const isPasskey = ({ application }: SshKey) => application?.toString() === PASSKEY_HOST;
+
+/** What a FIDO key signs about itself. */
+export type Attested = Pick<Signature, "touch" | "pin" | "passkey" | "synced">;
+
+/** Throws unless the signature is this key's, over this data. */
+export function verifyWithKey(key: SshKey, data: Buffer, signatureBlob: Buffer): Attested {
   const reader = new WireReader(signatureBlob);
   const algorithm = reader.text();
-  const webauthn =
-    key.curve !== undefined &&
-    key.application !== undefined &&
-    algorithm === `webauthn-${key.type}`;
-  const rsaHash =
-    key.type === "ssh-rsa" && Object.hasOwn(RSA_HASHES, algorithm)
-      ? RSA_HASHES[algorithm]
-      : undefined;
-  if (key.type === "ssh-rsa" ? !rsaHash : algorithm !== key.type && !webauthn) {
+  if (!algorithmsOf(key).includes(algorithm))
     throw new BadSignature(
       `the signature algorithm ${algorithm.slice(0, 60)} is not supported for its key`,
     );
-  }
   const signature = key.curve ? joinedIntegers(reader.bytes(), key.curve.bytes) : reader.bytes();
-  const flagsAndCounter = key.application && reader.take(5);
-  const [extensions, message] = webauthn ? readWebauthn(reader, data) : [Buffer.alloc(0), data];
+  const { signed, attested } = key.application
+    ? readFidoFields(reader, key.application, data, algorithm.startsWith(WEBAUTHN))
+    : { signed: data, attested: {} };
   reader.end();
 
-  const sha256 = (bytes: Buffer) => hash("sha256", bytes, "buffer");
-  const signed =
-    key.application && flagsAndCounter
-      ? Buffer.concat([sha256(key.application), flagsAndCounter, extensions, sha256(message)])
-      : data;
-  if (
-    !verify(
-      rsaHash ?? key.curve?.hash ?? null,
-      signed,
-      { key: key.object, dsaEncoding: "ieee-p1363" },
-      signature,
-    )
-  ) {
+  const hashName = RSA_HASHES[algorithm] ?? key.curve?.hash ?? null;
+  if (!verify(hashName, signed, { key: key.object, dsaEncoding: "ieee-p1363" }, signature))
     throw new BadSignature("its signature does not verify");
-  }
-  return flagsAndCounter?.[0];
+  return attested;
+}
+
+function algorithmsOf(key: SshKey): string[] {
+  if (key.type === "ssh-rsa") return Object.keys(RSA_HASHES);
+  const inBrowser = key.curve && key.application ? [WEBAUTHN + key.type] : [];
+  // Outside a browser, a program can ask a plugged-in authenticator to sign with nobody present.
+  return isPasskey(key) ? inBrowser : [key.type, ...inBrowser];
+}
+
+/** A FIDO key signs its flags along with the data. In a browser, the data is quoted in the browser's own. */
+function readFidoFields(
+  reader: WireReader,
+  application: Buffer,
+  data: Buffer,
+  inBrowser: boolean,
+): { signed: Buffer; attested: Attested } {
+  const flagsAndCounter = reader.take(5);
+  const flags = flagsAndCounter.readUInt8();
+  const has = (flag: number) => (flags & flag) !== 0;
+  const attested = { touch: has(FLAGS.touched), pin: has(FLAGS.verified) };
+  const sha256 = (bytes: Buffer) => hash("sha256", bytes, "buffer");
+  const start = [sha256(application), flagsAndCounter];
+  if (!inBrowser) return { signed: Buffer.concat([...start, sha256(data)]), attested };
+
+  const fields: BrowserFields = {
+    origin: reader.text(),
+    clientData: reader.bytes(),
+    extensions: reader.bytes(),
+  };
+  checkAssertion(application.toString(), data, flags, fields);
+  return {
+    signed: Buffer.concat([...start, fields.extensions, sha256(fields.clientData)]),
+    attested: { ...attested, passkey: true, synced: has(FLAGS.syncable) },
+  };
 }
 
 function joinedIntegers(blob: Buffer, width: number): Buffer {
@@ -167,15 +184,6 @@ function joinedIntegers(blob: Buffer, width: number): Buffer {
   return Buffer.concat(
     integers.flatMap((integer) => [Buffer.alloc(width - integer.length), integer]),
   );
-}
-
-/** A browser signs its own client data, which must quote our data as the challenge. */
-function readWebauthn(reader: WireReader, data: Buffer): [extensions: Buffer, clientData: Buffer] {
-  const [origin, clientData, extensions] = [reader.text(), reader.bytes(), reader.bytes()];
-  const expected = `{"type":"webauthn.get","challenge":"${data.toString("base64url")}","origin":"${origin}"`;
-  if (origin.includes('"') || !clientData.toString().startsWith(expected))
-    throw new BadSignature("its signature does not verify");
-  return [extensions, clientData];
 }
 
 /** As `ssh-keygen -l` prints it. */

@@ -4,8 +4,8 @@ import { parseKey, verifyWithKey } from "./ssh-keys.ts";
 import { BadSignature, WireReader, wireString } from "./ssh-wire.ts";
 
 const MAGIC = Buffer.from("SSHSIG");
-const TOUCH = 0x01;
-const PIN = 0x04;
+const VERSION = Buffer.of(0, 0, 0, 1);
+const OUR_HASH = "sha512";
 
 /** Verifies an armoured signature in OpenSSH's PROTOCOL.sshsig format. Throws BadSignature unless it is good. */
 export function verifySshSignature(
@@ -33,9 +33,26 @@ export function verifySshSignature(
   if (hashName !== "sha256" && hashName !== "sha512")
     throw new BadSignature(`the hash ${hashName.slice(0, 20)} is not supported`);
 
-  const fields = [namespace, reserved, hashName, hash(hashName, message, "buffer")];
-  const flags = verifyWithKey(key, Buffer.concat([MAGIC, ...fields.map(wireString)]), signature);
-  const attested =
-    flags === undefined ? {} : { touch: (flags & TOUCH) !== 0, pin: (flags & PIN) !== 0 };
+  const data = dataToSign(namespace, message, hashName, reserved);
+  const attested = verifyWithKey(key, data, signature);
   return { type: key.type, key: key.key, certificate: key.certificate, ...attested };
+}
+
+/** What a key signs for a message. */
+export function dataToSign(
+  namespace: string,
+  message: Buffer,
+  hashName = OUR_HASH,
+  reserved: Buffer | string = "",
+): Buffer {
+  const fields = [namespace, reserved, hashName, hash(hashName, message, "buffer")];
+  return Buffer.concat([MAGIC, ...fields.map(wireString)]);
+}
+
+/** Takes a key's signature over `dataToSign`. */
+export function armourSignature(key: Buffer, namespace: string, signature: Buffer): string {
+  const fields = [key, namespace, "", OUR_HASH, signature].map(wireString);
+  const body = Buffer.concat([MAGIC, VERSION, ...fields]).toString("base64");
+  const lines = body.replace(/.{1,70}/g, "$&\n");
+  return `-----BEGIN SSH SIGNATURE-----\n${lines}-----END SSH SIGNATURE-----\n`;
 }

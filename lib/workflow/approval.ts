@@ -50,6 +50,9 @@ export interface Signature {
   /** What a FIDO key attests. */
   touch?: boolean;
   pin?: boolean;
+  /** It was made in a browser, and whether its key may be copied to other devices. */
+  passkey?: boolean;
+  synced?: boolean;
   certificate?: {
     authority: string;
     principals: string[];

@@ -78,6 +78,7 @@ async function diagnoseKey({ repo, trust }: Session): Promise<Diagnosis> {
   const key = configuredKey(repo);
   if (!key)
     return { ...about, status: "ok", detail: "This clone has none. You need one only to approve." };
+  if (key.passkey) return { ...about, status: "ok", detail: `The ${key.id} signs in a browser.` };
   if (!(await signsUnattended(repo, key)))
     return {
       ...about,

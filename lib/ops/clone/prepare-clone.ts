@@ -4,7 +4,7 @@ import { spelled } from "../../runnable.ts";
 import { withInstallLock } from "../../store/clone/lock.ts";
 import { CLONE_HOOKS } from "../../store/install/hook-scripts.ts";
 import { installHooks } from "../../store/install/hooks.ts";
-import { configuredKey, KEY_SETTING, type SigningKey } from "../../trust/signing-key.ts";
+import { configuredKey, KEY_SETTING, keyName, type SigningKey } from "../../trust/signing-key.ts";
 import { SIGNERS_FILE } from "../../workflow/paths.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { trustNotices } from "../transaction/notices.ts";
@@ -36,10 +36,11 @@ export async function prepareClone(
   });
   const hooks = await installHooks(repo, CLONE_HOOKS);
   const unreached = (await diagnoseHooks(repo)).filter(({ status }) => status !== "ok");
+  const used = key ?? configuredKey(repo);
   return {
     root: trust.root,
     target: trust.current.settings.target,
-    key: (key ?? configuredKey(repo))?.setting ?? null,
+    key: used ? keyName(used) : null,
     hooks,
     notices: [
       ...trustNotices(trust),

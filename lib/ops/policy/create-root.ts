@@ -33,6 +33,7 @@ import { newId } from "../change/start.ts";
 import { type ClonePrepared, prepareClone } from "../clone/prepare-clone.ts";
 import { describePolicyFiles } from "../sign/describe-code.ts";
 import { obtainKey, signerEntry } from "../sign/own-key.ts";
+import { createPasskey } from "../sign/own-passkey.ts";
 import type { Person } from "../sign/person.ts";
 import { listed } from "../sign/person.ts";
 import { obtainApproval } from "../sign/sequence.ts";
@@ -45,6 +46,8 @@ import { proposeLayers } from "./propose-layers.ts";
 
 export interface InitRequest {
   key?: string;
+  /** Make a passkey for the root or, in a clone, use the one that the policy lists. */
+  passkey?: boolean;
   allowUnattendedKey?: boolean;
   checks: string[];
   /** The root to pin in a clone, when it was learnt from someone trusted. */
@@ -82,7 +85,9 @@ export async function createRoot(
 
   const email = emailOf(await identityOf(reader));
   const keepsPolicy = onDisk(POLICY_FILE);
-  const own = await obtainKey(repo, request.key, request.allowUnattendedKey ?? false, person);
+  const own = request.passkey
+    ? await createPasskey(repo, email, person)
+    : await obtainKey(repo, request.key, request.allowUnattendedKey ?? false, person);
   if (Array.isArray(own)) return { refused, findings: own };
 
   const target = await defaultBranch(repo);

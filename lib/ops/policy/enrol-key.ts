@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../../errors.ts";
 import { saveSetting } from "../../git/porcelain.ts";
+import type { Repository } from "../../git/repository.ts";
 import { emailOf, readIdentity } from "../../git/write.ts";
 import { oneLineKey, readPublicKey, signerFingerprint } from "../../trust/public-key.ts";
 import {
@@ -12,14 +13,19 @@ import {
   deleteKey,
   isOpenpgp,
   KEY_SETTING,
+  keyName,
   publicKeyOf,
+  type SigningKey,
+  SPARE_PASSKEY_SETTING,
   signsUnattended,
 } from "../../trust/signing-key.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { isRefusal, type Refusal } from "../../workflow/finding.ts";
+import type { Policy } from "../../workflow/policy.ts";
 import { prepareClone } from "../clone/prepare-clone.ts";
 import { obtainKey, signerEntry } from "../sign/own-key.ts";
+import { createPasskey } from "../sign/own-passkey.ts";
 import type { Person } from "../sign/person.ts";
 import { readySigner } from "../sign/signer.ts";
 import { openForWriting, reading, withReader } from "../transaction/session.ts";
@@ -42,7 +48,7 @@ export interface JoinRequest {
 /** Makes a newcomer's key and prepares their clone. It commits nothing: only a signer can edit the signers. */
 export function join(
   cwd: string,
-  request: { name?: string; key?: string },
+  request: { name?: string; key?: string; passkey?: boolean },
   person: Person,
 ): Promise<JoinRequest | Refusal> {
   return reading(cwd, async ({ repo, trust }) => {
@@ -52,7 +58,9 @@ export function join(
     // A policy that allows unattended keys is no reason to make a newcomer one.
     const allowUnattended =
       request.key !== undefined && trust.current.settings.allow_unattended_key;
-    const own = await obtainKey(repo, request.key, allowUnattended, person);
+    const own = request.passkey
+      ? await createPasskey(repo, name, person)
+      : await obtainKey(repo, request.key, allowUnattended, person);
     if (Array.isArray(own)) return { refused: "cannot ask to join", findings: own };
 
     const publicKey = readPublicKey(own.publicKey);
@@ -60,7 +68,7 @@ export function join(
     const listed = trust.current.signers.find(({ key }) => key === publicKey.key);
     return {
       name: listed?.principals[0] ?? name,
-      key: own.key.setting,
+      key: keyName(own.key),
       fingerprint: signerFingerprint(publicKey),
       command: listed ? null : skill("policy", "add", name, ...oneLineKey(publicKey).split(" ")),
     };
@@ -72,6 +80,8 @@ export interface Enrolment {
   replace: boolean;
   /** An existing key, or where to make one. */
   newKey?: string;
+  /** Make a passkey instead. */
+  passkey?: boolean;
   key?: string;
   message?: string;
 }
@@ -99,17 +109,9 @@ export function enrolKey(
         "Your key is not listed as it is now. Use git-skill policy add and remove.",
       );
 
-    // Other repositories may list the old key, so its file is never overwritten.
-    const fresh = `${defaultKeyPath()}_${request.replace ? "" : "spare_"}${randomBytes(3).toString("hex")}`;
-    const place =
-      request.newKey && isOpenpgp(request.newKey)
-        ? request.newKey
-        : resolve(cwd, request.newKey ?? fresh);
-    // A key made here gets a passphrase unless the present one has none.
-    const unattended =
-      policy.settings.allow_unattended_key &&
-      (existsSync(place) || (await signsUnattended(repo, signer.key)));
-    const own = await obtainKey(repo, place, unattended, person, true);
+    const own = request.passkey
+      ? await createPasskey(repo, name, person)
+      : await obtainOtherKey(repo, policy, signer.key, { ...request, cwd }, person);
     if (Array.isArray(own)) return { refused, findings: own };
 
     // A new key is no way to outstay a validity window.
@@ -139,6 +141,28 @@ export function enrolKey(
     }
     if (request.replace && approved.in_force)
       await saveSetting(repo.top, KEY_SETTING, own.key.setting);
-    return { ...approved, key: own.key.setting };
+    if (!request.replace && own.key.passkey)
+      await saveSetting(repo.top, SPARE_PASSKEY_SETTING, own.key.setting);
+    return { ...approved, key: keyName(own.key) };
   });
+}
+
+async function obtainOtherKey(
+  repo: Repository,
+  policy: Policy,
+  present: SigningKey,
+  request: Enrolment & { cwd: string },
+  person: Person,
+) {
+  // Other repositories may list the old key, so its file is never overwritten.
+  const fresh = `${defaultKeyPath()}_${request.replace ? "" : "spare_"}${randomBytes(3).toString("hex")}`;
+  const place =
+    request.newKey && isOpenpgp(request.newKey)
+      ? request.newKey
+      : resolve(request.cwd, request.newKey ?? fresh);
+  // A key made here gets a passphrase unless the present one has none.
+  const unattended =
+    policy.settings.allow_unattended_key &&
+    (existsSync(place) || (await signsUnattended(repo, present)));
+  return obtainKey(repo, place, unattended, person, true);
 }

@@ -7,6 +7,7 @@ import { signingKey } from "../../trust/signing-key.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import type { Refusal } from "../../workflow/finding.ts";
 import { prepareClone } from "../clone/prepare-clone.ts";
+import { recognisePasskey } from "../sign/own-passkey.ts";
 import type { Person } from "../sign/person.ts";
 import { exclusively, withReader } from "../transaction/session.ts";
 import {
@@ -34,11 +35,10 @@ export function init(
     ]);
     if (request.newRoot) return createRoot(pinned, request, person, found?.root ?? pin);
     if (trust) {
-      const prepared = await prepareClone(
-        repo,
-        trust,
-        request.key ? signingKey(request.key, cwd) : undefined,
-      );
+      const named = request.key ? signingKey(request.key, cwd) : undefined;
+      const key = request.passkey ? await recognisePasskey(trust.current, person) : named;
+      if (Array.isArray(key)) return { refused, findings: key };
+      const prepared = await prepareClone(repo, trust, key);
       if (found && found.root !== trust.root)
         prepared.notices.push(
           `This branch also holds a new root, ${found.root}. If a signer confirms it, run: ${spelled("init", "--root", blank("digest"))}`,

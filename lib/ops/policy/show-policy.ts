@@ -1,4 +1,5 @@
 import { spelled } from "../../runnable.ts";
+import { isListedPasskey } from "../../trust/passkey.ts";
 import { signerFingerprint } from "../../trust/public-key.ts";
 import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { RESULT } from "../../workflow/definition.ts";
@@ -17,6 +18,7 @@ export interface ShownPolicy {
     name: string;
     type: string;
     fingerprint: string;
+    passkey?: true;
     authority: boolean;
     valid_after: string | null;
     valid_before: string | null;
@@ -49,6 +51,7 @@ export function showPolicy(cwd: string): Promise<ShownPolicy> {
         name: signer.certAuthority ? signer.principals.join(",") : (signer.principals[0] ?? ""),
         type: signer.type,
         fingerprint: signerFingerprint(signer),
+        passkey: isListedPasskey(signer) || undefined,
         authority: signer.certAuthority ?? false,
         valid_after: timeOf(signer.validAfter),
         valid_before: timeOf(signer.validBefore),

@@ -19,6 +19,8 @@ export interface SignatureReport {
     fingerprint: string;
     touch?: boolean;
     pin?: boolean;
+    passkey?: boolean;
+    synced?: boolean;
     certificate?: boolean;
   };
   /** Why it is no approval. */
@@ -57,6 +59,8 @@ export function reportSignature(record: Signed, approval: Approval, trust: Trust
       fingerprint: signature.type === "openpgp" ? signature.key : fingerprint(signature.key),
       touch: signature.touch,
       pin: signature.pin,
+      passkey: signature.passkey,
+      synced: signature.synced,
       certificate: signature.certificate && true,
     },
     gates: (statement?.gates ?? []).map((grant) => ({

@@ -56,7 +56,7 @@ export async function obtainKey(
       },
     ];
   }
-  if (!allowUnattended && !canPrompt(repo, key)) return [unreachable(repo, person)];
+  if (!allowUnattended && !key.passkey && !canPrompt(repo, key)) return [unreachable(repo, person)];
   return { key, created, publicKey: await publicKeyOf(repo, key) };
 }
 

@@ -1,4 +1,5 @@
 import type { CheckListener } from "../../evidence/run-check.ts";
+import type { Authenticator } from "../../trust/passkey.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 
 /** A part of what a person reads before signing. Title and body may hold an agent's text. */
@@ -47,6 +48,12 @@ export interface Person {
   show?(sections: Section[]): void;
   tell?(message: string): void;
   checks?: CheckListener;
+  /** Absent where no browser can be opened for them. */
+  authenticator?: Authenticator;
+  /** They decide in a browser, where a passkey is nearer to hand than a passphrase. */
+  prefersPasskey?: boolean;
+  /** A key other than a passkey is about to ask for them, to sign this. */
+  unlocking?(title: string): void;
 }
 
 export function listed(

@@ -86,11 +86,9 @@ export async function signAndRecord<T extends Signable>(
   await putStatement(accepted.draft);
   await writeObjects(reader.repo);
   const message = `${subject(accepted.title)}\n\n${statementTrailer(digest)}`;
-  const signed = await signCommit(reader.repo, key, {
-    tree: accepted.draft.tree as string,
-    parent,
-    message,
-  });
+  const unsigned = { tree: accepted.draft.tree as string, parent, message };
+  if (!key.passkey) person.unlocking?.(accepted.title);
+  const signed = await signCommit(reader.repo, key, unsigned, person.authenticator);
   const notSigned = (cause: string): Refusal => {
     const finding: Finding = {
       rule: "approval-signed",

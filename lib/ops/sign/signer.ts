@@ -5,6 +5,7 @@ import {
   hasTerminal,
   publicKeyOf,
   type SigningKey,
+  SPARE_PASSKEY_SETTING,
   signingKey,
   signsUnattended,
 } from "../../trust/signing-key.ts";
@@ -69,7 +70,7 @@ export async function readySigner(
   keyPath?: string,
 ): Promise<Signer | Finding[]> {
   if (!person.canDecide) return [unreachable(repo, person)];
-  const key = keyPath ? signingKey(keyPath, process.cwd()) : configuredKey(repo);
+  const key = keyPath ? signingKey(keyPath, process.cwd()) : usualKey(repo, policy, person);
   if (!key) {
     const next = {
       actor: "human",
@@ -78,7 +79,8 @@ export async function readySigner(
     } as const;
     return [{ rule: "approval-signed", message: "This clone has no approval key.", next }];
   }
-  if (!policy.settings.allow_unattended_key) {
+  if (key.passkey && !person.authenticator) return [unreachable(repo, person)];
+  if (!key.passkey && !policy.settings.allow_unattended_key) {
     if (await signsUnattended(repo, key)) return [unattendedKey(key)];
     if (!canPrompt(repo, key)) return [unreachable(repo, person)];
   }
@@ -94,10 +96,16 @@ export async function readySigner(
   return [
     {
       rule: "approval-signed",
-      message: `The key ${key.id} cannot sign this: ${identified.problem}.`,
+      message: `The ${key.passkey ? "" : "key "}${key.id} cannot sign this: ${identified.problem}.`,
       next,
     },
   ];
+}
+
+function usualKey(repo: Repository, { signers }: Policy, person: Person): SigningKey | undefined {
+  const written = person.prefersPasskey && repo.config.get(SPARE_PASSKEY_SETTING);
+  const spare = written ? signingKey(written, repo.top) : undefined;
+  return signers.some(({ key }) => key === spare?.passkey?.key) ? spare : configuredKey(repo);
 }
 
 async function identifyKey(repo: Repository, key: SigningKey, gates: string[], policy: Policy) {

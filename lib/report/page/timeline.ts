@@ -42,10 +42,13 @@ export function describeKey({
   type,
   touch,
   pin,
+  passkey,
+  synced,
   certificate,
 }: NonNullable<SignatureReport["key"]>): string {
   if (type === "openpgp") return "OpenPGP key";
-  const secure = /^(webauthn-)?sk-/.test(type);
+  if (passkey) return synced ? "passkey (synced)" : "passkey (on one device)";
+  const secure = type.startsWith("sk-");
   const traits = [
     /ed25519|ecdsa|rsa/.exec(type)?.[0] ?? type,
     certificate && "certificate",

@@ -41,9 +41,9 @@ export function formatPolicy({
     ]),
     table(
       "Signers",
-      signers.map(({ name, type, fingerprint, authority, valid_after, valid_before }) => [
+      signers.map(({ name, type, fingerprint, passkey, authority, valid_after, valid_before }) => [
         name,
-        authority ? `${type} authority` : type,
+        `${passkey ? "passkey" : type}${authority ? " authority" : ""}`,
         fingerprint,
         ...(valid_after ? [`from ${valid_after.slice(0, 10)}`] : []),
         ...(valid_before ? [`until ${valid_before.slice(0, 10)}`] : []),
