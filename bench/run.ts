@@ -51,11 +51,10 @@ const parts: Record<string, () => Promise<void>> = {
     await benchInbox(shell);
   },
   async checkout() {
-    const [thousand, big] = [
-      await generate(shell, { files: 1000, changes: 5 }, seed),
-      await large(),
-    ];
-    benchCheckout(shell, { "1,000": thousand, ...(big && { "100,000": big }) });
+    // The target is about files, and a long history takes minutes to make.
+    const sized = (files: number) => generate(shell, { files, changes: 5 }, seed);
+    const big = values.small ? undefined : await sized(100_000);
+    benchCheckout(shell, { "1,000": await sized(1000), ...(big && { "100,000": big }) });
   },
   verifying: async () => benchVerifying(shell, await medium(), await large()),
   async ranges() {
@@ -67,6 +66,7 @@ const parts: Record<string, () => Promise<void>> = {
   reading: async () => benchReading(shell),
 };
 
+const MAKE_THEIR_OWN = ["proving", "checkout", "reading"];
 const [only] = positionals;
 if (values.part && only) await parts[only]?.();
 else {
@@ -89,7 +89,8 @@ else {
   ];
   try {
     for (const name of Object.keys(parts)) {
-      const isNeeded = name === "generate" && positionals.some((part) => part !== "reading");
+      const isNeeded =
+        name === "generate" && positionals.some((part) => !MAKE_THEIR_OWN.includes(part));
       if (isNeeded || !only || positionals.includes(name))
         execFileSync(process.execPath, [...script, name], { stdio: "inherit" });
     }

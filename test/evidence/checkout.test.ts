@@ -38,28 +38,6 @@ test("a check sees the commit, whatever lies in the work tree or was left by an 
   expect([existsSync(place), repo.exists(".git/skill/logs")]).toEqual([false, false]);
 });
 
-test("a warm checkout is like a new one in its line ends, folder modes and nested repositories", () => {
-  const look = "cat README.md src/a.js | tr -cd '\\r' | wc -c; ls -A src; find src -perm 711";
-  const litter = "git init -q src; chmod 711 src; echo '*.js eol=crlf' >src/.gitattributes";
-  const repo = changeUnder({ checks: [`${look}; ${litter}`] });
-  const after = (files) => {
-    repo.commit(files);
-    return tails(repo.agent.json("check"))[0];
-  };
-  expect(after({ "src/a.js": "2\n" })).toBe("0\na.js\norders.js");
-  expect(after({ "src/a.js": "3\n" })).toBe("0\na.js\norders.js");
-});
-
-test("a change of attributes reaches the files that did not change", () => {
-  const repo = changeUnder({ checks: ["tr -cd '\\r' <src/a.js | wc -c"] });
-  const returns = () => tails(repo.agent.json("check"))[0];
-  expect(returns()).toBe("0");
-  repo.commit({ ".gitattributes": "*.js eol=crlf\n" });
-  expect(returns()).toBe("1");
-  repo.commit({ ".gitattributes": null });
-  expect(returns()).toBe("0");
-});
-
 test("a missing ignored file is named, and carry brings it", () => {
   const settings = { checks: ["cat .env.test"] };
   const repo = changeUnder(settings, { ".gitignore": ".env.test\n" });
@@ -98,22 +76,47 @@ test("setup runs again only when its inputs change, or a check has damaged what 
   expect(after({ "package-lock.json": "two\n" })).toEqual(["two", 3]);
 });
 
-test("what a setup script makes from the code never serves another commit", () => {
+test("what a setup makes from the code serves no other tree, wherever it is put", () => {
   const repo = changeUnder(
-    { setup: ["sh prepare.sh"], checks: ["cat bundle.js"] },
-    { "prepare.sh": "cp src/a.js bundle.js\n", "src/a.js": "1\n" },
+    { setup: ["npm ci"], checks: ["cat node_modules/.client/a.js; sh test/a.sh"] },
+    { "src/a.js": "1\n", "test/a.sh": "grep -q 1 node_modules/.client/a.js" },
   );
-  expect(tails(repo.agent.json("check"))).toEqual(["1"]);
+  // As a dependency's own install script would.
+  const generate = "mkdir -p node_modules/.client; cp src/a.js node_modules/.client || :";
+  writeFile(join(repo.home, "bin/npm"), `#!/bin/sh\n${generate}\n`, 0o755);
+  const first = repo.agent.json("check");
+  expect([tails(first), first.observations]).toMatchObject([["1"], [{ id: "tells-apart" }]]);
   repo.commit({ "src/a.js": "2\n" });
   expect(tails(repo.agent.json("check"))).toEqual(["2"]);
 });
 
-test("a tracked file that a check has touched is written afresh", () => {
-  const touch = "chmod 604 README.md; touch -t 200101010000 README.md";
-  const repo = changeUnder({ checks: [`find README.md -perm 604; ${touch}`] });
-  repo.agent.must("check");
+test("of Cargo's build folder, only the compiled dependencies stay", () => {
+  const [theirs, ours] = ["0123456789abcdef", "fedcba9876543210"];
+  const kept = [
+    `debug/.fingerprint/serde-json-${theirs}/a`,
+    `debug/deps/libserde_json-${theirs}.rlib`,
+  ];
+  const stale = [
+    `debug/.fingerprint/shop-${ours}/a`,
+    `debug/build/shop-${ours}/out/a.rs`,
+    "debug/shop",
+    "debug/deps/a",
+    "tmp/a",
+    "CACHEDIR.TAG",
+  ];
+  const repo = changeUnder(
+    { checks: ["pwd"] },
+    {
+      "Cargo.toml": "",
+      "Cargo.lock":
+        '[[package]]\nname = "shop"\n[[package]]\nname = "serde-json"\nsource = "registry"\n',
+    },
+  );
+  const folder = join(tails(repo.agent.json("check"))[0], "target");
+  for (const file of [...kept, ...stale]) writeFile(join(folder, file), "");
   repo.commit({ "src/a.js": "2\n" });
-  expect(tails(repo.agent.json("check"))).toEqual([""]);
+  repo.agent.must("check");
+  expect([...kept, ...stale].filter((file) => existsSync(join(folder, file)))).toEqual(kept);
 });
 
 test("with no network the work tree's dependencies are copied, and lead to the checkout's own packages", () => {

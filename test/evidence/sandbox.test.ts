@@ -98,8 +98,15 @@ describe.skipIf(!hasSandbox)("in the sandbox", () => {
   });
 
   test("setup gets the network but only approved code, and waits for a yes when its inputs change", async () => {
-    const setup = `mkdir node_modules; cp src/*.js node_modules; ${await loopbackServer()}`;
-    const repo = changeUnder({ setup: [setup], checks: ["ls node_modules"] });
+    const repo = repoUnder(
+      { setup: ["npm ci"], checks: ["cat node_modules/seen"] },
+      { "package.json": { name: "shop" } },
+    );
+    const installer = `mkdir node_modules; ls src >node_modules/seen; ${await loopbackServer()}`;
+    const tools = join(scratchFolder(), "bin");
+    writeFile(join(tools, "npm"), `#!/bin/sh\n${installer}\n`, 0o755);
+    for (const { env } of [repo.agent, repo.human]) env.PATH = `${tools}:${env.PATH}`;
+    changeIn(repo, { "src/a.js": "1\n", "package.json": { name: "shop", scripts: { a: "b" } } });
     repo.agent.must("check");
     repo.human.must("approve", "--yes");
     const { by, dependencies, runs } = signedProof(repo);
@@ -110,7 +117,7 @@ describe.skipIf(!hasSandbox)("in the sandbox", () => {
       ["orders.js"],
     ]);
 
-    changeIn(repo, { "package.json": "{}" }).agent.must("check");
+    changeIn(repo, { "package.json": { dependencies: { a: "1" } } }).agent.must("check");
     expect(repo.human.must("approve", "--yes").stdout).toContain("this change alters package.json");
   });
 

@@ -1,25 +1,25 @@
 // A clean checkout that is kept between runs. It holds a tree, what was installed for it, and nothing else.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { addRepository, type Mirror } from "../../git/checkout/control.ts";
 import {
-  addRepository,
   editedPaths,
   fetchBlobs,
   forgetMirrored,
-  type Mirror,
   mirrorTree,
+  presentStrays,
   setsAttributes,
-  strayPaths,
   submodulesIn,
 } from "../../git/checkout/mirror.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isBehindLink, kindOf, namesIn } from "../../git/work-tree.ts";
 import { hashHex } from "../../workflow/digest.ts";
 import { isUnder } from "../../workflow/paths.ts";
+import { exceptCompiledCrates } from "./cargo.ts";
 import {
   type Clock,
+  filesIn,
   type Inventory,
-  isBuildCache,
   makeFolder,
   remove,
   sweep,
@@ -83,16 +83,14 @@ export class Checkout {
    * `keepOutput` spares untracked files, for going on where passing checks of the same tree left off.
    */
   async reset(tree: string, commit: string, keepOutput = false): Promise<boolean> {
-    const isNew = !this.exists();
-    if (isNew) remove(this.mirror.control);
+    if (!this.exists()) remove(this.mirror.control);
     makeFolder(this.place, "tree");
-    await mirrorTree(this.mirror, tree).catch(async () => {
+    const strays = await mirrorTree(this.mirror, tree).catch(async () => {
       await fetchBlobs(this.repo, tree);
       for (const path of [this.folder, this.mirror.control]) remove(path);
       makeFolder(this.place, "tree");
-      await mirrorTree(this.mirror, tree);
+      return mirrorTree(this.mirror, tree);
     });
-    const strays = isNew || keepOutput ? [] : await this.strays();
     const isIntact = keepOutput || this.sweepAway(strays);
     await undoAttributes(this.mirror, tree, strays);
     await this.finish(this.mirror, commit, "");
@@ -105,7 +103,11 @@ export class Checkout {
       makeFolder(this.place, "home");
       sweep(this.home, namesIn(this.home), home, this.clock);
     }
-    return sweep(this.folder, strays, files, this.clock);
+    // Only the agent keeps any of a build: for anyone else, one change could plant what the next is judged by.
+    const unwanted = strays.flatMap((path) =>
+      this.role === "agent" && !files.has(path) ? exceptCompiledCrates(this.folder, path) : path,
+    );
+    return sweep(this.folder, unwanted, files, this.clock);
   }
 
   /** The next reset removes the dependencies too. */
@@ -114,9 +116,9 @@ export class Checkout {
     this.writeNote("installed", undefined);
   }
 
-  /** What is untracked now stays through every reset. Returns its outermost paths. */
+  /** What is untracked now stays through every reset. Returns its files. */
   async keepInstalled(except: readonly string[]): Promise<string[]> {
-    const paths = await this.strays();
+    const paths = await presentStrays(this.mirror);
     const inHome = existsSync(this.home) ? namesIn(this.home) : [];
     const files = takeInventory(this.folder, paths, this.clock);
     for (const path of files.keys())
@@ -124,13 +126,13 @@ export class Checkout {
     const home = takeInventory(this.home, inHome, this.clock);
     this.installed = { files, home };
     this.writeNote("installed", { files: [...files], home: [...home] });
-    return paths;
+    return filesIn(files);
   }
 
   /** The untracked paths that were not installed. */
   async output(): Promise<string[]> {
     const { files } = this.readInstalled();
-    return (await this.strays()).filter((path) => !files.has(path));
+    return (await presentStrays(this.mirror)).filter((path) => !files.has(path));
   }
 
   editedFiles(): Promise<string[]> {
@@ -143,12 +145,6 @@ export class Checkout {
       this.installed = { files: new Map(note?.files), home: new Map(note?.home) };
     }
     return this.installed;
-  }
-
-  /** Only the agent keeps a build cache: for anyone else, one change could plant what the next is judged by. */
-  private async strays(): Promise<string[]> {
-    const paths = await strayPaths(this.mirror);
-    return paths.filter((path) => !(this.role === "agent" && isBuildCache(this.folder, path)));
   }
 
   /** Adds a repository for tests that call git, and the submodules at the commits that the tree names. */
@@ -177,13 +173,9 @@ export class Checkout {
     const folder = join(this.folder, path);
     const control = join(this.mirror.control, "modules", hashHex("sha256", path));
     const inner = { ...this.mirror, folder, control, source };
-    try {
-      await mirrorTree(inner, commit);
-    } catch {
-      // That commit has not been fetched.
-      return undefined;
-    }
-    const strays = await strayPaths(inner);
+    // That commit may not have been fetched.
+    const strays = await mirrorTree(inner, commit).catch(() => undefined);
+    if (!strays) return undefined;
     for (const stray of strays) remove(join(folder, stray));
     await undoAttributes(inner, commit, strays);
     return inner;

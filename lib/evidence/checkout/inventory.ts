@@ -1,6 +1,6 @@
 // What was installed in a checkout, file by file. It is how dependencies stay while all that a check wrote goes.
 import { chmodSync, mkdirSync, rmSync, type Stats } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { encodePath } from "../../git/tree-format.ts";
 import { kindOf, namesIn } from "../../git/work-tree.ts";
 import { foldersAbove } from "../../workflow/paths.ts";
@@ -19,6 +19,9 @@ export const holdsResults = (path: string) => RESULTS.test(path);
 
 const stampOf = (stats: Stats, clock: Clock) =>
   stats.isDirectory() ? FOLDER : `${stats.size} ${stats[clock]}`;
+
+export const filesIn = (inventory: Inventory) =>
+  [...inventory].filter(([, stamp]) => stamp !== FOLDER).map(([path]) => path);
 
 export function takeInventory(top: string, paths: readonly string[], clock: Clock): Inventory {
   const inventory: Inventory = new Map();
@@ -52,13 +55,7 @@ export function sweep(
     else for (const name of namesIn(join(top, path))) visit(`${path}/${name}`);
   };
   for (const path of paths) visit(path);
-  return kept === [...inventory.values()].filter((stamp) => stamp !== FOLDER).length;
-}
-
-/** Cargo's own fingerprints keep its build folder from going stale. */
-export function isBuildCache(top: string, path: string): boolean {
-  const beside = (name: string) => kindOf(join(top, path, name))?.isFile() ?? false;
-  return basename(path) === "target" && beside("CACHEDIR.TAG") && beside("../Cargo.toml");
+  return kept === filesIn(inventory).length;
 }
 
 export function remove(path: string): void {

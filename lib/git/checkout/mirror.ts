@@ -1,90 +1,47 @@
-// A folder that mirrors a tree. git works on it from a private git directory that borrows the clone's objects and
-// none of its settings, so nothing that a check leaves in the folder can configure the git that cleans up after it.
-import {
-  chmodSync,
-  copyFileSync,
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { basename, join } from "node:path";
-import { pathToFileURL } from "node:url";
+// A folder that mirrors a tree. Its files are looked at once for each use, after it: that look says whether the
+// checks edited any, and which the next use must write again, besides those in which the two trees differ.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { hashHex } from "../../workflow/digest.ts";
 import { SUBMODULE } from "../../workflow/manifest.ts";
-import { isRecordPath } from "../../workflow/paths.ts";
+import { foldersAbove } from "../../workflow/paths.ts";
 import type { Repository } from "../repository.ts";
-import { runGit } from "../run.ts";
-import { decodePath, encodePath } from "../tree-format.ts";
-import { isBehindLink, kindOf } from "../work-tree.ts";
+import { encodePath } from "../tree-format.ts";
+import { isBehindLink, kindOf, nulTerminated } from "../work-tree.ts";
+import { git, type Mirror, writeGitDirectory } from "./control.ts";
+import { clockOf, strayPaths, straysIn, visitFolders } from "./strays.ts";
 
-export interface Mirror {
-  folder: string;
-  /** The private git directory, outside the folder. */
-  control: string;
-  /** The git directory whose objects it borrows. */
-  source: string;
-  format: "sha1" | "sha256";
-}
-
-async function git({ folder, control }: Mirror, ...args: string[]): Promise<string[]> {
-  const inherited = Object.keys(process.env).filter(
-    (name) => name.startsWith("GIT_") && name !== "GIT_EXEC_PATH",
-  );
-  const env = {
-    ...Object.fromEntries(inherited.map((name) => [name, undefined])),
-    GIT_DIR: control,
-    GIT_WORK_TREE: folder,
-    GIT_CONFIG_GLOBAL: "/dev/null",
-    GIT_CONFIG_NOSYSTEM: "1",
-    GIT_ATTR_NOSYSTEM: "1",
-  };
-  const { stdout } = await runGit(args, { cwd: folder, env });
-  return stdout.toString("latin1").split("\0").filter(Boolean).map(decodePath);
-}
-
-/** Large files come from the clone's own store. The address keeps a committed `.lfsconfig` from naming a server. */
-function largeFileSettings(source: string): string {
-  if (!existsSync(join(source, "lfs", "objects"))) return "";
-  return `[filter "lfs"]
-process = git-lfs filter-process
-[lfs]
-storage = ${JSON.stringify(join(source, "lfs"))}
-url = ${JSON.stringify(pathToFileURL(source).href)}
-skipdownloaderrors = true
-`;
-}
-
-function writeGitDirectory(directory: string, { source, format }: Mirror, head: string): void {
-  mkdirSync(join(directory, "objects", "info"), { recursive: true });
-  mkdirSync(join(directory, "refs"), { recursive: true });
-  const extensions = format === "sha1" ? "" : `[extensions]\nobjectformat = ${format}\n`;
-  const config = `[core]
-repositoryformatversion = ${extensions ? 1 : 0}
-bare = false
-attributesFile = /dev/null
-${extensions}${largeFileSettings(source)}`;
-  writeFileSync(join(directory, "config"), config);
-  writeFileSync(join(directory, "HEAD"), `${head}\n`);
-  writeFileSync(join(directory, "objects", "info", "alternates"), `${join(source, "objects")}\n`);
-}
-
-/** What the folder was last made into. Its folders are kept here because listing them reads every tree. */
+/** What the folder was last made into. */
 interface Mirrored {
-  commit: string;
+  tree: string;
+  /** Kept here because listing them reads every tree. */
   folders: string[];
+  strays: string[];
+  /** When those were listed. A folder that has not changed since has no others. */
+  listedAt: number;
+  /** git tells times only to the second, so we keep the stamps of the files that were written just before the use. */
+  young: [path: string, stamp: string][];
+}
+
+/** How a tree differs from the last. */
+interface Difference {
+  folders: string[];
+  paths: string[];
 }
 
 const TREE_MODE = "040000";
-const COMMITTER = ["-c", "user.name=git-skill", "-c", "user.email=git-skill@localhost"];
+const EMPTY_TREE = "tree 0\0";
+const YOUNG_MS = 2000;
+/** git matches each path that it is given against every file. Beyond this many, a look at all files is quicker. */
+const MOST_NAMED = 40;
 
-const noteOf = ({ control }: Mirror) => join(control, "mirrored.json");
+const MIRRORED = "mirrored-tree.json";
+/** The tracked files that the last use touched. It is missing if nobody has looked since. */
+const TOUCHED = "touched.json";
 
-function readMirrored(mirror: Mirror): Mirrored | undefined {
+function readNote<T>({ control }: Mirror, name: string): T | undefined {
   try {
-    return JSON.parse(readFileSync(noteOf(mirror), "utf8"));
+    return JSON.parse(readFileSync(join(control, name), "utf8"));
   } catch {
     // It is new, or its last update did not end.
     return undefined;
@@ -95,91 +52,132 @@ function readMirrored(mirror: Mirror): Mirrored | undefined {
 export const setsAttributes = (path: string) => basename(path) === ".gitattributes";
 
 /** The next `mirrorTree` writes every file afresh. */
-export function forgetMirrored(mirror: Mirror): void {
-  rmSync(noteOf(mirror), { force: true });
+export function forgetMirrored({ control }: Mirror): void {
+  for (const name of [MIRRORED, TOUCHED]) rmSync(join(control, name), { force: true });
 }
 
-/** Makes every tracked file and folder what the tree says. Untracked files stay. */
-export async function mirrorTree(mirror: Mirror, tree: string): Promise<void> {
-  const before = readMirrored(mirror);
+/** Makes every tracked file and folder what the tree says. Untracked paths stay, and are returned. */
+export async function mirrorTree(mirror: Mirror, tree: string): Promise<string[]> {
+  const before = readNote<Mirrored>(mirror, MIRRORED);
+  const touched = before && (readNote<string[]>(mirror, TOUCHED) ?? (await touchedPaths(mirror)));
   forgetMirrored(mirror);
   writeGitDirectory(mirror.control, mirror, "ref: refs/heads/none");
   // Only one command at a time has the folder, so a lock was left by one that was killed.
-  for (const name of ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", "refs/heads", "logs"])
-    rmSync(join(mirror.control, name), { recursive: true, force: true });
+  rmSync(join(mirror.control, "index.lock"), { force: true });
 
-  // `reset` needs a commit, but takes a quarter less time than `read-tree` on a large tree.
-  const [line = ""] = await git(mirror, ...COMMITTER, "commit-tree", "-m", "-", `${tree}^{tree}`);
-  const commit = line.trim();
-  const { folders, altersAttributes } = await compare(mirror, before, commit);
-  if (!before || altersAttributes) rmSync(join(mirror.control, "index"), { force: true });
-  await git(mirror, "reset", "--quiet", "--hard", commit, "--");
-  restoreModes(mirror, folders);
-  writeFileSync(noteOf(mirror), JSON.stringify({ commit, folders }));
+  const listedAt = clockOf(mirror);
+  const difference = await compare(mirror, before, tree);
+  const written = [...new Set([...difference.paths, ...(touched ?? [])])];
+  if (before && written.some(setsAttributes)) return mirrorTree(mirror, tree);
+  if (touched) clear(mirror, touched);
+  else rmSync(join(mirror.control, "index"), { force: true });
+
+  const { folders } = difference;
+  const canName = before && written.length <= MOST_NAMED;
+  const quick = canName && (await writeNamed(mirror, tree, written, { ...before, folders }));
+  const strays = quick || (await writeAll(mirror, tree, folders));
+  const young = stampYoung(mirror, [...written, ...(before?.young ?? []).map(([path]) => path)]);
+  const mirrored: Mirrored = { tree, folders, strays, listedAt, young };
+  writeFileSync(join(mirror.control, MIRRORED), JSON.stringify(mirrored));
+  return strays;
 }
 
-async function compare(mirror: Mirror, before: Mirrored | undefined, commit: string) {
-  const range = before ? [before.commit, commit] : ["--root", "--no-commit-id", commit];
-  const fields = await git(mirror, "diff-tree", "-z", "-r", "-t", ...range, "--");
+async function compare(
+  mirror: Mirror,
+  before: Mirrored | undefined,
+  tree: string,
+): Promise<Difference> {
+  const from = before?.tree ?? hashHex(mirror.format, EMPTY_TREE);
+  const fields = await git(mirror, ["diff-tree", "-z", "-r", "-t", from, tree, "--"]);
   const folders = new Set(before?.folders);
-  let altersAttributes = false;
+  const paths: string[] = [];
   for (let at = 0; at < fields.length; at += 2) {
     const [oldMode, newMode] = (fields[at] ?? "").slice(1).split(" ");
     const path = fields[at + 1] ?? "";
-    if (oldMode === TREE_MODE) folders.delete(path);
-    if (newMode === TREE_MODE && !isRecordPath(`${path}/`)) folders.add(path);
-    if (setsAttributes(path)) altersAttributes = true;
+    if (newMode === TREE_MODE) folders.add(path);
+    else if (oldMode === TREE_MODE) folders.delete(path);
+    else paths.push(path);
   }
-  return { folders: [...folders], altersAttributes };
+  return { folders: [...folders], paths };
 }
 
-/** git does not look at a folder's permissions. The private directory has those of a new one. */
-function restoreModes({ folder, control }: Mirror, folders: readonly string[]): void {
-  const { mode } = statSync(control);
-  for (const path of folders) {
-    const stats = kindOf(join(folder, path));
-    if (stats?.isDirectory() && stats.mode !== mode && !isBehindLink(folder, path))
-      chmodSync(encodePath(join(folder, path)), mode);
-  }
+/** git would spare a file that looks unchanged to it. */
+function clear({ folder }: Mirror, paths: readonly string[]): void {
+  for (const path of paths.filter((one) => !isBehindLink(folder, one)))
+    rmSync(encodePath(join(folder, path)), { recursive: true, force: true });
 }
 
-/** Everything else in the folder, ignored or not. A folder stands for all that is in it. */
-export async function strayPaths(mirror: Mirror): Promise<string[]> {
-  const listing = git(mirror, "ls-files", "-z", "--others", "--directory");
-  // git never lists a `.git`, such as a test leaves when it makes a repository of its fixtures.
-  const repositories = (readMirrored(mirror)?.folders ?? [])
-    .map((path) => `${path}/.git`)
-    .filter((path) => kindOf(join(mirror.folder, path)) && !isBehindLink(mirror.folder, path));
-  return [...(await listing).map((path) => path.replace(/\/$/, "")), ...repositories];
+/** Writes these paths, and lists only the folders that have changed. Gives up if those lack anything. */
+async function writeNamed(
+  mirror: Mirror,
+  tree: string,
+  paths: string[],
+  { folders, strays, listedAt }: Mirrored,
+): Promise<string[] | undefined> {
+  const named = join(mirror.control, "paths");
+  writeFileSync(named, nulTerminated(paths));
+  const flags = ["--staged", "--worktree", "--pathspec-file-nul", `--pathspec-from-file=${named}`];
+  const writing = paths.length > 0 && git(mirror, ["restore", `--source=${tree}`, ...flags]);
+  const [changed] = await Promise.all([visitFolders(mirror, folders, listedAt), writing]);
+
+  const tracked = new Set(folders);
+  const above = paths.flatMap(foldersAbove).filter((path) => tracked.has(path));
+  const listed = new Set([".", ...changed, ...above]);
+  const found = await straysIn(mirror, tree, [...listed]);
+  const stillStands = (path: string) => tracked.has(dirname(path)) && !listed.has(dirname(path));
+  return found && [...strays.filter(stillStands), ...found];
 }
 
-/** The tracked files whose content is no longer the tree's. */
+async function writeAll(mirror: Mirror, tree: string, folders: string[]): Promise<string[]> {
+  await git(mirror, ["read-tree", "--reset", "-u", tree]);
+  await visitFolders(mirror, folders, 0);
+  return strayPaths(mirror, folders);
+}
+
+function stampOf({ folder }: Mirror, path: string): string {
+  const stats = kindOf(join(folder, path));
+  return stats?.isFile() ? `${stats.ctimeMs} ${stats.mode} ${stats.mtimeMs}` : "";
+}
+
+function stampYoung(mirror: Mirror, paths: readonly string[]): Mirrored["young"] {
+  const since = clockOf(mirror) - YOUNG_MS;
+  return [...new Set(paths)]
+    .map((path): [string, string] => [path, stampOf(mirror, path)])
+    .filter(([, stamp]) => Number.parseFloat(stamp) > since);
+}
+
+/** The tracked files that are not as they were written, if only in their times or permissions. */
+async function touchedPaths(mirror: Mirror): Promise<string[]> {
+  const seen = git(mirror, ["diff-files", "-z", "--name-only", "--ignore-submodules=all"]);
+  const young = readNote<Mirrored>(mirror, MIRRORED)?.young ?? [];
+  const unseen = young.filter(([path, stamp]) => stampOf(mirror, path) !== stamp);
+  return [...(await seen), ...unseen.map(([path]) => path)];
+}
+
+/** The tracked files whose content is no longer the tree's. Call it when nothing runs in the folder any more. */
 export async function editedPaths(mirror: Mirror): Promise<string[]> {
-  // Not `diff`: it refreshes the index, and the next reset would then spare a file that a check has touched.
+  const touched = await touchedPaths(mirror);
+  writeFileSync(join(mirror.control, TOUCHED), JSON.stringify(touched));
+  if (touched.length === 0) return [];
   const flags = ["--untracked-files=no", "--no-renames", "--ignore-submodules=all"];
-  const lines = await git(mirror, "status", "--porcelain", "-z", ...flags);
-  return lines.map((line) => line.slice("XY ".length));
+  const lines = await git(mirror, ["status", "--porcelain", "-z", ...flags]);
+  // The second column compares the file with the index.
+  return lines.filter((line) => line[1] !== " ").map((line) => line.slice("XY ".length));
+}
+
+/** Everything untracked that is in the folder now. */
+export function presentStrays(mirror: Mirror): Promise<string[]> {
+  return strayPaths(mirror, readNote<Mirrored>(mirror, MIRRORED)?.folders ?? []);
 }
 
 export async function submodulesIn(mirror: Mirror): Promise<{ path: string; commit: string }[]> {
-  const lines = await git(mirror, "ls-files", "-z", "--stage");
+  const lines = await git(mirror, ["ls-files", "-z", "--stage"]);
   return lines
     .filter((line) => line.startsWith(SUBMODULE))
     .map((line) => ({
       path: line.slice(line.indexOf("\t") + 1),
       commit: line.split(" ")[1] ?? "",
     }));
-}
-
-/** For tests that call git: a throwaway repository in the folder, with the history and the tags, at this commit. */
-export function addRepository(mirror: Mirror, commit: string): void {
-  const directory = join(mirror.folder, ".git");
-  writeGitDirectory(directory, mirror, commit);
-  copyFileSync(join(mirror.control, "index"), join(directory, "index"));
-  for (const name of ["packed-refs", "refs/tags", "shallow"]) {
-    const original = join(mirror.source, name);
-    if (existsSync(original)) cpSync(original, join(directory, name), { recursive: true });
-  }
 }
 
 /** A partial clone fetches what it lacks only for itself. A diff makes it ask for all of a tree at once. */

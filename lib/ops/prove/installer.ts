@@ -1,5 +1,4 @@
 // Gets a checkout its dependencies: from the policy's `setup`, or else as a copy of the work tree's.
-import { basename } from "node:path";
 import { copyDependencies, copyInto } from "../../evidence/checkout/borrowed.ts";
 import type { Checkout } from "../../evidence/checkout/checkout.ts";
 import { linkedBack } from "../../evidence/checkout/points-back.ts";
@@ -10,21 +9,15 @@ import { writeObjects } from "../../git/write.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import type { EvidenceFile } from "../../workflow/evidence.ts";
 import { listSome } from "../../workflow/finding.ts";
-import { type Entry, type Manifest, pathsOf } from "../../workflow/manifest.ts";
-import { isUnder } from "../../workflow/paths.ts";
+import type { Entry, Manifest } from "../../workflow/manifest.ts";
 import { isManifest } from "../../workflow/proving/file-roles.ts";
-import type { Needs } from "./needs.ts";
+import { looksBuilt } from "../../workflow/proving/installing.ts";
+import { inputStamp, type Needs } from "./needs.ts";
 
 /** How installers say that they have no network or, in an agent's sandbox, no cache to write to. */
 const CUT_OFF =
   /ENOTFOUND|EAI_AGAIN|ECONN|ENETUNREACH|ETIMEDOUT|EROFS|getaddrinfo|(could not|couldn't|failed to) (resolve host|connect|lookup)|name resolution|no such host|network is unreachable|read-only file system|connection ?refused|offline|CONNECT tunnel/i;
-/** A setup that does one of these puts the project's own code among the dependencies. */
-const BUILDS =
-  /\s(build|compile|generate|codegen)(\s|:|$)|\bmvnw? .*\binstall\b|\bpip3? install (?!.*(-e|--editable) )(.* )?["']?\.(\[|\s|$)/;
-/** Where installers and tools keep their own things. Whatever else a setup makes may come from the project's code. */
-const INSTALLED =
-  /(^|\/)(\.[^/]+|node_modules|vendor|deps|target|v?env|__pycache__|[^/]+\.egg-info)(\/|$)/;
-const BUILT = /^(dist|build|lib|out|generated)$/;
+const BUILT_CODE = "the code that it may build from";
 
 export interface Installation {
   /** Of all that it was made from. */
@@ -59,12 +52,6 @@ export async function treeWithout(repo: Repository, commit: string, edits: Manif
   return tree;
 }
 
-function mayBeBuilt(path: string, carried: readonly string[]): boolean {
-  if (BUILT.test(basename(path))) return true;
-  const isCarried = carried.some((one) => isUnder(path, one) || isUnder(one, path));
-  return !isCarried && !INSTALLED.test(path) && !isManifest(path);
-}
-
 export class Installer {
   present: Installation | undefined;
 
@@ -75,7 +62,8 @@ export class Installer {
   /** Makes the checkout this tree, with the commit's dependencies and the carried files. */
   async prepare(tree: string, keepOutput = false): Promise<Obstacle | undefined> {
     const { checkout, commit } = this.job;
-    const isCurrent = this.present !== undefined && this.present.key === this.keyFor(this.present);
+    const isCurrent =
+      this.present !== undefined && this.present.key === this.keyFor(this.present, tree);
     if (!isCurrent || !(await checkout.reset(tree, commit, keepOutput))) {
       const obstacle = await this.install(tree);
       if (obstacle) return obstacle;
@@ -84,22 +72,25 @@ export class Installer {
     return undefined;
   }
 
-  private keyFor({ from, isBuilt }: Omit<Installation, "key">): string {
-    const { setup, needs, tree } = this.job;
+  private keyFor({ from, isBuilt }: Omit<Installation, "key">, tree: string): string {
+    const { setup, needs, commit } = this.job;
+    const code = tree === commit ? this.job.tree : tree;
     const copied = from === "setup" ? undefined : needs.installed;
     const inputs = setup.length > 0 ? [...needs.inputs] : undefined;
-    return digestOf([setup, inputs, copied, isBuilt && tree, process.version]);
+    return digestOf([setup, inputs, copied, isBuilt && code, process.version]);
   }
 
   private async install(tree: string): Promise<Obstacle | undefined> {
     const { repo, checkout, commit, setup, needs, unread = [] } = this.job;
-    const unreadInputs = this.unreadInputs();
+    const unreadInputs = await this.unreadInputs();
     if (unreadInputs) return { unreadInputs };
-    this.note(undefined);
+    // A trial's tree has the commit's dependencies, but needs a build of its own.
+    const source = needs.builds || this.present?.isBuilt ? tree : commit;
+    this.note(undefined, source);
     checkout.forgetInstalled();
     if (setup.length === 0) return this.copy(tree);
 
-    await checkout.reset(await treeWithout(repo, commit, unread), commit);
+    await checkout.reset(await treeWithout(repo, source, unread), commit);
     await this.carry();
     for (const command of setup) {
       const result = await this.job.runSetup(command);
@@ -109,11 +100,10 @@ export class Installer {
     }
     const carried = needs.carried.map(({ path }) => path);
     const made = await checkout.keepInstalled(carried);
-    const isBuilt =
-      setup.some((command) => BUILDS.test(command)) ||
-      made.some((path) => mayBeBuilt(path, carried));
-    if (isBuilt && unread.length > 0) return { unreadInputs: "the code that it builds" };
-    this.note({ from: "setup", isBuilt });
+    const isBuilt = needs.builds || source !== commit || made.some(looksBuilt);
+    if (isBuilt && unread.length > 0) return { unreadInputs: BUILT_CODE };
+    this.note({ from: "setup", isBuilt }, source);
+    if (isBuilt && source !== tree) return this.install(tree);
     await checkout.reset(tree, commit);
     return undefined;
   }
@@ -124,24 +114,29 @@ export class Installer {
     const folders = needs.folders.filter((path) => !linkedBack(repo.top, [path]));
     for (const path of folders) await copyDependencies(checkout.folder, repo.top, path);
     const copied = folders.length > 0 ? await checkout.keepInstalled([]) : [];
-    this.note({ from: copied.length > 0 ? "copied" : undefined, isBuilt: false });
+    this.note({ from: copied.length > 0 ? "copied" : undefined, isBuilt: false }, tree);
     return undefined;
   }
 
-  private note(installation: Omit<Installation, "key"> | undefined): void {
+  private note(installation: Omit<Installation, "key"> | undefined, tree: string): void {
     const { checkout, setup } = this.job;
-    this.present = installation && { ...installation, key: this.keyFor(installation) };
+    this.present = installation && { ...installation, key: this.keyFor(installation, tree) };
     // An agent's sandbox stays without a network. Anyone else should get the real dependencies next time.
     const isStopgap =
       setup.length > 0 && installation?.from !== "setup" && checkout.role !== "agent";
     checkout.writeNote("installation", isStopgap ? undefined : this.present);
   }
 
-  private unreadInputs(): string | undefined {
-    const { setup, unread = [], needs } = this.job;
+  private async unreadInputs(): Promise<string | undefined> {
+    const { repo, setup, unread = [], needs } = this.job;
     if (setup.length === 0 || unread.length === 0) return undefined;
-    if (setup.some((command) => BUILDS.test(command))) return "the code that it builds";
-    const altered = pathsOf(unread).filter((path) => needs.inputs.has(path) || isManifest(path));
+    if (needs.builds) return BUILT_CODE;
+    const altered: string[] = [];
+    for (const { path, old } of unread) {
+      if (!needs.inputs.has(path) && !isManifest(path)) continue;
+      const before = await inputStamp(repo.objects, path, old);
+      if (before !== (needs.inputs.get(path) ?? null)) altered.push(path);
+    }
     return altered.length > 0 ? listSome(altered) : undefined;
   }
 

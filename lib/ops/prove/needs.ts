@@ -1,6 +1,6 @@
 // What the checks of a commit need besides its files, and where that is to come from.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import {
   dependencyFolders,
   stampDependencies,
@@ -15,14 +15,15 @@ import { digestOf } from "../../workflow/digest.ts";
 import { type Entry, isRegularFile, oidOf } from "../../workflow/manifest.ts";
 import { isRecordPath, KIT } from "../../workflow/paths.ts";
 import type { Settings } from "../../workflow/policy.ts";
-import { isManifest, namedBy, pathFrom } from "../../workflow/proving/file-roles.ts";
-import { scriptsOf } from "../../workflow/proving/mixed-files.ts";
-
-const INSTALL_SCRIPTS = ["install", "prepare"];
+import { isManifest, pathFrom } from "../../workflow/proving/file-roles.ts";
+import { installDigest, mayBuild } from "../../workflow/proving/installing.ts";
+import { isMixed } from "../../workflow/proving/mixed-files.ts";
 
 export interface Needs {
-  /** The manifests and lockfiles, and the files that `setup` names, with their content's id. */
+  /** The manifests and lockfiles, and the files that `setup` names, each with its `inputStamp`. */
   inputs: Map<string, Entry>;
+  /** `setup` may make something from the code. */
+  builds: boolean;
   /** The work tree's dependency folders. */
   folders: string[];
   /** Changes when those do. */
@@ -44,6 +45,12 @@ export async function textOf(objects: Objects, entry: Entry): Promise<string | u
   return isRegularFile(entry) ? (await objects.read(oidOf(entry)))?.body.toString() : undefined;
 }
 
+/** Changes with the file, but not with a part that no install reads, such as a package's test script. */
+export async function inputStamp(objects: Objects, path: string, entry: Entry): Promise<Entry> {
+  const text = isMixed(path) ? await textOf(objects, entry) : undefined;
+  return text === undefined ? entry : installDigest(path, text);
+}
+
 export async function readNeeds(
   repo: Repository,
   checkout: Checkout,
@@ -61,10 +68,7 @@ export async function readNeeds(
   });
   const stamps = carried.map(({ top, path }) => stampsUnder(join(top, path)));
   return {
-    inputs: new Map([
-      ...manifests,
-      ...(await namedBySetup(repo.objects, commit, setup, manifests)),
-    ]),
+    ...(await readSetup(repo.objects, commit, setup, manifests)),
     folders,
     installed,
     carried,
@@ -90,29 +94,30 @@ async function manifestsIn(
   return new Map(sorted);
 }
 
-async function namedBySetup(
+async function readSetup(
   objects: Objects,
   commit: string,
   setup: readonly string[],
   manifests: Map<string, Entry>,
-): Promise<[string, Entry][]> {
-  if (setup.length === 0) return [];
-  const scripts = new Map<string, Record<string, unknown>>();
+): Promise<Pick<Needs, "inputs" | "builds">> {
+  if (setup.length === 0) return { inputs: manifests, builds: false };
+  const inputs = new Map<string, Entry>();
+  const packages: string[] = [];
   for (const [path, entry] of manifests) {
-    if (/(^|\/)package\.json$/.test(path))
-      scripts.set(pathFrom(path, ".."), scriptsOf(await textOf(objects, entry)));
+    inputs.set(path, await inputStamp(objects, path, entry));
+    if (basename(path) === "package.json") packages.push((await textOf(objects, entry)) ?? "");
   }
-  const commands = [
-    ...setup.map((run) => ({ run })),
-    ...[...scripts.keys()].map((cwd) => ({ run: `npm ${INSTALL_SCRIPTS.join(" ")}`, cwd })),
-  ];
-  const { files } = namedBy(commands, (folder) => scripts.get(folder) ?? {});
-  const operands = setup
-    .flatMap((run) => run.split(/[\s"'=<;&|]+/))
-    .map((one) => pathFrom("", one));
-  return Promise.all(
-    [...new Set([...files, ...operands])].map(
-      async (path): Promise<[string, Entry]> => [path, await fileAt(objects, commit, path)],
-    ),
-  );
+  for (const path of setup.flatMap(operandsOf))
+    inputs.set(path, await fileAt(objects, commit, path));
+  return { inputs, builds: mayBuild(setup, packages) };
+}
+
+/** Each word of a command line as a path, from the folder that it has reached. */
+function operandsOf(line: string): string[] {
+  let folder = "";
+  return line.split(/[\s"'=<;&|]+/).map((word, index, words) => {
+    const path = pathFrom(folder, word);
+    if (words[index - 1] === "cd") folder = path;
+    return path;
+  });
 }

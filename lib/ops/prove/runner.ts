@@ -138,9 +138,7 @@ export class Runner {
   async trial(tree: string, checks: readonly CheckDetails[], purpose: Purpose): Promise<Trial> {
     EarlierPasses.forget(this.checkout);
     const cannotTry =
-      (await this.installer.prepare(tree)) ||
-      this.installer.present?.isBuilt ||
-      checks.some((check) => this.pointsBack(check));
+      (await this.installer.prepare(tree)) || checks.some((check) => this.pointsBack(check));
     if (cannotTry) return { outcome: "unknown" };
     const runs: Run[] = [];
     for (const check of checks) {
