@@ -27,9 +27,12 @@ export async function preCommit([tree, gitPid]: string[]): Promise<number> {
       ),
     );
   }
+  const ownWay = judgement.isMendable
+    ? `add them to the result with ${spelled("approve", "--with-edits")}, or sign for them alone`
+    : "sign for them";
   const ownEdit =
     !underAgent() && findings.every(isAboutCode)
-      ? ` If they are your own, sign for them with ${spelled("vouch")}.`
+      ? ` If they are your own, ${ownWay} with ${spelled("vouch")}.`
       : "";
   return answer(
     { findings, tolerated: joins.length > 0 ? [] : judgement.tolerated },

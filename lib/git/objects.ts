@@ -71,7 +71,7 @@ export class Objects {
     this.catFile.close();
   }
 
-  private idOf(type: string, body: Buffer): string {
+  idOf(type: string, body: Buffer): string {
     return hashHex(this.format, Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]));
   }
 

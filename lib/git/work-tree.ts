@@ -1,7 +1,7 @@
 // Paths come and go as tree-format.ts reads them, so names that are not UTF-8 survive the trip.
-import { lstatSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { join } from "node:path";
-import { type Delta, type Entry, oidOf } from "../workflow/manifest.ts";
+import { type Delta, type Entry, oidOf, pathsOf } from "../workflow/manifest.ts";
 import { foldersAbove } from "../workflow/paths.ts";
 import type { Repository } from "./repository.ts";
 import { decodePath, encodePath, isUtf8Path } from "./tree-format.ts";
@@ -95,6 +95,20 @@ export async function unstagedAmong(repo: Repository, paths: readonly string[]):
     hashFiles(repo, present, false),
   ]);
   return present.filter((path, at) => oidOf(staged.get(path) ?? "") !== hashes[at]);
+}
+
+/** The files among these that are not on disk what the edits made them. git is asked only where the bytes differ. */
+export async function differingOnDisk(
+  repo: Repository,
+  edits: readonly Delta[],
+): Promise<string[]> {
+  const suspects = edits.filter(({ path, new: entry }) => {
+    const file = join(repo.top, path);
+    if (!entry || !isFile(file)) return false;
+    return repo.objects.idOf("blob", readFileSync(encodePath(file))) !== oidOf(entry);
+  });
+  const hashes = await hashFiles(repo, pathsOf(suspects), false);
+  return pathsOf(suspects.filter((edit, at) => oidOf(edit.new ?? "") !== hashes[at]));
 }
 
 /** At least the entries at or under these places. */

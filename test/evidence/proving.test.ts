@@ -2,7 +2,6 @@ import { describe, expect, test } from "vitest";
 import { addsSkip, namedBy } from "../../lib/workflow/proving/file-roles.ts";
 import { withSettingsOf } from "../../lib/workflow/proving/mixed-files.ts";
 import { flakyChecks, observe } from "../../lib/workflow/proving/observations.ts";
-import { repoAt, succeeded } from "../support/repo.ts";
 import { changeIn, changeUnder, noted, repoUnder, signedProof } from "./support.ts";
 
 const SUITE = 'echo >>"$HOME/runs"; for one in test/*.sh; do sh $one || exit 1; done';
@@ -115,27 +114,6 @@ test("a signer cannot pass a flaky check by trying again unwarned", () => {
   repo.human.sh('touch "$HOME/unlucky"');
   expect(repo.human.run("approve", "--yes").exitCode).toBe(1);
   expect(repo.human.must("approve", "--yes").stdout).toContain("WARNING: A check is flaky\n");
-});
-
-test("a person's own edit at the result gate is proved by their own run, and an agent's is not", () => {
-  const repo = repoAt("review");
-  const edit = (who, text) => {
-    repo.write({ "src/export.js": text });
-    succeeded(who.git("commit", "-qam", "Edit"));
-  };
-  repo.human.must("reopen", "implementation");
-  edit(repo.agent, "2\n");
-  expect(repo.human.run("approve", "--yes").stderr).toContain(
-    "has no evidence for the present code",
-  );
-  edit(repo.human, "BROKEN\n");
-  const head = repo.head();
-  expect(repo.human.run("approve", "--yes").stderr).toContain("failed with exit code 1");
-  expect(repo.head()).toBe(head);
-
-  edit(repo.human, "mended\n");
-  expect(repo.human.must("approve", "--yes").stdout).toMatch(/test -f src\/export\.js.*\+mended/s);
-  repo.agent.must("verify");
 });
 
 describe("reading a change", () => {

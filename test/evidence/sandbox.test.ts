@@ -6,7 +6,7 @@ import { seatbeltProfile } from "../../lib/evidence/sandbox/sandbox.ts";
 import { EarlyChecks } from "../../lib/ops/prove/early-checks.ts";
 import { approve } from "../../lib/ops/sign/approve.ts";
 import { skill } from "../../lib/workflow/command-line.ts";
-import { keyOf } from "../support/people.ts";
+import { keyOf, PASSPHRASE } from "../support/people.ts";
 import { scratchFolder, writeFile } from "../support/world.ts";
 import { PATIENTLY } from "./processes.ts";
 import {
@@ -216,6 +216,23 @@ test("with no sandbox the order is screen, yes, a second yes, checks, and only t
     by: "signer",
     trials: { old_tests: { outcome: "failed" } },
   });
+});
+
+test("--yes does not let checks out of the sandbox: the person's dialog is asked, or they say so beforehand", () => {
+  const repo = changeUnder({ checks: ['echo >>"$HOME/runs"'] });
+  repo.agent.must("check");
+  breakSandbox(repo);
+  const dialog = join(repo.home, "dialog");
+  const asks = `echo "$1" >>"$HOME/asked"; test "$SSH_ASKPASS_PROMPT" != confirm && echo ${PASSPHRASE}`;
+  writeFile(dialog, `#!/bin/sh\n${asks}\n`, 0o755);
+  const refusing = repo.human.with({ SSH_ASKPASS: dialog });
+  expect(refusing.run("approve", "--yes").stderr).toMatch(/yes of its own.*--unsandboxed/s);
+  expect([noted(repo, "asked"), noted(repo).length]).toEqual([
+    [expect.stringContaining("Run them outside a sandbox?")],
+    1,
+  ]);
+  refusing.must("approve", "--yes", "--unsandboxed");
+  expect([signedProof(repo).by, noted(repo).length]).toEqual(["signer", 2]);
 });
 
 test("the macOS profile denies by default, and lets a later rule take back an earlier one", () => {

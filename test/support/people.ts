@@ -46,9 +46,10 @@ export const publicKeyOf = (key) =>
 
 export const signerLine = (name, key = keyOf(name)) => `${name}@example.com ${publicKeyOf(key)}\n`;
 
-/** Stands in for a person who types the passphrase, and notes each unlock in `$HOME/unlocks`. */
+/** Stands in for a person who types the passphrase, and notes each unlock in `$HOME/unlocks`. They let checks leave the sandbox. */
 export function askpass(home, script = `echo "${PASSPHRASE}"`) {
   const program = join(home, "askpass");
-  writeFile(program, `#!/bin/sh\necho >>"$HOME/unlocks"\n${script}\n`, 0o755);
+  const agree = 'case $1 in *"outside a sandbox?") exit; esac';
+  writeFile(program, `#!/bin/sh\n${agree}\necho >>"$HOME/unlocks"\n${script}\n`, 0o755);
   return { SSH_ASKPASS: program };
 }

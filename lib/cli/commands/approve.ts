@@ -1,4 +1,5 @@
 import { approve } from "../../ops/sign/approve.ts";
+import { commitOwnEdits } from "../../ops/sign/own-edit.ts";
 import { formatNext } from "../../report/text/next.ts";
 import { type Command, outcome } from "../command.ts";
 import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
@@ -9,8 +10,12 @@ export const command: Command = {
   description:
     "Shows exactly what will be signed, asks about each gate and signs once. With no gate named, it offers all\n" +
     "that are due. Before the result is signed, the approved checks run again: in a sandbox while you read,\n" +
-    "or else outside one, after the screen and a second yes.",
-  options: signingOptions,
+    "or else outside one, after the screen and a second yes, which --yes does not give.",
+  options: {
+    ...signingOptions,
+    unsandboxed: { help: "Let checks that cannot pass in a sandbox run with your rights" },
+    "with-edits": { help: "First commit your edits to tracked files, as part of the result" },
+  },
   examples: [
     "git-skill approve",
     "git-skill approve goal",
@@ -18,6 +23,8 @@ export const command: Command = {
   ],
   async run(invocation) {
     const { cwd, args, change, value } = invocation;
+    const stopped = invocation.flag("with-edits") && (await commitOwnEdits(cwd, change));
+    if (stopped) return stopped;
     const request = { change, gates: args.map(gateAndChoice), key: value("key") };
     const result = await approve(cwd, request, terminalPerson(invocation));
     return outcome(result, ({ gates, commit, next }) => {

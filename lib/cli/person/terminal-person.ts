@@ -45,11 +45,20 @@ export function terminalPerson({ json, flag, argv }: Invocation, onDecline?: OnD
     tell: printError,
     async decide(proposal) {
       await show(proposal, screen, !waived);
-      return waived
-        ? proposal.gates.map((gate) => accept(gate))
-        : askAbout(proposal.gates, onDecline);
+      const all = proposal.gates.map((gate) => accept(gate));
+      if (proposal.leavesSandbox && flag("unsandboxed")) return all;
+      if (!waived) return askAbout(proposal.gates, onDecline);
+      return !proposal.leavesSandbox || (await askDespiteYes(proposal)) ? all : [];
     },
   };
+}
+
+/** Reaches the person as the key will: at the terminal, or else through their passphrase dialog. */
+async function askDespiteYes({ title, gates }: Proposal): Promise<boolean> {
+  const question = gates.map((gate) => gate.question).join(" ");
+  if (isatty(0)) return confirm(question);
+  const { confirmInDialog } = await import("./dialog.ts");
+  return confirmInDialog(`git-skill, ${title}. The checks would have your rights. ${question}`);
 }
 
 async function show(proposal: Proposal, fd: 1 | 2, mayPage: boolean): Promise<void> {

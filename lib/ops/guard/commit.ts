@@ -11,6 +11,7 @@ import { hasUnfinished } from "../../store/clone/publish.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
+import { isAtResultGate } from "../transaction/gate-edits.ts";
 import {
   judgeLocalCommits,
   type LocalJudgement,
@@ -53,7 +54,16 @@ async function noteAgentCommit(reader: Reader, parent: string | undefined): Prom
   for (const { id } of await reader.openChanges(view, view.trust)) noteAgentAtWork(reader.repo, id);
 }
 
+async function hasResultWaiting(reader: Reader, head: string | undefined): Promise<boolean> {
+  const view = await reader.view(head);
+  const { trust } = view;
+  if (!trust) return false;
+  return (await reader.openChanges(view, trust)).some((change) => isAtResultGate(change, trust));
+}
+
 export interface StagedJudgement extends LocalJudgement {
+  /** Code was refused while a result waits, which a person may have meant to mend. */
+  isMendable?: boolean;
   /** The open changes that a person's own commit falls inside. */
   joins?: { change: string; paths: string[] }[];
 }
@@ -82,6 +92,7 @@ export function guardStagedTree(
       reader,
       [revision],
       operation === "cherry-pick",
+      !underAgent(),
     );
     if (underAgent() && !operation) findings.unshift(...(await sweptUp(reader, [revision], head)));
     if (findings.length === 0) {
@@ -98,7 +109,12 @@ export function guardStagedTree(
       // An amended commit replaces HEAD rather than following it. It is judged when it moves the branch.
       return NOTHING;
     }
-    return { findings: findings.map(({ commit: _, ...finding }) => finding), tolerated };
+    const isMendable = findings.some(isAboutCode) && (await hasResultWaiting(reader, head));
+    return {
+      findings: findings.map(({ commit: _, ...finding }) => finding),
+      tolerated,
+      isMendable,
+    };
   });
 }
 
@@ -144,6 +160,7 @@ export async function guardBranches(
           reader,
           revisions,
           operation === "cherry-pick" || operation === "am",
+          !underAgent(),
         );
         if (underAgent() && !operation && command !== "merge")
           judgement.findings.unshift(...(await sweptUp(reader, revisions, old)));

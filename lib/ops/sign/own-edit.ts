@@ -1,19 +1,71 @@
 // A person who mends a typo at the result gate need not wait for the agent: their own runs become the evidence.
-import { isAgentAtWork, readHandEdits } from "../../store/clone/hand-edits.ts";
+import { treeFromDisk } from "../../git/snapshots.ts";
+import { diffTrees } from "../../git/trees.ts";
+import { differingOnDisk, dirtyPaths } from "../../git/work-tree.ts";
+import { spelled } from "../../runnable.ts";
+import { isAgentAtWork, noteHandEdits, readHandEdits } from "../../store/clone/hand-edits.ts";
+import { skill } from "../../workflow/command-line.ts";
+import { firstWritingIndex, RESULT } from "../../workflow/definition.ts";
 import { codeOf, currentEvidence, passed, tasksOf } from "../../workflow/evidence.ts";
+import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
+import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Proven } from "../../workflow/proving/observations.ts";
 import { addEvidence, commandsOf, taskRecords } from "../prove/evidence.ts";
 import { type Offered, offeredBy } from "../prove/offered.ts";
-import type { Work } from "../work/work.ts";
+import { subject } from "../transaction/draft.ts";
+import { isAtResultGate } from "../transaction/gate-edits.ts";
+import { underAgent } from "../transaction/judge-commits.ts";
+import { writing } from "../transaction/session.ts";
+import { hasGateWaiting } from "../work/pending-gates.ts";
+import { Work } from "../work/work.ts";
+import { listed, type Section } from "./person.ts";
+
+/** Takes the change back to where code is written, and commits what `git commit -a` would. */
+export function commitOwnEdits(cwd: string, name?: string): Promise<Refusal | undefined> {
+  const refused = "cannot add your edits";
+  return writing(cwd, async (session) => {
+    const { repo, head, trust } = session;
+    const work = await Work.choose(session, { name, fits: hasGateWaiting(trust), refused });
+    if (isRefusal(work)) return work;
+    const { change, draft, standing } = work;
+    const writingIndex = firstWritingIndex(change.workflow);
+    const writingStage = change.workflow.stages[writingIndex];
+    if (!writingStage || standing.index < writingIndex || !currentEvidence(change).some(passed)) {
+      const next = work.aimed({ actor: "agent", command: skill("next") });
+      return impossible(refused, `${work.name} has no result yet.`, next);
+    }
+    const paths = (await dirtyPaths(repo, "no")).filter((path) => !isUnder(path, KIT));
+    const edits = await diffTrees(repo.objects, head, await treeFromDisk(repo, head, paths));
+    if (edits.length === 0) return undefined;
+
+    if (!standing.stage.writes)
+      await work.record({ event: "reopen", stage: writingStage.id, voids: [RESULT] });
+    await draft.commit(subject(`${work.name}: reopen ${writingStage.id}`));
+    await draft.putFromDisk(edits.map(({ path, new: entry }) => [path, entry]));
+    const findings = await work.publish("mend the result by hand");
+    if (findings.length > 0) return { refused, findings };
+    if (!underAgent()) noteHandEdits(repo, change.id, edits);
+    return undefined;
+  });
+}
+
+/** Someone who has edited a file of the result, and not committed it, may think that they sign the edit too. */
+export async function describeLeftOut({ session, code }: Work): Promise<Section[]> {
+  const paths = await differingOnDisk(session.repo, code?.manifest ?? []);
+  const title = `Edited on disk, and signed without those edits. To add them: ${spelled("approve", "--with-edits")}`;
+  return listed(title, paths);
+}
 
 /** Whether all that keeps the change from its gate is a small edit since it last passed, and not the agent's. */
 export function hasOwnEdit({ change, code, session, standing }: Work): boolean {
   const { rerun, limits } = session.trust.current.settings;
   if (!code || !standing.stage.writes || rerun === "ci") return false;
   const [last] = currentEvidence(change);
+  // The tasks' own checks may have been enough to leave the stage.
+  const isFinished = last?.complete || change.state.journal.some(({ evidence }) => evidence);
   const onlyEvidenceLacks = standing.blockers.every(({ rule }) => rule === "evidence-passing");
-  if (!last?.complete || !passed(last) || !onlyEvidenceLacks) return false;
+  if (!last || !passed(last) || !isFinished || !onlyEvidenceLacks) return false;
 
   const edited = pathsThatDiffer(last.manifest, codeOf(change, code.manifest));
   if (edited.length === 0 || edited.length > limits.quick_files) return false;
@@ -24,6 +76,13 @@ export function hasOwnEdit({ change, code, session, standing }: Work): boolean {
   return edited.every(
     (path) => byHand.has(path) && (!present.has(path) || present.get(path) === byHand.get(path)),
   );
+}
+
+/** Such a result still waits for the person, so it stays in the inbox and wakes no agent. */
+export function isMendedAtGate(work: Work): boolean {
+  const { repo, trust } = work.session;
+  const { committed } = work;
+  return isAgentAtWork(repo, committed.id) && isAtResultGate(committed, trust) && hasOwnEdit(work);
 }
 
 function pathsThatDiffer(one: Manifest, other: Manifest): string[] {

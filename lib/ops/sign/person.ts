@@ -27,6 +27,8 @@ export interface Proposal {
   title: string;
   gates: ProposedGate[];
   notices: string[];
+  /** It asks to run unread code with the person's rights. A yes that was given to all questions does not answer it. */
+  leavesSandbox?: boolean;
 }
 
 export interface Decision {

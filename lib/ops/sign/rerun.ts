@@ -3,7 +3,7 @@
 import type { CheckListener } from "../../evidence/run-check.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
-import type { Finding, Refusal } from "../../workflow/finding.ts";
+import { type Finding, impossible, type Refusal } from "../../workflow/finding.ts";
 import {
   isWarning,
   observe,
@@ -31,6 +31,7 @@ import {
   describeWarnings,
   type ProofSections,
 } from "./describe-proof.ts";
+import { describeLeftOut } from "./own-edit.ts";
 import type { Person, Section } from "./person.ts";
 
 /** How long the screen waits for the sandbox, before the checks go on behind it. */
@@ -87,14 +88,14 @@ export class Rerun {
         ? describeCommands(`Checks, which ${this.whatComes()}`, offered.commands)
         : describePassed(offered, this.shown);
     return {
-      warnings: describeWarnings(this.shown, diffs),
+      warnings: [...describeWarnings(this.shown, diffs), ...(await describeLeftOut(this.job.work))],
       checks: [...checks, ...describeNotes(this.shown, diffs)],
     };
   }
 
   /** Between the yes and the key. */
   async afterScreen(): Promise<Refusal | undefined> {
-    const { offered, person, declined } = this.job;
+    const { offered, person } = this.job;
     if (!this.attempt || this.shown.by !== "agent") return undefined;
     this.isReading = false;
     if (!this.known) person.tell?.("Waiting for the checks in the sandbox.");
@@ -102,7 +103,7 @@ export class Rerun {
     if ("passed" in attempt) return this.conclude(attempt.passed);
 
     const sections = describeOutside(offered, attempt.needsYes, attempt.failed);
-    if (!(await this.ask("Run them outside a sandbox?", sections))) return declined;
+    if (!(await this.ask("Run them outside a sandbox?", sections, true))) return this.notRun();
     return this.conclude(await runOutside(offered, { listener: person.checks }));
   }
 
@@ -110,6 +111,16 @@ export class Rerun {
   async close(): Promise<void> {
     this.stop.abort();
     await this.ended;
+  }
+
+  private notRun(): Refusal {
+    const message =
+      "The checks have not run again: to run them outside a sandbox needs a yes of its own.";
+    return impossible("nothing was approved", message, {
+      actor: "human",
+      repair: "Read the code, then answer at a terminal, or beforehand with --unsandboxed",
+      command: this.job.person.command,
+    });
   }
 
   private whatComes(): string {
@@ -145,11 +156,15 @@ export class Rerun {
     return { ...found, reason: observe(found).some(isWarning) ? this.reported.reason : undefined };
   }
 
-  private async ask(question: string, sections: Section[]): Promise<boolean> {
+  private async ask(
+    question: string,
+    sections: Section[],
+    leavesSandbox = false,
+  ): Promise<boolean> {
     const { person, work } = this.job;
     const gates = [{ gate: RESULT, question, rank: 0, sections }];
     const title = `${work.name}: before you sign`;
-    return (await person.decide({ title, gates, notices: [] })).length > 0;
+    return (await person.decide({ title, gates, notices: [], leavesSandbox })).length > 0;
   }
 
   private diffs() {

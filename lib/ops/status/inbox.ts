@@ -5,6 +5,8 @@ import type { Worktree } from "../../git/worktrees.ts";
 import { listWorktrees } from "../../git/worktrees.ts";
 import { isBlocking, type Question } from "../../workflow/artifacts.ts";
 import { isChange } from "../../workflow/change.ts";
+import { RESULT } from "../../workflow/definition.ts";
+import { isMendedAtGate } from "../sign/own-edit.ts";
 import { openSession, reading, type Session, withReader } from "../transaction/session.ts";
 import { activeRecords } from "../work/choose-change.ts";
 import { type Next, nextFor } from "../work/next.ts";
@@ -33,8 +35,9 @@ export async function waitingChanges(session: Session): Promise<Waiting[]> {
       const gates = pendingGates(work).filter(
         ({ due, rank }) => due && (stopped || rank === Infinity),
       );
+      const ids = [...(isMendedAtGate(work) ? [RESULT] : []), ...gates.map(({ id }) => id)];
       const question = next.question && isBlocking(next.question) ? next.question : undefined;
-      return { id: change.id, name: work.name, gates: gates.map(({ id }) => id), question, next };
+      return { id: change.id, name: work.name, gates: ids, question, next };
     }),
   );
 }

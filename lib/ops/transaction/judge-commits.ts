@@ -13,6 +13,7 @@ import { type Entry, pathsOf } from "../../workflow/manifest.ts";
 import { hasWritten } from "../../workflow/ownership.ts";
 import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
+import { areEditsAtGate } from "./gate-edits.ts";
 import { isManual } from "./session.ts";
 
 /** What agents' shells set. Any command can unset them, so they only ever make a local verdict stricter. */
@@ -40,6 +41,7 @@ export async function judgeLocalCommits(
   reader: Reader,
   revisions: Revision[],
   replaying = false,
+  byHand = false,
 ): Promise<LocalJudgement> {
   const verdicts = await readVerdicts(reader, revisions);
   let findings = settleVerdicts(verdicts, { replaying });
@@ -48,10 +50,11 @@ export async function judgeLocalCommits(
   const { trust } = view;
   if (!parent || !trust) return { findings, tolerated: [] };
 
-  const lenient =
+  const isFree =
     trust.current.settings.outside_changes === "report"
       ? !underAgent() || view.changes.size === 0
       : isManual(reader.repo) && !underAgent();
+  const lenient = isFree || (await areEditsAtGate(reader, view, verdicts, byHand));
   if (!lenient && findings.some(isAboutCode)) {
     findings = settleVerdicts(verdicts, {
       replaying,
