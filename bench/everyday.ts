@@ -28,6 +28,24 @@ const ROWS = {
   "`check`": { target: 4, git: ["index", "status"] },
 } satisfies Record<string, Row>;
 
+/** Another version of the program, with a small repository that it made. */
+export interface Version {
+  shell: Shell;
+  top: string;
+}
+
+const theirs = (name: string) => `${name}, the other version`;
+
+/** Each of their cases runs straight after ours. */
+function interleaved(ours: Record<string, Case>, other: Version): Record<string, Case> {
+  const all: Record<string, Case> = {};
+  for (const [name, one] of Object.entries<Case>(casesFor(other.shell, other.top))) {
+    all[name] = ours[name] as Case;
+    if (name in ROWS) all[theirs(name)] = one;
+  }
+  return all;
+}
+
 function casesFor(shell: Shell, top: string) {
   const change = new BenchChange(shell, top);
   const skill =
@@ -97,10 +115,11 @@ export function benchEveryday(
   small: string,
   large: string | undefined,
   peers: ReturnType<typeof installPeers>,
+  other: Version | undefined,
 ): void {
   const cases = casesFor(shell, small);
   const time = timeCases<string>(ROUNDS, {
-    ...cases,
+    ...(other ? interleaved(cases, other) : cases),
     ...Object.fromEntries(peers.map(({ name, timed }) => [name, timed])),
   });
   const of = (name: string, measured = time) => measured[name] ?? 0;
@@ -119,6 +138,17 @@ export function benchEveryday(
       ];
     }),
   );
+  if (other) {
+    table(
+      "Beside the other version",
+      ["Work", "This version", "The other", "Ratio"],
+      rows.map(([name, { less }]) => {
+        const here = of(name) - of(less ?? "");
+        const there = of(theirs(name)) - of(less ?? "");
+        return [name + (less ? ", less the signer" : ""), ms(here), ms(there), times(here / there)];
+      }),
+    );
+  }
   if (peers.length > 0) {
     const ours = { commit: "a checked commit", status: "`status`" };
     table(

@@ -1,12 +1,13 @@
-// npm run bench -- [--seed N] [--small] [--no-peers] [--keep FOLDER] [everyday|proving|checkout|verifying|ranges|extremes|watching|reading]...
+// npm run bench -- [--seed N] [--small] [--no-peers] [--keep FOLDER] [--beside CHECKOUT] [everyday|proving|checkout|verifying|ranges|extremes|watching|reading]...
 
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { benchCheckout, benchInbox, benchRuns } from "./checking.ts";
-import { benchEveryday } from "./everyday.ts";
+import { benchEveryday, type Version } from "./everyday.ts";
 import { benchExtremes } from "./extremes.ts";
 import { generate } from "./generate.ts";
 import { installPeers } from "./peers.ts";
@@ -22,6 +23,7 @@ const { values, positionals } = parseArgs({
     small: { type: "boolean" },
     "no-peers": { type: "boolean" },
     keep: { type: "string" },
+    beside: { type: "string" },
     part: { type: "boolean" },
   },
 });
@@ -30,10 +32,18 @@ const shell = new Shell(
   realpathSync(values.keep ?? mkdtempSync(join(tmpdir(), "git-skill-bench-"))),
 );
 const seed = Number(values.seed);
-const small = () => generate(shell, { files: 200, changes: 5 }, seed);
+const SMALL = { files: 200, changes: 5 };
+const small = () => generate(shell, SMALL, seed);
 const medium = () => generate(shell, { files: 2000, changes: 1000 }, seed);
 const large = async () =>
   values.small ? undefined : generate(shell, { files: 100_000, changes: 10_000 }, seed);
+
+/** It gets a HOME of its own, and a history in its own format. */
+async function otherVersion(checkout: string): Promise<Version> {
+  const generator = await import(pathToFileURL(resolve(checkout, "bench/generate.ts")).href);
+  const itsShell = new Shell(join(shell.home, "beside"), resolve(checkout));
+  return { shell: itsShell, top: await generator.generate(itsShell, SMALL, seed) };
+}
 
 const parts: Record<string, () => Promise<void>> = {
   async generate() {
@@ -45,6 +55,7 @@ const parts: Record<string, () => Promise<void>> = {
       await small(),
       await large(),
       values["no-peers"] ? [] : installPeers(shell),
+      values.beside ? await otherVersion(values.beside) : undefined,
     ),
   async proving() {
     benchRuns(shell);
@@ -81,6 +92,7 @@ else {
     ...process.execArgv,
     import.meta.filename,
     ...flags,
+    ...(values.beside ? ["--beside", values.beside] : []),
     "--part",
     "--seed",
     values.seed,

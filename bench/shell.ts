@@ -19,7 +19,11 @@ export class Shell {
   readonly launcher: string;
   readonly key: string;
 
-  constructor(readonly home: string) {
+  /** `program` is the folder of the version to measure. */
+  constructor(
+    readonly home: string,
+    program = packageRoot,
+  ) {
     const installed = join(home, "git-skill");
     this.launcher = join(installed, "bin", "git-skill.js");
     this.key = join(home, "key");
@@ -35,7 +39,7 @@ export class Shell {
       OPENSPEC_TELEMETRY: "0",
     };
     for (const name of [".skill", "bin", "githooks", "lib", "schemas", "package.json"]) {
-      cpSync(join(packageRoot, name), join(installed, name), { recursive: true });
+      cpSync(join(program, name), join(installed, name), { recursive: true });
     }
     this.write(
       ".gitconfig",
@@ -43,7 +47,7 @@ export class Shell {
     );
     this.write("askpass", "#!/bin/sh\necho passphrase\n");
     if (!this.attempt(home, ["mkdir", "bin"])) return;
-    symlinkSync(join(packageRoot, "node_modules"), join(installed, "node_modules"));
+    symlinkSync(join(program, "node_modules"), join(installed, "node_modules"));
     symlinkSync(this.launcher, join(home, "bin", "git-skill"));
     this.run(home, [
       "ssh-keygen",
