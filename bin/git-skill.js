@@ -11,6 +11,9 @@ if (hook === "stop" || hook === "pre-tool" || hook === "context") {
   });
 }
 
+// With nothing left to do, Node would still take its heap apart page by page.
+process.once("beforeExit", () => process.exit());
+
 if (args.includes("--web") || args.includes("--passkey")) {
   require("./load.js").loadWithWeb().main(args);
 } else if (hook !== "stop" || process.env.SKILL_COMPLETION_GATE === "1") {

@@ -183,14 +183,21 @@ function compile({ stamp, source }, use) {
 }
 
 /** @param {string} id */
-const loadedOnUse = (id) =>
-  new Proxy({}, { get: (_, name) => Reflect.get(process.getBuiltinModule(id) ?? {}, name) });
+function loadedOnUse(id) {
+  /** @type {Record<string | symbol, unknown> | undefined} */
+  let loaded;
+  const get = (/** @type {object} */ _, /** @type {string | symbol} */ name) => {
+    loaded ??= require(id);
+    return loaded?.[name];
+  };
+  return new Proxy({}, { get });
+}
 
-/**
- * Each bundled file asks for Node's modules again, so the answers are kept. These two each take
- * a tenth of a hook's time to load, and many calls of a hook use neither.
- */
-const required = new Map(["node:crypto", "node:child_process"].map((id) => [id, loadedOnUse(id)]));
+/** Each takes up to a tenth of a hook's time to load, and is imported by files that seldom call it. */
+const SLOW_TO_LOAD = ["node:child_process", "node:crypto", "node:fs/promises", "node:os"];
+
+/** Each bundled file asks for Node's modules again, so the answers are kept. */
+const required = new Map(SLOW_TO_LOAD.map((id) => [id, loadedOnUse(id)]));
 
 function bundleRequire(/** @type {string} */ id) {
   if (!required.has(id)) required.set(id, require(id));

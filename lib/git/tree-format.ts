@@ -23,6 +23,7 @@ export const isUtf8Path = (path: string) => !path.includes(NOT_UTF8);
 
 /** The bytes that git and the file system know a path by. */
 export function encodePath(path: string): Buffer {
+  if (isUtf8Path(path)) return Buffer.from(path);
   const bytes = path.split("/").map((name) => encodeName(name).toString("latin1"));
   return Buffer.from(bytes.join("/"), "latin1");
 }

@@ -6,6 +6,8 @@ import type { Repository } from "./repository.ts";
 import { finished, spawnGit } from "./run.ts";
 
 const PACK_TYPES: Record<string, number> = { commit: 1, tree: 2, blob: 3 };
+/** git compresses them again. zlib would otherwise set up a quarter of a megabyte for each. */
+const NO_COMPRESSION = { level: 0, memLevel: 1, windowBits: 9 };
 
 /** The objects made in memory, as a pack without deltas, so that one git process can store them all. */
 export async function packObjects({
@@ -22,7 +24,7 @@ export async function packObjects({
     for (let rest = size >>> 4; rest > 0; rest >>>= 7) bytes.push(rest & 127);
     parts.push(
       Buffer.from(bytes.map((byte, at) => (at < bytes.length - 1 ? byte | 128 : byte))),
-      deflateSync(body, { level: 0 }),
+      deflateSync(body, NO_COMPRESSION),
     );
   }
   const pack = Buffer.concat(parts);

@@ -23,8 +23,8 @@ export async function notify(
   awaited: string | undefined,
 ): Promise<void> {
   if (!awaited || draft.tip === session.head) return;
-  const { top } = session.repo;
-  const command = await readOwnConfig(top, NOTIFY_SETTING);
+  const { top, config } = session.repo;
+  const command = config.has(NOTIFY_SETTING) && (await readOwnConfig(top, NOTIFY_SETTING));
   if (!command) return;
 
   const line = `${name} waits for you: ${awaited}`.replace(/[\p{Cc}\p{Cf}\s]+/gu, " ");

@@ -43,12 +43,13 @@ export class Work {
 
   /** As the last commit has it. */
   readonly committed: Change;
+  private worked: { change: Change; code: Code | undefined; standing: Standing } | undefined;
 
   private constructor(
     readonly session: Session,
     readonly draft: Draft,
     public change: Change,
-    private readonly now: string,
+    private now: string | undefined,
   ) {
     this.committed = change;
   }
@@ -63,12 +64,7 @@ export class Work {
   }
 
   static async open(session: Session, change: Change, options: WorkOptions = {}): Promise<Work> {
-    const work = new Work(
-      session,
-      new Draft(session.reader, session.head),
-      change,
-      options.now ?? new Date().toISOString(),
-    );
+    const work = new Work(session, new Draft(session.reader, session.head), change, options.now);
     const finished = isUnder(change.folder, ARCHIVE);
     if (finished) await work.moveTo(openFolder(change.state.name));
     const edited =
@@ -96,8 +92,16 @@ export class Work {
     };
   }
 
+  /** Many steps ask, and only reading the change or its code again can alter the answer. */
+  private get plainStanding(): Standing {
+    const { change, code } = this;
+    if (this.worked?.change !== change || this.worked.code !== code)
+      this.worked = { change, code, standing: standingOf(this.situation) };
+    return this.worked.standing;
+  }
+
   get standing(): Standing {
-    const standing = standingOf(this.situation);
+    const standing = this.plainStanding;
     return {
       ...standing,
       blockers: standing.blockers.map((finding) => ({
@@ -141,6 +145,8 @@ export class Work {
   /** Appends to the journal, and archives the change if that ends it. */
   async record({ event, stage, ...details }: Omit<JournalEntry, "at">): Promise<void> {
     const { state, workflow } = this.change;
+    // Writing a date loads the time zones, which a command that only reads is spared.
+    this.now ??= new Date().toISOString();
     const recorded = withEntry(state, { event, stage, at: this.now, ...details });
     if (stage === ABANDONED || stage === workflow.stages.at(-1)?.id) {
       // No gate is left that could sign them, and unsigned they cannot land. The history keeps them.
@@ -160,7 +166,7 @@ export class Work {
   /** Journals the effective stage and voids stale approvals, so that restoring old files cannot bring them back. */
   async fallBack(): Promise<void> {
     const { workflow, state } = this.change;
-    const standing = standingOf(this.situation);
+    const standing = this.plainStanding;
     const finished = recordedStage(state) === workflow.stages.at(-1)?.id;
     const voids = [...new Set([...staleGates(this.situation), ...(finished ? [RESULT] : [])])];
     if (!standing.fellBack && voids.length === 0) return;

@@ -19,11 +19,12 @@ export interface Verdict {
 }
 
 const ID = String.raw`[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}_.-]*[\p{L}\p{M}\p{N}])?\p{M}*`;
-const WHOLE_ID = new RegExp(`^${ID}$`, "u");
-const TAG = new RegExp(String.raw`(?<![\w&/#])#(${ID})`, "gu");
+// Unicode classes take milliseconds to compile, so these are made only for a text that needs them.
+const wholeId = () => new RegExp(`^${ID}$`, "u");
+const tag = () => new RegExp(String.raw`(?<![\w&/#])#(${ID})`, "gu");
 const INLINE_CODE = /`[^`]*`/g;
 
-export const isRequirementId = (id: string) => WHOLE_ID.test(id);
+export const isRequirementId = (id: string) => wholeId().test(id);
 
 export function textIn(value: unknown): string | undefined {
   return (typeof value === "string" && value.trim()) || undefined;
@@ -76,11 +77,12 @@ export function tracedRequirements(change: Change): Requirement[] {
 
 /** The ids that a TODO item names, each as `#id`. */
 export function tagsIn(text: string): string[] {
+  if (!text.includes("#")) return [];
   const prose = text.normalize().replace(INLINE_CODE, " ");
-  return [...prose.matchAll(TAG)].map(([, id = ""]) => id);
+  return [...prose.matchAll(tag())].map(([, id = ""]) => id);
 }
 
-export const withoutTags = (text: string) => text.replace(TAG, "");
+export const withoutTags = (text: string) => (text.includes("#") ? text.replace(tag(), "") : text);
 
 export function verdictsOf(change: Change): Verdict[] {
   const written = artifactValue(change, "review")?.requirements;
