@@ -9,7 +9,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { succeeded } from "../support/repo.ts";
 import { exec, projectRoot, scratchFolder, writeFile } from "../support/world.ts";
@@ -28,8 +28,10 @@ beforeAll(() => {
   modules = join(home, "node_modules");
   const launcher = installCopy(join(modules, "git-skill"));
   rmSync(join(modules, "git-skill/node_modules"));
-  for (const name of Object.keys(manifest.dependencies))
+  for (const name of Object.keys(manifest.dependencies)) {
+    mkdirSync(dirname(join(modules, name)), { recursive: true });
     symlinkSync(join(projectRoot, "node_modules", name), join(modules, name));
+  }
   run = (...args) => exec(process.execPath, [launcher, ...args], { env: { HOME: home } });
   succeeded(run("--version"));
 });
