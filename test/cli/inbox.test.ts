@@ -93,6 +93,24 @@ describe.skipIf(!hasPty)("the live inbox", () => {
     ]);
   });
 
+  test("rejects the gate of the requirement that a comment names", async () => {
+    const repo = repoAt("requirements_discovery");
+    const behaviour = { selected: [{ id: "rows", text: "One row each", example: "2 -> 2" }] };
+    repo.artifact("design-spec.json", { ...SPEC, decisions: { ...SPEC.decisions, behaviour } });
+    repo.agent.must("advance");
+    const inbox = inTerminal(repo, "git-skill inbox");
+    await inbox.see("csv on main: goal");
+    inbox.press("r");
+    await inbox.answer("Why not goal, behaviour, boundaries?", "#rows One per item");
+    await inbox.answer("Another comment?", "");
+    await inbox.see("nothing waits for you");
+    inbox.press("q");
+    expect(await inbox.exited).toBe(0);
+    expect(repo.agent.json("next").comments).toMatchObject([
+      { gate: "behaviour", requirement: "rows" },
+    ]);
+  });
+
   test("shows a question with its recommendation, and takes an option's number", async () => {
     const repo = repoAt("requirements_discovery");
     const question = { id: "q", question: "Which?", options: ["CSV", "PDF"], recommended: "CSV" };

@@ -1,7 +1,7 @@
 // What the live inbox does with one item. Signing goes through the same operations as on the command line.
 
 import { answer } from "../../ops/change/answer.ts";
-import { reject } from "../../ops/change/go-back.ts";
+import { type RejectRequest, reject } from "../../ops/change/go-back.ts";
 import { approvePolicy } from "../../ops/policy/approve-policy.ts";
 import type { EarlyChecks } from "../../ops/prove/early-checks.ts";
 import { approve } from "../../ops/sign/approve.ts";
@@ -20,15 +20,15 @@ type QuestionItem = Extract<InboxItem, { kind: "question" }>;
 
 const say = (text: string, style?: Style) => print(heading(text, style, terminalAt(1)).join("\n"));
 
-/** The comments are recorded once, on the first gate: rejecting it sends the change back with all the others. */
-async function askWhy(gates: string[]): Promise<[gate: string, comments: string[]][]> {
+/** Gates turned down together take one rejection, which sends the change back with all of them. */
+async function askWhy(gates: string[]): Promise<RejectRequest[]> {
   const comments: string[] = [];
   let comment = await ask(`Why not ${gates.join(", ")}? (Enter leaves it waiting)`);
   while (comment) {
     comments.push(comment);
     comment = await ask("Another comment? (Enter sends them)");
   }
-  return comments.length > 0 ? gates.slice(0, 1).map((gate) => [gate, comments]) : [];
+  return comments.length > 0 ? [{ among: gates, comments }] : [];
 }
 
 async function answerItem({ worktree, change, asked }: QuestionItem): Promise<void> {
@@ -60,23 +60,23 @@ export async function openItem(
     );
   }
 
-  const reasons = new Map<string, string[]>();
+  const rejections: RejectRequest[] = [];
   let declined = false;
   const result = await approve(
     item.worktree,
     { change: item.change, gates: namedGates(item).map((gate) => ({ gate })), key, early },
     person(async (offered) => {
       declined = true;
-      for (const entry of await askWhy(offered.map(({ gate }) => gate))) reasons.set(...entry);
+      rejections.push(...(await askWhy(offered.map(({ gate }) => gate))));
     }),
   );
   if (!isRefusal(result)) {
     const names = result.gates.map(({ gate, choice }) => (choice ? `${gate}=${choice}` : gate));
     say(`Approved ${names.join(", ")} of ${item.change} in ${result.commit.slice(0, 8)}.`, "green");
   } else if (!(declined && acceptedNothing(result))) printRefusal(result);
-  else if (reasons.size === 0) say("Left waiting.");
+  else if (rejections.length === 0) say("Left waiting.");
 
-  await sendBack(item, reasons);
+  await sendBack(item, rejections);
   if (isRefusal(result) && result.findings.some(({ rule }) => rule === "evidence-passing"))
     await rejectItem(item);
 }
@@ -85,17 +85,17 @@ const acceptedNothing = ({ refused }: Refusal) => refused === "nothing was appro
 
 export async function rejectItem(item: InboxItem): Promise<void> {
   if (item.kind !== "gates") return say("Only a change's gates can be rejected.");
-  const reasons = new Map(await askWhy(item.gates));
-  return reasons.size > 0 ? sendBack(item, reasons) : say("Left waiting.");
+  const rejections = await askWhy(item.gates);
+  return rejections.length > 0 ? sendBack(item, rejections) : say("Left waiting.");
 }
 
 async function sendBack(
   { worktree, change }: GatesItem,
-  reasons: Map<string, string[]>,
+  rejections: RejectRequest[],
 ): Promise<void> {
-  for (const [gate, comments] of reasons) {
-    const result = await reject(worktree, { change, gate, comments });
+  for (const rejection of rejections) {
+    const result = await reject(worktree, { change, ...rejection });
     if (isRefusal(result)) printRefusal(result);
-    else say(`Rejected ${gate} of ${change}. It is in ${result.stage}.`, "yellow");
+    else say(`Rejected ${result.gate} of ${change}. It is in ${result.stage}.`, "yellow");
   }
 }

@@ -27,15 +27,21 @@ import { tieComment } from "./tie-comment.ts";
 /** Every command reads the journal, so it must stay small. */
 const MOST_FILES_NOTED = 1000;
 
+export interface RejectRequest {
+  change?: string;
+  gate?: string;
+  /** With no `gate`, those that were turned down together. The comments pick one, or else it is the first. */
+  among?: string[];
+  comments: string[];
+}
+
 export interface Rejected extends Moved {
+  gate: string;
   /** A result had been signed, and no longer counts. */
   withdrawn?: true;
 }
 
-export function reject(
-  cwd: string,
-  request: { change?: string; gate?: string; comments: string[] },
-): Promise<Rejected | Refusal> {
+export function reject(cwd: string, request: RejectRequest): Promise<Rejected | Refusal> {
   const refused = "cannot reject";
   return writing(cwd, async (session) => {
     const work = await Work.choose(session, {
@@ -46,14 +52,16 @@ export function reject(
     });
     if (isRefusal(work)) return work;
     // As approve does, so that both speak of the same gates.
-    if (!request.gate || !work.change.requests[request.gate])
+    const named = request.gate ?? request.among?.[0];
+    if (!named || !work.change.requests[named])
       await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
     const { change, standing } = work;
     const pending = pendingGates(work).map(({ id }) => id);
     const comments = await Promise.all(request.comments.map((text) => tieComment(work, text)));
     const gate =
       request.gate ??
-      gateCommentedOn(work, comments) ??
+      gateCommentedOn(work, comments, request.among) ??
+      named ??
       pending[0] ??
       standing.stage.gates?.[0]?.id;
     if (gate !== undefined && !Object.hasOwn(change.gates, gate)) {
@@ -85,14 +93,19 @@ export function reject(
     const signed = liveApprovals(work.committed, RESULT, session.trust.root);
     const withdraws = voids.includes(RESULT) && signed.length > 0;
     const moved = await goBack(work, refused, entry, `reject ${gate}`);
-    return withdraws && !isRefusal(moved) ? { ...moved, withdrawn: true as const } : moved;
+    return isRefusal(moved) ? moved : { ...moved, gate, withdrawn: withdraws || undefined };
   });
 }
 
 /** At the requirements, a comment on one of them is about its category's gate. */
-function gateCommentedOn({ change, standing }: Work, comments: Point[]): string | undefined {
+function gateCommentedOn(
+  { change, standing }: Work,
+  comments: Point[],
+  among?: string[],
+): string | undefined {
   const id = comments.find(({ requirement }) => requirement)?.requirement;
-  return id && gateOfRequirement(change, id, standing.stage.gates ?? []);
+  const gates = (standing.stage.gates ?? []).filter((gate) => among?.includes(gate.id) ?? true);
+  return id && gateOfRequirement(change, id, gates);
 }
 
 /** One screen shows all of a stage's gates, so whoever rejects one has seen the others. */
