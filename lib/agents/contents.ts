@@ -112,7 +112,7 @@ function listAt(text: string, at: string[]): unknown[] {
   return list ?? [];
 }
 
-function withoutItem(text: string, { at, value }: ListItem): string {
+function withoutItem(text: string, { at, value, keepsList }: ListItem): string {
   const isOurs = (one: unknown) => one === value || JSON.stringify(one).includes(SCRIPT_NAME);
   const places = listAt(text, at).flatMap((one, index): JSONPath[] => {
     // The user may have put a hook of their own into our group.
@@ -121,6 +121,7 @@ function withoutItem(text: string, { at, value }: ListItem): string {
     return group.flatMap((hook, inner) => (isOurs(hook) ? [[...at, index, "hooks", inner]] : []));
   });
   let edited = places.reduceRight((json, place) => edit(json, place, undefined), text);
+  if (keepsList) return edited;
   for (let depth = at.length; places.length > 0 && depth > 0; depth--) {
     const parent = at.slice(0, depth);
     if (Object.keys(valueAt(edited, parent) ?? {}).length === 0)

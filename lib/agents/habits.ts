@@ -1,6 +1,6 @@
 // Slash commands and allow-rules. None signs, and none runs a project's code.
 import { MARK } from "./conventions.ts";
-import type { Content, ListItem } from "./runtime.ts";
+import type { Content } from "./runtime.ts";
 
 const FOLLOW = "Follow .skill/SKILL.md, and go on until `git-skill next` says that a person acts.";
 
@@ -39,7 +39,7 @@ export function tomlCommands(folder: string): Content[] {
 }
 
 /** Not `check` or `verify`, which can run commands that nobody signed, nor `review`, which can write any file. */
-const RUNS_NO_CODE = [
+export const RUNS_NO_CODE = [
   "next",
   "status",
   "log",
@@ -53,7 +53,3 @@ const RUNS_NO_CODE = [
   "rollback",
   "abandon",
 ];
-
-export function allowRules(at: string[], rule: (command: string) => string): ListItem[] {
-  return RUNS_NO_CODE.map((name) => ({ at, value: rule(`git-skill ${name}`) }));
-}

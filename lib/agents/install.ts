@@ -80,7 +80,7 @@ export function projectPieces(top: string, runtime: Runtime, roles: Role[]): Pie
       })),
     ),
     ...about("hooks", runtime.hooks(place), { path: PROJECT_SCRIPT, text: hookScript("project") }),
-    ...about("habits", ...(runtime.habits ?? [])),
+    ...about("habits", ...(runtime.habits?.(top) ?? [])),
   ];
 }
 

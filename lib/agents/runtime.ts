@@ -18,6 +18,8 @@ export type Hook = "context" | "pre-tool" | "stop";
 export interface ListItem {
   at: string[];
   value: unknown;
+  /** The runtime needs the list, even when it is empty. */
+  keepsList?: boolean;
 }
 
 /** Something to install: a file or link of our own, or our part of a file that the user also writes. */
@@ -106,7 +108,7 @@ export interface Runtime {
   /** The hooks that it has no event for. */
   lacks?: Hook[];
   /** A project's slash commands and allow-rules, where it has such things. */
-  habits?: Content[];
+  habits?(top: string): Content[];
   skillsFolder: string;
   roles: RoleFormat;
   /** How to start it with the whole standard. Without this, the context hook sends the standard at every start. */

@@ -39,6 +39,25 @@ test("claude runs start unasked, and not check", () => {
   expect(repo.exists(".skill/changes/fix/evidence")).toBe(false);
 });
 
+test("codex runs start outside its sandbox, and not check", () => {
+  const live = new Live("codex", repoAt("initialised")).install();
+  const commands = ["git-skill start fix --workflow quick", "git-skill check"];
+  const { main, output } = live.start({ main: commands.map(clis.codex.shell) });
+  expect(live.repo.stage(), output).toBe("implementation");
+  expect(main[2].text).toContain("write access");
+});
+
+test("opencode, told to ask, runs start unasked, and not check", () => {
+  const live = new Live("opencode", repoAt("initialised")).install();
+  const commands = ["git-skill start fix --workflow quick", "git-skill next", "git-skill check"];
+  const { output } = live.exec(["opencode", ...clis.opencode.args], {
+    main: commands.map(clis.opencode.shell),
+    env: { OPENCODE_PERMISSION: JSON.stringify({ bash: "ask" }) },
+  });
+  expect(live.repo.stage(), output).toBe("implementation");
+  expect(output).toMatch(/permission requested.*git-skill check/);
+});
+
 test.each(Object.keys(STARTS))("%s still runs other commands that its user allows", (name) => {
   const live = new Live(name, repoAt("initialised")).install();
   const { main } = live.start({ main: [clis[name].shell("expr 1234 + 4321")] });

@@ -11,7 +11,7 @@ import {
   usualAnswers,
   wordsIn,
 } from "../conventions.ts";
-import { allowRules, markdownCommands } from "../habits.ts";
+import { markdownCommands, RUNS_NO_CODE } from "../habits.ts";
 import type { Cause, Runtime } from "../runtime.ts";
 
 const SETTINGS = ".claude/settings.json";
@@ -50,11 +50,14 @@ export const claude: Runtime = {
   home,
   startFolderVariable: "CLAUDE_PROJECT_DIR",
   skillsFolder: ".claude/skills",
-  habits: [
+  habits: () => [
     ...markdownCommands(".claude/commands"),
     {
       path: SETTINGS,
-      items: allowRules(["permissions", "allow"], (command) => `Bash(${command}:*)`),
+      items: RUNS_NO_CODE.map((name) => ({
+        at: ["permissions", "allow"],
+        value: `Bash(git-skill ${name}:*)`,
+      })),
     },
   ],
   answers: usualAnswers,

@@ -1,9 +1,24 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { HOOK_SECONDS, hookItems, isModelName, isText, MARK } from "../conventions.ts";
-import type { Runtime } from "../runtime.ts";
+import { RUNS_NO_CODE } from "../habits.ts";
+import type { Content, Runtime } from "../runtime.ts";
+
+const CLI_SETTINGS = ".cursor/cli.json";
 
 const home = () => join(homedir(), ".cursor");
+
+/** Never a new file: that needs a deny list too, which may take the place of the user's own. */
+function allowRules(top: string): Content[] {
+  if (!existsSync(join(top, CLI_SETTINGS))) return [];
+  const items = RUNS_NO_CODE.map((name) => ({
+    at: ["permissions", "allow"],
+    value: `Shell(git-skill:${name}*)`,
+    keepsList: true,
+  }));
+  return [{ path: CLI_SETTINGS, items }];
+}
 
 export const cursor: Runtime = {
   name: "cursor",
@@ -12,6 +27,7 @@ export const cursor: Runtime = {
   untested: true,
   home,
   skillsFolder: ".agents/skills",
+  habits: allowRules,
   answers: {
     deny: (reason) => ({ permission: "deny", user_message: reason, agent_message: reason }),
     block: (reason) => ({ followup_message: reason }),

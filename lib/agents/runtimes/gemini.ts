@@ -33,8 +33,9 @@ export const gemini: Runtime = {
     "Gemini CLI's shell switches git hooks off. Start it with git-skill run gemini, which runs the watcher.",
   home,
   skillsFolder: ".agents/skills",
-  // No allow-rules: once tools.allowed names a shell command, a headless run is denied all the others.
-  habits: tomlCommands(".gemini/commands"),
+  // No allow-rules: it ignores a project's policies, and once tools.allowed names a shell command, a headless run is
+  // denied all the others.
+  habits: () => tomlCommands(".gemini/commands"),
   answers: { ...usualAnswers, deny: (reason) => ({ decision: "deny", reason }) },
 
   rule: ({ scope, rule }) => ({

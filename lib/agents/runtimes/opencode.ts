@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { HOOK_SECONDS, homeFolder, isText, MARK, usualAnswers } from "../conventions.ts";
-import { markdownCommands } from "../habits.ts";
+import { markdownCommands, RUNS_NO_CODE } from "../habits.ts";
 import { type Place, type Runtime, TOOLS } from "../runtime.ts";
 
 const PERMISSIONS = {
@@ -15,6 +15,17 @@ const OTHER_KEYS =
   /^(name|mode|temperature|top_p|permission|steps|maxSteps|disable|hidden|color|variant|options|prompt)$/;
 
 const home = () => join(homeFolder("XDG_CONFIG_HOME", ".config"), "opencode");
+
+/** In opencode.json, a list of rules would replace a user's plain "ask", and so allow every other command. */
+const ALLOW_RULES = `
+    async config({ permission }) {
+      const rules = typeof permission?.bash === "string" ? { "*": permission.bash } : permission?.bash;
+      if (rules?.["*"] !== "ask") return;
+      const ours = ${JSON.stringify(RUNS_NO_CODE)}.map((name) => ["git-skill " + name + " *", "allow"]);
+      // The last rule that matches wins, so the user's narrower ones stay after ours.
+      const all = Object.entries(rules).flatMap((rule) => (rule[0] === "*" ? [rule, ...ours] : [rule]));
+      permission.bash = Object.fromEntries(all);
+    },`;
 
 /** OpenCode has no command hooks, so a plugin calls ours. */
 function plugin({ scope, script }: Place): string {
@@ -48,7 +59,7 @@ export const GitSkill = async ({ directory }) => {
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       if (!told.has(sessionID)) told.set(sessionID, ask("context", { session_id: sessionID })?.additionalContext);
       if (told.get(sessionID)) system.push(told.get(sessionID));
-    },${user ? "" : guard}
+    },${user ? "" : guard + ALLOW_RULES}
   };
 };
 `;
@@ -61,7 +72,7 @@ export const opencode: Runtime = {
   home,
   lacks: ["stop"],
   skillsFolder: ".agents/skills",
-  habits: markdownCommands(".opencode/commands"),
+  habits: () => markdownCommands(".opencode/commands"),
   answers: usualAnswers,
 
   // Not AGENTS.md: a new one would hide the CLAUDE.md that OpenCode falls back on.
