@@ -45,8 +45,19 @@ export interface Finding {
   path?: string;
   /** All of them, where it concerns several. */
   paths?: readonly string[];
+  line?: number;
+  /** What sets it apart from the rule's other findings in the same place: a task's id, say, or a field. */
+  about?: string;
   commit?: string;
   next: NextStep;
+}
+
+/** The findings that are not among `known`, however either is worded. */
+export function newAmong(findings: readonly Finding[], known: readonly Finding[]): Finding[] {
+  const identity = ({ rule, path, paths, line, about, commit }: Finding) =>
+    JSON.stringify([rule, path, paths, line, about, commit]);
+  const identities = new Set(known.map(identity));
+  return findings.filter((finding) => !identities.has(identity(finding)));
 }
 
 /** Refusals are return values; exceptions mean that we could not decide. */
@@ -56,6 +67,8 @@ export interface Refusal {
   findings: Finding[];
   /** Where things stand now. */
   note?: string;
+  /** The agent has done its part, and a person is next. */
+  waiting?: true;
 }
 
 export function isRefusal(value: unknown): value is Refusal {

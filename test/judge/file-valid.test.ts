@@ -6,7 +6,7 @@ import { PLANNED } from "../core/workflows.ts";
 import { commitFacts, step } from "./commits.ts";
 
 const change = started(PLANNED);
-const problem = (message) => ({ rule: "file-valid", message, next: { actor: "agent" } });
+const problem = (path) => ({ rule: "file-valid", path, message: "Bad.", next: { actor: "agent" } });
 
 test("a file among the changes lies in some change's folder", () => {
   const deltas = [
@@ -37,7 +37,7 @@ test("a folder gains only files that have a role there", () => {
 });
 
 test("a problem in a record or an artifact is reported by the commit that brings it", () => {
-  const [inState, inTodo] = [problem("Bad state."), problem("Bad TODO.")];
+  const [inState, inTodo] = [problem("state.json"), problem("todo.md")];
   const broken = { ...change, problems: [inState] };
   const worse = { ...broken, artifacts: { "todo.md": { problems: [inTodo] } } };
   expect(fileValid(step(change, worse))).toEqual([inState, inTodo]);
@@ -45,7 +45,16 @@ test("a problem in a record or an artifact is reported by the commit that brings
   expect(fileValid(step(worse, change))).toEqual([]);
 });
 
+test("problems are told apart by their place and subject, not by their words", () => {
+  const known = { ...problem("state.json"), line: 1, about: "/name type" };
+  const having = (one) => ({ ...change, problems: [one] });
+  const newIn = (fields) => fileValid(step(having(known), having({ ...known, ...fields })));
+  expect(newIn({ message: "Reworded." })).toEqual([]);
+  expect(newIn({ line: 2 })).toHaveLength(1);
+  expect(newIn({ about: "/journal type" })).toHaveLength(1);
+});
+
 test("while the state cannot be read, no file is called a stranger", () => {
-  const unreadable = { ...record(change.id, [], change.files), problems: [problem("Bad state.")] };
+  const unreadable = { ...record(change.id, [], change.files), problems: [problem("state.json")] };
   expect(fileValid(step(undefined, unreadable))).toEqual(unreadable.problems);
 });

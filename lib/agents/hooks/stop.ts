@@ -3,6 +3,7 @@
 import { readProgress } from "../../ops/status/progress.ts";
 import { formatNext } from "../../report/text/next.ts";
 import { formatFindings } from "../../report/text/print.ts";
+import { newAmong } from "../../workflow/finding.ts";
 import { projectTop } from "../standard.ts";
 import { answer, type HookCall, sessionOf, textAt } from "./answer.ts";
 import { claimsCompletion } from "./claim.ts";
@@ -53,11 +54,7 @@ async function whatIsMissing(cwd: string, claimed: boolean): Promise<string | un
 
   const missing = changes.flatMap(({ next, unproven }) => {
     const canAct = next.actor === "agent" && (!next.requests || next.tasks);
-    const unshown = claimed
-      ? unproven.filter(
-          ({ message }) => !canAct || !next.blockers.some((one) => one.message === message),
-        )
-      : [];
+    const unshown = claimed ? newAmong(unproven, canAct ? next.blockers : []) : [];
     return [
       ...(canAct ? [formatNext(next)] : []),
       ...(unshown.length > 0 ? [formatFindings(unshown)] : []),

@@ -1,5 +1,5 @@
 import { isChange, type Signed } from "../../workflow/change.ts";
-import type { Finding } from "../../workflow/finding.ts";
+import { type Finding, newAmong } from "../../workflow/finding.ts";
 import { isNewFile, type Rule, type Touched } from "../facts.ts";
 import { liesInNoFolder, roleOf } from "./record-files.ts";
 
@@ -17,13 +17,12 @@ function newFaults(touched: Touched): Finding[] {
       ? Object.values(record.artifacts).flatMap(({ problems }) => problems)
       : []),
   ];
-  const known = new Set(before.flatMap(faultsOf).map(({ message }) => message));
   const workflow = isChange(after) ? after.workflow : undefined;
   const strangers = Object.keys(after.files)
     .filter((file) => isNewFile(touched, file) && !roleOf(after, workflow, file))
     .map((file) => misplaced(`${after.folder}/${file}`));
   return [
-    ...faultsOf(after).filter(({ message }) => !known.has(message)),
+    ...newAmong(faultsOf(after), before.flatMap(faultsOf)),
     ...(after.problems.length > 0 ? [] : strangers),
   ];
 }

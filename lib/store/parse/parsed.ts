@@ -3,6 +3,8 @@ import type { Finding, NextStep } from "../../workflow/finding.ts";
 export interface Problem {
   line?: number;
   text: string;
+  /** What sets it apart from the line's other problems. */
+  about?: string;
   /** The file may be sound, but a later git-skill wrote it. */
   code?: "newer-format";
 }
@@ -38,6 +40,8 @@ export function fileFindings(
   return problems.map((problem) => ({
     rule: "file-valid",
     path,
+    line: problem.line,
+    about: problem.about,
     message: `${describeProblem(path, problem)}.`,
     next: { actor, repair: "Correct the file" },
   }));

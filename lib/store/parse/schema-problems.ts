@@ -28,6 +28,9 @@ export function schemaProblems(
     const key = error.params.additionalProperty ?? error.propertyName;
     return {
       line: await lineOf(key === undefined ? place : [...place, key]),
+      about: [error.instancePath, error.keyword, key ?? error.params.missingProperty]
+        .join(" ")
+        .trim(),
       text: `at ${name.replace(/^\./, "") || "the top level"}: expected ${expectation(error, rule)}, found ${finding(error, found)}`,
     };
   });

@@ -22,10 +22,11 @@ export const evidencePassing: Proof = (stage, situation) => {
 
   const unproven = requiredProofs(situation, code.manifest)
     .filter(({ proof }) => proof.status !== "passed")
-    .map(({ name, proof }) => `${name} ${whyUnproven(proof)}.`);
-  const messages = [...unproven, ...untickedItems(change)];
-  if (messages.length > 0)
-    return messages.map((message) => ({ rule: "evidence-passing", message, next: CHECK }));
+    .map(({ name, about, proof }) => ({ about, message: `${name} ${whyUnproven(proof)}.` }));
+  const unticked = untickedItems(change).map((message) => ({ about: "items", message }));
+  const gaps = [...unproven, ...unticked];
+  if (gaps.length > 0)
+    return gaps.map((gap) => ({ rule: "evidence-passing", ...gap, next: CHECK }));
   const { settings } = policy;
   return settings.proof === "strict" ? vetoes(reportedProof(change, code.manifest), settings) : [];
 };
@@ -48,12 +49,17 @@ function untickedItems(change: Change): string[] {
 export function requiredProofs(
   { change, policy }: Situation,
   manifest: Manifest,
-): { name: string; proof: Outcome }[] {
+): { name: string; about: string; proof: Outcome }[] {
   const { ofTask, ofCheck } = weighEvidence(change, manifest);
   return [
-    ...tasksOf(change).map((task) => ({ name: `Task ${task.id}`, proof: ofTask(task) })),
+    ...tasksOf(change).map((task) => ({
+      name: `Task ${task.id}`,
+      about: `task:${task.id}`,
+      proof: ofTask(task),
+    })),
     ...approvedChecks(change, policy, manifest).map((check) => ({
       name: `The check "${describeCheck(check)}"`,
+      about: `check:${describeCheck(check)}`,
       proof: ofCheck(check),
     })),
   ];

@@ -16,6 +16,7 @@ export const questionAnswered: Proof = (stage, { change, committed }) => {
     {
       rule: "question-answered",
       path: artifactOfKind(change, "spec")?.path,
+      about: first.id,
       message: `The blocking question "${first.id}" has no answer${more}.`,
       next: {
         actor: "human",
@@ -38,6 +39,7 @@ export function droppedQuestions(before: Change, after: Change): Finding[] {
     .map(({ id, question }) => ({
       rule: "question-answered",
       path: spec.path,
+      about: id,
       message: `${spec.path} drops the blocking question "${id}" unanswered: ${question}`,
       next: {
         actor: "agent",
