@@ -166,7 +166,7 @@ test("a comment picks its requirement's gate, and the next screen shows each cat
       ...SPEC,
       decisions: {
         ...SPEC.decisions,
-        behaviour: { selected: [{ id: "rows", text }] },
+        behaviour: { selected: [{ id: "rows", text, example: "2 -> 2" }] },
         boundaries: { selected: boundary },
       },
     });

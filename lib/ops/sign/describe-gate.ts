@@ -13,7 +13,11 @@ import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Settings } from "../../workflow/policy.ts";
 import { scopeSources } from "../../workflow/scope.ts";
 import { type Comment, standingRejection } from "../../workflow/trace/comments.ts";
-import { inReadingOrder, tracedRequirements } from "../../workflow/trace/requirements.ts";
+import {
+  inReadingOrder,
+  tracedRequirements,
+  untracedLists,
+} from "../../workflow/trace/requirements.ts";
 import { describeObligations, leftBehind, pathsTakenOver } from "../work/left-behind.ts";
 import { diffsOf } from "../work/signed-code.ts";
 import type { Work } from "../work/work.ts";
@@ -44,6 +48,10 @@ export async function describeGrant(
     ...(result ? await resultWarnings(work, result) : []),
     ...(result ? await warnOfOldScreenshots(work) : []),
     ...(await warnOfUnseenAnswers(work)),
+    ...warning(
+      "These may be meant as requirements, but nothing checks them",
+      untracedLists(change),
+    ),
   ];
   const aboveAllGates = [...warnings, ...describeComments(commentsFor(work))];
   const since = await sinceLastLook(work, grant, present);

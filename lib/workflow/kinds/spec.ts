@@ -1,6 +1,6 @@
 import type { Spec } from "../artifacts.ts";
 import { categoriesOf } from "../definition.ts";
-import { requirementsIn } from "../trace/requirements.ts";
+import { BLANK_REQUIREMENTS, isLeftBlank, requirementsIn } from "../trace/requirements.ts";
 import { jsonTemplate, type Kind } from "./kind.ts";
 
 export const spec: Kind<Spec> = {
@@ -12,7 +12,10 @@ export const spec: Kind<Spec> = {
   meaning: (value) => ({ ...value, questions: undefined, $schema: undefined }),
 
   template({ workflow, file }, request = "") {
-    const undecided = categoriesOf(workflow, file).map((category) => [category, { selected: "" }]);
+    const undecided = categoriesOf(workflow, file).map((category) => [
+      category,
+      { selected: category === "behaviour" ? BLANK_REQUIREMENTS : "" },
+    ]);
     const decisions = Object.fromEntries(undecided);
     return jsonTemplate("design-spec", { request, decisions, questions: [] });
   },
@@ -32,7 +35,7 @@ export const spec: Kind<Spec> = {
 };
 
 function isBlank(value: unknown): boolean {
-  if (value === undefined || value === null) return true;
+  if (value === undefined || value === null || isLeftBlank(value)) return true;
   if (typeof value === "string") return !value.trim();
   return typeof value === "object" && Object.keys(value).length === 0;
 }

@@ -1,3 +1,4 @@
+import type { ReviewFinding } from "../artifacts.ts";
 import { artifactOfKind, artifactValue, type Change } from "../change.ts";
 import { blank, skill } from "../command-line.ts";
 import { firstWritingIndex, producedIn } from "../definition.ts";
@@ -14,6 +15,8 @@ import { ADVANCE, type Proof } from "./proof.ts";
 
 /** An issue's number or a colour, such as #12 or #fafafa. */
 const NO_TAG = /^(\d+|[0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8})$/i;
+
+const CONFIDENCES: unknown[] = ["high", "medium", "low"];
 
 const GAPS = { spec: specGaps, todo: todoGaps, review: reviewGaps };
 
@@ -47,7 +50,9 @@ function gap(ids: string[], describe: (list: string) => string): string[] {
 
 function specGaps(change: Change, ids: string[]): string[] {
   const malformed = ids.filter((id) => !isRequirementId(id)).map((id) => JSON.stringify(id));
-  const empty = tracedRequirements(change).flatMap(({ id, text }) => (text.trim() ? [] : id));
+  const requirements = tracedRequirements(change);
+  const empty = requirements.flatMap(({ id, text }) => (text.trim() ? [] : id));
+  const abstract = requirements.flatMap(({ id, example }) => (example ? [] : id));
   return [
     ...gap(
       mistypedRequirements(change),
@@ -56,6 +61,7 @@ function specGaps(change: Change, ids: string[]): string[] {
     ...gap(malformed, (list) => `has the id ${list}: use letters and digits, joined by - _ or .`),
     ...gap(repeatsIn(ids), (list) => `gives two requirements the id ${list}`),
     ...gap(empty, (list) => `has no text for ${list}`),
+    ...gap(abstract, (list) => `has no "example" for ${list}: give one as text, in real values`),
   ];
 }
 
@@ -92,6 +98,24 @@ function reviewGaps(change: Change, ids: string[]): string[] {
     ...gap(unknown, (list) => `gives a verdict on ${list}, which is no requirement`),
     ...gap(repeatsIn(named), (list) => `gives two verdicts on ${list}`),
     ...gap(unshown, (list) => `does not say in "by" what shows that ${list} is met`),
+    ...findingGaps(change),
+  ];
+}
+
+/** A finding about no one file has no line to give. */
+function findingGaps(change: Change): string[] {
+  const findings = artifactValue(change, "review")?.findings ?? [];
+  const open = findings.filter(({ status }) => status === "open");
+  const isLine = (line: unknown) => Number.isInteger(line) && Number(line) > 0;
+  const unplaced = open.filter(({ path, line }) => path !== undefined && !isLine(line));
+  const unweighed = open.filter(({ confidence }) => !CONFIDENCES.includes(confidence));
+  const titles = (some: ReviewFinding[]) => some.map(({ title }) => `"${title}"`);
+  return [
+    ...gap(titles(unplaced), (list) => `needs the number of a "line" in the finding ${list}`),
+    ...gap(
+      titles(unweighed),
+      (list) => `needs a "confidence" of high, medium or low in the finding ${list}`,
+    ),
   ];
 }
 

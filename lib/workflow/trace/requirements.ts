@@ -2,6 +2,7 @@
 // The spec and the review may hold fields of any shape, so each field here is read for what it is.
 import { artifactValue, type Change } from "../change.ts";
 import { type Gate, splitSubject } from "../definition.ts";
+import { isTraced } from "../journal.ts";
 
 export interface Requirement {
   id: string;
@@ -32,9 +33,18 @@ export function textIn(value: unknown): string | undefined {
 
 export const fieldsOf = (value: unknown) => (value ?? {}) as Record<string, unknown>;
 
+/** The shape that a new spec shows, for the agent to fill in. */
+export const BLANK_REQUIREMENTS = [{ id: "", text: "", example: "" }];
+
+export const isLeftBlank = (selected: unknown) =>
+  JSON.stringify(selected) === JSON.stringify(BLANK_REQUIREMENTS);
+
+const decisionsOf = (change: Change) =>
+  Object.entries(artifactValue(change, "spec")?.decisions ?? {});
+
 /** Empty unless every item of the selection has an id and a text. */
 export function requirementsIn(selected: unknown): Requirement[] {
-  if (!Array.isArray(selected)) return [];
+  if (!Array.isArray(selected) || isLeftBlank(selected)) return [];
   const requirements = selected.map(fieldsOf).flatMap(({ id, text, example, replaces }) => {
     if (typeof id !== "string" || typeof text !== "string") return [];
     return { id, text, example: textIn(example), replaces: textIn(replaces) };
@@ -42,15 +52,31 @@ export function requirementsIn(selected: unknown): Requirement[] {
   return requirements.length === selected.length ? requirements : [];
 }
 
+const isRequirement = (item: unknown) => requirementsIn([item]).length > 0;
+
 /** The items, such as "item 2 of behaviour", that keep the requirements beside them from being traced. */
 export function mistypedRequirements(change: Change): string[] {
-  const decisions = Object.entries(artifactValue(change, "spec")?.decisions ?? {});
-  const isRequirement = (item: unknown) => requirementsIn([item]).length > 0;
-  return decisions.flatMap(([category, { selected }]) => {
+  return decisionsOf(change).flatMap(([category, { selected }]) => {
     if (!Array.isArray(selected) || !selected.some(isRequirement)) return [];
     return selected.flatMap((item, index) =>
       isRequirement(item) ? [] : `item ${index + 1} of ${category}`,
     );
+  });
+}
+
+/**
+ * A sentence for each list that seems meant as requirements, though no item is one. Any JSON is a valid decision, so
+ * these are told and not refused. Beside lists that are traced, only an `example` shows that meaning.
+ */
+export function untracedLists(change: Change): string[] {
+  if (!isTraced(change.state)) return [];
+  const hasOthers = tracedRequirements(change).length > 0;
+  const seemsMeant = (item: unknown) =>
+    typeof item === "object" && item !== null && (!hasOthers || "example" in item);
+  return decisionsOf(change).flatMap(([category, { selected }]) => {
+    if (!Array.isArray(selected) || isLeftBlank(selected)) return [];
+    if (selected.some(isRequirement) || !selected.some(seemsMeant)) return [];
+    return `Nothing in ${category} is traced to a TODO item or a verdict: no item has both an "id" and a "text".`;
   });
 }
 
@@ -60,10 +86,8 @@ export function gateOfRequirement(
   id: string,
   gates: readonly Gate[],
 ): string | undefined {
-  const decisions = Object.entries(artifactValue(change, "spec")?.decisions ?? {});
-  const [category] =
-    decisions.find(([, { selected }]) => requirementsIn(selected).some((one) => one.id === id)) ??
-    [];
+  const holdsIt = (selected: unknown) => requirementsIn(selected).some((one) => one.id === id);
+  const [category] = decisionsOf(change).find(([, { selected }]) => holdsIt(selected)) ?? [];
   if (category === undefined) return undefined;
   const isItsCategory = (subject: string) => splitSubject(subject).category === category;
   return gates.find(({ subjects }) => subjects?.some(isItsCategory))?.id;
@@ -71,8 +95,7 @@ export function gateOfRequirement(
 
 /** The requirements that have ids, in every category. */
 export function tracedRequirements(change: Change): Requirement[] {
-  const decisions = Object.values(artifactValue(change, "spec")?.decisions ?? {});
-  return decisions.flatMap(({ selected }) => requirementsIn(selected));
+  return decisionsOf(change).flatMap(([, { selected }]) => requirementsIn(selected));
 }
 
 /** The ids that a TODO item names, each as `#id`. */
@@ -100,7 +123,7 @@ export function judgedRequirements(change: Change): (Requirement & Verdict)[] {
   if (traced.length > 0) return traced.map((one) => ({ ...one, ...verdicts.get(one.id) }));
 
   const behaviour = artifactValue(change, "spec")?.decisions?.behaviour?.selected;
-  if (!behaviour) return [];
+  if (!behaviour || isLeftBlank(behaviour)) return [];
   const points = [behaviour].flat().map((point) => textIn(point) ?? JSON.stringify(point));
   return [{ id: change.state.name, text: points.join("; ") }];
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { spec } from "../../../lib/workflow/kinds/spec.ts";
 import {
   requirementMet,
   requirementTraced,
@@ -11,6 +12,7 @@ import {
   requestOf,
   requirementsIn,
   tagsIn,
+  untracedLists,
 } from "../../../lib/workflow/trace/requirements.ts";
 import { started, untraced, withArtifact, withEntry } from "../changes.ts";
 import { messagesOf, outline } from "../facts.ts";
@@ -19,7 +21,7 @@ import { PLANNED, TODO, withStage } from "../workflows.ts";
 const REVIEW = { file: "review.json", kind: "review" };
 const WORKFLOW = withStage(PLANNED, "review", { artifacts: [REVIEW] });
 const [ask, plan, , review] = WORKFLOW.stages;
-const ROWS = { id: "rows", text: "One row each" };
+const ROWS = { id: "rows", text: "One row each", example: "2 orders, 2 rows" };
 const MET = { id: "rows", met: true, by: "a test" };
 
 const requiring = (selected, workflow = WORKFLOW) =>
@@ -40,7 +42,12 @@ test("only a list in which every item has an id and a text is traced", () => {
 test("each requirement has a text, and an id of its own", () => {
   const faulty = requiring([ROWS, ROWS, { id: "a b", text: " " }]);
   expect(gaps(ask, faulty)).toEqual(
-    saying('the id "a b"', "two requirements the id rows", "no text for a b"),
+    saying(
+      'the id "a b"',
+      "two requirements the id rows",
+      "no text for a b",
+      'no "example" for a b',
+    ),
   );
   expect(outline(requirementTraced(ask, { change: faulty }))[0]).toBe(
     "requirement-traced .skill/changes/csv/spec.json > agent git-skill advance",
@@ -54,6 +61,50 @@ test("a list is all requirements, or none", () => {
   expect(gaps(ask, mixed)).toEqual(saying("item 2 of behaviour, item 3 of behaviour"));
   for (const valid of [untraced(mixed), requiring(["a", "b"]), requiring([{ id: "a", px: 1 }])])
     expect(gaps(ask, valid)).toEqual([]);
+});
+
+test("a list that only looks like requirements is valid, and is said to be untraced", () => {
+  const mistyped = [{ id: "rows", description: "One row each" }];
+  expect(untracedLists(requiring(mistyped))).toEqual(saying("Nothing in behaviour"));
+  const others = ["Words", ["a", null], { id: "a" }, [ROWS], [ROWS, ...mistyped]];
+  for (const selected of others) expect(untracedLists(requiring(selected))).toEqual([]);
+  expect(untracedLists(untraced(requiring(mistyped)))).toEqual([]);
+
+  const decisions = {
+    structure: { selected: [ROWS] },
+    color: { selected: [{ id: "brand", value: "#f00" }] },
+    motion: { selected: [{ id: "fade", title: "It fades", example: "200 ms" }] },
+  };
+  expect(untracedLists(withArtifact(change, "spec.json", { decisions }))).toEqual(
+    saying("Nothing in motion"),
+  );
+});
+
+test("a new spec shows a requirement's shape, which counts as nothing", () => {
+  const gates = [{ id: "behaviour", subjects: ["spec.json#behaviour"] }];
+  const placed = { file: "spec.json", workflow: { stages: [{ id: "ask", gates }] } };
+  const fresh = JSON.parse(spec.template(placed));
+  const { selected } = fresh.decisions.behaviour;
+  expect(selected).toEqual([{ id: "", text: "", example: "" }]);
+  expect(spec.gaps(fresh, placed)).toEqual(["selects nothing for behaviour"]);
+  const blank = requiring(selected);
+  expect([gaps(ask, blank), untracedLists(blank), judgedRequirements(blank)].flat()).toEqual([]);
+});
+
+const FOUND = { title: "Slow", status: "open", path: "a.js", line: 1, confidence: "low" };
+
+test.each([
+  [{}, []],
+  [{ line: undefined }, ['"line" in the finding "Slow"']],
+  [{ line: 0 }, ['"line"']],
+  [{ line: "1" }, ['"line"']],
+  [{ confidence: "sure" }, ['"confidence" of high, medium or low in the finding "Slow"']],
+  [{ path: undefined, line: undefined }, []],
+  [{ status: "resolved", line: undefined, confidence: undefined }, []],
+])("a finding with %o leaves the gaps %j", (fields, expected) => {
+  const findings = [{ ...FOUND, ...fields }];
+  expect(gaps(review, reviewed({ requirements: [MET], findings }))).toEqual(saying(...expected));
+  expect(gaps(review, reviewed({ findings }, requiring("Plain words")))).toEqual([]);
 });
 
 test("the TODO serves every requirement, and names no other", () => {
