@@ -144,6 +144,11 @@ export interface Finding {
   message: string;
   path?: string;
   paths?: string[];
+  line?: number;
+  /**
+   * What sets it apart from the rule's other findings in the same place. Compare it, and do not parse it.
+   */
+  about?: string;
   commit?: Commit;
   next: {
     actor: Actor;

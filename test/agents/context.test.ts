@@ -18,7 +18,7 @@ test("the rule is small, and the standard fits what a hook may inject", () => {
 test("a session hears where its change stands, from one of the two installs", () => {
   const repo = repoAt("implementation");
   expect(context(repo, "SessionStart", "--user")).toMatch(
-    /csv: implementation[\s\S]*git-skill check exporter/,
+    /csv: implementation[\s\S]*Task exporter[\s\S]*git-skill check/,
   );
   expect(context(repo, "SessionStart")).toBeUndefined();
   expect(context(repoAt("initialised"), "SessionStart")).toContain("No change is open");

@@ -23,7 +23,7 @@ test("it is off by default", () => {
 test("it blocks once a turn, and names what is missing", () => {
   const repo = repoAt("implementation");
   const reason = expect.stringMatching(
-    /not proven[\s\S]*git-skill check exporter[\s\S]*Task exporter has no evidence/,
+    /not proven[\s\S]*git-skill check\n[\s\S]*Task exporter has no evidence/,
   );
   expect(stop(repo, DONE)).toEqual({ decision: "block", reason });
   expect(stop(repo, DONE)).toBeUndefined();

@@ -7,7 +7,7 @@ import { PLAN, plainRepo, REVIEW, repoAt, SPEC, TODO } from "../support/repo.ts"
 import { png } from "./png.ts";
 
 const ROWS = { id: "rows", text: "One row per order", example: "2 orders -> 2 rows" };
-const COMMAS = { id: "逗号", text: "Commas are quoted" };
+const COMMAS = { id: "逗号", text: "Commas are quoted", example: "a,b" };
 const met = (id) => ({ id, met: true, by: `test of ${id}` });
 const specOf = (selected) => ({
   ...SPEC,
@@ -132,6 +132,33 @@ test("a requirement is traced from the spec to the result's screen", () => {
   const [change] = repo.agent.json("review", "HEAD~8..HEAD").changes;
   expect(change.requirements).toEqual([{ ...ROWS, ...met("rows") }]);
   expect(change.code.diffs[0].title).toBe("src/z.js");
+});
+
+test("the agent and the signer are told of a list that is not traced", () => {
+  const repo = repoAt("requirements_discovery");
+  repo.artifact("design-spec.json", specOf([{ id: "rows", description: "One row per order" }]));
+  expect(repo.agent.must("advance").stdout).toContain("Nothing in behaviour is traced");
+  expect(repo.human.must("approve", "--yes").stdout).toMatch(/WARNING.*\n.*Nothing in behaviour/);
+  expect(repo.agent.json("next").notices).toBeUndefined();
+});
+
+test("a lone task takes one check, a wait is no refusal, and a finished change asks for no more", () => {
+  const repo = repoAt("implementation");
+  expect(repo.agent.json("next").command).toBe("git-skill check");
+  repo.commit({ "src/export.js": "1\n" });
+  const checked = repo.agent.must("check").stdout;
+  expect(checked).toContain("Next (agent): git-skill advance");
+  expect(checked).not.toContain("Read:");
+
+  repo.agent.must("advance");
+  expect(repo.agent.run("advance").stderr).toMatch(/^Refused/);
+  repo.artifact("review.json", REVIEW);
+  expect(repo.agent.run("advance")).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/^Waiting for a person/),
+  });
+  repo.human.must("approve", "--yes");
+  expect(repo.agent.json("next")).toMatchObject({ actor: "human", command: "git-skill verify" });
 });
 
 test("a quick change takes its request and cause from its commits", () => {

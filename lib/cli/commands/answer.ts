@@ -1,6 +1,6 @@
 import { UsageError } from "../../errors.ts";
 import { type AnswerRequest, answer, openQuestion } from "../../ops/change/answer.ts";
-import { formatNext } from "../../report/text/next.ts";
+import { formatNextInStage } from "../../report/text/next.ts";
 import { printableLine } from "../../report/text/printable.ts";
 import { isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { type Command, type Invocation, outcome } from "../command.ts";
@@ -22,7 +22,7 @@ export const command: Command = {
     if (!request.text) throw new UsageError("No answer was given, so the question still waits.");
     return outcome(
       await answer(invocation.cwd, request),
-      ({ question, next }) => `Answered ${printableLine(question)}.\n\n${formatNext(next)}`,
+      ({ question, next }) => `Answered ${printableLine(question)}.\n\n${formatNextInStage(next)}`,
     );
   },
 };

@@ -1,5 +1,5 @@
 import { type Checked, check } from "../../ops/change/check.ts";
-import { formatNext } from "../../report/text/next.ts";
+import { formatNextInStage } from "../../report/text/next.ts";
 import { formatObservations } from "../../report/text/observations.ts";
 import { formatNextStep, formatRefusal } from "../../report/text/print.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
@@ -47,6 +47,6 @@ function formatPass({ change, evidence, observations, reason, notices, next }: C
     formatObservations(observations),
     needsReason ? `The signer will see that warning first.\n${formatNextStep(explain)}` : "",
     formatNotices(notices),
-    formatNext(next),
+    formatNextInStage(next),
   );
 }

@@ -1,5 +1,5 @@
 import { reply } from "../../ops/change/reply.ts";
-import { formatNext } from "../../report/text/next.ts";
+import { formatNextInStage } from "../../report/text/next.ts";
 import { type Command, outcome, requiredMessage } from "../command.ts";
 
 export const command: Command = {
@@ -17,7 +17,7 @@ export const command: Command = {
     return outcome(await reply(cwd, request), ({ comment, next }) => {
       const left = (next.comments ?? []).filter((one) => !one.reply).map(({ id }) => id);
       if (left.length > 0) return `Replied to ${comment}. Still to answer: ${left.join(", ")}.`;
-      return `Replied to ${comment}.\n\n${formatNext(next)}`;
+      return `Replied to ${comment}.\n\n${formatNextInStage(next)}`;
     });
   },
 };

@@ -1,5 +1,5 @@
 import { stageIndex } from "../../workflow/definition.ts";
-import { isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { isRefusal, newAmong, type Refusal } from "../../workflow/finding.ts";
 import { isMultiAgent } from "../../workflow/proofs/plan-valid.ts";
 import { writing } from "../transaction/session.ts";
 import { moveForward, tickBoxes } from "../work/move-forward.ts";
@@ -31,8 +31,7 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
     const faults = await work.publish(moved ? `enter ${stage.id}` : otherwise);
     if (faults.length > 0) {
       // A fault can hide others, or make a blocker appear, so the faults lead.
-      const said = new Set(faults.map(({ message }) => message));
-      const others = moved ? [] : blockers.filter(({ message }) => !said.has(message));
+      const others = moved ? [] : newAmong(blockers, faults);
       return {
         refused: `cannot leave ${from}`,
         findings: [...faults, ...others],
@@ -51,6 +50,7 @@ export function advance(cwd: string, name?: string): Promise<Moved | Refusal> {
       : `${committed}The change ${state} ${stage.id}.`;
     // The rest of a spec depends on the answer to its question.
     const findings = isHandedOver && next.question ? next.blockers : blockers;
-    return { refused: `cannot leave ${stage.id}`, findings, note };
+    const waiting = (isHandedOver && !fellBack) || undefined;
+    return { refused: `cannot leave ${stage.id}`, findings, note, waiting };
   });
 }

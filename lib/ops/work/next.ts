@@ -1,10 +1,12 @@
+import { spelled } from "../../runnable.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { questionsOf } from "../../workflow/answers.ts";
 import { isBlocking, openQuestions, type Question } from "../../workflow/artifacts.ts";
 import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
-import { producedIn, type Stage, stageIndex } from "../../workflow/definition.ts";
+import { producedIn, type Stage, splitSubject, stageIndex } from "../../workflow/definition.ts";
+import { tasksOf } from "../../workflow/evidence.ts";
 import { type TaskProgress, taskProgress } from "../../workflow/evidence-status.ts";
 import { type Finding, isRefusal, type NextStep, type Refusal } from "../../workflow/finding.ts";
 import { rejection } from "../../workflow/gates.ts";
@@ -16,6 +18,7 @@ import { ADVANCE } from "../../workflow/proofs/proof.ts";
 import { pendingRequests, requestedScope } from "../../workflow/scope.ts";
 import { standingOf } from "../../workflow/standing.ts";
 import { type Comment, standingRejection } from "../../workflow/trace/comments.ts";
+import { untracedLists } from "../../workflow/trace/requirements.ts";
 import { reading, type Session } from "../transaction/session.ts";
 import { activeRecords, finishedChange, isNamed } from "./choose-change.ts";
 import { pendingGates } from "./pending-gates.ts";
@@ -48,6 +51,8 @@ export interface Next {
   tasks?: { id: string; title?: string; files?: string[]; failed?: boolean }[];
   /** Requests for more scope that wait for a person while other work goes on. */
   requests?: string[];
+  /** What the agent should know, though it blocks nothing. */
+  notices?: string[];
   read: string[];
   write: string[];
   command: CommandLine | null;
@@ -97,7 +102,9 @@ async function ifNothingOpen(session: Session): Promise<Next | undefined> {
   if (!finished) return NOTHING_OPEN;
   return {
     ...NOTHING_OPEN,
-    summary: `${finished} is approved and archived. Say so, and stop. A new request needs a new change.`,
+    actor: "human",
+    summary: `No change is open: ${finished} is approved and archived. Say so and stop, unless you have a new request, which needs ${spelled("start", blank("name"))}.`,
+    command: skill("verify"),
   };
 }
 
@@ -168,10 +175,22 @@ export function nextFor(work: Work): Next {
     answers: unlessEmpty(answersToReflect(change, stage)),
     tasks: unlessEmpty(tasks.map(briefTask)),
     requests: unlessEmpty(requests),
+    notices: unlessEmpty(untracedNotices(change, stage)),
     read: [...(needsDebugging(work, stage) ? [DEBUGGING] : []), ...filesToRead(change, stage)],
     write: (stage.artifacts ?? []).flatMap(({ file }) => change.artifacts[file]?.path ?? []),
-    command: work.aimed({ actor: "agent", command: commandFor(shown, tasks) }).command ?? null,
+    command:
+      work.aimed({ actor: "agent", command: commandFor(change, shown, tasks) }).command ?? null,
   };
+}
+
+/** Said while the spec is written or waits, when mending it costs no signature. */
+function untracedNotices(change: Change, stage: Stage): string[] {
+  const approvesCategories = stage.gates?.some(({ subjects }) =>
+    subjects?.some((subject) => splitSubject(subject).category),
+  );
+  if (!producedIn(stage, "spec") && !approvesCategories) return [];
+  const repair = `If they are requirements, write each as { id, text, example } and run ${spelled("advance")} first.`;
+  return untracedLists(change).map((sentence) => `${sentence} ${repair}`);
 }
 
 function answersToReflect(change: Change, stage: Stage) {
@@ -217,10 +236,12 @@ function blockersToShow(blockers: Finding[], tasks: TaskProgress[]): Finding[] {
   return tasks.length > 0 ? forAgent.filter(({ rule }) => rule !== "evidence-passing") : forAgent;
 }
 
-function commandFor(blockers: Finding[], [first]: TaskProgress[]): CommandLine {
+function commandFor(change: Change, blockers: Finding[], [first]: TaskProgress[]): CommandLine {
   const repair = blockers.find(({ next }) => next.command)?.next.command;
   if (repair) return repair;
-  return first ? skill("check", first.task.id) : ADVANCE;
+  if (!first) return ADVANCE;
+  // The closing `check` proves a lone task too.
+  return tasksOf(change).length === 1 ? skill("check") : skill("check", first.task.id);
 }
 
 function dueGates(work: Work): string[] {

@@ -21,6 +21,7 @@ export function formatNext(next: Next): string {
     answers = [],
     tasks,
     requests,
+    notices = [],
     read,
     write,
     command,
@@ -41,6 +42,7 @@ export function formatNext(next: Next): string {
     ),
     gates && gates.length > blockers.length && `One signature can cover: ${gates.join(", ")}`,
     requests && `Waiting for a person, while other work goes on: ${requests.join(", ")}`,
+    ...notices,
     read.length > 0 && `Read: ${read.join(" ")}`,
     write.length > 0 && `Write: ${write.join(" ")}`,
     ...blockers.map(({ message, rule }) => `- ${message} [${rule}]`),
@@ -53,6 +55,9 @@ export function formatNext(next: Next): string {
   });
   return [...lines.filter((line) => typeof line === "string").map(printableLine), step].join("\n");
 }
+
+/** For a command within a stage, whose files were named on entering it. */
+export const formatNextInStage = (next: Next) => formatNext({ ...next, read: [], write: [] });
 
 function workBeforeCommand({ actor, comments = [], tasks }: Next): string | undefined {
   const unanswered = comments.some(({ gate, reply }) => !reply && !gate.startsWith("scope-"));

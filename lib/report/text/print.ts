@@ -6,6 +6,7 @@ import type { Finding, NextStep, Refusal } from "../../workflow/finding.ts";
 import { printable, printableLine } from "./printable.ts";
 
 const MOST_FINDINGS_PER_REPAIR = 20;
+const WAITING = "Waiting for a person. The agent has done its part.";
 
 let eraseProgress: (() => void) | undefined;
 
@@ -70,10 +71,9 @@ export function printRefusal(refusal: Refusal): void {
   printAside(formatRefusal(refusal));
 }
 
-export function formatRefusal({ refused, findings, note }: Refusal): string {
-  return [`Refused: ${printableLine(refused)}.`, formatFindings(findings), note && printable(note)]
-    .filter(Boolean)
-    .join("\n\n");
+export function formatRefusal({ refused, findings, note, waiting }: Refusal): string {
+  const opening = waiting ? WAITING : `Refused: ${printableLine(refused)}.`;
+  return [opening, formatFindings(findings), note && printable(note)].filter(Boolean).join("\n\n");
 }
 
 /** Findings with the same repair share one "Next" line. */
