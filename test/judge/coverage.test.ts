@@ -319,6 +319,8 @@ test("a stranger in an archived folder needs a vouch for its very bytes", async 
   expect(await withVouch()).toEqual(expect.objectContaining({ conflicts: {}, mismatches: {} }));
   expect(await refused(withVouch(vouch(edit(path, null, "y"))))).toEqual([path]);
   expect(await refused(withVouch(vouch(strangers, { by: ["eve"] })))).toEqual([path]);
+  for (const partly of [edit(path, "made up", "x"), edit(path, null, "x", { from: "f" })])
+    expect(await refused(withVouch(vouch(partly)))).toEqual([path]);
   expect(await refused(withVouch(vouch(strangers)))).toEqual([]);
 });
 

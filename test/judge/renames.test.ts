@@ -377,3 +377,18 @@ test("an edit follows no rename between paths that were not code all the while",
   expect(await arriving(then, now)).toEqual([]);
   expect(await arriving(then, freed, now)).toContain("b");
 });
+
+test("a vouch that supersedes a landed rename does not hide that the name has had two files", async () => {
+  const renamed = vouch(rename("a", "b", OLD));
+  const erased = vouch(edit("a", null, null), { supersedes: { a: [keyOf(renamed)] } });
+  const [OTHER, EDITED] = [`${OLD}other\n`, `${NEW}other\n`];
+  const target = commit(base, { a: OTHER, b: OLD }, renamed, erased, vouch(edit("a", null, OTHER)));
+  expect(await refused(land(target, { a: EDITED }, [edited()]))).toContain("a");
+});
+
+test("a deletion that was superseded leaves the name to the file that stayed", async () => {
+  const [dropped, LONGER] = [vouch(edit("a", OLD, null)), `${OLD}i\n`];
+  const instead = vouch(edit("a", OLD, LONGER), { supersedes: { a: [keyOf(dropped)] } });
+  const target = commit(base, { a: LONGER }, dropped, instead);
+  expect(await refused(land(target, { a: `${NEW}i\n` }, [edited()]))).toEqual([]);
+});

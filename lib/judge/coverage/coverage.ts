@@ -103,13 +103,17 @@ async function gapsIn(
   return gaps.flat();
 }
 
+/** No hunks are followed for these, so each counts only where a screen showed it whole. */
 function unsignedStrangers(strangers: readonly Delta[], sound: readonly SignedManifest[]): Gap[] {
   if (strangers.length === 0) return [];
   const identity = ({ path, new: entry }: Delta) => `${entry} ${path}`;
-  const signed = new Set(sound.flatMap(({ grant }) => grant.manifest.map(identity)));
+  const shownWhole = sound
+    .flatMap(({ grant }) => grant.manifest)
+    .filter(({ old, from }) => old === null && from === undefined);
+  const signed = new Set(shownWhole.map(identity));
   return strangers
     .filter((delta) => !signed.has(identity(delta)))
-    .map((delta) => ({ delta, edits: [], conflicts: [] }));
+    .map((delta) => ({ delta: { ...delta, old: null }, edits: [], conflicts: [] }));
 }
 
 /**

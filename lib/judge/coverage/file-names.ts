@@ -15,7 +15,7 @@ export class FileNames {
   /** A single file may leave a name and come back, and two signers may make one rename. Neither shares the name. */
   async isShared(name: string): Promise<boolean> {
     const departures = this.departuresFrom(name).length;
-    if (departures === 0) return false;
+    if (departures === 0 || !this.edits.some((edit) => arrives(edit, name))) return false;
     const stays = departures + Number(await this.existsAtEnd(name));
     return stays > 1 && (await this.filesAround(name)) > 1;
   }
@@ -50,6 +50,9 @@ export class FileNames {
 
 export const leaves = (edit: SignedEdit, name: string) =>
   edit.source === name && (edit.delta.path !== name || isDeletion(edit));
+
+const arrives = ({ source, olds, delta }: SignedEdit, name: string) =>
+  delta.path === name && delta.new !== null && (source !== name || olds.includes(null));
 
 /** Signing that a path stays absent deletes no file. */
 const isDeletion = ({ olds, delta }: SignedEdit) => delta.new === null && olds[0] !== null;

@@ -8,8 +8,15 @@ import { FileNames, leaves } from "./file-names.ts";
 import type { PathStatuses } from "./path-status.ts";
 import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
 
+interface Archived {
+  /** A vouch can supersede what has long since landed, so nothing is sure not to have happened. */
+  all: SignedEdit[];
+  /** Those that nothing supersedes. */
+  standing: SignedEdit[];
+}
+
 export class TargetHistory {
-  private readonly archived = new Map<string, Promise<SignedEdit[]>>();
+  private readonly archived = new Map<string, Promise<Archived>>();
 
   constructor(
     private readonly facts: CoverageFacts,
@@ -20,7 +27,7 @@ export class TargetHistory {
   /** The sound edits that the target gained between two commits; none unless the first is an ancestor of the second. */
   async editsBetween(base: string, commit: string): Promise<SignedEdit[] | undefined> {
     const isAncestor = await this.lookups.isAncestor(base, commit);
-    return isAncestor ? this.editsArchived(base, commit) : undefined;
+    return isAncestor ? (await this.editsArchived(base, commit)).standing : undefined;
   }
 
   /** With no base that the target knows, an edit may be of any age. */
@@ -28,8 +35,8 @@ export class TargetHistory {
     const { start } = this.facts;
     const { base } = signed.grant;
     if (!start || base === start) return [];
-    const gained = base ? await this.editsBetween(base, start) : undefined;
-    return gained ?? this.editsArchived(undefined, start);
+    const isKnown = base !== undefined && (await this.lookups.isAncestor(base, start));
+    return (await this.editsArchived(isKnown ? base : undefined, start)).all;
   }
 
   /**
@@ -46,10 +53,12 @@ export class TargetHistory {
     if (!start || left.size === 0) return [];
 
     const isOnTarget = async (path: string) => (await this.lookups.entryAt(start, path)) !== null;
-    const names = new FileNames(await this.editsArchived(undefined, start), isOnTarget);
+    const { all, standing } = await this.editsArchived(undefined, start);
+    const names = new FileNames(all, isOnTarget);
+    const mayFollow = (rename: SignedEdit) => standing.includes(rename) && this.wasMade(rename);
     const renames: Rename[] = [];
     for (const path of left) {
-      const lastName = await names.lastNameOf(path, (rename) => this.wasMade(rename));
+      const lastName = await names.lastNameOf(path, mayFollow);
       if (lastName && lastName !== path) renames.push([path, lastName]);
     }
     return renames;
@@ -61,14 +70,14 @@ export class TargetHistory {
     return !rename.delta.landed && namesOf(rename).every(stayedCode);
   }
 
-  private editsArchived(base: string | undefined, commit: string): Promise<SignedEdit[]> {
+  private editsArchived(base: string | undefined, commit: string): Promise<Archived> {
     const range = `${base}..${commit}`;
     const edits = this.archived.get(range) ?? this.readEdits(base, commit);
     this.archived.set(range, edits);
     return edits;
   }
 
-  private async readEdits(base: string | undefined, commit: string): Promise<SignedEdit[]> {
+  private async readEdits(base: string | undefined, commit: string): Promise<Archived> {
     const { root, policy, trustAfter } = this.facts;
     const policyFor = ({ statement }: Approval) =>
       trustAfter?.policies[statement?.policy ?? ""] ?? policy;
@@ -79,6 +88,7 @@ export class TargetHistory {
     const sound = manifests.filter(({ flaw }) => !flaw);
     const isSuperseded = supersededBy(sound);
     const staysAbsent = ({ olds, delta }: SignedEdit) => olds[0] === null && delta.new === null;
-    return sound.flatMap(editsIn).filter((edit) => !isSuperseded(edit) && !staysAbsent(edit));
+    const all = sound.flatMap(editsIn).filter((edit) => !staysAbsent(edit));
+    return { all, standing: all.filter((edit) => !isSuperseded(edit)) };
   }
 }

@@ -16,6 +16,7 @@ import {
   plainFile,
   SUBMODULE,
 } from "../../workflow/manifest.ts";
+import { isRecordPath } from "../../workflow/paths.ts";
 import { generatedMatcher } from "../../workflow/policy.ts";
 import { LIMITS } from "../parse/limits.ts";
 
@@ -107,8 +108,8 @@ async function withRenames(
   manifest: Manifest,
   isGenerated: (path: string) => boolean,
 ): Promise<FileEdit[]> {
-  // Nobody reads a generated file, so no content may pass into or out of one as a mere rename.
-  const plain = manifest.filter(({ path }) => !isGenerated(path));
+  // Nobody reads a generated file, so no content may pass into or out of one as a mere rename. Nor is a record's folder guarded.
+  const plain = manifest.filter(({ path }) => !isGenerated(path) && !isRecordPath(path));
   const renames = await findRenames(repo, plain);
 
   const sources = new Set(renames.values());

@@ -4,8 +4,8 @@ import { Undecided } from "../../errors.ts";
 import { type Entry, isRegularFile, modeOf } from "../manifest.ts";
 import {
   applyAt,
-  contextEnd,
-  contextStart,
+  type Block,
+  blocksOf,
   type Hunk,
   makeHunk,
   type Run,
@@ -62,19 +62,27 @@ export function describeRuns(edit: FileEdit, texts: [string, string], runs: read
     after.texts.slice(newStart, newStart + newCount),
   ]);
   const sum = (numbers: number[]) => numbers.reduce((total, one) => total + one, 0);
-  const rows = neighbouring(hunks).flatMap((group) => hunkRows(group, before, after));
+  const rows = blocksOf(hunks).flatMap((block) => hunkRows(block, before, after));
   return {
     added: sum(runs.map(({ newCount }) => newCount)),
     removed: sum(runs.map(({ oldCount }) => oldCount)),
     lines: sum(changed.flat().map((text) => Math.ceil(text.length / BYTES_PER_LINE))),
-    patch: [...headerRows(edit), ...rows.map((row) => Buffer.from(row, "latin1").toString())].join(
-      "\n",
-    ),
+    patch: [...headerRows(edit), ...rows.map(readableRow)].join("\n"),
     signed: {
       old: digestOfLines(before.lines),
       hunks: hunks.map(({ run: _, headings: __, ...hunk }) => hunk),
     },
   };
+}
+
+/** A row that is not UTF-8 has its bytes spelled out, so that two different rows never look alike. */
+function readableRow(row: string): string {
+  const text = Buffer.from(row, "latin1").toString();
+  if (!text.includes("\ufffd")) return text;
+  return row.replace(
+    /[\x80-\xff]/g,
+    (byte) => `<0x${byte.charCodeAt(0).toString(16).toUpperCase()}>`,
+  );
 }
 
 function sideOf(bytes: string): Side {
@@ -83,7 +91,7 @@ function sideOf(bytes: string): Side {
 }
 
 /** A path on one line. */
-export const escapedPath = (path: string) => path.replaceAll("\n", "\\n");
+export const escapedPath = (path: string) => path.replaceAll("\\", "\\\\").replaceAll("\n", "\\n");
 
 function headerRows({ path, from, old, new: entry }: FileEdit): string[] {
   const rename =
@@ -91,38 +99,15 @@ function headerRows({ path, from, old, new: entry }: FileEdit): string[] {
       ? []
       : [`rename from ${escapedPath(from)}`, `rename to ${escapedPath(path)}`];
   const [was, is] = [old && modeOf(old), entry && modeOf(entry)];
-  if (was === is) return rename;
+  if (was === is) return !old || isRegularFile(old) ? rename : [...rename, `mode ${was}`];
   if (was && is) return [...rename, `old mode ${was}`, `new mode ${is}`];
   const isPlain = isRegularFile(old ?? entry) && (was ?? is) === "100644";
   return [`${was ? "deleted" : "new"} file${isPlain ? "" : ` mode ${was ?? is}`}`];
 }
 
-/** Hunks whose context meets are shown as one. A wide context can reach back over several. */
-function neighbouring(hunks: ShownHunk[]): { hunks: ShownHunk[]; start: number; end: number }[] {
-  const groups: ReturnType<typeof neighbouring> = [];
-  for (const hunk of hunks) {
-    let group = { hunks: [hunk], start: contextStart(hunk), end: contextEnd(hunk) };
-    for (let last = groups.at(-1); last && last.end >= group.start; last = groups.at(-1)) {
-      groups.pop();
-      last.hunks.push(...group.hunks);
-      group = {
-        hunks: last.hunks,
-        start: Math.min(last.start, group.start),
-        end: Math.max(last.end, group.end),
-      };
-    }
-    groups.push(group);
-  }
-  return groups;
-}
-
-function hunkRows(
-  group: ReturnType<typeof neighbouring>[number],
-  before: Side,
-  after: Side,
-): string[] {
-  const { hunks, start } = group;
-  const end = Math.min(group.end, before.texts.length);
+function hunkRows(block: Block<ShownHunk>, before: Side, after: Side): string[] {
+  const { hunks, start } = block;
+  const end = Math.min(block.end, before.texts.length);
   const signedRows = (sign: string, texts: readonly string[]) =>
     texts.flatMap((text) =>
       text.endsWith("\n")

@@ -42,7 +42,8 @@ export interface ShownHunk extends Hunk {
 
 export function makeHunk(run: Run, outline: Outline, before: Side, after: Side): ShownHunk {
   const { oldStart: at, oldCount, newStart, newCount } = run;
-  const headings = outline.headings(at, depthOfRun(run, before, after));
+  const { depth, linesRead } = depthOfRun(run, before, after);
+  const headings = outline.headings(at, depth);
 
   const under = headings.map((index) => before.lines[index] as Line);
   const removed = before.lines.slice(at, at + oldCount);
@@ -54,7 +55,7 @@ export function makeHunk(run: Run, outline: Outline, before: Side, after: Side):
     before: outline.before(at, width),
     removed,
     added: after.lines.slice(newStart, newStart + newCount),
-    after: outline.after(at + oldCount, width),
+    after: outline.after(at + oldCount, Math.max(width, linesRead)),
   });
 
   const widest = withContext(MOST_CONTEXT);
@@ -82,19 +83,26 @@ function widthToCode({ oldStart, oldCount }: Run, { texts }: Side): number {
   return width;
 }
 
-/** The old lines count too, so that a new line which is not indented still lies in its function. */
-function depthOfRun(run: Run, before: Side, after: Side): number {
+/**
+ * The old lines count too, so that a new line which is not indented still lies in its function. Those that it reads
+ * after the run become context, or made-up content there could take a heading off the screen.
+ */
+function depthOfRun(run: Run, before: Side, after: Side): { depth: number; linesRead: number } {
   const end = run.oldStart + run.oldCount;
   const removed = before.texts.slice(run.oldStart, end);
   const added = after.texts.slice(run.newStart, run.newStart + run.newCount);
   const firstLines = [removed, added].flatMap(
     (texts) => texts.find(canHead) ?? texts.find((text) => text.trim()) ?? [],
   );
-  const depths = firstLines.map(depthOfText);
-  if (removed.some(canHead)) return Math.max(...depths);
+  const depth = Math.max(...firstLines.map(depthOfText));
+  if (removed.some(canHead)) return { depth, linesRead: 0 };
 
-  const following = before.texts.slice(end, end + MOST_CONTEXT).map(depthBefore);
-  return Math.max(...depths, following.find((depth) => depth !== undefined) ?? 0);
+  for (let linesRead = 1; linesRead <= MOST_CONTEXT; linesRead++) {
+    const text = before.texts[end + linesRead - 1];
+    const following = text === undefined ? 0 : depthBefore(text);
+    if (following !== undefined) return { depth: Math.max(depth, following), linesRead };
+  }
+  return { depth: Infinity, linesRead: 0 };
 }
 
 /** The gaps where `middle` stands between `width` lines of a hunk's context. */
@@ -144,18 +152,17 @@ export function applyElsewhere(
   leeway: Leeway,
 ): Line[] | undefined {
   const placed: Hunk[] = [];
-  let last: { hunk: Hunk; shift: number } | undefined;
-  for (const hunk of hunks) {
-    const place = findPlace(outline, hunk, leeway);
-    if (place === undefined || (place === "made" && !leeway.alreadyMade)) return undefined;
-    if (place === "made") continue;
-
+  for (const block of blocksOf(hunks)) {
+    const shifts = new Set<number>();
+    for (const hunk of block.hunks) {
+      const place = findPlace(outline, hunk, leeway);
+      if (place === undefined || (place === "made" && !leeway.alreadyMade)) return undefined;
+      if (place === "made") continue;
+      shifts.add(place - hunk.at);
+      placed.push({ ...hunk, at: place });
+    }
     // Hunks that were shown as one block stay together, or made-up content could hide what lies between them.
-    const shift = place - hunk.at;
-    const isAdjoining = last !== undefined && contextEnd(last.hunk) >= contextStart(hunk);
-    if (isAdjoining && shift !== last?.shift && !leeway.nearContext) return undefined;
-    last = { hunk, shift };
-    placed.push({ ...hunk, at: place });
+    if (shifts.size > 1 && !leeway.nearContext) return undefined;
   }
   return applyAt(outline.lines, placed);
 }
@@ -184,5 +191,30 @@ function findPlace(
   return undefined;
 }
 
-export const contextStart = ({ at, before }: Hunk) => Math.max(0, at - before.length);
-export const contextEnd = ({ at, removed, after }: Hunk) => at + removed.length + after.length;
+/** Hunks that a screen shows as one, and the lines of the old content that it spans. */
+export interface Block<H extends Hunk> {
+  hunks: H[];
+  start: number;
+  end: number;
+}
+
+/** Hunks whose context meets form a block. A wide context can reach back over several. */
+export function blocksOf<H extends Hunk>(hunks: readonly H[]): Block<H>[] {
+  const blocks: Block<H>[] = [];
+  for (const hunk of hunks) {
+    const { at, before, removed, after } = hunk;
+    const start = Math.max(0, at - before.length);
+    let block = { hunks: [hunk], start, end: at + removed.length + after.length };
+    for (let last = blocks.at(-1); last && last.end >= block.start; last = blocks.at(-1)) {
+      blocks.pop();
+      last.hunks.push(...block.hunks);
+      block = {
+        hunks: last.hunks,
+        start: Math.min(last.start, block.start),
+        end: Math.max(last.end, block.end),
+      };
+    }
+    blocks.push(block);
+  }
+  return blocks;
+}

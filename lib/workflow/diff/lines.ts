@@ -8,6 +8,8 @@ export type Line = string;
 const DIGEST_CHARACTERS = 24;
 /** Brackets and comments lie at any indentation, and name no block. */
 const HEADS_NOTHING = /^[\s)\]{}#/*]/;
+/** These only start like a comment: "#remove() {", "*items() {", "/health:". */
+const NAMED_BLOCK = /^([#*]\w|\/(?![/*])).*[{:(]\s*((\/\/|#).*\s*)?$|^\/?\*.*\{\s*$/;
 /** Such as "} else {": it closes one branch of a statement, and heads the next. */
 const NEXT_BRANCH = /^[ \t]*\}\s*[a-z].*\{\s*$/;
 const CLOSES = /^[ \t]*[)\]}]/;
@@ -23,7 +25,8 @@ export function digestLine(text: string): Line {
 
 export function canHead(text: string): boolean {
   const words = text.replace(/^[ \t]+/, "");
-  return words !== "" && (!HEADS_NOTHING.test(words) || NEXT_BRANCH.test(words));
+  if (words === "") return false;
+  return !HEADS_NOTHING.test(words) || NEXT_BRANCH.test(words) || NAMED_BLOCK.test(words);
 }
 
 /** How deep a line would stand if it were put before this one. Undefined where this one does not tell. */

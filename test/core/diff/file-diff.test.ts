@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describeRuns } from "../../../lib/workflow/diff/file-diff.ts";
+import { describeRuns, escapedPath } from "../../../lib/workflow/diff/file-diff.ts";
 import { edit, executable, lines, link } from "../facts.ts";
 import { diffOf } from "../runs.ts";
 
@@ -52,4 +52,11 @@ test("runs that leave out a difference are refused", () => {
   const run = { oldStart: 0, oldCount: 1, newStart: 0, newCount: 1 };
   const describing = () => describeRuns(edit("f", "a\nb\n", "A\nB\n"), ["a\nb\n", "A\nB\n"], [run]);
   expect(describing).toThrow("does not match its content");
+});
+
+test("bytes that are not UTF-8 are spelled out, a link is called one, and no path passes for another", () => {
+  expect(diffOf("\xe0\xff\n", "caf\xc3\xa9\n").patch).toContain("-<0xE0><0xFF>\n+café");
+  const link = { path: "a", old: "120000 1", new: "120000 2" };
+  expect(diffOf("b", "c", link).patch).toMatch(/^mode 120000\n@@/);
+  expect(["a\nb", "a\\nb"].map(escapedPath)).toEqual(["a\\nb", "a\\\\nb"]);
 });

@@ -176,3 +176,39 @@ test("hunks that were shown as one block stay together, unless what was shown is
   );
   expect(placed("x a b c z d e f y", "X a b c z d e f Y", "x a b c z z d e f y")).toBeDefined();
 });
+
+test("a line that only starts like a comment heads its block", () => {
+  const heads = (line) => depthOf(digestLine(`  ${line}\r\n`)) !== undefined;
+  const blocks = ["#remove(user) {", "#remove(", "*items() { // all", "* items() {", "/health:"];
+  const comments = [
+    "# if a:",
+    "#if (A)",
+    "// f() {",
+    "/* Note:",
+    "* Note:",
+    "#[test]",
+    "/a/.test(b)",
+  ];
+  expect(blocks.filter(heads)).toEqual(blocks);
+  expect(comments.filter(heads)).toEqual([]);
+});
+
+test("the line that tells how deep a hunk lies is part of its context", () => {
+  const around = (added, last) => `f .a .b .c ${added}.#1 .#2 .#3 ${last}`;
+  const madeUp = [around("", "x"), around("new ", "x")];
+  expect(hunksOf(...madeUp)[0]).toMatchObject({ under: [], after: digests(".#1 .#2 .#3 x") });
+  expect(placed(...madeUp, around("", ".erase"))).toBeUndefined();
+
+  const comments = " .#".repeat(48);
+  expect(hunksOf(`f .a${comments} x`, `f .a new${comments} x`)[0].under).toEqual(digests("f .a"));
+});
+
+test("a wide context keeps the hunks that it reaches over together with the next", () => {
+  const steps = (first, last) =>
+    Array.from({ length: last - first + 1 }, (_, at) => `s${first + at}`).join(" ");
+  const edited = (words) => words.replace(/s(20|28|35) /g, (step) => `${step}new${step}`);
+  const [real, copy] = [steps(1, 50), ` other ${steps(12, 29)} end`];
+  const [old, now] = [real + copy, edited(real) + copy];
+  expect(placed(old, now, real)).toEqual(digests(edited(real)));
+  expect(placed(old, now, real.replace("s32 ", "s32 hidden "))).toBeUndefined();
+});
