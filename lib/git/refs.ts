@@ -41,6 +41,8 @@ async function readBranches(repo: Repository, selection: string[]): Promise<Bran
   });
 }
 
+export const listRefs = (repo: Repository) => repo.lines(["for-each-ref", "--format=%(refname)"]);
+
 /** Each symbolic ref with the ref that it names. One whose branch does not exist yet is left out. */
 export async function listSymbolicRefs(repo: Repository): Promise<Map<string, string>> {
   const format = "--format=%(if)%(symref)%(then)%(refname) %(symref)%(end)";

@@ -85,7 +85,7 @@ export function judgeRewrite(journals: readonly Touched[]): Finding[] {
 }
 
 function isCutShort(before: Signed, after: Signed | undefined): boolean {
-  if (!after?.state) return before.state?.journal.some(({ voids }) => voids?.length) ?? false;
+  if (!after?.state) return true;
   if (extendsJournal(before, after)) return false;
   return !mayFollow(before, after) || dropsVoiding(before, after) || forgets(before, after);
 }

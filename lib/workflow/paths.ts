@@ -39,10 +39,28 @@ export function recordFolder(path: string): string | undefined {
 export function imitatesKit(path: string): boolean {
   const top = path.split(/[/\\:]/, 1)[0] ?? "";
   if (isUnder(path, KIT) || !/[ksKS\u0080-\uffff]/.test(top)) return false;
-  const plain = /^[ -~]*$/.test(top)
-    ? top
-    : top.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "");
-  return /^(\.skill[. ]*|skill~\d)$/.test(plain.toUpperCase().toLowerCase());
+  return /^(\.skill|skill~\d)$/.test(foldName(top));
+}
+
+/** A name as the least careful file system reads it: without case, accents' encoding, invisible marks or final dots. */
+export function foldName(name: string): string {
+  const plain = /^[ -~]*$/.test(name)
+    ? name
+    : name.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  return plain
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/(?<![. ])[. ]+$/, "");
+}
+
+const MOST_NAME_BYTES = 255;
+const MOST_PATH_BYTES = 1000;
+
+/** The archive only grows, so a path there that git or a file system refuses would break every checkout for good. */
+export function canBeCheckedOut(path: string): boolean {
+  const isSound = (name: string) =>
+    Buffer.byteLength(name) <= MOST_NAME_BYTES && !/^(\.git|git~1)(:|$)/.test(foldName(name));
+  return Buffer.byteLength(path) <= MOST_PATH_BYTES && path.split(/[/\\]/).every(isSound);
 }
 
 /** A name is a folder and a word in commands, in any language. Two names are kept for one-gate changes. */

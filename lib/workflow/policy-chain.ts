@@ -22,6 +22,8 @@ export interface Trust {
   current: Policy;
   /** Every policy reached from the root by valid approvals, by id, oldest first. */
   policies: Record<string, Policy>;
+  /** Those of them that another edit joined or raced, and that the target never had. A removed key can make one. */
+  forks: string[];
   /** The records that the next policy approval must name. More than one after concurrent edits. */
   latest: string[];
   /** Present where the root was signed in format 1. Once an upgrade has named the target's tips, that format ends there. */
@@ -50,8 +52,10 @@ export function ownApprovals({ approvals, id }: Signed, root: string): Approval[
 /** The approvals whose signers compared a record with this very policy. An id alone could stand for two. */
 export function approvalsAgainst(record: PolicyRecord, earlier: Policy, root: string): Approval[] {
   const { files = {}, manifest = [] } = record.grant ?? {};
-  const listsEveryEdit = differences(earlier.files, files).every(({ path, old }) =>
-    manifest.some((listed) => listed.path === path && listed.old === old),
+  const listsEveryEdit = differences(earlier.files, files).every((edit) =>
+    manifest.some(
+      (listed) => listed.path === edit.path && listed.old === edit.old && listed.new === edit.new,
+    ),
   );
   return ownApprovals(record, root).filter(
     ({ statement }) =>
@@ -93,6 +97,28 @@ export function followPolicy(
   ];
 }
 
+/** The records from the start to a policy, each signed under the one before. */
+export function lineTo(
+  last: Policy,
+  reached: readonly Policy[],
+  records: ReadonlyMap<string, PolicyRecord>,
+): PolicyRecord[] {
+  const unvisited = new Set(reached.map(({ id }) => id));
+  const line: PolicyRecord[] = [];
+  for (let record = records.get(last.id); record; ) {
+    line.push(record);
+    unvisited.delete(record.id);
+    const compared = record.approvals.flatMap(
+      ({ signature, statement }) => (signature && statement?.policy) || [],
+    );
+    const earlier: string | undefined = record.grant?.previous.find(
+      (id) => unvisited.has(id) && compared.includes(id),
+    );
+    record = records.get(earlier ?? "");
+  }
+  return line.reverse();
+}
+
 /** The records that none of the `approved` ones names. */
 function unnamedRecords(records: readonly PolicyRecord[], approved: readonly Policy[]): string[] {
   const ids = new Set(approved.map(({ id }) => id));
@@ -125,11 +151,14 @@ export function resolveTrust(
       ? grant.old_reading_until
       : [],
   );
+  const current = policies.at(-1) ?? root.policy;
+  const line = lineTo(current, policies, new Map(records.map((record) => [record.id, record])));
   return {
+    forks: policies.map(({ id }) => id).filter((id) => !line.some((record) => record.id === id)),
     oldReading: root.format === 1 ? { until: until.length > 0 ? until : undefined } : undefined,
     root: root.receipt,
     rootGrant: root.grant,
-    current: policies.at(-1) ?? root.policy,
+    current,
     policies: Object.fromEntries(policies.map((policy) => [policy.id, policy])),
     latest: unnamedRecords(records, policies),
   };
@@ -145,9 +174,14 @@ export function bySigningTime(a: Signed, b: Signed): number {
   return signedAt(a) < signedAt(b) ? -1 : 1;
 }
 
-/** Whether some policy has had the very workflow that a change is pinned to. */
-export function hasApprovedWorkflow(state: State, trust: Trust | undefined): boolean {
-  return Object.values(trust?.policies ?? {}).some(
+/** The policies that have had the very workflow that a change is pinned to. */
+export function policiesWithWorkflow(state: State, trust: Trust | undefined): Policy[] {
+  return Object.values(trust?.policies ?? {}).filter(
     ({ files }) => oidOf(files[workflowFile(state.workflow)] ?? "") === state.workflow_blob,
   );
+}
+
+/** Whether one of them was in force, and no mere fork. */
+export function hasApprovedWorkflow(state: State, trust: Trust | undefined): boolean {
+  return policiesWithWorkflow(state, trust).some(({ id }) => !trust?.forks.includes(id));
 }

@@ -78,6 +78,7 @@ export function trust(first = policy(), ...later) {
     rootGrant: { gate: "policy", digest: "", previous: [], files: first.files },
     current,
     policies: Object.fromEntries(policies.map((one) => [one.id, one])),
+    forks: [],
     latest: [current.id],
   };
 }

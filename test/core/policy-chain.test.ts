@@ -25,6 +25,7 @@ test("trust starts at the pinned root, which one of its own signers has signed",
     rootGrant: root.grant,
     current: first,
     policies: { [first.id]: first },
+    forks: [],
     latest: [first.id],
   });
   expect(resolveTrust([root], "sha256:other")).toBeUndefined();
@@ -73,7 +74,7 @@ test("a join comes after both of its forks, however long they are", () => {
   expect(resolve(...forks).latest).toEqual([one.id, three.id]);
   const joined = resolve(policyRecord(four, [one, three]), ...forks);
   expect(Object.values(joined.policies)).toEqual([first, one, two, three, four]);
-  expect(joined).toMatchObject({ current: four, latest: [four.id] });
+  expect(joined).toMatchObject({ current: four, latest: [four.id], forks: [two.id, three.id] });
 });
 
 test("a forged record cannot put a sound one behind another", () => {
@@ -128,4 +129,12 @@ test("format 1 ends at the tips that an upgrade names, and at those that a later
 test("the root counts only in the folder that it names, so it cannot pose as a later policy", () => {
   const moved = { ...root, id: one.id, policy: { ...first, id: one.id } };
   expect(resolveTrust([moved], ROOT)).toBeUndefined();
+});
+
+test("an edit lists what each file becomes, and not only that it differs", () => {
+  const sound = policyRecord(version(1, { files: { "a.md": "100644 1" } }), [first]);
+  const manifest = sound.grant.manifest.map((delta) => ({ ...delta, new: delta.old }));
+  const grant = { ...sound.grant, manifest };
+  expect(resolve(sound).current.id).toBe(one.id);
+  expect(resolve({ ...withStatement(sound, { gates: [grant] }), grant }).current).toBe(first);
 });

@@ -146,8 +146,8 @@ test("only a copy that closes the change replaces a journal that the target has"
   expect(rules(reopened("ours"), reopened("theirs"))).toEqual(["journal-grows"]);
   expect(rules(reopened("ours"), takenTo("done", reopened("theirs")))).toEqual([]);
   expect(rules(signed, signed)).toEqual([]);
-  expect(rules(signed, undefined)).toEqual([]);
-  expect(rules(signed, record(signed.id, []))).toEqual([]);
+  expect(rules(signed, undefined)).toEqual(["journal-grows"]);
+  expect(rules(signed, record(signed.id, []))).toEqual(["journal-grows"]);
 });
 
 test("an edit that was signed under an older policy waits for the branch to be updated", () => {

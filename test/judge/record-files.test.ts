@@ -170,3 +170,18 @@ test("a policy record holds no copy that its statement does not name", () => {
   const files = { "openpgp/ada.asc": blob("key"), "openpgp/run.asc": blob("script") };
   expect(strangers({ ...signed, files })).toEqual(["openpgp/run.asc"]);
 });
+
+test("a path that cannot be checked out has no place in a change", () => {
+  const previews = [
+    "a".repeat(256),
+    ".git/a",
+    ".GIT./a",
+    "git~1/a",
+    "a\\.git",
+    `${"a/".repeat(500)}a`,
+  ];
+  for (const name of previews)
+    expect(roleIn("a-1234abcd", WITH_DOCS, `previews/${name}`), name).toBeUndefined();
+  for (const name of ["a".repeat(255), ".github/a", "a.git"])
+    expect(roleIn("a-1234abcd", WITH_DOCS, `previews/${name}`), name).toBe("attachment");
+});

@@ -9,6 +9,8 @@ const refs = (names) => names.split(" ").map((name) => `refs/${name}`);
 test.each([
   ["the target, refs/heads/main", "tags/main heads/MAIN main tags/fork/main"],
   ["the target, refs/heads/main", "heads/origin/main heads/upstream/main heads/heads/main"],
+  ["the target, refs/heads/main", "heads/a/refs/heads/main namespaces/x/refs/heads/main"],
+  ["the target, refs/heads/main", "head\u017f/main heads/ma\u200cin heads./main"],
   ["the target, refs/heads/caf\u00e9", "heads/cafe\u0301"],
   [
     "another ref",
@@ -16,7 +18,7 @@ test.each([
   ],
   ["another ref", `tags/refs/x tags/heads/x tags/origin/x tags/origin tags/${SHA1} tags/${SHA256}`],
   ["another ref", "tags/HEAD tags/CHERRY_PICK_HEAD upstream"],
-  ["one object in place of another", `replace/${SHA1}`],
+  ["one object in place of another", `replace/${SHA1} replace./${SHA1}`],
 ])("refused as %s: %s", (reason, names) => {
   for (const ref of refs(names)) {
     const findings = refUnambiguous(ref, TARGETS);
@@ -27,7 +29,7 @@ test.each([
 
 test.each([
   "heads/main heads/ada/main heads/origin heads/upstream/x heads/ahead heads/heading heads/x/refs/y",
-  "tags/v1 tags/domain tags/ahead tags/originals tags/x/refs/y notes/commits notes/refs/heads/main",
+  "tags/v1 tags/domain tags/ahead tags/originals tags/x/refs/y notes/commits",
   "remotes/origin/main remotes/origin/HEAD remotes/main",
 ])("accepted: %s", (names) => {
   for (const ref of refs(names)) expect(refUnambiguous(ref, TARGETS), ref).toEqual([]);

@@ -166,9 +166,11 @@ test("a result must have passed every check that the policy now demands of its p
   expect(await codeUnder({ checks }, vouch(EDIT))).toBeUndefined();
 });
 
-test("the policy that a result names is not asked again, and an audit makes no demands", async () => {
+test("naming the present policy spares a result none of its demands, and an audit makes no demands", async () => {
   const strict = later({ checks: ["make"] });
-  expect(await refused(arrive(result(EDIT, { under: strict }), { policy: strict }))).toEqual([]);
+  expect(await refused(arrive(result(EDIT, { under: strict }), { policy: strict }))).toEqual(["a"]);
+  const checked = result(EDIT, { under: strict, checks: ["make"] });
+  expect(await refused(arrive(checked, { policy: strict }))).toEqual([]);
   expect(await refused(arrive(result(EDIT), { policy: strict, past: true }))).toEqual([]);
 });
 
@@ -257,7 +259,10 @@ test("the approvals that are kept must be enough by themselves", async () => {
 
 test("a result is not asked for checks again because its hunks have to be placed", async () => {
   const [text, strict] = [lines("a b c d e"), later({ checks: ["make"] })];
-  const signed = result(edit("a", text, text.replace("a", "A")), { under: strict });
+  const signed = result(edit("a", text, text.replace("a", "A")), {
+    under: strict,
+    checks: ["make"],
+  });
   const target = firstCommit({ a: `${text}f\n` });
   expect(
     await refused(land(target, { a: lines("A b c d e f") }, [signed], { policy: strict })),
@@ -289,4 +294,33 @@ test("a rename out of a file that the policy now calls generated was never read"
   expect(await codeUnder({ generated: ["a"] }, signed)).toBe("demands");
   expect(await codeUnder({ generated: ["b"] }, signed)).toBeUndefined();
   expect(await codeUnder({ generated: ["**"] }, vouch(EDIT))).toBeUndefined();
+});
+
+test("a workflow counts neither from a fork of the policy, nor without a limit that it now has", async () => {
+  const [unlimited, limited] = [false, true].map((limited) =>
+    withStage(QUICK, "write", { limited }),
+  );
+  const arriving = (pinned, present, forks = []) => {
+    const [then, now] = [policy(withQuick(jsonBlob(pinned))), later(withQuick(jsonBlob(present)))];
+    const trustAfter = { ...trust(then, now), forks };
+    return flawsIn(arrive(result(EDIT, { workflow: pinned }), { policy: now, trustAfter }));
+  };
+  expect(await arriving(limited, unlimited)).toEqual([undefined]);
+  expect(await arriving(limited, { ...limited, description: "Reworded" })).toEqual([undefined]);
+  expect(await arriving(limited, unlimited, [policy().id])).toEqual(["workflow"]);
+  expect(await arriving(unlimited, limited)).toEqual(["workflow"]);
+});
+
+test("a result that counted no lines may have as many as its own policy allowed", async () => {
+  const limited = withStage(QUICK, "write", { limited: true });
+  const allowing = (quick_lines) => ({
+    ...withQuick(jsonBlob(limited)),
+    limits: { quick_files: 10, quick_lines },
+  });
+  const arriving = (now) => {
+    const facts = { policy: now, trustAfter: trust(policy(allowing(200)), now) };
+    return flawsIn(arrive(result(EDIT, { workflow: limited, lines: undefined }), facts));
+  };
+  expect(await arriving(later(allowing(200)))).toEqual([undefined]);
+  expect(await arriving(later(allowing(199)))).toEqual(["demands"]);
 });

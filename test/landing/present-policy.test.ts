@@ -1,6 +1,6 @@
 // The target's present policy weighs what arrives, and the audit agrees with the server.
 import { expect, test } from "vitest";
-import { NO_HOOKS, numbered, succeeded } from "../support/repo.ts";
+import { NO_HOOKS, numbered, PLAN, REVIEW, SPEC, succeeded, TASK, TODO } from "../support/repo.ts";
 import { as, expectRefused, POLICY, push, teamWithServer, withServer } from "../teams/support.ts";
 import { branchWith, expectAudited, expectOneVerdict, ORDERS, renew, squash } from "./support.ts";
 
@@ -268,6 +268,28 @@ test("a change that went on both on the target and on a branch lands from there 
   repo.commit(edit);
   renew(repo, "fix");
   expectOneVerdict(repo, "fix");
+});
+
+test("a removed key's result lets no preview land", () => {
+  const { repo } = teamWithServer();
+  const preview = ".skill/changes/csv/previews/zz.test.js";
+  repo.git("switch", "-qc", "old");
+  repo.agent.must("start", "csv", "--workflow", "express");
+  repo.artifact("design-spec.json", SPEC);
+  repo.artifact("todo.md", TODO);
+  repo.write({ [preview]: "run();\n" });
+  repo.agent.run("advance");
+  repo.human.must("approve", ...as("bob"));
+  repo.artifact("plan.json", { ...PLAN, tasks: [{ ...TASK, verification: ["test -d src"] }] });
+  repo.agent.must("advance");
+  repo.agent.must("check");
+  repo.artifact("review.json", REVIEW);
+  repo.human.must("approve", ...as("bob"));
+
+  repo.git("switch", "-q", "main");
+  repo.human.must("policy", "remove", "bob@example.com", "--yes");
+  succeeded(push(repo, "main"));
+  expectRefused(squash(repo, "old"), "previews/zz.test.js");
 });
 
 test("trees that name each other twice are judged at once if empty, and refused if not", () => {

@@ -1,6 +1,6 @@
 // Only what a screen showed lands, and only where it was shown.
 import { expect, test } from "vitest";
-import { NO_HOOKS, numbered, succeeded } from "../support/repo.ts";
+import { NO_HOOKS, numbered, repoAt, succeeded } from "../support/repo.ts";
 import { expectRefused, push, withServer } from "../teams/support.ts";
 import { branchWith, expectAudited, expectOneVerdict, ORDERS, renew, squash } from "./support.ts";
 
@@ -160,6 +160,12 @@ test("a preview that no gate signed never lands", () => {
   expectRefused(push(repo, "main"), "[code-covered]");
   expect(repo.human.must("vouch", "-m", "Read it", "--yes").stdout).toContain("+run();");
   succeeded(push(repo, "main"));
+});
+
+test("a move to among the records is shown as the deletion that it is", () => {
+  const repo = repoAt("initialised");
+  repo.commit({ [ORDERS]: null, ".skill/archive/orders.js": repo.read(ORDERS) }, "hooks-off");
+  expect(repo.human.must("vouch", "-m", "Retire it", "--yes").stdout).toContain(`D ${ORDERS}`);
 });
 
 test("a hunk that was shown in a made-up function lands in no other, however its first line is indented", () => {

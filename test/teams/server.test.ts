@@ -83,10 +83,15 @@ test("a signed move of the target judges what the new one holds, and guards both
   expectRefused(push(repo, "main"), "makes refs/heads/release the target");
 
   succeeded(push(repo, ":release"));
-  succeeded(push(repo, "main"));
+  succeeded(push(repo, "main^^:refs/tags/release"));
+  expectRefused(push(repo, "main"), "refs/tags/release could be taken for the target");
+  succeeded(push(repo, "main", ":refs/tags/release"));
   expectRefused(push(repo, "release"), "[code-covered]");
   succeeded(push(repo, "main:release"));
   expectRefused(push(repo, "+release:main"), "[code-covered]");
+  // Its policy could otherwise take the guard off the new target.
+  repo.signPolicy({ [POLICY]: repo.read(POLICY).replace("target: release", "target: main") });
+  expectRefused(push(repo, "main"), "has handed over to refs/heads/release");
 
   expect(repo.human.json("server", "install", server).target).toBe("release");
   succeeded(push(repo, "+release:main"));
@@ -120,6 +125,7 @@ test("an empty server judges the first policy from its root, then pins it", () =
   const server = emptyServer(repo);
   repo.commit(UNAPPROVED, "hooks-off");
   expectRefused(push(repo, "main"), "[code-covered]");
+  expectRefused(push(repo, "main^:refs/heads/main", "main:refs/tags/main"), "[ref-unambiguous]");
   succeeded(push(repo, "main^:refs/heads/main"));
   expect(repo.git("-C", server, "config", "skill.root")).toBe(repo.git("config", "skill.root"));
   expectRefused(push(repo, "main"), "[code-covered]");
@@ -217,4 +223,47 @@ test("install needs a bare repository", () => {
     stderr: expect.stringContaining("not a bare"),
   });
   expect(human.run("server", "install", "missing").exitCode).toBe(2);
+});
+
+test("a merge answers for what it takes from a parent whose policy is retired", () => {
+  const { repo } = withServer();
+  repo.git("switch", "-qc", "retired");
+  repo.human.must("policy", "retire", "--yes");
+  const junk = { ".skill/archive/zz/junk/approvals/run.json": "echo unsigned\n" };
+  repo.commit(junk, "hooks-off");
+  repo.git("switch", "-q", "main");
+  repo.write(junk);
+  repo.git("add", "-A");
+  const merge = repo.git(
+    "commit-tree",
+    "-p",
+    "retired",
+    "-p",
+    "main",
+    "-m",
+    "Join",
+    repo.git("write-tree"),
+  );
+  expectRefused(push(repo, `${merge}:refs/heads/main`), "archive/zz/junk");
+});
+
+test("an empty folder in the archive, which an index drops, holds up no later work", () => {
+  const { repo } = withServer();
+  const graft = `add() { { git ls-tree "$1" | grep -v "\t$2$"; echo "040000 tree $3\t$2"; } | git mktree; }
+    empty=$(git mktree </dev/null)
+    add HEAD .skill $(add HEAD:.skill archive $(add HEAD:.skill/archive ab $(add $empty x-ab000000 $empty)))`;
+  const tree = succeeded(repo.agent.sh(graft)).stdout.trim();
+  repo.git(
+    ...NO_HOOKS,
+    "reset",
+    "-q",
+    "--hard",
+    repo.git("commit-tree", "-p", "HEAD", "-m", "Tidy", tree),
+  );
+  succeeded(push(repo, "main"));
+  repo.git("read-tree", "--empty");
+  repo.git("add", "-A");
+  repo.git(...NO_HOOKS, "commit", "-q", "--allow-empty", "-m", "Work");
+  expect(repo.git("ls-tree", "HEAD:.skill/archive")).not.toContain("\tab");
+  succeeded(push(repo, "main"));
 });

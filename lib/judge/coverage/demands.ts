@@ -6,6 +6,7 @@ import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { gatesFrom } from "../../workflow/definition.ts";
 import type { State } from "../../workflow/generated/state.ts";
 import type { SignedDelta } from "../../workflow/generated/statement.ts";
+import type { Workflow } from "../../workflow/generated/workflow.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { workflowFile } from "../../workflow/paths.ts";
@@ -44,13 +45,18 @@ export async function workflowFlaw(
   );
   const passed = new Set(pinned && gatesFrom(pinned).map(({ id }) => id));
   const skipped = present && gatesFrom(present).find(({ id }) => !passed.has(id));
-  return (
-    skipped && {
+  if (skipped)
+    return {
       code: "workflow",
       text: `the workflow ${state.workflow} now has the gate ${skipped.id}`,
-    }
-  );
+    };
+  return isLimited(present) && !isLimited(pinned)
+    ? { code: "workflow", text: `the workflow ${state.workflow} now has a limit on size` }
+    : undefined;
 }
+
+const isLimited = (workflow: Workflow | undefined) =>
+  workflow?.stages.some(({ limited }) => limited) ?? false;
 
 export async function demandFlaw(
   made: Made,
@@ -70,10 +76,7 @@ export async function demandFlaw(
   const { quick_files, quick_lines } = settings.limits;
   const isGenerated = generatedMatcher(settings.generated);
   const count = made.manifest.filter(({ path }) => !isGenerated(path)).length;
-  if (
-    !present?.stages.some(({ limited }) => limited) ||
-    (count <= quick_files && (made.lines ?? 0) <= quick_lines)
-  )
+  if (!isLimited(present) || (count <= quick_files && (made.lines ?? 0) <= quick_lines))
     return undefined;
   return flaw(`a ${workflow} change may now have ${quick_files} files and ${quick_lines} lines`);
 }

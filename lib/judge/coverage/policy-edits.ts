@@ -6,7 +6,7 @@ import { canonical } from "../../workflow/digest.ts";
 import { tally } from "../../workflow/people.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import type { PolicyRecord } from "../../workflow/policy-chain.ts";
-import { followPolicy, ownApprovals } from "../../workflow/policy-chain.ts";
+import { followPolicy, lineTo, ownApprovals } from "../../workflow/policy-chain.ts";
 import type { CoverageFacts } from "./facts.ts";
 import { codeApprovals, suffice } from "./signed-manifests.ts";
 
@@ -42,28 +42,6 @@ export function followPolicyEdits(facts: Arriving): { chain: PolicyChain; strays
     chain: [{ policy: start }, ...edits],
     strays: [...strays, ...usurpers(line, records, facts)],
   };
-}
-
-/** The records from the start to a policy, each signed under the one before. */
-function lineTo(
-  last: Policy,
-  reached: readonly Policy[],
-  records: ReadonlyMap<string, PolicyRecord>,
-): PolicyRecord[] {
-  const unvisited = new Set(reached.map(({ id }) => id));
-  const line: PolicyRecord[] = [];
-  for (let record = records.get(last.id); record; ) {
-    line.push(record);
-    unvisited.delete(record.id);
-    const compared = record.approvals.flatMap(
-      ({ signature, statement }) => (signature && statement?.policy) || [],
-    );
-    const earlier: string | undefined = record.grant?.previous.find(
-      (id) => unvisited.has(id) && compared.includes(id),
-    );
-    record = records.get(earlier ?? "");
-  }
-  return line.reverse();
 }
 
 /** Someone whom one fork removed could otherwise make a fork of their own, join the two, and so return. */

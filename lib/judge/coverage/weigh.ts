@@ -78,8 +78,7 @@ async function policyFlaw(
 ): Promise<Flaw | undefined> {
   if (!state || !isResult(grant)) return unreadFlaw(grant, policy.settings);
   const flaw = await workflowFlaw(state, policy, trust, lookups);
-  // The signer's own git-skill has held it to the policy that it names.
-  return (
-    flaw ?? (named === policy.id ? undefined : demandFlaw(grant, state.workflow, policy, lookups))
-  );
+  // Format 1 counted no lines, and so may have as many as its policy allowed.
+  const lines = grant.lines ?? trust?.policies[named]?.settings.limits.quick_lines;
+  return flaw ?? demandFlaw({ ...grant, lines }, state.workflow, policy, lookups);
 }

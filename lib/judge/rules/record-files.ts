@@ -9,7 +9,14 @@ import { artifactsOf } from "../../workflow/definition.ts";
 import type { Workflow } from "../../workflow/generated/workflow.ts";
 import type { Delta, Entry } from "../../workflow/manifest.ts";
 import { isRegularFile, oidOf } from "../../workflow/manifest.ts";
-import { isRecordPath, isUnder, KIT, POLICY_RECORDS, recordFolder } from "../../workflow/paths.ts";
+import {
+  canBeCheckedOut,
+  isRecordPath,
+  isUnder,
+  KIT,
+  POLICY_RECORDS,
+  recordFolder,
+} from "../../workflow/paths.ts";
 import { approver } from "../../workflow/people.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
@@ -33,6 +40,7 @@ export function roleOf(
   file: string,
 ): "record" | "artifact" | "attachment" | undefined {
   if (!isRegularFile(record.files[file] ?? null)) return undefined;
+  if (!canBeCheckedOut(`${record.folder}/${file}`)) return undefined;
   if (APPROVAL_FILE.test(file)) return "record";
   if (!workflow) {
     const isCopy = POLICY_COPY.test(file) || WORKFLOW_COPY.test(file);

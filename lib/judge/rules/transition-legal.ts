@@ -7,7 +7,7 @@ import { liveApprovals } from "../../workflow/gates.ts";
 import { type JournalEntry, recordedStage } from "../../workflow/journal.ts";
 import { archiveFolder, openFolder } from "../../workflow/paths.ts";
 import { tally } from "../../workflow/people.ts";
-import { hasApprovedWorkflow, policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
+import { policiesWithWorkflow, policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
 import { requiredProofs } from "../../workflow/proofs/evidence-passing.ts";
 import { blockersAt } from "../../workflow/standing.ts";
 import { addedEntries, isNewFile, type Rule } from "../facts.ts";
@@ -74,7 +74,7 @@ function entryFaults(change: Change, index: number, trust: Trust): string[] {
 }
 
 function workflowFaults({ state }: Change, trust: Trust): string[] {
-  return hasApprovedWorkflow(state, trust)
+  return policiesWithWorkflow(state, trust).length > 0
     ? []
     : [`no policy approval covers this version of the workflow ${state.workflow}`];
 }

@@ -7,7 +7,7 @@ import { spelled } from "../../runnable.ts";
 import { installServerHook, removeServerHook } from "../../store/install/server-hook.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { targetRef } from "../guard/push.ts";
-import { followTargets, pinServer, TARGET_SETTING } from "../guard/server.ts";
+import { followTargets, lookAlikesOf, pinServer, TARGET_SETTING } from "../guard/server.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { ROOT_SETTING, withReader } from "../transaction/session.ts";
 
@@ -68,11 +68,15 @@ export function installServer(
 
     if (root) await pinServer(repo, root, target);
 
+    const lookAlikes = last ? await lookAlikesOf(repo, last) : [];
     return {
       hook: await installServerHook(repo),
       root: root ?? null,
       target: target ?? null,
-      notices: trust ? trustNotices(trust) : [whatItWaitsFor(root, target)],
+      notices: [
+        ...(trust ? trustNotices(trust) : [whatItWaitsFor(root, target)]),
+        ...lookAlikes.map(({ message }) => `${message} Delete it.`),
+      ],
     };
   });
 }

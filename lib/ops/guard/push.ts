@@ -4,7 +4,7 @@ import { readHistory } from "../../git/history.ts";
 import { isAboutCode, settleVerdicts } from "../../judge/commit.ts";
 import { judgeRewrite } from "../../judge/landing.ts";
 import { UPDATE } from "../../judge/repairs.ts";
-import { refUnambiguous } from "../../judge/rules/ref-unambiguous.ts";
+import { isSameFile, refUnambiguous } from "../../judge/rules/ref-unambiguous.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
 import { readJournals } from "../../store/history/landing-facts.ts";
 import type { Reader } from "../../store/read/reader.ts";
@@ -91,9 +91,8 @@ export function guardPushes(
 }
 
 export function misleadingRefs(updates: readonly Update[], targets: readonly string[]): Finding[] {
-  // On some file systems, deleting MAIN deletes main.
   const isRisky = ({ ref, remains }: Update) =>
-    remains || targets.some((target) => target.toLowerCase() === ref.toLowerCase());
+    remains || targets.some((target) => isSameFile(ref, target));
   return updates.filter(isRisky).flatMap(({ ref }) => refUnambiguous(ref, targets));
 }
 

@@ -1,8 +1,9 @@
 // What a server checks before it takes a push. It believes nothing in the push about which branch is the target.
 
 import { writeConfig } from "../../git/config.ts";
-import { commitAtRef, listSymbolicRefs, referentOf } from "../../git/refs.ts";
+import { commitAtRef, listRefs, listSymbolicRefs, referentOf } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
+import { imitates } from "../../judge/rules/ref-unambiguous.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
@@ -55,7 +56,10 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
       // A newly named target continues from the one that named it.
       const earlier = targets[targets.indexOf(update.ref) - 1];
       const base = update.base ?? (earlier && (await commitAtRef(reader.repo, earlier)));
-      judgements.push(await judgeLanding(reader, { ...update, base }, updates, targets, resolve));
+      judgements.push(
+        refusing(...(await leavesSuccessor(reader, update, updates, targets))),
+        await judgeLanding(reader, { ...update, base }, updates, targets, resolve),
+      );
     }
     return joinJudgements([...judgements, await judgeOtherRefs(reader, others, landings, "--all")]);
   });
@@ -92,6 +96,47 @@ export async function followTargets(
   return [...targets];
 }
 
+/** A former target's policy grows stale, and could name another target still. So it may only follow its successor. */
+async function leavesSuccessor(
+  { repo }: Reader,
+  { ref, head }: Update,
+  updates: Update[],
+  targets: string[],
+): Promise<Finding[]> {
+  const successor = targets[targets.indexOf(ref) + 1];
+  const present = successor && (await commitAtRef(repo, successor));
+  if (!present) return [];
+  const tip = updates.find((update) => update.ref === successor)?.head ?? present;
+  if (head === tip) return [];
+  return [
+    {
+      rule: "policy-approved",
+      message: `${ref} has handed over to ${successor}, and moves only to where that is.`,
+      next: { actor: "agent", repair: `Push to ${successor} instead` },
+    },
+  ];
+}
+
+/** Until a branch became the target, any ref could have a name like its own. */
+export async function lookAlikesOf(
+  repo: Repository,
+  target: string,
+  updates: readonly Update[] = [],
+): Promise<Finding[]> {
+  const refs = new Set(await listRefs(repo));
+  for (const { ref, remains } of updates) {
+    if (remains) refs.add(ref);
+    else refs.delete(ref);
+  }
+  return [...refs]
+    .filter((ref) => imitates(ref, target))
+    .map((ref) => ({
+      rule: "ref-unambiguous",
+      message: `${ref} could be taken for the target, ${target}.`,
+      next: { actor: "human", repair: "Leave it out, or delete it on the server first" },
+    }));
+}
+
 async function judgeLanding(
   reader: Reader,
   update: Update,
@@ -125,38 +170,42 @@ async function judgeLanding(
     );
   const judgement = await judgeTarget(reader, update);
 
-  const named = head && (await unfitSuccessor(reader, head, targets, { updates, resolve }));
-  if (!named) return judgement;
-  return refusing(...judgement.findings, {
-    rule: "code-covered",
-    message: `The policy makes ${named} the target, and that branch does not follow from ${ref} by approved work.`,
-    next: {
-      actor: "human",
-      repair: "Delete that branch, or push this commit to it, and then push again",
-    },
-  });
+  if (!head) return judgement;
+  const unfit = await judgeSuccessor(reader, { ref, head }, targets, { updates, resolve });
+  return joinJudgements([judgement, refusing(...unfit)]);
 }
 
 /** A branch that becomes the target was not guarded before, so what it holds is judged now. It may name another in turn. */
-async function unfitSuccessor(
+async function judgeSuccessor(
   reader: Reader,
-  base: string,
+  former: { ref: string; head: string },
   guarded: readonly string[],
   push: { updates: Update[]; resolve: Resolve },
-): Promise<string | undefined> {
-  const named = targetRef((await reader.view(base)).trust);
+): Promise<Finding[]> {
+  const named = targetRef((await reader.view(former.head)).trust);
   const ref = named && push.resolve(named);
-  if (!ref || guarded.includes(ref)) return undefined;
+  if (!ref || guarded.includes(ref)) return [];
 
   const pushed = push.updates.filter((update) => update.ref === ref).map(({ head }) => head);
   for (const head of [await commitAtRef(reader.repo, ref), ...pushed]) {
     if (!head) continue;
-    const { findings } = await judgeTarget(reader, { ref: named, base, head });
-    if (findings.length > 0) return named;
-    const later = await unfitSuccessor(reader, head, [...guarded, ref], push);
-    if (later) return later;
+    const { findings } = await judgeTarget(reader, { ref: named, base: former.head, head });
+    if (findings.length > 0) return [unfitSuccessor(named, former.ref)];
+    const later = await judgeSuccessor(reader, { ref, head }, [...guarded, ref], push);
+    if (later.length > 0) return later;
   }
-  return undefined;
+  return lookAlikesOf(reader.repo, named, push.updates);
+}
+
+function unfitSuccessor(named: string, former: string): Finding {
+  return {
+    rule: "code-covered",
+    message: `The policy makes ${named} the target, and that branch does not follow from ${former} by approved work.`,
+    next: {
+      actor: "human",
+      repair: "Delete that branch, or push this commit to it, and then push again",
+    },
+  };
 }
 
 function askTheServer(message: string, command: CommandLine): Finding {
@@ -207,6 +256,7 @@ async function awaitFirstPolicy(
     const judgement = joinJudgements([
       await judgeTarget(pinned, reader.pin ? { ...update, base: undefined } : update),
       await judgeOtherRefs(pinned, others, [update], "--all"),
+      refusing(...(await lookAlikesOf(reader.repo, target, updates))),
     ]);
     if (judgement.findings.length === 0)
       await pinServer(reader.repo, trust.root, trust.current.settings.target);

@@ -314,10 +314,11 @@ async function describeJoined(
     const shown = deltas
       .map((delta, at) => (held[at] ? delta : { ...delta, old: null }))
       .filter((delta) => delta.old !== delta.new);
-    if (shown.length > 0)
-      sections.push(
-        ...(await describePolicyFiles(repo, shown, `Compared with ${other.id}, which it joins`)),
-      );
+    sections.push(
+      ...(shown.length > 0
+        ? await describePolicyFiles(repo, shown, `Compared with ${other.id}, which it joins`)
+        : listed("It joins an edit that has the same files", [other.id])),
+    );
   }
   return sections;
 }

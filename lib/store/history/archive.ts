@@ -3,7 +3,6 @@
 import { inBatches } from "../../git/batches.ts";
 import type { Repository } from "../../git/repository.ts";
 import { diffTrees, folderAt } from "../../git/trees.ts";
-import { codeApprovals } from "../../judge/coverage/signed-manifests.ts";
 import { holdsOnlyRecords, strangersIn } from "../../judge/rules/record-files.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
@@ -85,8 +84,8 @@ export async function readStrangers(
 ): Promise<Delta[]> {
   const pinned = record.state && (await readPinnedWorkflow(reader, record.state.workflow_blob));
   if (holdsOnlyRecords(record, pinned?.value, trust)) return [];
-  // A result is weighed by the present policy, and builds on the gates before it. Any other change has only those gates.
-  const present = past || codeApprovals(record, trust.root).length > 0 ? undefined : trust.current;
+  // A removed key can sign any gate on an old fork.
+  const present = past ? undefined : trust.current;
   return strangersIn((await reader.record(view, record.folder, trust)) ?? record, trust, present);
 }
 

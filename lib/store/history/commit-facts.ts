@@ -6,6 +6,7 @@ import type { CommitFacts, Touched } from "../../judge/facts.ts";
 import { isChange } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
 import { ARCHIVE, isUnder, KIT, recordFolder } from "../../workflow/paths.ts";
+import { isRetired } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import type { Reader, View } from "../read/reader.ts";
 import { acceptedByRoot } from "./archive.ts";
@@ -40,15 +41,16 @@ async function readCommitFacts(
   view: View,
   parents: View[],
 ): Promise<CommitFacts | undefined> {
-  const trust = parents.find((parent) => parent.trust)?.trust ?? view.trust;
+  const wasJudged = (parent: View) =>
+    isInForce(view) ? isInForce(parent) : parent.trust !== undefined;
+  const trust = parents.find(wasJudged)?.trust ?? view.trust;
   if (!trust) return undefined;
   const trustAfter = view.trust ?? trust;
-  if (!parents.some((parent) => parent.trust))
-    return factsOfFirstCommit(reader, revision, view, trust);
+  if (!parents.some(wasJudged)) return factsOfFirstCommit(reader, revision, view, trust);
   let deltas = parents.length > 1 ? await mergeDeltas(reader, revision) : (revision.diffs[0] ?? []);
-  // A parent from before the root was never judged, so what a merge takes from its .skill/ is the merge's own.
+  // A parent from before the root, or under a retired policy, was never judged, so what a merge takes from its .skill/ is the merge's own.
   const judged = parents.flatMap((parent, index) =>
-    parent.trust ? [{ parent, diff: revision.diffs[index] ?? [] }] : [],
+    wasJudged(parent) ? [{ parent, diff: revision.diffs[index] ?? [] }] : [],
   );
   const unjudged = judged.length < parents.length;
   const [sides, diffs] = unjudged
@@ -72,6 +74,8 @@ async function readCommitFacts(
     touched,
   };
 }
+
+const isInForce = ({ trust }: View) => trust !== undefined && !isRetired(trust.current);
 
 /** Nothing before this commit was judged. So it answers for all of `.skill/` that the root did not accept, whichever commit added it. */
 async function factsOfFirstCommit(

@@ -1,7 +1,7 @@
 // What the landing judge needs of the two trees, beside the coverage.
 
 import { inBatches } from "../../git/batches.ts";
-import { fileAt } from "../../git/trees.ts";
+import { diffTrees, fileAt } from "../../git/trees.ts";
 import { unkeptApprovals } from "../../judge/coverage/policy-edits.ts";
 import type { Touched } from "../../judge/facts.ts";
 import type { LandingFacts } from "../../judge/landing.ts";
@@ -80,7 +80,9 @@ async function editedArchives(
     const [old, now] = await Promise.all(
       [before, after].map((view) => reader.folderTree(view, folder)),
     );
-    return old && old !== now ? [folder] : [];
+    // An index drops an empty folder, so two trees can differ where no file does.
+    const differs = old && (await diffTrees(reader.objects, old, now)).length > 0;
+    return differs ? [folder] : [];
   };
   return (
     await inBatches(archiveFoldersIn(deltas), 100, (batch) => Promise.all(batch.map(ifEdited)))
