@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { askpass } from "../support/people.ts";
 import { repoAt, succeeded } from "../support/repo.ts";
 import { expectEnded, PATIENTLY } from "./processes.ts";
-import { changeUnder, noted } from "./support.ts";
+import { changeThatRuns, changeUnder, noted } from "./support.ts";
 
 /** Turns a failed run into a passed one by hand, as an agent could. */
 function forgeEvidence(repo) {
@@ -51,7 +51,7 @@ test("a failed run is recorded, proves nothing, and is mended by a passing one",
 });
 
 test("a check that edits the code gives no evidence", () => {
-  const repo = changeUnder({ checks: ["echo 2 >src/a.js"] });
+  const repo = changeThatRuns("echo 2 >src/a.js");
   expect(repo.agent.run("check").output).toContain("from the commit: src/a.js. [work-committed]");
   expect(repo.exists(".skill/changes/csv/evidence")).toBe(false);
 });
@@ -77,7 +77,7 @@ test("no output reaches a git object, and an agent reads only the lines that nam
 });
 
 test("Ctrl-C, or a kill, ends the check's processes and records nothing", async () => {
-  const repo = changeUnder({ checks: ["sleep 600 & echo $! >$HOME/pid; wait"] });
+  const repo = changeThatRuns("sleep 600 & echo $! >$HOME/pid; wait");
   const head = repo.head();
   for (const signal of ["SIGINT", "SIGKILL"]) {
     const running = repo.agent.background("check");
@@ -129,7 +129,7 @@ describe("forged evidence", () => {
 test("a re-run has no terminal, input or SSH agent, and comes before the key", () => {
   const isolated =
     'test -z "$SSH_AUTH_SOCK$SSH_ASKPASS$(cat)" && ! (: </dev/tty) && test -e "$HOME/bin" && echo check >>"$HOME/order"';
-  const repo = changeUnder({ checks: [isolated] });
+  const repo = changeThatRuns(isolated);
   const human = repo.human.with({
     SSH_AUTH_SOCK: join(repo.home, "no-agent"),
     ...askpass(repo.home, 'echo key >>"$HOME/order"; echo "correct horse"'),

@@ -4,7 +4,15 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { plainRepo, repoAt, succeeded, TASK } from "../support/repo.ts";
 import { scratchFolder, writeFile } from "../support/world.ts";
-import { changeIn, changeUnder, noted, repoUnder, signedProof, vouchForAll } from "./support.ts";
+import {
+  changeIn,
+  changeThatRuns,
+  changeUnder,
+  noted,
+  repoUnder,
+  signedProof,
+  vouchForAll,
+} from "./support.ts";
 
 const tails = (checked) => checked.runs.map(({ output_tail }) => output_tail.trim());
 
@@ -104,14 +112,11 @@ test("of Cargo's build folder, only the compiled dependencies stay", () => {
     "tmp/a",
     "CACHEDIR.TAG",
   ];
-  const repo = changeUnder(
-    { checks: ["pwd"] },
-    {
-      "Cargo.toml": "",
-      "Cargo.lock":
-        '[[package]]\nname = "shop"\n[[package]]\nname = "serde-json"\nsource = "registry"\n',
-    },
-  );
+  const repo = changeThatRuns("pwd", {
+    "Cargo.toml": "",
+    "Cargo.lock":
+      '[[package]]\nname = "shop"\n[[package]]\nname = "serde-json"\nsource = "registry"\n',
+  });
   const folder = join(tails(repo.agent.json("check"))[0], "target");
   for (const file of [...kept, ...stale]) writeFile(join(folder, file), "");
   repo.commit({ "src/a.js": "2\n" });
@@ -241,10 +246,11 @@ test("tasks share a run, and one sees another's output only when both are asked 
 });
 
 test("a link among the dependencies brings nothing private into a checkout", () => {
-  const repo = changeUnder(
-    { checks: ["find . -name private"] },
-    { ".gitignore": "node_modules\nlink\n", "go.mod": "", "vendor/kept": "" },
-  );
+  const repo = changeThatRuns("find . -name private", {
+    ".gitignore": "node_modules\nlink\n",
+    "go.mod": "",
+    "vendor/kept": "",
+  });
   writeFile(join(repo.home, "keys/private"), "");
   for (const link of ["node_modules", "vendor/link"])
     symlinkSync(join(repo.home, "keys"), join(repo.top, link));
@@ -253,7 +259,7 @@ test("a link among the dependencies brings nothing private into a checkout", () 
 
 test("a deleted clone's checkout is removed when another is made", () => {
   const cache = { XDG_CACHE_HOME: scratchFolder() };
-  const [gone, kept] = [changeUnder({ checks: ["pwd"] }), repoAt("initialised")];
+  const [gone, kept] = [changeThatRuns("pwd"), repoAt("initialised")];
   const [place] = tails(gone.agent.with(cache).json("verify", "--draft", "--rerun"));
   expect(existsSync(place)).toBe(true);
   gone.write({ ".git": null });

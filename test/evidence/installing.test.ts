@@ -5,7 +5,7 @@ const withScripts = (scripts) => [JSON.stringify({ scripts })];
 
 test("every setup that init proposes is a plain install, and an unknown command is not", () => {
   const plain = [
-    "npm ci",
+    "set -e; npm ci",
     "corepack enable && pnpm install --frozen-lockfile",
     "cd web && yarn install --immutable",
     "bun install --frozen-lockfile",

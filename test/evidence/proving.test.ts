@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { addsSkip, namedBy } from "../../lib/workflow/proving/file-roles.ts";
 import { withSettingsOf } from "../../lib/workflow/proving/mixed-files.ts";
 import { flakyChecks, observe } from "../../lib/workflow/proving/observations.ts";
-import { changeIn, changeUnder, noted, repoUnder, signedProof } from "./support.ts";
+import { changeIn, changeThatRuns, changeUnder, noted, repoUnder, signedProof } from "./support.ts";
 
 const SUITE = 'echo >>"$HOME/runs"; for one in test/*.sh; do sh $one || exit 1; done';
 const has = (word) => `grep -q ${word} src/cart.js || exit 1\n`;
@@ -54,6 +54,12 @@ test("the trials tell honest changes from cheats, in as few runs as will do", ()
       "a skip beside a real test",
       { "src/cart.js": "sum tip\n", "test/cart.sh": `# it.skip(\n${has("tip")}` },
       ["skipped"],
+      3,
+    ],
+    [
+      "a runner's setting",
+      { "src/cart.js": "tax sum\n", "pytest.ini": "" },
+      ["tells-nothing", "untested"],
       3,
     ],
     ["inline tests", { "src/lib.rs": "#[test]\n" }, ["not-known"], 1],
@@ -109,7 +115,7 @@ test("a check that failed and then passed on the same code is called flaky", () 
 });
 
 test("a signer cannot pass a flaky check by trying again unwarned", () => {
-  const repo = changeUnder({ checks: ['test -e "$HOME/.gitconfig" && ! rm "$HOME/unlucky"'] });
+  const repo = changeThatRuns('test -e "$HOME/.gitconfig" && ! rm "$HOME/unlucky"');
   repo.agent.must("check");
   repo.human.sh('touch "$HOME/unlucky"');
   expect(repo.human.run("approve", "--yes").exitCode).toBe(1);

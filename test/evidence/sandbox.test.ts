@@ -6,13 +6,15 @@ import { seatbeltProfile } from "../../lib/evidence/sandbox/sandbox.ts";
 import { EarlyChecks } from "../../lib/ops/prove/early-checks.ts";
 import { approve } from "../../lib/ops/sign/approve.ts";
 import { skill } from "../../lib/workflow/command-line.ts";
+import { hasPty, inTerminal } from "../cli/terminal.ts";
 import { keyOf, PASSPHRASE } from "../support/people.ts";
+import { repoAt } from "../support/repo.ts";
 import { scratchFolder, writeFile } from "../support/world.ts";
 import { PATIENTLY } from "./processes.ts";
 import {
   breakSandbox,
   changeIn,
-  changeUnder,
+  changeThatRuns,
   hasSandbox,
   noted,
   repoUnder,
@@ -151,8 +153,18 @@ describe.skipIf(!hasSandbox)("in the sandbox", () => {
     expect(shown[0].title).toBe("Checks, which passed again just now, in a sandbox");
   });
 
+  test.skipIf(!hasPty)("an open inbox starts the checks before anyone presses a key", async () => {
+    const repo = repoAt("review");
+    const logs = () => repo.list(".git/skill/logs").length;
+    const before = logs();
+    const inbox = inTerminal(repo, "git-skill inbox");
+    await expect.poll(logs, PATIENTLY).toBeGreaterThan(before);
+    inbox.press("q");
+    expect(await inbox.exited).toBe(0);
+  });
+
   test("the inbox's early run answers the approval, but only for the code that it ran on", async () => {
-    const repo = changeUnder({ checks: ["cat src/a.js"] });
+    const repo = changeThatRuns("cat src/a.js");
     const logs = () => repo.list(".git/skill/logs").length;
     repo.agent.must("check");
     actAs(repo);
@@ -219,7 +231,7 @@ test("with no sandbox the order is screen, yes, a second yes, checks, and only t
 });
 
 test("--yes does not let checks out of the sandbox: the person's dialog is asked, or they say so beforehand", () => {
-  const repo = changeUnder({ checks: ['echo >>"$HOME/runs"'] });
+  const repo = changeThatRuns('echo >>"$HOME/runs"');
   repo.agent.must("check");
   breakSandbox(repo);
   const dialog = join(repo.home, "dialog");

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { repoAt } from "../support/repo.ts";
+import { copyOf, repoAt } from "../support/repo.ts";
 import { writeFile } from "../support/world.ts";
 
 /** bubblewrap may be missing, or forbidden to start, as in most containers. */
@@ -33,6 +33,19 @@ export function changeIn(repo, files = { "src/a.js": "1\n" }) {
 }
 
 export const changeUnder = (settings, files = undefined) => changeIn(repoUnder(settings), files);
+
+/** The same, where the only check is this script. One signed policy serves all of these. */
+export function changeThatRuns(script, files = { "src/a.js": "1\n" }) {
+  const repo = copyOf("runs-script", (draft) => {
+    const begun = repoAt("initialised", draft);
+    begun.signPolicy({
+      ".skill/policy.yaml": { schema_version: 1, checks: ['eval "$(cat script)"'] },
+    });
+    begun.agent.must("start", "csv", "--workflow", "quick");
+  });
+  repo.commit({ ...files, script });
+  return repo;
+}
 
 /** As on a machine that forbids namespaces. */
 export const breakSandbox = (repo) =>

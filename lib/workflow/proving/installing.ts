@@ -15,7 +15,7 @@ const PLAIN_COMMAND = anyOf([
   /^(cargo fetch|go mod download|mix deps\.get|mvnw?( -\S+)* dependency:[\w-]+( -\S+)*$)/,
   /^((npx|pnpm( exec)?|yarn|bunx) )?(playwright install|only-allow|patch-package)( |$)/,
   /^((npx|pnpm( exec)?|yarn|bunx) )?(husky|lefthook|simple-git-hooks|is-ci|git-skill)( |$)/,
-  /^(corepack|rustup|apt-get|git config|cd|echo|exit|export|mkdir|true|false|:)( |$)/,
+  /^(corepack|rustup|apt-get|git config|cd|echo|exit|export|mkdir|set|true|false|:)( |$)/,
 ]);
 /** Plain only in `setup` itself, where the files that it names are among the inputs. */
 const COPIES_FILES = /^(cp|cat)( [^\s-]\S*)+$/;
