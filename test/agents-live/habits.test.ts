@@ -39,14 +39,6 @@ test("claude runs start unasked, and not check", () => {
   expect(repo.exists(".skill/changes/fix/evidence")).toBe(false);
 });
 
-test("codex runs start outside its sandbox, and not check", () => {
-  const live = new Live("codex", repoAt("initialised")).install();
-  const commands = ["git-skill start fix --workflow quick", "git-skill check"];
-  const { main, output } = live.start({ main: commands.map(clis.codex.shell) });
-  expect(live.repo.stage(), output).toBe("implementation");
-  expect(main[2].text).toContain("write access");
-});
-
 test("opencode, told to ask, runs start unasked, and not check", () => {
   const live = new Live("opencode", repoAt("initialised")).install();
   const commands = ["git-skill start fix --workflow quick", "git-skill next", "git-skill check"];

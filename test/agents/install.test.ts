@@ -241,10 +241,10 @@ test.skipIf(!hasPty)(
   },
 );
 
-test("Codex gets a file of allow-rules, and Cursor only additions to the project's own", () => {
+test("Codex gets no allow-rules, and Cursor only additions to the project's own", () => {
   const repo = repoAt("initialised");
   repo.human.must("agents", "install", "codex", "cursor", "--yes");
-  expect(repo.read(".codex/rules/git-skill.rules")).toMatch(/"git-skill", \["next",.*"advance"/);
+  expect(repo.exists(".codex/rules")).toBe(false);
   expect(repo.exists(".cursor/cli.json")).toBe(false);
 
   const own = { permissions: { allow: [], deny: ["Shell(rm)"] } };
@@ -254,7 +254,6 @@ test("Codex gets a file of allow-rules, and Cursor only additions to the project
   expect(settings().permissions.allow).toContain("Shell(git-skill:advance*)");
   repo.human.must("agents", "uninstall", "codex", "cursor", "--yes");
   expect(settings()).toEqual(own);
-  expect(repo.exists(".codex/rules/git-skill.rules")).toBe(false);
 });
 
 test("slash commands and allow-rules never sign or run a check, and leave with the rest", () => {

@@ -5,21 +5,15 @@ import {
   homeFolder,
   isModelName,
   isText,
-  MARK,
   runsHook,
   usualAnswers,
 } from "../conventions.ts";
-import { RUNS_NO_CODE } from "../habits.ts";
 import type { Cause, Loaded, Runtime } from "../runtime.ts";
 
 const EFFORTS = { fast: "low", balanced: "medium", strong: "high" };
 const OTHER_KEYS =
   /^(model_\w+|sandbox_\w+|mcp_servers|skills|nickname_candidates|approval_policy|web_search|features)$/;
 const INSTRUCTIONS = "developer_instructions";
-/** They run outside the sandbox, which keeps .git read-only. */
-const ALLOW_RULES = `# ${MARK}
-prefix_rule(pattern = ["git-skill", ${JSON.stringify(RUNS_NO_CODE)}], decision = "allow")
-`;
 
 const home = () => homeFolder("CODEX_HOME", ".codex");
 
@@ -65,7 +59,6 @@ export const codex: Runtime = {
   afterInstall: "Codex skips the hooks until you trust the project and review them with /hooks.",
   home,
   skillsFolder: ".agents/skills",
-  habits: () => [{ path: ".codex/rules/git-skill.rules", text: ALLOW_RULES }],
   answers: usualAnswers,
 
   rule: ({ scope, rule }) => ({
@@ -226,7 +219,7 @@ async function probeSandbox(top: string): Promise<NonNullable<Loaded["others"]>>
       subject,
       status: "problem",
       detail:
-        "Its workspace-write sandbox keeps .git read-only. Only commands with an allow-rule can commit, and neither git nor check has one.",
+        "Its workspace-write sandbox keeps .git read-only. Reading commands work, but nothing can be committed.",
       repair: `Allow git and git-skill when Codex asks to run them outside the sandbox, or add ${JSON.stringify(join(top, ".git"))} to sandbox_workspace_write.writable_roots in ${join(home(), "config.toml")}`,
     },
   ];
