@@ -1,10 +1,20 @@
-// Builds lib/ and its libraries into one script. It runs on first use, because npm cannot
+// Builds lib/ and its libraries into a few scripts. It runs on first use, because npm cannot
 // run a build script during a global install from git.
 const fs = require("node:fs");
 const path = require("node:path");
 const esbuild = require("esbuild");
 const { default: Ajv } = require("ajv");
 const { default: standaloneCode } = require("ajv/dist/standalone");
+
+/** These run all day, so each gets a script without the other commands. */
+const EVERYDAY = ["hook", "next", "status"];
+/** Scripts that are loaded when required. A run that finds its facts remembered needs none. */
+const PARTS = ["commander", "jsonc-parser", "marked", "schemas", "yaml"];
+/** Few commands need these, so Node loads them as they are. */
+const UNBUNDLED = ["ajv", "chokidar", "open", "simple-git", "smol-toml"];
+
+const EXPORT_ALL = 'export * from "./entry.ts";';
+const EXPORT_MAIN = 'export { main } from "./cli/main.ts";';
 
 /** A record may be huge, and listing every fault in one could exhaust memory. Nobody mends those by hand. */
 const RECORD_SCHEMA = /^(evidence|hunks|statement|receipt|request|state)\./;
@@ -16,7 +26,7 @@ function precompileSchemas(/** @type {string} */ folder) {
     const code = validatorCode(path.join(folder, name));
     return `${JSON.stringify(name)}: () => { const module = {}; ${code}; return module.exports; }`;
   });
-  return `const PRECOMPILED_SCHEMAS = {${factories.join(",")}};`;
+  return `module.exports = {${factories.join(",")}};`;
 }
 
 function validatorCode(/** @type {string} */ file) {
@@ -71,35 +81,87 @@ function toAscii(/** @type {string} */ script) {
   );
 }
 
-/** @param {string} packageFolder @param {{ source: string, inputs: string[] }} more Goes into the entry. */
-exports.bundle = (packageFolder, more = { source: "", inputs: [] }) => {
-  const entry = `${precompileSchemas(path.join(packageFolder, "schemas"))}
-    import { usePrecompiled } from "./store/parse/schemas.ts";
-    usePrecompiled(PRECOMPILED_SCHEMAS);
-    export * from "./entry.ts";
-    ${more.source}`;
+/**
+ * @param {string} packageFolder @param {string} entry
+ * @param {import("esbuild").BuildOptions} [options]
+ */
+function build(packageFolder, entry, options) {
   const { outputFiles, metafile } = esbuild.buildSync({
     stdin: { contents: entry, resolveDir: path.join(packageFolder, "lib") },
     absWorkingDir: packageFolder,
     tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "preact" } },
     bundle: true,
-    write: false,
-    metafile: true,
     minify: true,
     platform: "node",
     format: "cjs",
     target: "node20",
     mainFields: ["module", "main"],
-    // Few commands need these, and every start pays for each byte of the bundle.
-    external: ["ajv", "chokidar", "open", "simple-git", "smol-toml"],
     legalComments: "none",
     supported: { "dynamic-import": false },
     define: { "import.meta.dirname": "__dirname" },
     banner: { js: "(function (module, require, __dirname, BUILD_STAMP) {" },
     footer: { js: "})" },
+    ...options,
+    write: false,
+    metafile: true,
   });
   return {
     source: toAscii(outputFiles[0]?.text ?? ""),
-    dependencies: dependencyFiles(packageFolder, [...Object.keys(metafile.inputs), ...more.inputs]),
+    dependencies: dependencyFiles(packageFolder, Object.keys(metafile.inputs)),
   };
-};
+}
+
+/**
+ * lib/ with its small libraries.
+ * @param {string} packageFolder @param {string} exports @param {string[]} leftOut
+ */
+function buildProgram(packageFolder, exports, leftOut = []) {
+  const entry = `import { usePrecompiled } from "./store/parse/schemas.ts";
+    usePrecompiled(() => require("schemas"));
+    ${exports}`;
+  return build(packageFolder, entry, {
+    alias: Object.fromEntries(PARTS.map((name) => [name, `part:${name}`])),
+    external: ["part:*", ...UNBUNDLED, ...leftOut],
+  });
+}
+
+/** As the registry imports them. */
+function otherCommands(/** @type {string} */ packageFolder, /** @type {string} */ command) {
+  return fs
+    .readdirSync(path.join(packageFolder, "lib", "cli", "commands"))
+    .filter((file) => file !== `${command}.ts`)
+    .map((file) => `./commands/${file}`);
+}
+
+/** @param {string} packageFolder @param {string} name */
+function buildScript(packageFolder, name) {
+  if (name === "whole") return buildProgram(packageFolder, EXPORT_ALL);
+  if (EVERYDAY.includes(name))
+    return buildProgram(packageFolder, EXPORT_MAIN, otherCommands(packageFolder, name));
+  if (name === "schemas")
+    return build(packageFolder, precompileSchemas(path.join(packageFolder, "schemas")));
+  const inject = name === "marked" ? [path.join(__dirname, "lazy-regexp.mjs")] : [];
+  return build(packageFolder, `module.exports = require(${JSON.stringify(name)});`, { inject });
+}
+
+/** Every script by name, and the files that change when a library in one does. */
+function buildAll(/** @type {string} */ packageFolder) {
+  /** @type {Record<string, string>} */
+  const scripts = {};
+  const files = new Set();
+  for (const name of ["whole", ...EVERYDAY, ...PARTS]) {
+    const { source, dependencies } = buildScript(packageFolder, name);
+    scripts[name] = source;
+    for (const file of dependencies) files.add(file);
+  }
+  return { scripts, dependencies: [...files], everyday: EVERYDAY };
+}
+
+/** @param {string} packageFolder @param {{ source: string, inputs: string[] }} more Goes into the entry. */
+function bundle(packageFolder, more) {
+  const { source, dependencies } = buildProgram(packageFolder, EXPORT_ALL + more.source);
+  dependencies.push(...dependencyFiles(packageFolder, more.inputs));
+  return { source, dependencies };
+}
+
+module.exports = { buildAll, buildScript, bundle };

@@ -1,11 +1,13 @@
-// Loads lib/ as one bundle, built on first use, with a V8 code cache for each command.
+// Loads lib/ as a few bundled scripts, built on first use, with a V8 code cache for each command.
 // Every start runs this file, so it stays one file.
 const fs = require("node:fs");
 const path = require("node:path");
 const vm = require("node:vm");
 
 const packageFolder = path.dirname(__dirname);
-const BUNDLE = "bundle.js";
+const BUILD = "build.json";
+/** How a script asks for another. */
+const PART = "part:";
 const WARM_UP_RUNS = 3;
 const CHECKSUM_BYTES = 4;
 
@@ -13,8 +15,10 @@ const CHECKSUM_BYTES = 4;
  * @typedef {object} Build
  * @property {string} stamp What `stampOf` gave when it was built.
  * @property {string[]} dependencies The files that change when a bundled library does.
- * @property {string} source
+ * @property {string[]} everyday The commands that have a script of their own.
  */
+
+/** @typedef {{ stamp: string, source: string }} Script */
 
 /** Any write, replacement or reinstall gives a file a new change time. */
 function changeTime(/** @type {string} */ file) {
@@ -114,35 +118,57 @@ function writeCached(stamp, name, content) {
 /** @param {string} folder @param {string} stamp */
 function removeOtherBuilds(folder, stamp) {
   for (const name of fs.readdirSync(folder)) {
-    if (name !== BUNDLE && !name.startsWith(`${stamp}-`))
+    if (name !== BUILD && !name.startsWith(`${stamp}-`))
       fs.rmSync(`${folder}/${name}`, { force: true });
   }
 }
 
+const scriptFile = (/** @type {string} */ stamp, /** @type {string} */ name) =>
+  `${stamp}-${name}.js`;
+
 /**
- * The cached bundle's first line holds the rest of its Build, as JSON.
+ * The scripts that this process has built. There may be nowhere to keep them.
+ * @type {Record<string, string>}
+ */
+let justBuilt = {};
+
+/**
+ * Builds every script, unless that was done for these very sources and libraries.
  * @returns {Build}
  */
 function currentBuild() {
   const own = stampOf(ownFiles());
   const stampWith = (/** @type {string[]} */ dependencies) => `${own}.${stampOf(dependencies)}`;
-  for (const content of cachedCopies(BUNDLE)) {
-    const lineEnd = content.indexOf(0x0a);
-    const { stamp, dependencies } = JSON.parse(content.toString("utf8", 0, lineEnd));
-    if (stamp === stampWith(dependencies))
-      return { stamp, dependencies, source: content.toString("latin1", lineEnd + 1) };
+  for (const content of cachedCopies(BUILD)) {
+    const build = JSON.parse(content.toString());
+    if (build.stamp === stampWith(build.dependencies)) return build;
   }
 
-  const { source, dependencies } = require("./bundle.js").bundle(packageFolder);
+  const { scripts, dependencies, everyday } = require("./bundle.js").buildAll(packageFolder);
   const stamp = stampWith(dependencies);
-  writeCached(stamp, BUNDLE, Buffer.from(`${JSON.stringify({ stamp, dependencies })}\n${source}`));
-  return { stamp, dependencies, source };
+  for (const [name, source] of Object.entries(scripts))
+    writeCached(stamp, scriptFile(stamp, name), Buffer.from(source));
+  const build = { stamp, dependencies, everyday };
+  writeCached(stamp, BUILD, Buffer.from(JSON.stringify(build)));
+  justBuilt = scripts;
+  return build;
+}
+
+/** @param {string} stamp @param {string} name @returns {Script} */
+function scriptNamed(stamp, name) {
+  if (justBuilt[name]) return { stamp, source: justBuilt[name] };
+  const [content] = cachedCopies(scriptFile(stamp, name));
+  if (content) return { stamp, source: content.toString("latin1") };
+
+  const { source } = require("./bundle.js").buildScript(packageFolder, name);
+  writeCached(stamp, scriptFile(stamp, name), Buffer.from(source));
+  return { stamp, source };
 }
 
 /**
  * The same program with lib/web added, so that no other command pays for the page. Its files carry the stamp
  * of the usual build, and go when that does.
- * @returns {[Build, string]} With the name for its code cache.
+ * @returns {[Script, string]} With the name for its code cache.
  */
 function webBuild() {
   const { stamp } = currentBuild();
@@ -160,18 +186,20 @@ function webBuild() {
 
 /**
  * A cache holds the functions that have run so far, and its last byte counts the runs that added to it.
- * @param {Build} build @param {string} use
+ * @param {Script} script @param {string} use
  */
 function compile({ stamp, source }, use) {
   const cacheName = `${stamp}-${process.version}-${use}.cache`;
   const [cache] = cachedCopies(cacheName);
   const script = new vm.Script(source, {
-    filename: `${packageFolder}/dist/${BUNDLE}`,
+    filename: `${packageFolder}/dist/bundle.js`,
     cachedData: cache?.subarray(0, -1),
   });
 
   const runs = script.cachedDataRejected ? 0 : (cache?.at(-1) ?? 0);
   if (runs < WARM_UP_RUNS) {
+    // Each script may add a listener, and Node would warn at the eleventh.
+    process.setMaxListeners(process.getMaxListeners() + 1);
     process.once("exit", (code) => {
       // A failed run may have stopped early, so it does not count.
       if (code !== 0 && cache) return;
@@ -199,16 +227,32 @@ const SLOW_TO_LOAD = ["node:child_process", "node:crypto", "node:fs/promises", "
 /** Each bundled file asks for Node's modules again, so the answers are kept. */
 const required = new Map(SLOW_TO_LOAD.map((id) => [id, loadedOnUse(id)]));
 
-function bundleRequire(/** @type {string} */ id) {
-  if (!required.has(id)) required.set(id, require(id));
-  return required.get(id);
+/** @param {Script} script @param {string} use */
+function run(script, use) {
+  const runPart = (/** @type {string} */ name) =>
+    run(scriptNamed(script.stamp, name), `${use}+${name}`);
+  const bundleRequire = (/** @type {string} */ id) => {
+    if (!required.has(id))
+      required.set(id, id.startsWith(PART) ? runPart(id.slice(PART.length)) : require(id));
+    return required.get(id);
+  };
+
+  const bundled = { exports: /** @type {never} */ ({}) };
+  const start = compile(script, use).runInThisContext();
+  start(bundled, bundleRequire, path.join(packageFolder, "lib"), script.stamp);
+  return bundled.exports;
 }
 
 /**
  * @param {string | undefined} use Names the code cache, so that a command loads only the code it ran before.
  * @returns {typeof import("../lib/entry.ts", { with: { "resolution-mode": "import" } })}
  */
-exports.load = (use = "") => run(currentBuild(), /^[a-z-]{1,40}$/.test(use) ? use : "other");
+exports.load = (use = "") => {
+  const cacheName = /^[a-z-]{1,40}$/.test(use) ? use : "other";
+  const [command = ""] = cacheName.split("-");
+  const { stamp, everyday } = currentBuild();
+  return run(scriptNamed(stamp, everyday.includes(command) ? command : "whole"), cacheName);
+};
 
 /** @type {ReturnType<typeof exports.load> | undefined} */
 let withWeb;
@@ -218,11 +262,3 @@ exports.loadWithWeb = () => {
   withWeb ??= run(...webBuild());
   return withWeb;
 };
-
-/** @param {Build} build @param {string} use */
-function run(build, use) {
-  const script = compile(build, use);
-  const bundled = { exports: /** @type {never} */ ({}) };
-  script.runInThisContext()(bundled, bundleRequire, path.join(packageFolder, "lib"), build.stamp);
-  return bundled.exports;
-}

@@ -9,7 +9,11 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { runInThisContext } from "node:vm";
+import fc from "fast-check";
+import { Lexer } from "marked";
 import { beforeAll, expect, test } from "vitest";
 import { succeeded } from "../support/repo.ts";
 import { exec, projectRoot, scratchFolder, writeFile } from "../support/world.ts";
@@ -20,7 +24,8 @@ let modules;
 let run;
 
 const cached = (name) => join(modules, "git-skill/dist", name);
-const builtAt = () => statSync(cached("bundle.js")).ctimeMs;
+const endingIn = (end) => cached(readdirSync(cached(".")).find((name) => name.endsWith(end)));
+const builtAt = () => statSync(endingIn("whole.js")).ctimeMs;
 
 /** As npm lays a dependency out: beside its own dependencies. */
 beforeAll(() => {
@@ -52,25 +57,30 @@ const DAMAGE = {
 };
 
 test("a whole bundle is kept, even by a tool that resets modification times", () => {
-  utimesSync(cached("bundle.js"), 1, 1);
+  utimesSync(endingIn("whole.js"), 1, 1);
   const before = builtAt();
   succeeded(run("--version"));
   expect(builtAt()).toBe(before);
 });
 
 test.each(Object.keys(DAMAGE))("a code cache that was %s is started again", (how) => {
-  const file = cached(readdirSync(cached(".")).find((name) => name.endsWith("version.cache")));
+  const file = endingIn("version.cache");
   writeFileSync(file, DAMAGE[how](readFileSync(file)));
   expect(run("--version").output).toBe(`${manifest.version}\n`);
   // Before the checksum stands the number of runs that added to it.
   expect(readFileSync(file).at(-5)).toBe(1);
 });
 
-test.each(["cut short", "changed in the middle"])("a bundle that was %s is built again", (how) => {
-  const whole = readFileSync(cached("bundle.js"));
-  writeFileSync(cached("bundle.js"), DAMAGE[how](Buffer.from(whole)));
-  expect(run("--version").output).toBe(`${manifest.version}\n`);
-  expect(readFileSync(cached("bundle.js")).equals(whole)).toBe(true);
+test.each([
+  ["whole.js", "cut short", ["--version"]],
+  ["status.js", "changed in the middle", ["status", "--help"]],
+  ["commander.js", "emptied", ["next", "--help"]],
+  ["build.json", "cut short", ["--version"]],
+])("%s is built again after it was %s", (name, how, args) => {
+  const whole = readFileSync(endingIn(name));
+  writeFileSync(endingIn(name), DAMAGE[how](Buffer.from(whole)));
+  succeeded(run(...args));
+  expect(readFileSync(endingIn(name)).equals(whole)).toBe(true);
 });
 
 test("the bundle follows a library that is updated in place, or installed nearer", () => {
@@ -79,5 +89,46 @@ test("the bundle follows a library that is updated in place, or installed nearer
   // The script is as long as before, which is all that V8 asks of a code cache.
   installLibrary(join(modules, "git-skill/node_modules"), "check");
   expect(run("xyz").stderr).toContain("Did you mean check?");
-  expect(readdirSync(cached("."))).toHaveLength(2);
+  const stamps = readdirSync(cached(".")).map((name) => name.split("-")[0]);
+  expect(new Set(stamps)).toEqual(new Set(["build.json", expect.any(String)]));
+});
+
+test("a command with a script of its own still explains itself and its mistakes", () => {
+  expect(run("hook", "--help").output).toContain("Answer a git hook");
+  expect(run("status", "--chnge").stderr).toContain("--chnge");
+  expect(run("next-step").stderr).toContain('"next-step"');
+});
+
+test("the bundle's marked, whose expressions are lazy, reads as the library does", () => {
+  const { source } = createRequire(import.meta.url)("../../bin/bundle.js").buildScript(
+    projectRoot,
+    "marked",
+  );
+  const bundled = { exports: {} };
+  runInThisContext(source)(bundled);
+  const marks = [
+    "*",
+    "**",
+    "_",
+    "__",
+    "~",
+    "~~",
+    "\\",
+    "`",
+    "[",
+    "](x)",
+    "<b>",
+    "é",
+    "€",
+    "«",
+    "!",
+    " ",
+    "\n",
+  ];
+  const texts = fc
+    .array(fc.constantFrom(...marks, "word"), { maxLength: 30 })
+    .map((all) => all.join(""));
+  const manual = readFileSync(join(projectRoot, "README.md"), "utf8");
+  for (const text of [manual, ...fc.sample(texts, { seed: 1, numRuns: 1000 })])
+    expect(JSON.stringify(bundled.exports.Lexer.lex(text))).toBe(JSON.stringify(Lexer.lex(text)));
 });

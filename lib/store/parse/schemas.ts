@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { ValidateFunction } from "ajv";
 import { packageRoot } from "../../package.ts";
 
-let precompiled: Record<string, () => ValidateFunction> = {};
+let precompiled: () => Record<string, () => ValidateFunction> = () => ({});
 const validators = new Map<string, ValidateFunction | Promise<ValidateFunction>>();
 
 /** The bundle supplies the built-in schemas already compiled. */
@@ -19,7 +19,7 @@ export function readSchema(name: string): object {
 export function builtInValidator(name: string): ValidateFunction | Promise<ValidateFunction> {
   const validator =
     validators.get(name) ??
-    precompiled[`${name}.schema.json`]?.() ??
+    precompiled()[`${name}.schema.json`]?.() ??
     compileSchema(readSchema(name));
   validators.set(name, validator);
   return validator;
