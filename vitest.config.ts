@@ -24,6 +24,7 @@ export default defineConfig({
           include: [`test/${suite}/**/*.test.ts`],
           testTimeout: 600_000,
           hookTimeout: 900_000,
+          env: { TEST_COLD: "1" },
         },
       })),
     ],

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { commonOptions } from "../../lib/cli/command.ts";
 import { allCommands } from "../../lib/cli/help/pages.ts";
 import { referenceFiles } from "../../lib/cli/help/reference.ts";
+import { useRealCommand } from "../support/cold.ts";
 import { Repo, repoAt } from "../support/repo.ts";
 import { projectRoot, scratchFolder } from "../support/world.ts";
 import { manifest } from "./installed-copy.ts";
@@ -36,6 +37,7 @@ test.each(commands)(
 );
 
 test("help lists every command, and each way of asking about one gives the same page", () => {
+  useRealCommand();
   const shell = nowhere();
   const overview = shell.must().stdout;
   for (const [name] of commands) expect(overview).toContain(`\n  ${name} `);

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { useRealCommand } from "../support/cold.ts";
 import { keyOf } from "../support/people.ts";
 import { plainRepo, Repo, repoAt, SPEC } from "../support/repo.ts";
 import { scratchFolder } from "../support/world.ts";
@@ -120,6 +121,7 @@ test.each([
   [3, "a merge in progress", midMerge, ["advance"], "merge is in progress"],
 ])("exit code %i: %s", (code, _, makeRepo, args, message) => {
   const { human } = makeRepo();
+  useRealCommand();
   const [text, json] = [human.run(...args), human.run(...args, "--json")];
   expect(text).toMatchObject({
     exitCode: code,

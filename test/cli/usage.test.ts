@@ -4,6 +4,7 @@ import { unknownCommand } from "../../lib/cli/help/usage.ts";
 import { parse } from "../../lib/cli/parse.ts";
 import { commands, findCommand } from "../../lib/cli/registry.ts";
 import { UsageError } from "../../lib/errors.ts";
+import { useRealCommand } from "../support/cold.ts";
 import { Repo } from "../support/repo.ts";
 import { scratchFolder } from "../support/world.ts";
 
@@ -82,6 +83,7 @@ test.each([
   [["wait", "--timeout", "soon"], "such as 30s"],
   [["\x1b[2J"], "<U+001B>[2J"],
 ])("%j exits 2, with only a message on stderr", (args, message) => {
+  useRealCommand();
   expect(new Repo(scratchFolder()).human.run(...args)).toMatchObject({
     exitCode: 2,
     stdout: "",

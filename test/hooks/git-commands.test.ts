@@ -1,7 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { parseGitCall } from "../../lib/git/caller.ts";
+import { useRealHooks } from "../support/cold.ts";
 import { NO_HOOKS, numbered, repoAt, succeeded } from "../support/repo.ts";
 import { countingAgent, danglingCommit, expectRefused, logOf } from "./support.ts";
+
+beforeEach(useRealHooks);
 
 describe("commands that make no commit are never refused", () => {
   test("reset, checkout, branch and worktree may go to an illegal commit that no ref holds", () => {

@@ -1,10 +1,13 @@
 import { chmodSync, existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { conforming } from "../cli/output-schema.ts";
+import { useRealHooks } from "../support/cold.ts";
 import { repoAt, succeeded } from "../support/repo.ts";
 import { writeFile } from "../support/world.ts";
 import { expectGuarded, expectRefused, hasConfigHooks, logOf, writeHook } from "./support.ts";
+
+beforeEach(useRealHooks);
 
 /** A repository with the policy, where `prepare` runs before the hooks are installed. */
 function installedAfter(prepare, point = "initialised") {

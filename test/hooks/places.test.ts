@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { stubScript } from "../../lib/store/install/hook-scripts.ts";
 import { installCopy } from "../cli/installed-copy.ts";
+import { useRealCommand, useRealHooks } from "../support/cold.ts";
 import { numbered, plainRepo, Repo, repoAt, succeeded } from "../support/repo.ts";
 import { exec, scratchFolder } from "../support/world.ts";
 import {
@@ -15,6 +16,8 @@ import {
   logOf,
   setUp,
 } from "./support.ts";
+
+beforeEach(useRealHooks);
 
 function expectWorking(repo) {
   expectGuarded(repo);
@@ -98,6 +101,7 @@ test.runIf(existsSync("/bin/bash"))(
   "bash as the shell, as on macOS and Windows, and a Node that has moved",
   () => {
     const repo = repoAt("initialised");
+    useRealCommand();
     repo.human.must("init");
     const script = ".git/skill/hooks/reference-transaction";
     repo.write({ [script]: repo.read(script).replace(/^node=.*/m, "node=/gone/node") });

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { askpass, keyOf, sharedFolder } from "./people.ts";
-import { mayRunWarm, runWarm } from "./warm.ts";
+import { mayRunWarm, runWarm, withWarmHooks } from "./warm.ts";
 import { background, exec, launcher, privateEnv, scratchFolder, writeFile } from "./world.ts";
 
 export const SPEC = {
@@ -45,19 +45,20 @@ export function succeeded(result) {
 }
 
 /**
- * Someone at a shell with no terminal. `run` and `git` start the real command and report. `must` is for a step that has
- * to succeed, and `json` gives its document. In the usual environment, those two run in the warm process.
+ * Someone at a shell with no terminal. `run` and `git` report, `must` is for a step that has to succeed, and `json` gives
+ * its document. Those use the warm process. `sh`, `background` and anyone made by `with` start real ones.
  */
 function actor(cwd, env, isUsual = true) {
-  const run = (...args) => exec(process.execPath, [launcher, ...args], { cwd, env });
-  const step = (...args) =>
-    isUsual && mayRunWarm(args) ? runWarm(args, { cwd, env }) : run(...args);
+  const run = (...args) =>
+    isUsual && mayRunWarm(args)
+      ? runWarm(args, { cwd, env })
+      : exec(process.execPath, [launcher, ...args], { cwd, env });
   return {
     env,
     run,
-    must: (...args) => succeeded(step(...args)),
-    json: (...args) => JSON.parse(step(...args, "--json").stdout),
-    git: (...args) => exec("git", args, { cwd, env }),
+    must: (...args) => succeeded(run(...args)),
+    json: (...args) => JSON.parse(run(...args, "--json").stdout),
+    git: (...args) => exec("git", args, { cwd, env: isUsual ? withWarmHooks(env) : env }),
     sh: (script) => exec("sh", ["-c", script], { cwd, env }),
     background: (...args) => background(process.execPath, [launcher, ...args], { cwd, env }),
     with: (extra) => actor(cwd, { ...env, ...extra }, false),

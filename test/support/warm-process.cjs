@@ -1,30 +1,38 @@
-// Runs one command after another for warm.ts, each with its own folder, environment and output.
+// Runs one command after another for warm.ts, and one hook after another for relay.sh.
 const fs = require("node:fs");
 const path = require("node:path");
+const { callInProcess } = require("./in-process.cjs");
 const { receive, send } = require("./pipe.cjs");
 
-const [launcher, requestPipe, answerPipe] = process.argv.slice(2);
-const [requests, answers] = [fs.openSync(requestPipe, "r"), fs.openSync(answerPipe, "w")];
+const [launcher, folder] = process.argv.slice(2);
+const file = (name) => path.join(folder, name);
+const requests = fs.openSync(file("requests"), "r");
+const answers = fs.openSync(file("answers"), "w");
 const { main } = require(path.join(launcher, "../load.js")).load("warm");
 
-// git-skill writes straight to the descriptors of stdout and stderr.
-const { writeSync } = fs;
-let printed;
-fs.writeSync = (fd, data, ...rest) => {
-  if (fd > 2) return writeSync(fd, data, ...rest);
-  printed[fd] += data;
-  return Buffer.byteLength(data);
-};
+const NODE = process.execPath;
+/** These write Node's path into the hooks, which is how the hooks come to start the relay. */
+const INSTALLS_HOOKS = ["init", "server"];
+
+function runCommand(request) {
+  process.execPath = INSTALLS_HOOKS.includes(request.args[0]) ? file("node") : NODE;
+  return callInProcess(main, request);
+}
+
+const wordsIn = (name) => fs.readFileSync(file(name), "utf8").split("\0").slice(0, -1);
+
+async function runHook() {
+  const [cwd, _launcher, ...args] = wordsIn("call");
+  const env = Object.fromEntries(wordsIn("env").map((variable) => variable.split(/=(.*)/s)));
+  const input = fs.readFileSync(file("input"), "utf8");
+  const { exitCode, output } = await runCommand({ args, cwd, env, input });
+  fs.writeFileSync(file("output"), output);
+  return exitCode;
+}
 
 async function serve() {
-  for (let request = receive(requests); request; request = receive(requests)) {
-    for (const name of Object.keys(process.env)) delete process.env[name];
-    Object.assign(process.env, request.env);
-    process.chdir(request.cwd);
-    printed = { 1: "", 2: "" };
-    await main(request.args);
-    send(answers, { exitCode: process.exitCode, stdout: printed[1], stderr: printed[2] });
-  }
+  for (let request = receive(requests); request; request = receive(requests))
+    send(answers, await (request === "hook" ? runHook() : runCommand(request)));
   process.exit(0);
 }
 

@@ -1,37 +1,50 @@
-// Most commands in a test only lead up to what it is about, and most of their time is Node starting and warming up.
-// So those run in one long-lived process for each worker. TEST_COLD=1 starts the real command for all of them.
+// Most of a command's time, and of a hook's, is Node starting and warming up. So each worker has one long-lived
+// process that runs them. cold.ts switches that off for one test, and TEST_COLD=1 for all.
 import { execFileSync, spawn } from "node:child_process";
-import { openSync } from "node:fs";
+import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { shellWord } from "../../lib/workflow/command-line.ts";
 import { receive, send } from "./pipe.cjs";
-import { launcher, scratchFolder } from "./world.ts";
+import { launcher, scratchFolder, writeFile } from "./world.ts";
 
 /** These keep nothing in their process, and leave nothing running. */
 const STATELESS = new Set(
-  "init policy start advance check approve vouch request reject reopen rollback abandon verify status next".split(
-    " ",
-  ),
+  `abandon advance agents answer approve check doctor graph inbox init log manual next policy reject reopen
+  reply request review rollback server start status uninstall upgrade verify vouch`.split(/\s+/),
 );
 
-export const mayRunWarm = ([command]) => !process.env.TEST_COLD && STATELESS.has(command);
+export const isWarm = { commands: !process.env.TEST_COLD, hooks: !process.env.TEST_COLD };
 
-let pipes;
+export const mayRunWarm = ([command]) => isWarm.commands && STATELESS.has(command);
+
+let warm;
 
 function startWarmProcess() {
   const folder = scratchFolder();
+  const relay = readFileSync(join(import.meta.dirname, "relay.sh"), "utf8");
+  const script = `#!/bin/sh\nnode=${shellWord(process.execPath)}\n${relay}`;
+  writeFile(join(folder, "node"), script, 0o755);
+
   const [requests, answers] = [join(folder, "requests"), join(folder, "answers")];
   execFileSync("mkfifo", [requests, answers]);
-  const args = [join(import.meta.dirname, "warm-process.cjs"), launcher, requests, answers];
+  const args = [join(import.meta.dirname, "warm-process.cjs"), launcher, folder];
   // With no terminal, as for the real command. It ends when this worker closes the pipe.
   spawn(process.execPath, args, { detached: true, stdio: "ignore", env: {} }).unref();
-  return { requests: openSync(requests, "w"), answers: openSync(answers, "r") };
+  return { folder, requests: openSync(requests, "w"), answers: openSync(answers, "r") };
 }
 
 export function runWarm(args, { cwd, env }) {
-  pipes ??= startWarmProcess();
-  send(pipes.requests, { args, cwd, env });
-  const answer = receive(pipes.answers);
+  warm ??= startWarmProcess();
+  send(warm.requests, { args, cwd, env });
+  const answer = receive(warm.answers);
   if (answer) return { ...answer, output: answer.stdout + answer.stderr };
-  pipes = undefined;
+  warm = undefined;
   throw new Error(`git-skill ${args.join(" ")} ended the warm process. Try it with TEST_COLD=1.`);
+}
+
+/** For a git that the test waits for. Its hooks' scripts run as installed, and reach the warm process instead of Node. */
+export function withWarmHooks(env) {
+  if (!isWarm.hooks) return env;
+  warm ??= startWarmProcess();
+  return { ...env, TEST_WARM: warm.folder };
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { useRealHooks } from "../support/cold.ts";
 import { signerLine } from "../support/people.ts";
 import { NO_HOOKS, numbered, plainRepo, repoAt, succeeded } from "../support/repo.ts";
 import { scratchFolder, writeFile } from "../support/world.ts";
@@ -21,6 +22,7 @@ function emptyServer(repo, ...options) {
 
 test("unapproved code is refused on the target, leaves no object behind, and lands once vouched for", () => {
   const { repo, server } = withServer();
+  useRealHooks();
   repo.commit(UNAPPROVED, "hooks-off");
   expectRefused(push(repo, "main"), "No approval covers src/extra.js. [code-covered]");
   expect(repo.human.git("-C", server, "cat-file", "-e", repo.head()).exitCode).not.toBe(0);
@@ -192,6 +194,7 @@ test("a hook that was there keeps running, and uninstall puts it back", () => {
   const theirs = "#!/bin/sh\n! grep frozen\n";
   writeFile(hook, theirs, 0o755);
   for (const _ of [1, 2]) repo.human.must("server", "install", server);
+  useRealHooks();
   expectRefused(push(repo, "main:frozen"), "refs/heads/frozen");
   repo.commit(UNAPPROVED, "hooks-off");
   expectRefused(push(repo, "main"), "[code-covered]");
