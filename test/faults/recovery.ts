@@ -1,10 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { cpSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect } from "vitest";
 import { sharedFolder } from "../support/people.ts";
 import { Repo, succeeded } from "../support/repo.ts";
-import { scratchFolder, writeFile } from "../support/world.ts";
+import { copyFolder, scratchFolder, writeFile } from "../support/world.ts";
 import { SCENES } from "./scenes.ts";
 
 /** `TEST_ALL_FAULTS=1` tries every command at every step, which takes several minutes. */
@@ -22,7 +21,7 @@ export function gitThat(repo, script) {
 
 export function sceneOf(name, top = scratchFolder()) {
   const original = sharedFolder(`scene-${name}`, SCENES[name].build);
-  cpSync(original, top, { recursive: true, verbatimSymlinks: true });
+  copyFolder(original, top);
   return new Repo(top);
 }
 

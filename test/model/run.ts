@@ -1,17 +1,15 @@
 // Shares the seeds of a run among processes, and reports what they found.
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { privateEnv, projectRoot } from "../support/world.ts";
+import { LEAN_NODE, privateEnv, projectRoot } from "../support/world.ts";
 
 /** One history in so many has the real command and the installed hooks, at several times the cost. */
 const REAL_EVERY = 100;
 /** Memory, where the system offers it as a folder. */
 const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
-/** Work that git need not do for a repository that lasts a second. */
-const THRIFT = "[core]\ncompression = 0\n[pack]\nthreads = 1\n[receive]\nautogc = false\n";
 
 /** `programs` holds the folder of the one under test, and then perhaps that of release 0.1.0. */
 export async function runHistories({ programs, seeds, jobs, real, keep, onResult }) {
@@ -40,12 +38,10 @@ export async function runHistories({ programs, seeds, jobs, real, keep, onResult
 function startWorker(programs, folder) {
   const home = mkdtempSync(join(folder, "home-"));
   const env = { ...privateEnv(home), TMPDIR: home, LANG: "C" };
-  appendFileSync(join(home, ".gitconfig"), THRIFT);
   return fork(join(import.meta.dirname, "worker.ts"), programs, {
     cwd: projectRoot,
     env,
-    // A small process is cheaper to fork, and this one starts git hundreds of times a second.
-    execArgv: ["--import", "tsx", "--max-semi-space-size=2", "--single-threaded-gc"],
+    execArgv: ["--import", "tsx", ...LEAN_NODE],
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
 }

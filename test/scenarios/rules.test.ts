@@ -82,11 +82,10 @@ const SCENES = {
     repair: writing("review.json", verdict(true)),
   },
   "comment-answered": {
-    at: "requirements_waiting_confirmation",
-    prepare: (repo) => repo.human.must("reject", "goal", "-m", "Too vague"),
+    at: "review",
+    prepare: (repo) => repo.human.must("reject", "-m", "Why only CSV?"),
     attempt: advance,
     repair: (repo) => repo.agent.must("reply", "c1", "-m", "It is all that was asked"),
-    instead: approve,
   },
   "plan-valid": {
     at: "implementation_plan_generating",

@@ -1,8 +1,16 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { askpass, keyOf, sharedFolder } from "./people.ts";
 import { mayRunWarm, runWarm, withWarmHooks } from "./warm.ts";
-import { background, exec, launcher, privateEnv, scratchFolder, writeFile } from "./world.ts";
+import {
+  background,
+  copyFolder,
+  exec,
+  launcher,
+  privateEnv,
+  scratchFolder,
+  writeFile,
+} from "./world.ts";
 
 export const SPEC = {
   schema_version: 1,
@@ -252,8 +260,15 @@ export function repoAt(point, top = scratchFolder()) {
 
 /** A private copy of a repository that `build` makes once for the whole run. */
 export function copyOf(name, build, top = scratchFolder()) {
-  cpSync(sharedFolder(name, build), top, { recursive: true });
+  const original = sharedFolder(name, (draft) => {
+    build(draft);
+    pack(draft);
+  });
+  copyFolder(original, top);
   const repo = new Repo(top);
   repo.git("update-index", "-q", "--refresh");
   return repo;
 }
+
+/** One pack is cheaper to copy, and to read, than hundreds of loose objects. */
+export const pack = (folder) => new Repo(folder).git("repack", "-adkqn");

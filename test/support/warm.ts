@@ -5,7 +5,7 @@ import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../../lib/workflow/command-line.ts";
 import { receive, send } from "./pipe.cjs";
-import { launcher, scratchFolder, writeFile } from "./world.ts";
+import { LEAN_NODE, launcher, scratchFolder, writeFile } from "./world.ts";
 
 /** These keep nothing in their process, and leave nothing running. */
 const STATELESS = new Set(
@@ -29,7 +29,11 @@ function startWarmProcess() {
   execFileSync("mkfifo", [requests, answers]);
   const args = [join(import.meta.dirname, "warm-process.cjs"), launcher, folder];
   // With no terminal, as for the real command. It ends when this worker closes the pipe.
-  spawn(process.execPath, args, { detached: true, stdio: "ignore", env: {} }).unref();
+  spawn(process.execPath, [...LEAN_NODE, ...args], {
+    detached: true,
+    stdio: "ignore",
+    env: {},
+  }).unref();
   return { folder, requests: openSync(requests, "w"), answers: openSync(answers, "r") };
 }
 

@@ -1,9 +1,12 @@
-import { spawn, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { chmodSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 
 export const projectRoot = join(import.meta.dirname, "../..");
 export const launcher = join(projectRoot, "bin/git-skill.js");
+
+/** For a process that starts git hundreds of times a second. A small one is cheaper to fork. */
+export const LEAN_NODE = ["--no-opt", "--single-threaded", "--max-semi-space-size=2"];
 
 export const scratchFolder = () => mkdtempSync(join(process.env.TEST_SCRATCH, "t-"));
 
@@ -13,12 +16,24 @@ export function writeFile(path, content, mode?) {
   if (mode) chmodSync(path, mode);
 }
 
+/** Work that git need not do for a repository that lasts a second. */
+const THRIFT = `[core]
+fsync = none
+compression = 0
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[pack]
+threads = 1
+[receive]
+autogc = false
+`;
+
 /** An environment that shares nothing with the machine's user: its own HOME, git identity and git-skill on PATH. */
 export function privateEnv(home, name = "alice") {
-  writeFile(
-    join(home, ".gitconfig"),
-    `[user]\nname = ${name}\nemail = ${name}@example.com\n[init]\ndefaultBranch = main\n[core]\nfsync = none\n[gc]\nauto = 0\n[maintenance]\nauto = false\n`,
-  );
+  const identity = `[user]\nname = ${name}\nemail = ${name}@example.com\n`;
+  writeFile(join(home, ".gitconfig"), `${identity}[init]\ndefaultBranch = main\n${THRIFT}`);
   mkdirSync(join(home, "bin"));
   symlinkSync(launcher, join(home, "bin/git-skill"));
   symlinkSync(process.execPath, join(home, "bin/node"));
@@ -43,6 +58,11 @@ export function exec(program, args, options) {
   });
   if (error && error.code !== "EPIPE") throw error;
   return { exitCode: status, stdout, stderr, output: stdout + stderr };
+}
+
+/** Several times cheaper than Node's own copy. */
+export function copyFolder(from, to) {
+  execFileSync("cp", ["-RP", `${from}/.`, to]);
 }
 
 /** Starts a program and lets the test wait for its output or its end. */

@@ -1,9 +1,9 @@
-import { cpSync, renameSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { keyOf, sharedFolder, signerLine } from "../support/people.ts";
-import { Repo, repoAt } from "../support/repo.ts";
-import { scratchFolder } from "../support/world.ts";
+import { pack, Repo, repoAt } from "../support/repo.ts";
+import { copyFolder, scratchFolder } from "../support/world.ts";
 
 export const SIGNERS = ".skill/allowed_signers";
 export const POLICY = ".skill/policy.yaml";
@@ -36,9 +36,10 @@ function servedCopy(name, prepare) {
     const repo = repoAt("initialised", join(draft, "clone"));
     prepare(repo);
     renameSync(withServer(repo).server, join(draft, "server"));
+    pack(repo.top);
   });
   const folder = scratchFolder();
-  cpSync(template, folder, { recursive: true });
+  copyFolder(template, folder);
   const [repo, server] = [new Repo(join(folder, "clone")), join(folder, "server")];
   repo.git("remote", "set-url", "origin", server);
   repo.git("update-index", "-q", "--refresh");
