@@ -27,6 +27,14 @@ function in2020(repo) {
   });
 }
 
+/** A clone with a server, whose policy let bob sign until the end of 2020. */
+function withExpiredBob() {
+  const { repo } = withServer();
+  const bob = ["bob@example.com", `${keyOf("bob")}.pub`];
+  repo.human.must("policy", "add", ...bob, "--until", "2020-12-31", "--yes");
+  return repo;
+}
+
 const gitAccepts = (repo) => repo.human.git("verify-commit", "HEAD^").exitCode === 0;
 
 test.each([
@@ -58,16 +66,7 @@ test("a certificate signs for its principal", () => {
 });
 
 test("an expired key that backdates its approval satisfies git, and not the server", () => {
-  const { repo } = withServer();
-  repo.human.must(
-    "policy",
-    "add",
-    "bob@example.com",
-    `${keyOf("bob")}.pub`,
-    "--until",
-    "2020-12-31",
-    "--yes",
-  );
+  const repo = withExpiredBob();
   expectRefused(vouch(repo, repo.human, "--key", keyOf("bob")), "outside its validity window");
 
   succeeded(vouch(repo, in2020(repo), "--key", keyOf("bob")));
@@ -78,16 +77,7 @@ test("an expired key that backdates its approval satisfies git, and not the serv
 });
 
 test("a result whose key expires before it lands is mended by checking and approving again", () => {
-  const { repo } = withServer();
-  repo.human.must(
-    "policy",
-    "add",
-    "bob@example.com",
-    `${keyOf("bob")}.pub`,
-    "--until",
-    "2020-12-31",
-    "--yes",
-  );
+  const repo = withExpiredBob();
   repo.agent.must("start", "fix", "--workflow", "quick");
   repo.commit({ "src/fix.js": "1\n" });
   repo.agent.must("check");
