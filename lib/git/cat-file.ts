@@ -1,4 +1,5 @@
 import type { ChildProcess } from "node:child_process";
+import { createHash, type Hash } from "node:crypto";
 import { Undecided } from "../errors.ts";
 import { type RunOptions, spawnGit } from "./run.ts";
 
@@ -8,10 +9,13 @@ export interface GitObject {
   size: number;
   /** Empty when the object is larger than the reader asked for. */
   body: Buffer;
+  /** The id that the body which was left out really has, if the reader asked for that. */
+  idOfSkipped?: string;
 }
 
 interface Request {
   mostBytes: number;
+  hashSkippedWith: string | undefined;
   resolve(object: GitObject | undefined): void;
   reject(error: Error): void;
 }
@@ -23,7 +27,7 @@ export class CatFile {
   private answered = 0;
   private unsent = "";
   private header = "";
-  private reading?: { object: GitObject; missing: number; parts?: Buffer[] };
+  private reading?: { object: GitObject; missing: number; parts?: Buffer[]; hash?: Hash };
   private failure?: Error;
 
   constructor(options: RunOptions) {
@@ -43,12 +47,18 @@ export class CatFile {
     this.child.on("error", fail).on("close", fail);
   }
 
-  read(name: string, mostBytes = Number.POSITIVE_INFINITY): Promise<GitObject | undefined> {
+  read(
+    name: string,
+    mostBytes = Number.POSITIVE_INFINITY,
+    hashSkippedWith?: string,
+  ): Promise<GitObject | undefined> {
     if (this.failure) return Promise.reject(this.failure);
     if (/[\n\0]/.test(name)) return Promise.resolve(undefined);
     if (!this.unsent) process.nextTick(() => this.send());
     this.unsent += `contents ${name}\n`;
-    return new Promise((resolve, reject) => this.requests.push({ mostBytes, resolve, reject }));
+    return new Promise((resolve, reject) =>
+      this.requests.push({ mostBytes, hashSkippedWith, resolve, reject }),
+    );
   }
 
   close(): void {
@@ -77,12 +87,17 @@ export class CatFile {
     this.header = "";
     if (oid && type) {
       const size = Number(digits);
-      const wanted = size <= (this.requests[this.answered]?.mostBytes ?? 0);
+      const { mostBytes = 0, hashSkippedWith } = this.requests[this.answered] ?? {};
+      const wanted = size <= mostBytes;
       // A newline follows the body.
       this.reading = {
         object: { oid, type, size, body: EMPTY },
         missing: size + 1,
         parts: wanted ? [] : undefined,
+        hash:
+          !wanted && hashSkippedWith
+            ? createHash(hashSkippedWith).update(`${type} ${size}\0`)
+            : undefined,
       };
     } else this.answer(undefined);
     return end + 1;
@@ -90,13 +105,15 @@ export class CatFile {
 
   private receiveBody(chunk: Buffer, at: number): number {
     const reading = this.reading as NonNullable<typeof this.reading>;
-    const { object, parts } = reading;
+    const { object, parts, hash } = reading;
     const end = Math.min(chunk.length, at + reading.missing);
     reading.missing -= end - at;
     const part = chunk.subarray(at, reading.missing === 0 ? end - 1 : end);
     parts?.push(part);
+    hash?.update(part);
     if (reading.missing === 0) {
       if (parts) object.body = parts.length === 1 ? part : Buffer.concat(parts);
+      if (hash) object.idOfSkipped = hash.digest("hex");
       this.reading = undefined;
       this.answer(object);
     }

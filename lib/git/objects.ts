@@ -26,7 +26,9 @@ export class Objects {
   /** Takes any name that git knows. A body past `mostBytes` is left out. */
   read(name: string, mostBytes?: number): Promise<GitObject | undefined> {
     const object = this.unwritten.get(name);
-    if (!object) return this.catFile.read(name, mostBytes).then((found) => this.verified(found));
+    const algorithm = this.checksIds ? this.format : undefined;
+    if (!object)
+      return this.catFile.read(name, mostBytes, algorithm).then((found) => this.verified(found));
     return Promise.resolve(
       object.size > (mostBytes ?? object.size) ? { ...object, body: Buffer.alloc(0) } : object,
     );
@@ -77,8 +79,8 @@ export class Objects {
 
   /** git serves whatever lies under an id. A signature names the id, so the screen must show what that id stands for. */
   private verified(object: GitObject | undefined): GitObject | undefined {
-    const isWhole = object !== undefined && object.body.length === object.size;
-    if (this.checksIds && isWhole && this.idOf(object.type, object.body) !== object.oid)
+    if (!object || !this.checksIds) return object;
+    if ((object.idOfSkipped ?? this.idOf(object.type, object.body)) !== object.oid)
       throw new Undecided(
         `Object ${object.oid} holds other content than its id names. Check git fsck.`,
       );

@@ -46,6 +46,7 @@ test.each([
   ["attachment", "previews/a.md docs/run.sh docs/a.md.sh docs/.gitkeep.sh"],
   [undefined, "run.sh outside.md policy.yaml a/state.json state.json.sh evidence/a/b.json"],
   [undefined, "a/approvals/a.json approvals/a.json.sh approvals/a/b.json approvals/a.hunks"],
+  [undefined, "spec.json/a.md todo.md/.gitkeep"],
 ])("in a change, the role %s is that of %s", (role, files) => {
   for (const file of files.split(" "))
     expect(roleIn("csv-1234abcd", WITH_DOCS, file), file).toBe(role);

@@ -11,6 +11,7 @@ test.each([
   ["the target, refs/heads/main", "heads/origin/main heads/upstream/main heads/heads/main"],
   ["the target, refs/heads/main", "heads/a/refs/heads/main namespaces/x/refs/heads/main"],
   ["the target, refs/heads/main", "head\u017f/main heads/ma\u200cin heads./main"],
+  ["the target, refs/heads/main", "heads/main/HEAD remotes/main remotes/main/HEAD"],
   ["the target, refs/heads/caf\u00e9", "heads/cafe\u0301"],
   [
     "another ref",
@@ -30,7 +31,7 @@ test.each([
 test.each([
   "heads/main heads/ada/main heads/origin heads/upstream/x heads/ahead heads/heading heads/x/refs/y",
   "tags/v1 tags/domain tags/ahead tags/originals tags/x/refs/y notes/commits",
-  "remotes/origin/main remotes/origin/HEAD remotes/main",
+  "remotes/origin/main remotes/origin/HEAD tags/main/v1",
 ])("accepted: %s", (names) => {
   for (const ref of refs(names)) expect(refUnambiguous(ref, TARGETS), ref).toEqual([]);
 });

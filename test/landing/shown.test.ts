@@ -218,10 +218,14 @@ test.each([
       repo.write({ [path]: `${repo.git("show", `HEAD:${path}`)}\n${line}\n` });
       return repo.git("hash-object", "-w", path).replace(/^../, ".git/objects/$&/");
     };
+    const tooLarge = fileOf("#".repeat(9_000_000));
     const [harmless, real] = [fileOf("# harmless"), fileOf("# never shown")];
     repo.commit({}, "hooks-off");
     const swap = `cp -f ${real} .git/real && cp -f ${harmless} ${real}`;
     succeeded(repo.agent.sh(swap));
+    expect(repo.human.run(...command, "--yes").stderr).toContain("holds other content");
+
+    succeeded(repo.agent.sh(`cp -f ${tooLarge} ${real}`));
     expect(repo.human.run(...command, "--yes").stderr).toContain("holds other content");
 
     succeeded(repo.agent.sh(`cp -f .git/real ${real}`));
@@ -237,6 +241,17 @@ test("deleting a file that is too large to show draws the warning, and is no qui
   repo.commit({ "src/deny.txt": null });
   expect(repo.agent.run("advance").stderr).toContain("[size-limit]");
   expect(repo.agent.run("review", "--full").stdout).toContain("too large to show");
+});
+
+test("a file that is too large to show draws the warning, also where a submodule had its id", () => {
+  const repo = repoAt("initialised");
+  repo.write({ "big.sh": "echo unseen\n".repeat(800_000) });
+  const blob = repo.git("hash-object", "-w", "big.sh");
+  const stage = (mode) => repo.git("update-index", "--add", "--cacheinfo", `${mode},${blob},tool`);
+  stage("160000");
+  repo.human.must("vouch", "-m", "A submodule", "--yes");
+  stage("100755");
+  expect(repo.human.must("vouch", "-m", "Empty", "--yes").stdout).toContain("too large to show");
 });
 
 test("a mode that overflows turns no folder into a submodule", () => {

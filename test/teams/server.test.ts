@@ -87,13 +87,16 @@ test("a signed move of the target judges what the new one holds, and guards both
   succeeded(push(repo, ":release"));
   succeeded(push(repo, "main^^:refs/tags/release"));
   expectRefused(push(repo, "main"), "refs/tags/release could be taken for the target");
-  succeeded(push(repo, "main", ":refs/tags/release"));
+  expectRefused(push(repo, "main", ":refs/tags/release"), "in a push of its own");
+  succeeded(push(repo, ":refs/tags/release"));
+  succeeded(push(repo, "main"));
   expectRefused(push(repo, "release"), "[code-covered]");
   succeeded(push(repo, "main:release"));
   expectRefused(push(repo, "+release:main"), "[code-covered]");
   // Its policy could otherwise take the guard off the new target.
   repo.signPolicy({ [POLICY]: repo.read(POLICY).replace("target: release", "target: main") });
   expectRefused(push(repo, "main"), "has handed over to refs/heads/release");
+  expectRefused(push(repo, "main", "main:release"), "has handed over to refs/heads/release");
 
   expect(repo.human.json("server", "install", server).target).toBe("release");
   succeeded(push(repo, "+release:main"));

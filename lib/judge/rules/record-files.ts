@@ -4,9 +4,9 @@ import type { Grant } from "../../workflow/approval.ts";
 import { isPolicyGrant } from "../../workflow/approval.ts";
 import type { Change, Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
-import { artifactsOf } from "../../workflow/definition.ts";
-
+import { type ArtifactDefinition, artifactsOf } from "../../workflow/definition.ts";
 import type { Workflow } from "../../workflow/generated/workflow.ts";
+import { kindOf } from "../../workflow/kinds/registry.ts";
 import type { Delta, Entry } from "../../workflow/manifest.ts";
 import { isRegularFile, oidOf } from "../../workflow/manifest.ts";
 import {
@@ -55,9 +55,9 @@ export function roleOf(
 }
 
 function artifactHolding(workflow: Workflow, file: string): string | undefined {
-  return artifactsOf(workflow).find(
-    (artifact) => !artifact.external && isUnder(file, artifact.file),
-  )?.file;
+  const holds = (artifact: ArtifactDefinition) =>
+    kindOf(artifact).joined ? isUnder(file, artifact.file) : file === artifact.file;
+  return artifactsOf(workflow).find((artifact) => !artifact.external && holds(artifact))?.file;
 }
 
 /** Whether a folder holds nothing that needs a closer look. */

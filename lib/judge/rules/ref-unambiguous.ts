@@ -34,8 +34,9 @@ export function imitates(ref: string, target: string): boolean {
   const name = partsOf(target).short;
   // ls-remote matches the end of a name.
   if (fold(ref).endsWith(`/${fold(target)}`)) return true;
-  if (place === "remotes/") return false;
-  if (short === name) return true;
+  // These stand in for a target that does not exist yet.
+  if (place === "remotes/") return short === name || short === `${name}/head`;
+  if (short === name || (place === "heads/" && short.startsWith(`${name}/`))) return true;
   // A remote can have any name, but a branch hides one only once somebody checks it out.
   if (place === "tags/") return short.endsWith(`/${name}`);
   return ["origin", "upstream", "heads"].some((prefix) => short === `${prefix}/${name}`);

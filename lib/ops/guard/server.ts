@@ -57,7 +57,7 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
       const earlier = targets[targets.indexOf(update.ref) - 1];
       const base = update.base ?? (earlier && (await commitAtRef(reader.repo, earlier)));
       judgements.push(
-        refusing(...(await leavesSuccessor(reader, update, updates, targets))),
+        refusing(...(await leavesSuccessor(reader, update, targets))),
         await judgeLanding(reader, { ...update, base }, updates, targets, resolve),
       );
     }
@@ -100,14 +100,12 @@ export async function followTargets(
 async function leavesSuccessor(
   { repo }: Reader,
   { ref, head }: Update,
-  updates: Update[],
   targets: string[],
 ): Promise<Finding[]> {
   const successor = targets[targets.indexOf(ref) + 1];
-  const present = successor && (await commitAtRef(repo, successor));
-  if (!present) return [];
-  const tip = updates.find((update) => update.ref === successor)?.head ?? present;
-  if (head === tip) return [];
+  // Not where this push would take it: git may make one of a push's updates, and fail another.
+  const tip = successor && (await commitAtRef(repo, successor));
+  if (!tip || head === tip) return [];
   return [
     {
       rule: "policy-approved",
@@ -117,23 +115,19 @@ async function leavesSuccessor(
   ];
 }
 
-/** Until a branch became the target, any ref could have a name like its own. */
+/** Until a branch became the target, any ref could have a name like its own. A deletion in the same push may yet fail. */
 export async function lookAlikesOf(
   repo: Repository,
   target: string,
   updates: readonly Update[] = [],
 ): Promise<Finding[]> {
-  const refs = new Set(await listRefs(repo));
-  for (const { ref, remains } of updates) {
-    if (remains) refs.add(ref);
-    else refs.delete(ref);
-  }
-  return [...refs]
+  const pushed = updates.filter(({ remains }) => remains).map(({ ref }) => ref);
+  return [...new Set([...(await listRefs(repo)), ...pushed])]
     .filter((ref) => imitates(ref, target))
     .map((ref) => ({
       rule: "ref-unambiguous",
       message: `${ref} could be taken for the target, ${target}.`,
-      next: { actor: "human", repair: "Leave it out, or delete it on the server first" },
+      next: { actor: "human", repair: "Leave it out, or delete it in a push of its own first" },
     }));
 }
 

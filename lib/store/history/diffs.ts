@@ -65,7 +65,8 @@ export async function readEdits(
       [before.text, after.text],
       runs[index] ?? [],
     );
-    const sameBytes = oidOf(edit.old ?? "") === oidOf(edit.new ?? "");
+    // A submodule can name a blob's id, and no screen has then shown that blob.
+    const sameBytes = oidOf(edit.old ?? "") === oidOf(edit.new ?? "") && before.size === after.size;
     const partial = sameBytes ? undefined : (after.partial ?? before.partial);
     const isText =
       !before.partial &&
