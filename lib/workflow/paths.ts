@@ -16,6 +16,9 @@ export function archiveFolder(id: string): string {
     : `${ARCHIVE}/${id.slice(-8, -6)}/${id}`;
 }
 
+export const isVouchFolder = (folder: string) =>
+  /^\.skill\/archive\/[^/]+\/vouch-[0-9a-f]{8}$/.test(folder);
+
 export function isUnder(path: string, folder: string): boolean {
   return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/");
 }

@@ -128,3 +128,12 @@ test("a change's statement that names no journal is no approval", () => {
   const approval = approvalOf(reviewed, "result", { journal: undefined });
   expect(problemWith(approval)).toBe("it was signed on another journal.");
 });
+
+test("a vouch counts only in a folder of its own", () => {
+  const signed = vouch([]);
+  const problemIn = (folder) =>
+    addedApprovals(step(undefined, { ...signed, folder }))[0].fault?.message;
+  expect(problemIn(signed.folder)).toBeUndefined();
+  for (const folder of [`.skill/changes/${signed.id}`, `${signed.folder}0`, `a/${signed.folder}`])
+    expect(problemIn(folder)).toContain("a vouch has a folder of its own");
+});

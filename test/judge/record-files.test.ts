@@ -186,3 +186,22 @@ test("a path that cannot be checked out has no place in a change", () => {
   for (const name of ["a".repeat(255), ".github/a", "a.git"])
     expect(roleIn("a-1234abcd", WITH_DOCS, `previews/${name}`), name).toBe("attachment");
 });
+
+test("of approvals in one folder that are not for the same code, each needs authority", () => {
+  const signed = vouch([]);
+  const [honest] = signed.approvals;
+  const beside = (by, fields) => {
+    const other = approval(signed.id, [{ ...honest.statement.gates[0], ...fields }], { by });
+    const both = record(signed.id, [honest, other], { [other.file]: blob("{}") });
+    const isPlain = holdsOnlyRecords(both, undefined, APPROVING);
+    return [
+      isPlain,
+      strangersIn(both, APPROVING, APPROVING.current).length,
+      strangers(both).length,
+    ];
+  };
+  const excuses = [{ rule: "file-valid", path: "a" }];
+  expect(beside("eve", {})).toEqual([true, 0, 0]);
+  expect(beside("bob", { excuses })).toEqual([false, 0, 0]);
+  expect(beside("eve", { excuses })).toEqual([false, 1, 0]);
+});

@@ -60,13 +60,15 @@ test("init signs no signers that it finds, and names the other files that it fin
   );
 });
 
-test("after a lost key, a new root shows what changes, and each clone moves its own pin", () => {
+test("after a lost key, a new root shows all that is not the kit's, and each clone moves its own pin", () => {
   const repo = repoAt("initialised");
   repo.quickChange("early", { "src/early.js": "1\n" });
   repo.agent.must("start", "open", "--workflow", "quick");
   const clone = repo.clone();
   repo.write({ [POLICY]: `${repo.read(POLICY)}rerun: ci\n` });
-  expect(repo.human.must("init", "--new-root", ...as("bob")).stdout).toContain("+rerun: ci");
+  const screen = repo.human.must("init", "--new-root", ...as("bob")).stdout;
+  expect(screen).toMatch(/\+guarded:.*\+rerun: ci/s);
+  expect(screen).not.toContain("SKILL.md");
   expect(repo.agent.json("verify")).toMatchObject({
     ok: true,
     notices: [expect.stringContaining("a new root")],

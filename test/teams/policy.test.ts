@@ -249,12 +249,14 @@ test("only a signed removal retires the policy, and starting again needs the ser
   expectRefused(push(repo, "main"), "[policy-approved]");
   repo.git("reset", "-q", "--hard", "origin/main");
 
+  const beforeRetiring = repo.head();
   expect(repo.human.must("policy", "retire", "--yes").stdout).toContain("Nothing will be guarded");
   expect(repo.list(".skill")).toEqual(["archive"]);
   succeeded(repo.human.git("push"));
   repo.commit({ "src/free.js": "1\n" });
   succeeded(repo.human.git("push"));
 
+  expectRefused(push(repo, `+${beforeRetiring}:main`), "would lose the archive");
   repo.commit({ ".skill": null });
   expectRefused(push(repo, "main"), "git-skill server uninstall");
   repo.git("reset", "-q", "--hard", "HEAD^");

@@ -72,7 +72,10 @@ export function checkOutput(): CheckListener {
       const terminal = terminalAt(2);
       const isTrial = purpose !== undefined && purpose !== "setup";
       const failed = run.exit_code !== 0 && !isTrial;
-      if (!failed && !terminal.live && (isTrial || ++passes > MOST_PASSES)) return;
+      if (!failed && !terminal.live && (isTrial || ++passes > MOST_PASSES)) {
+        if (!isTrial && passes === MOST_PASSES + 1) printAside("Further passes are not listed.");
+        return;
+      }
       const line = `$ ${label(run, purpose)} -> ${verdict(run)}`;
       const colour = failed ? "red" : "green";
       printAside(heading(line, isTrial ? "dim" : colour, terminal).join("\n"));

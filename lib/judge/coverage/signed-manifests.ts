@@ -37,7 +37,7 @@ export interface Flaw {
 
 export const hunksFile = (blob: string) => `approvals/${blob.slice(0, 12)}.hunks`;
 
-const gateOf = ({ state }: Signed) => (state ? RESULT : "vouch");
+export const gateOf = ({ state }: Signed) => (state ? RESULT : "vouch");
 
 /** The approvals that could make a record cover code. An abandoned change has none. */
 export function codeApprovals(record: Signed, root: string): Approval[] {

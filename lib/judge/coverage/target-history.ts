@@ -11,7 +11,7 @@ import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.t
 interface Archived {
   /** A vouch can supersede what has long since landed, so nothing is sure not to have happened. */
   all: SignedEdit[];
-  /** Those that nothing supersedes. */
+  /** Those that a judge has held the target to: nothing supersedes them, and their paths were code. */
   standing: SignedEdit[];
 }
 
@@ -55,19 +55,14 @@ export class TargetHistory {
     const isOnTarget = async (path: string) => (await this.lookups.entryAt(start, path)) !== null;
     const { all, standing } = await this.editsArchived(undefined, start);
     const names = new FileNames(all, isOnTarget);
-    const mayFollow = (rename: SignedEdit) => standing.includes(rename) && this.wasMade(rename);
+    // A vouch may say that a rename had landed, where none did.
+    const mayFollow = (rename: SignedEdit) => standing.includes(rename) && !rename.delta.landed;
     const renames: Rename[] = [];
     for (const path of left) {
       const lastName = await names.lastNameOf(path, mayFollow);
       if (lastName && lastName !== path) renames.push([path, lastName]);
     }
     return renames;
-  }
-
-  /** No judge has held the target to a rename that a vouch says had landed, or to one of a path that was no code. */
-  private wasMade(rename: SignedEdit): boolean {
-    const stayedCode = (path: string) => this.statuses.wasCodeSince(rename.signed.policy, path);
-    return !rename.delta.landed && namesOf(rename).every(stayedCode);
   }
 
   private editsArchived(base: string | undefined, commit: string): Promise<Archived> {
@@ -89,6 +84,8 @@ export class TargetHistory {
     const isSuperseded = supersededBy(sound);
     const staysAbsent = ({ olds, delta }: SignedEdit) => olds[0] === null && delta.new === null;
     const all = sound.flatMap(editsIn).filter((edit) => !staysAbsent(edit));
-    return { all, standing: all.filter((edit) => !isSuperseded(edit)) };
+    const stayedCode = (edit: SignedEdit) =>
+      namesOf(edit).every((path) => this.statuses.wasCodeSince(edit.signed.policy, path));
+    return { all, standing: all.filter((edit) => !isSuperseded(edit) && stayedCode(edit)) };
   }
 }

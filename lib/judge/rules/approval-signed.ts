@@ -2,6 +2,7 @@ import { type Approval, grantFor, receiptFile } from "../../workflow/approval.ts
 import type { Signed } from "../../workflow/change.ts";
 import { skill } from "../../workflow/command-line.ts";
 import type { Finding } from "../../workflow/finding.ts";
+import { isVouchFolder } from "../../workflow/paths.ts";
 import { approver } from "../../workflow/people.ts";
 import { policyNamedBy, type Trust } from "../../workflow/policy-chain.ts";
 import { type CommitFacts, isNewFile, type Touched } from "../facts.ts";
@@ -60,6 +61,9 @@ function problemWith(approval: Approval, record: Signed, trust: Trust): string |
   if (grantFor(approval, "policy")?.previous.length === 0)
     return "it is a second init, and this repository already has its root";
   if (statement.repository !== trust.root) return "it was signed for another repository";
+  // The target weighs only those, and any other could excuse a fault with a key that has been removed.
+  if (grantFor(approval, "vouch") && !isVouchFolder(record.folder))
+    return "a vouch has a folder of its own";
   const policy = policyNamedBy(trust, approval);
   if (!policy) return `it names the policy ${statement.policy}, which is not approved here`;
   const { journal } = statement;

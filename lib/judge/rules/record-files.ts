@@ -1,10 +1,11 @@
 // What may lie in a change's folder. No result covers these folders, so they must not become a place to keep code.
 
-import type { Grant } from "../../workflow/approval.ts";
-import { isPolicyGrant } from "../../workflow/approval.ts";
+import type { Approval, Grant } from "../../workflow/approval.ts";
+import { agreedPart, grantFor, isPolicyGrant } from "../../workflow/approval.ts";
 import type { Change, Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
 import { type ArtifactDefinition, artifactsOf } from "../../workflow/definition.ts";
+import { canonical } from "../../workflow/digest.ts";
 import type { Workflow } from "../../workflow/generated/workflow.ts";
 import { kindOf } from "../../workflow/kinds/registry.ts";
 import type { Delta, Entry } from "../../workflow/manifest.ts";
@@ -22,6 +23,7 @@ import type { Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { hasApprovedWorkflow, ownApprovals, policyNamedBy } from "../../workflow/policy-chain.ts";
 import { PREVIEWS } from "../../workflow/subjects.ts";
+import { codeApprovals, gateOf } from "../coverage/signed-manifests.ts";
 
 const APPROVAL_FILE = /^approvals\/([^/]+\.json|[0-9a-f]{12}\.hunks)$/;
 const CHANGE_FILE = /^(state\.json|(evidence|requests)\/[^/]+\.json)$/;
@@ -66,7 +68,25 @@ export function holdsOnlyRecords(
   workflow: Workflow | undefined,
   trust: Trust,
 ): boolean {
-  return Object.keys(record.files).every((file) => arrivesFreely(record, workflow, file, trust));
+  const arrives = (file: string) => arrivesFreely(record, workflow, file, trust);
+  return Object.keys(record.files).every(arrives) && rivalApprovals(record, trust).length === 0;
+}
+
+/** A record's approvals of code, where they are not all for the same. */
+function rivalApprovals(record: Signed, trust: Trust): Approval[] {
+  if (record.approvals.length < 2) return [];
+  const approvals = codeApprovals(record, trust.root);
+  if (approvals.length < 2) return [];
+  const grants = approvals.flatMap((approval) => grantFor(approval, gateOf(record)) ?? []);
+  const distinct = new Set(grants.map((grant) => canonical(agreedPart(grant))));
+  return distinct.size > 1 ? approvals : [];
+}
+
+/** The target weighs one of several rivals. Whoever reads the archive later may pick another, so each needs authority. */
+function unauthorisedRivals(record: Signed, trust: Trust, present: Policy): string[] {
+  return rivalApprovals(record, trust)
+    .filter((approval) => !approver(approval, gateOf(record), present).person)
+    .map(({ file }) => file);
 }
 
 function arrivesFreely(
@@ -125,8 +145,10 @@ export function strangersIn(record: Signed | Change, trust: Trust, present?: Pol
         : `${file} ${record.files[file]}`,
     );
   };
+  const rivals = present ? unauthorisedRivals(record, trust, present) : [];
+  const mayLand = (file: string) => arrivesFreely(record, workflow, file, trust) || isSigned(file);
   return Object.entries(record.files)
-    .filter(([file]) => !arrivesFreely(record, workflow, file, trust) && !isSigned(file))
+    .filter(([file]) => rivals.includes(file) || !mayLand(file))
     .map(([file, entry]) => ({ path: `${record.folder}/${file}`, old: null, new: entry }));
 }
 

@@ -155,7 +155,7 @@ async function judgeLanding(
       ),
     );
   if (retired && after.trust && isRetired(after.trust.current)) return refusing();
-  if (retired && !after.trust)
+  if (retired)
     return refusing(
       askTheServer(
         `${ref} would lose the archive, which proves that its policy is retired.`,

@@ -106,6 +106,7 @@ export function approvePolicy(
         "History that is still read as format 1",
         grant.old_reading_until?.map((commit) => `Up to ${commit}`),
       ),
+      ...listed("Edits that were never approved, and that this sets aside", grant.discards),
       ...(await describePolicyFiles(reader.repo, manifest, "Policy")),
       ...(await describeJoined(session, grant, policy)),
     ];

@@ -19,7 +19,7 @@ import { checkDetails, describeCheck } from "../../workflow/artifacts.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { digestOf, digestOfBytes } from "../../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
-import { differences } from "../../workflow/manifest.ts";
+import { differences, type Entry, plainFile } from "../../workflow/manifest.ts";
 import {
   archiveFolder,
   isUnder,
@@ -28,7 +28,7 @@ import {
   POLICY_FILE,
   SIGNERS_FILE,
 } from "../../workflow/paths.ts";
-import { isRetired, type Policy } from "../../workflow/policy.ts";
+import type { Policy } from "../../workflow/policy.ts";
 import { newId } from "../change/start.ts";
 import { type ClonePrepared, prepareClone } from "../clone/prepare-clone.ts";
 import { describePolicyFiles } from "../sign/describe-code.ts";
@@ -96,8 +96,9 @@ export async function createRoot(
   const oldKeys = Object.keys(
     await readPolicyFiles(reader, await reader.objects.commitId("HEAD"), []),
   ).filter((path) => isUnder(path, OPENPGP_KEYS));
+  const kit = kitFiles();
   const edits: PolicyEdits = {
-    ...Object.fromEntries(Object.entries(kitFiles()).filter(([path]) => !onDisk(path))),
+    ...Object.fromEntries(Object.entries(kit).filter(([path]) => !onDisk(path))),
     ...Object.fromEntries(oldKeys.map((path) => [path, null])),
     [POLICY_FILE]: keepsPolicy
       ? await keptPolicy(repo, request)
@@ -113,9 +114,10 @@ export async function createRoot(
   if (isRefusal(accepted)) return accepted;
 
   const { settings, files } = accepted.policy;
-  const earlier = replaces && (await reader.view(await reader.objects.commitId("HEAD"))).trust;
-  const changed =
-    earlier && !isRetired(earlier.current) ? differences(earlier.current.files, files) : undefined;
+  // The agent can choose the policy that this clone has, so a new root is compared with none.
+  const isTheKits = ([path, entry]: [string, Entry]) =>
+    Object.hasOwn(kit, path) && entry === plainFile(repo.objects.idOf("blob", kit[path] as Buffer));
+  const ownFiles = Object.fromEntries(Object.entries(files).filter((file) => !isTheKits(file)));
   const describe = async () => [
     ...listed("Target branch", [settings.target]),
     ...listed(
@@ -134,11 +136,11 @@ export async function createRoot(
     ...listed("Signer", [`${email}, with ${own.key.id}`]),
     ...listed(
       "Also signed as policy",
-      changed
+      replaces
         ? []
         : Object.keys(files).filter((path) => !isUnder(path, KIT) || !Object.hasOwn(edits, path)),
     ),
-    ...(changed?.length ? await describePolicyFiles(repo, changed, "Policy") : []),
+    ...(replaces ? await describePolicyFiles(repo, differences({}, ownFiles), "Policy") : []),
     ...listed(
       "New root",
       replaces
