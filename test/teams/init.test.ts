@@ -68,7 +68,7 @@ test("after a lost key, a new root shows all that is not the kit's, and each clo
   repo.write({ [POLICY]: `${repo.read(POLICY)}rerun: ci\n` });
   const screen = repo.human.must("init", "--new-root", ...as("bob")).stdout;
   expect(screen).toMatch(/\+guarded:.*\+rerun: ci/s);
-  expect(screen).not.toContain("SKILL.md");
+  expect(screen).toContain("Policy: 2 files");
   expect(repo.agent.json("verify")).toMatchObject({
     ok: true,
     notices: [expect.stringContaining("a new root")],

@@ -103,7 +103,7 @@ async function ifNothingOpen(session: Session): Promise<Next | undefined> {
   return {
     ...NOTHING_OPEN,
     actor: "human",
-    summary: `No change is open: ${finished} is approved and archived. Say so and stop, unless you have a new request, which needs ${spelled("start", blank("name"))}.`,
+    summary: `No change is open: ${finished} is approved and archived. Say so and stop, unless you have a new request, which needs ${spelled("start", blank("name"))}. The user may audit it.`,
     command: skill("verify"),
   };
 }
