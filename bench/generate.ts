@@ -195,7 +195,7 @@ async function writeHistory(
     await commit({ [folder]: null, ...Object.fromEntries(archived) }, "Complete");
 
     if (number % 500 === 0 || number === size.changes) {
-      await repo.run(["index-pack", "--stdin"], { input: await packObjects(objects) });
+      await repo.run(["index-pack", "--stdin"], { input: packObjects(objects) });
       objects.unwritten.clear();
     }
   }

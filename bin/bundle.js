@@ -7,11 +7,21 @@ const { default: Ajv } = require("ajv");
 const { default: standaloneCode } = require("ajv/dist/standalone");
 
 /** These run all day, so each gets a script without the other commands. */
-const EVERYDAY = ["hook", "next", "status"];
+const EVERYDAY = ["advance", "approve", "check", "hook", "next", "status"];
 /** Scripts that are loaded when required. A run that finds its facts remembered needs none. */
 const PARTS = ["commander", "jsonc-parser", "marked", "schemas", "yaml"];
 /** Few commands need these, so Node loads them as they are. */
 const UNBUNDLED = ["ajv", "chokidar", "open", "simple-git", "smol-toml"];
+
+const LAZY_REGEXP = { inject: [path.join(__dirname, "lazy-regexp.mjs")] };
+
+/** @type {Record<string, import("esbuild").BuildOptions>} */
+const PART_OPTIONS = {
+  marked: LAZY_REGEXP,
+  schemas: LAZY_REGEXP,
+  // Its build for Node looks at the environment for each token, to see whether to print it.
+  yaml: { platform: "neutral" },
+};
 
 const EXPORT_ALL = 'export * from "./entry.ts";';
 const EXPORT_MAIN = 'export { main } from "./cli/main.ts";';
@@ -138,10 +148,11 @@ function buildScript(packageFolder, name) {
   if (name === "whole") return buildProgram(packageFolder, EXPORT_ALL);
   if (EVERYDAY.includes(name))
     return buildProgram(packageFolder, EXPORT_MAIN, otherCommands(packageFolder, name));
-  if (name === "schemas")
-    return build(packageFolder, precompileSchemas(path.join(packageFolder, "schemas")));
-  const inject = name === "marked" ? [path.join(__dirname, "lazy-regexp.mjs")] : [];
-  return build(packageFolder, `module.exports = require(${JSON.stringify(name)});`, { inject });
+  const entry =
+    name === "schemas"
+      ? precompileSchemas(path.join(packageFolder, "schemas"))
+      : `module.exports = require(${JSON.stringify(name)});`;
+  return build(packageFolder, entry, PART_OPTIONS[name]);
 }
 
 /** Every script by name, and the files that change when a library in one does. */

@@ -1,9 +1,12 @@
-// Stands in for the RegExp constructor in marked's part of the bundle. marked makes some twenty expressions with
-// Unicode classes as it loads, which takes longer than reading a TODO, and most texts need few of them.
+// Stands in for the RegExp constructor in marked and the schemas. They make dozens of long expressions as they load,
+// which takes longer than reading a TODO, and most texts need few of them.
+
+const LONG = 100;
 
 /** @param {string} source @param {string} [flags] */
 function lazyRegExp(source, flags) {
-  if (!source.includes("\\p{")) return new globalThis.RegExp(source, flags);
+  const isSlow = source.length > LONG || source.includes("\\p{");
+  if (!isSlow) return new globalThis.RegExp(source, flags);
   /** @type {RegExp | undefined} */
   let made;
   const real = () => {

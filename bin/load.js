@@ -222,7 +222,13 @@ function loadedOnUse(id) {
 }
 
 /** Each takes up to a tenth of a hook's time to load, and is imported by files that seldom call it. */
-const SLOW_TO_LOAD = ["node:child_process", "node:crypto", "node:fs/promises", "node:os"];
+const SLOW_TO_LOAD = [
+  "node:child_process",
+  "node:crypto",
+  "node:fs/promises",
+  "node:os",
+  "node:zlib",
+];
 
 /** Each bundled file asks for Node's modules again, so the answers are kept. */
 const required = new Map(SLOW_TO_LOAD.map((id) => [id, loadedOnUse(id)]));

@@ -53,17 +53,20 @@ async function loadCommand(name: string): Promise<Command> {
 async function understand(name: string, command: Command, words: string[]): Promise<Parsed> {
   if (command.raw) return unparsed(name, command, words);
   if (leavesNothingToParse(command, words)) {
-    const given = new Map<string, string[]>();
-    if (words.includes("--json")) given.set("json", []);
+    const given = new Map<string, string[]>(words.map((word) => [word.slice("--".length), []]));
     return { action: command, invocation: invocationOf([name, ...words], [], given) };
   }
   return (await import("./parse.ts")).parse(name, command, words);
 }
 
-/** Agents run `next --json` and `status` all day, so these are spared the parser. */
+/** `next --json`, `status` and `approve --yes` run all day, so these are spared the parser. */
 function leavesNothingToParse(command: Command, words: string[]): command is PlainCommand {
-  if (command.subcommands || words.some((word) => word !== "--json")) return false;
+  if (command.subcommands || !words.every((word) => isPlainFlag(command, word))) return false;
   return (command.args ?? []).every(({ optional }) => optional);
+}
+
+function isPlainFlag(command: Command, word: string): boolean {
+  return word === "--json" || (word === "--yes" && command.options?.yes !== undefined);
 }
 
 function unparsed(name: string, command: PlainCommand, words: string[]): Parsed {

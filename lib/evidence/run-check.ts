@@ -63,12 +63,12 @@ export async function runCheck(
   const { listener, purpose, signal } = options;
   signal?.throwIfAborted();
   listener?.started(check, purpose);
-  const started = performance.now();
+  const started = process.uptime();
   const cwd = join(top, check.cwd ?? "");
   const ended = isFolderIn(top, cwd)
     ? await execute(check.run, cwd, { ...options, seconds: check.timeout ?? options.seconds })
     : { code: 127, timedOut: false, output: `${check.cwd} is not a folder of this commit.` };
-  const duration = Math.round(performance.now() - started);
+  const duration = Math.round((process.uptime() - started) * 1000);
   signal?.throwIfAborted();
 
   // An agent reads the log, and may have been kept from these variables.

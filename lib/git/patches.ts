@@ -81,7 +81,7 @@ async function diffSides(
   const needed = [...objects.unwritten].filter(
     ([oid, { type }]) => type === "tree" || blobs.has(oid),
   );
-  const pack = await packObjects({ unwritten: new Map(needed), format: objects.format });
+  const pack = packObjects({ unwritten: new Map(needed), format: objects.format });
   return withScratchGit(repo, async (git) => {
     await git(["unpack-objects", "-q"], [], pack);
     return (await git(["diff-tree", "-r", "--no-color", ...flags, ...trees])).stdout.toString(

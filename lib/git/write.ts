@@ -1,3 +1,4 @@
+import { deflateSync } from "node:zlib";
 import { Undecided } from "../errors.ts";
 import { hashHex } from "../workflow/digest.ts";
 import type { GitObject } from "./cat-file.ts";
@@ -10,11 +11,7 @@ const PACK_TYPES: Record<string, number> = { commit: 1, tree: 2, blob: 3 };
 const NO_COMPRESSION = { level: 0, memLevel: 1, windowBits: 9 };
 
 /** The objects made in memory, as a pack without deltas, so that one git process can store them all. */
-export async function packObjects({
-  unwritten,
-  format,
-}: Pick<Objects, "unwritten" | "format">): Promise<Buffer> {
-  const { deflateSync } = await import("node:zlib");
+export function packObjects({ unwritten, format }: Pick<Objects, "unwritten" | "format">): Buffer {
   const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0");
   header.writeUInt32BE(unwritten.size, 8);
   const parts = [header];
@@ -38,7 +35,7 @@ export async function writeObjects(repo: Repository): Promise<void> {
   const fresh = [...unwritten].filter(([, object]) => !stored.has(object));
   if (fresh.length === 0) return;
   await repo.run(["unpack-objects", "-q"], {
-    input: await packObjects({ unwritten: new Map(fresh), format }),
+    input: packObjects({ unwritten: new Map(fresh), format }),
   });
   for (const [, object] of fresh) stored.add(object);
 }

@@ -1,10 +1,11 @@
 // git works on a mirror from a private git directory that borrows the clone's objects and none of its settings,
 // so nothing that a check leaves in the folder can configure the git that cleans up after it.
-import { copyFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { runGit } from "../run.ts";
-import { decodePath } from "../tree-format.ts";
+import { decodePath, encodePath } from "../tree-format.ts";
+import { namesIn } from "../work-tree.ts";
 
 export interface Mirror {
   folder: string;
@@ -67,8 +68,15 @@ export function addRepository(mirror: Mirror, commit: string): void {
   const directory = join(mirror.folder, ".git");
   writeGitDirectory(directory, mirror, commit);
   copyFileSync(join(mirror.control, "index"), join(directory, "index"));
-  for (const name of ["packed-refs", "refs/tags", "shallow"]) {
-    const original = join(mirror.source, name);
-    if (existsSync(original)) cpSync(original, join(directory, name), { recursive: true });
-  }
+  for (const name of ["packed-refs", "refs/tags", "shallow"])
+    copyIfThere(join(mirror.source, name), join(directory, name));
+}
+
+/** `cpSync` takes two milliseconds to load. */
+function copyIfThere(from: string, to: string): void {
+  const stats = statSync(encodePath(from), { throwIfNoEntry: false });
+  if (stats?.isDirectory()) {
+    mkdirSync(encodePath(to), { recursive: true });
+    for (const name of namesIn(from)) copyIfThere(join(from, name), join(to, name));
+  } else if (stats) copyFileSync(encodePath(from), encodePath(to));
 }

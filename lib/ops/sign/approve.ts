@@ -11,11 +11,13 @@ import { offeredBy } from "../prove/offered.ts";
 import { subject } from "../transaction/draft.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { exclusively, openForWriting, withReader } from "../transaction/session.ts";
+import { unseenAnswers } from "../work/earlier-versions.ts";
 import { moveForward } from "../work/move-forward.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { grantOf, hasGateWaiting, type PendingGate, pendingGates } from "../work/pending-gates.ts";
 import { Work } from "../work/work.ts";
 import { describeGrant } from "./describe-gate.ts";
+import { unlandedHistory } from "./describe-history.ts";
 import { addOwnEvidence, hasOwnEdit, offeredWithTasks } from "./own-edit.ts";
 import type { Decision, Person } from "./person.ts";
 import type { Rerun } from "./rerun.ts";
@@ -59,6 +61,7 @@ export function approve(
     const { work, hasEdit } = opened;
     const due = selectGates(work, request.gates, refused);
     if (isRefusal(due)) return due;
+    readAhead(work, due);
 
     const { trust } = work.session;
     const declined = impossible(
@@ -140,6 +143,12 @@ async function openAtGate(
     await toTheGate();
   }
   return { work, hasEdit };
+}
+
+/** Asked now, git answers while the key and the checks are tried. A failure shows when the screen needs the answer. */
+function readAhead({ session, change, unlanded }: Work, due: PendingGate[]): void {
+  unseenAnswers(session, change, unlanded?.start).catch(() => {});
+  if (due.some(({ id }) => id === RESULT)) unlandedHistory(session).catch(() => {});
 }
 
 async function offer(

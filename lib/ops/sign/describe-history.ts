@@ -1,18 +1,23 @@
-import { readHistory } from "../../git/history.ts";
+import { type Revision, readHistory } from "../../git/history.ts";
 import { fileAt } from "../../git/trees.ts";
-import { unlandedSpan } from "../../store/history/target.ts";
+import { readUnlanded } from "../../store/history/unlanded.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
 import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Session } from "../transaction/session.ts";
 import { listed, type Section } from "./person.ts";
 
+/** The commits that the target lacks. */
+export async function unlandedHistory({ repo, reader, head, trust }: Session): Promise<Revision[]> {
+  const { start } = await readUnlanded(reader, head, trust);
+  return reader.memo.inMemory(`history-${head}-${start}`, () =>
+    readHistory(repo, start ? [head, `^${start}`] : [head]),
+  );
+}
+
 /** Names the files that came and went among the commits that the target lacks. No diff shows them, and a push carries them. */
-export async function describeHistory(
-  { repo, reader, head, trust }: Session,
-  shown: Manifest,
-): Promise<Section[]> {
-  const { start } = await unlandedSpan(reader, head, trust);
-  const revisions = await readHistory(repo, start ? [head, `^${start}`] : [head]);
+export async function describeHistory(session: Session, shown: Manifest): Promise<Section[]> {
+  const { reader, head } = session;
+  const revisions = await unlandedHistory(session);
   const added = revisions
     .flatMap(({ parents, diffs }) => (parents.length === 1 ? (diffs[0] ?? []) : []))
     .filter(({ path, old }) => old === null && !isUnder(path, KIT));

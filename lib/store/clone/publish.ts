@@ -38,9 +38,9 @@ export async function publish(
   const { from, to, reason } = publication;
   const { makeRoom } = await import("./make-room.ts");
   await waitForGit(repo);
-  const [inTheWay] = await Promise.all([
-    makeRoom(repo, from, publication, onSaved),
+  const [, inTheWay] = await Promise.all([
     writeObjects(repo),
+    makeRoom(repo, from, publication, onSaved),
   ]);
   if (inTheWay.length > 0) return inTheWay;
   writeAtomically(noteFile(repo), JSON.stringify(publication), { disposable: true });

@@ -9,11 +9,20 @@ const BULLETS = "[\\s>*+\\-\\d.)－＊＋０-９．）]*?";
 
 /** After any indentation, quote marks and bullets: where an item's box stands. */
 export const LEADING_BOX = new RegExp(`^(${BULLETS})(${BOX})`, "u");
-/** Every box that starts a line, heading, cell or element, or follows a bullet, whatever numbering or markup leads up to it. */
-export const ANY_BOX = new RegExp(
-  `(^[^\\p{L}\`]*?(?:[a-z]{1,3}[.)] )?|[|>][ *_]{0,9}|\\s[-*－]\\s)(?:${BOX})|<input[^<>]{0,99}checkbox`,
-  "giu",
-);
+
+const MAY_HOLD_BOX = /[[［【☐☑☒<]/;
+let anyBox: RegExp | undefined;
+
+/** Replaces every box that starts a line, heading, cell or element, or follows a bullet, whatever numbering or markup leads up to it. */
+export function replaceBoxes(text: string, replace: (box: string) => string): string {
+  // The expression takes a millisecond to compile.
+  if (!MAY_HOLD_BOX.test(text)) return text;
+  anyBox ??= new RegExp(
+    `(^[^\\p{L}\`]*?(?:[a-z]{1,3}[.)] )?|[|>][ *_]{0,9}|\\s[-*－]\\s)(?:${BOX})|<input[^<>]{0,99}checkbox`,
+    "giu",
+  );
+  return text.replace(anyBox, (found, before = "") => before + replace(found.slice(before.length)));
+}
 
 export const isTicked = (box: string) => /[xｘхv√✓✔✅☑☒]/iu.test(box);
 

@@ -2,7 +2,7 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { Scope, Todo, TodoItem } from "../../workflow/artifacts.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import { bounded } from "./bounded.ts";
-import { ANY_BOX, isPlainBox, isTicked, LEADING_BOX } from "./boxes.ts";
+import { isPlainBox, isTicked, LEADING_BOX, replaceBoxes } from "./boxes.ts";
 import { readYamlText } from "./documents.ts";
 import { LIMITS, TOO_DEEP } from "./limits.ts";
 import { meaningOf, oneLine } from "./markdown-meaning.ts";
@@ -114,8 +114,7 @@ function tableCells(lines: string[]): number {
 
 function markBoxes(text: string, line: number, boxes: Box[]): string {
   const mark = (written: string) => `\uD800${boxes.push({ written, line }) - 1}\uD800`;
-  const markStrays = (rest: string) =>
-    rest.replace(ANY_BOX, (found, before = "") => before + mark(found.slice(before.length)));
+  const markStrays = (rest: string) => replaceBoxes(rest, mark);
   const leading = LEADING_BOX.exec(text);
   // An ideographic space is two columns wide.
   const lead = leading?.[1]?.replaceAll("\u3000", "  ").normalize("NFKC");
