@@ -34,7 +34,7 @@ export interface Assertion {
 
 /** The browser's way to the person's passkeys. Each gives undefined if they turn it down. */
 export interface Authenticator {
-  create(name: string): Promise<NewCredential | undefined>;
+  create?(name: string): Promise<NewCredential | undefined>;
   /** With no credential, the person picks one. */
   sign(challenge: Buffer, credential?: string): Promise<Assertion | undefined>;
 }

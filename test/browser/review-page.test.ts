@@ -1,10 +1,9 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { hostileRepo, MARKUP_FIELDS, MARKUP_PATH, realisticRepo } from "../report/showcase.ts";
 import { scratchFolder } from "../support/world.ts";
+import { launchChromium } from "./chromium.ts";
 
 const SCREENS = {
   desktop: { width: 1200, height: 900 },
@@ -19,15 +18,6 @@ const screenshots = process.env.SCREENSHOTS ?? scratchFolder();
 const files = {};
 let browser;
 
-function findChromium() {
-  const folders = process.env.PATH.split(delimiter);
-  const found = ["chromium", "chromium-browser", "google-chrome"]
-    .flatMap((name) => folders.map((folder) => join(folder, name)))
-    .find(existsSync);
-  if (!found) throw new Error("These tests need Chromium on PATH.");
-  return found;
-}
-
 beforeAll(async () => {
   for (const [name, repo, range] of [
     ["realistic", realisticRepo(), "main..HEAD"],
@@ -36,10 +26,7 @@ beforeAll(async () => {
     files[name] = join(scratchFolder(), "review.html");
     repo.agent.must("review", range, "--output", files[name]);
   }
-  browser = await chromium.launch({
-    executablePath: findChromium(),
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 

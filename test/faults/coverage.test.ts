@@ -49,6 +49,7 @@ const WRITERS = {
     "store/clone/untracked.ts",
     "store/clone/watch-notes.ts",
     "store/read/memo.ts",
+    "web/server/notes.ts",
   ],
   "works in a scratch folder": [
     "agents/launch.ts",

@@ -2,7 +2,8 @@ import { approve } from "../../ops/sign/approve.ts";
 import { commitOwnEdits } from "../../ops/sign/own-edit.ts";
 import { formatNext } from "../../report/text/next.ts";
 import { type Command, outcome } from "../command.ts";
-import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
+import { withPerson } from "../person/browser-person.ts";
+import { signingOptions } from "../person/terminal-person.ts";
 
 export const command: Command = {
   summary: "Read what waits for a person, and sign it",
@@ -13,11 +14,13 @@ export const command: Command = {
     "or else outside one, after the screen and a second yes, which --yes does not give.",
   options: {
     ...signingOptions,
+    web: { help: "Read, comment and sign in a browser" },
     unsandboxed: { help: "Let checks that cannot pass in a sandbox run with your rights" },
     "with-edits": { help: "First commit your edits to tracked files, as part of the result" },
   },
   examples: [
     "git-skill approve",
+    "git-skill approve --web",
     "git-skill approve goal",
     "git-skill approve todo_plan strategy=multi-agent",
   ],
@@ -26,7 +29,9 @@ export const command: Command = {
     const stopped = invocation.flag("with-edits") && (await commitOwnEdits(cwd, change));
     if (stopped) return stopped;
     const request = { change, gates: args.map(gateAndChoice), key: value("key") };
-    const result = await approve(cwd, request, terminalPerson(invocation));
+    const result = await withPerson(invocation, "web", (person, early) =>
+      approve(cwd, { ...request, early }, person),
+    );
     return outcome(result, ({ gates, commit, next }) => {
       const names = gates.map(({ gate }) => gate).join(", ");
       return `Approved ${names} in ${commit.slice(0, 8)}.\n\n${formatNext(next)}`;

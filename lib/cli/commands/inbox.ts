@@ -1,12 +1,13 @@
 import { isatty } from "node:tty";
 import { type Inbox, readInbox } from "../../ops/status/inbox.ts";
 import { describeItem, inboxProblems, openingCommand } from "../../report/text/inbox.ts";
-import { formatNextStep } from "../../report/text/print.ts";
+import { formatNextStep, print, printJson } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
 import { paragraphs } from "../../report/text/screen.ts";
 import type { NextStep } from "../../workflow/finding.ts";
 import type { Command } from "../command.ts";
 import { keyOption } from "../person/terminal-person.ts";
+import { web } from "../web.ts";
 
 export const command: Command = {
   summary: "Show what waits for you in every worktree, live, and decide it",
@@ -15,10 +16,13 @@ export const command: Command = {
     "An open item shows what approve would, and takes a yes, or a no with comments. A question takes its answer.\n" +
     "Where there is a sandbox, a result's checks start in it as soon as the result is offered.\n\n" +
     "Without a terminal, or with --json, it lists the items and exits.",
-  options: { key: keyOption },
-  examples: ["git-skill inbox", "git-skill inbox --json"],
+  options: {
+    key: keyOption,
+    web: { help: "Serve it as a page on this machine, until you press Ctrl-C" },
+  },
+  examples: ["git-skill inbox", "git-skill inbox --web", "git-skill inbox --json"],
   async run(invocation) {
-    const { cwd, change, json } = invocation;
+    const { cwd, change, json, flag, value } = invocation;
     const read = async (): Promise<Inbox> => {
       const inbox = await readInbox(cwd);
       const items = inbox.items.filter(
@@ -26,11 +30,17 @@ export const command: Command = {
       );
       return { ...inbox, items };
     };
-    if (!json && isatty(0) && isatty(1))
+    const inBrowser = flag("web");
+    if (!inBrowser && !json && isatty(0) && isatty(1))
       return (await import("../person/live-inbox.ts")).liveInbox(invocation, read);
 
     const { items, problems } = await read();
     const listed = items.map((item) => ({ ...item, command: openingCommand(item) }));
+    if (inBrowser) {
+      const announce = (address: string) =>
+        json ? printJson({ ok: true, items: listed, problems, address }) : print(`Open ${address}`);
+      return web().serveInbox({ cwd, change, key: value("key"), announce });
+    }
     const texts = listed.map(({ command, ...item }) => {
       const step: NextStep = { actor: "human", repair: `In ${item.worktree}, run`, command };
       return `${printableLine(describeItem(item))}\n  ${formatNextStep(step)}`;

@@ -1,4 +1,5 @@
 import { recordLauncher } from "../../agents/install.ts";
+import { UsageError } from "../../errors.ts";
 import { manual } from "../../ops/clone/manual.ts";
 import { parseRoot } from "../../ops/guard/verify.ts";
 import { init } from "../../ops/policy/init.ts";
@@ -10,7 +11,8 @@ import { blank, skill } from "../../workflow/command-line.ts";
 import { isRefusal } from "../../workflow/finding.ts";
 import type { Command } from "../command.ts";
 import { AgentOffer } from "../person/agent-offer.ts";
-import { confirm, signingOptions, terminalPerson } from "../person/terminal-person.ts";
+import { withPerson } from "../person/browser-person.ts";
+import { confirm, signingOptions } from "../person/terminal-person.ts";
 
 export const command: Command = {
   summary: "Set git-skill up in a repository, or in a clone of one",
@@ -20,6 +22,9 @@ export const command: Command = {
     "under the same signature. After that, and in a clone, it only installs the hooks and pins the root.",
   options: {
     ...signingOptions,
+    passkey: {
+      help: "Sign with a passkey, in a browser: a new one or, in a clone, the one that you enrolled",
+    },
     check: {
       value: "CMD",
       multiple: true,
@@ -36,18 +41,20 @@ export const command: Command = {
   examples: ["git-skill init", 'git-skill init --key ~/.ssh/id_ed25519_sk --check "npm test"'],
   async run(invocation) {
     const { cwd, flag, value, values } = invocation;
+    if (flag("passkey") && flag("key")) throw new UsageError("Give --key or --passkey, not both.");
     const root = value("root");
     const asks = !flag("yes") && process.stdin.isTTY;
     const offer = new AgentOffer();
     const request = {
       moreFiles: asks ? (top: string, policyText: string) => offer.ask(top, policyText) : undefined,
       key: value("key"),
+      passkey: flag("passkey"),
       allowUnattendedKey: flag("allow-unattended-key"),
       checks: values("check"),
       root: root && parseRoot(root),
       newRoot: flag("new-root"),
     };
-    const result = await init(cwd, request, terminalPerson(invocation));
+    const result = await withPerson(invocation, "passkey", (person) => init(cwd, request, person));
     if (isRefusal(result)) return result;
     await recordLauncher(cwd);
     const notices = [...result.notices, ...offer.finish()];

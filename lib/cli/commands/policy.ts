@@ -20,6 +20,7 @@ import { runnable, spelled } from "../../runnable.ts";
 import { readPublicKey, signerFingerprint } from "../../trust/public-key.ts";
 import { skill } from "../../workflow/command-line.ts";
 import { type Action, type Command, type Invocation, outcome } from "../command.ts";
+import { withPerson } from "../person/browser-person.ts";
 import { signingOptions, terminalPerson } from "../person/terminal-person.ts";
 
 async function sign(
@@ -27,7 +28,8 @@ async function sign(
   request: PolicyRequest,
   done = "The new policy is in force.",
 ) {
-  const { cwd, value } = invocation;
+  const { cwd, flag, value } = invocation;
+  if (flag("passkey")) throw new UsageError("--passkey is for policy join, spare and rotate.");
   const full = {
     ...request,
     alone: request.edits !== undefined,
@@ -40,16 +42,27 @@ async function sign(
 }
 
 async function enrol(invocation: Invocation, { replace }: { replace: boolean }) {
-  const { cwd, args, value } = invocation;
-  const request = { replace, newKey: args[0], key: value("key"), message: value("message") };
-  return outcome(await enrolKey(cwd, request, terminalPerson(invocation)), (signed) => {
+  const { cwd, args, flag, value } = invocation;
+  const passkey = flag("passkey");
+  if (passkey && args[0]) throw new UsageError("Give a new key or --passkey, not both.");
+  const request = {
+    replace,
+    passkey,
+    newKey: args[0],
+    key: value("key"),
+    message: value("message"),
+  };
+  const enrolled = await withPerson(invocation, "passkey", (person) =>
+    enrolKey(cwd, request, person),
+  );
+  return outcome(enrolled, (signed) => {
     const key = printableLine(signed.key);
-    const command = skill("init", "--key", signed.key);
+    const command = passkey ? skill("init", "--passkey") : skill("init", "--key", signed.key);
+    const advice = passkey
+      ? "In a browser, this clone signs with it."
+      : "Keep it off this machine.";
     if (!replace)
-      return paragraphs(
-        `Your spare key is ${key}. Keep it off this machine.`,
-        formatSigned(signed, ""),
-      );
+      return paragraphs(`Your spare key is ${key}. ${advice}`, formatSigned(signed, ""));
     return paragraphs(
       formatSigned(signed, `This clone now signs with ${key}.`),
       formatNextStep({
@@ -62,8 +75,10 @@ async function enrol(invocation: Invocation, { replace }: { replace: boolean }) 
 }
 
 async function requestToJoin(invocation: Invocation) {
-  const { cwd, args, value } = invocation;
-  const request = await join(cwd, { name: args[0], key: value("key") }, terminalPerson(invocation));
+  const { cwd, args, flag, value } = invocation;
+  const newcomer = { name: args[0], key: value("key"), passkey: flag("passkey") };
+  if (newcomer.passkey && newcomer.key) throw new UsageError("Give --key or --passkey, not both.");
+  const request = await withPerson(invocation, "passkey", (person) => join(cwd, newcomer, person));
   return outcome(request, ({ key, fingerprint, command }) =>
     paragraphs(
       `Key:         ${printableLine(key)}\nFingerprint: ${fingerprint}`,
@@ -190,6 +205,7 @@ export const command: Command = {
   options: {
     message: { value: "MSG", short: "m", help: "What the edit is for" },
     ...signingOptions,
+    passkey: { help: "With join, spare or rotate: make the key a passkey, in a browser" },
     required: { value: "K", only: "gate", help: "how many different people must sign" },
     until: { value: "YYYY-MM-DD", only: "add", help: "the key's last valid day, in UTC" },
     authority: {

@@ -6,6 +6,7 @@ import { gateLabel, proposalRows, sectionRows, warningRows } from "../../report/
 import { terminalAt } from "../../report/text/terminal.ts";
 import { skill } from "../../workflow/command-line.ts";
 import type { Invocation, Option } from "../command.ts";
+import { web } from "../web.ts";
 import { checkOutput } from "./check-output.ts";
 import { page } from "./pager.ts";
 
@@ -26,15 +27,24 @@ const PROMPT_ROWS = 3;
 export type OnDecline = (gates: ProposedGate[]) => Promise<void>;
 
 /** The person at this terminal. */
-export function terminalPerson({ json, flag, argv }: Invocation, onDecline?: OnDecline): Person {
+export function terminalPerson(
+  { cwd, json, flag, argv }: Invocation,
+  onDecline?: OnDecline,
+): Person {
   const waived = flag("yes");
   // Whoever runs it elsewhere should get the questions.
   const words = argv.filter((word) => !["--yes", "-y", "--json"].includes(word));
   // The screen goes where the questions go, so that a redirected stdout cannot have someone sign unseen.
   const screen = json || (!waived && !isatty(1)) ? 2 : 1;
+  const command = skill(...words);
+  let first: Proposal | undefined;
+  const sign = (challenge: Buffer, credential?: string) =>
+    web().touchInPage({ cwd, command }, first, challenge, credential);
   return {
     canDecide: waived || isatty(0),
-    command: skill(...words),
+    command,
+    // With no terminal, nobody would see the page's address.
+    authenticator: isatty(0) ? { sign } : undefined,
     checks: checkOutput(),
     reads: !waived,
     show(sections) {
@@ -44,6 +54,7 @@ export function terminalPerson({ json, flag, argv }: Invocation, onDecline?: OnD
     },
     tell: printError,
     async decide(proposal) {
+      first ??= proposal;
       await show(proposal, screen, !waived);
       const all = proposal.gates.map((gate) => accept(gate));
       if (proposal.leavesSandbox && flag("unsandboxed")) return all;

@@ -1,5 +1,5 @@
 import type { Reader } from "../../store/read/reader.ts";
-import { isResult } from "../../workflow/approval.ts";
+import { type Grant, isResult } from "../../workflow/approval.ts";
 import { skill, WHY } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
@@ -88,20 +88,27 @@ export function approve(
       : undefined;
     const forResult = (gates: { gate: string }[]) =>
       gates.some(({ gate }) => gate === RESULT) ? rerun : undefined;
+    const gates = await Promise.all(due.map((gate) => offer(work, gate, request.gates, rerun)));
     const approved = await obtainApproval(repo, person, {
       refused,
       declined,
       title: `${work.name} (${work.change.state.workflow})`,
       notices: trustNotices(trust),
       policy: trust.current,
-      gates: await Promise.all(due.map((gate) => offer(work, gate, request.gates, rerun))),
+      change: work.change.id,
+      gates,
       everyGate: request.gates.length > 0,
       key,
-      beforeScreen: async (grants) => forResult(grants)?.beforeScreen(),
+      beforeScreen: rerun && (async (grants) => forResult(grants)?.beforeScreen()),
       afterScreen: async (decisions) => forResult(decisions)?.afterScreen(),
       prepare(decisions) {
         const proof = forResult(decisions)?.shown;
-        return prepare(reader, work.change.id, { now, decisions, proof, hasEdit }, person);
+        return prepare(
+          reader,
+          work.change.id,
+          { now, decisions, shown: gates.map(({ grant }) => grant), proof, hasEdit },
+          person,
+        );
       },
     }).finally(() => rerun?.close());
     if (isRefusal(approved)) return approved;
@@ -168,14 +175,15 @@ async function offer(
     rank,
     choices: chosen ? undefined : choices,
     choice,
-    describe: async () =>
-      describeGrant(work, grant, id === RESULT ? await rerun?.sections() : undefined),
+    describe: async (ahead) =>
+      describeGrant(work, grant, id === RESULT && !ahead ? await rerun?.sections() : undefined),
   };
 }
 
 interface Accepted {
   now: string;
   decisions: Decision[];
+  shown: Grant[];
   /** What they were shown of the checks, if they accepted the result. */
   proof: Proven | undefined;
   /** Their runs were made to be the evidence for an edit of their own. */
@@ -186,7 +194,7 @@ interface Accepted {
 async function prepare(
   reader: Reader,
   id: string,
-  { now, decisions, proof, hasEdit }: Accepted,
+  { now, decisions, shown, proof, hasEdit }: Accepted,
   person: Person,
 ): Promise<(Signable & { work: Work }) | Refusal> {
   const opened = await openAtGate(reader, id, now, hasEdit ? proof : undefined);
@@ -200,7 +208,10 @@ async function prepare(
       grantOf(work, gate, decisions.find((one) => one.gate === gate.id)?.choice),
     ),
   );
-  if (grants.length < decisions.length) return changedMeanwhile(refused, person);
+  if (grants.length < decisions.length) {
+    const present = shown.map(({ gate }) => grantOf(work, { id: gate }, undefined));
+    return changedMeanwhile(refused, person, shown, await Promise.all(present));
+  }
 
   const { change, draft, session, name } = work;
   await draft.commit(subject(`${name}: enter ${work.standing.stage.id}`));

@@ -10,7 +10,7 @@ import { escapedPath } from "../../workflow/diff/file-diff.ts";
 import type { Delta, Manifest } from "../../workflow/manifest.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
 import type { Section } from "./person.ts";
-import { listed } from "./person.ts";
+import { detailed, listed } from "./person.ts";
 
 /** What is not shown whole is said first. */
 export function describeDiffs(diffs: readonly FileDiff[], title = "Code"): Section[] {
@@ -18,8 +18,8 @@ export function describeDiffs(diffs: readonly FileDiff[], title = "Code"): Secti
   const count = `${diffs.length} ${diffs.length === 1 ? "file" : "files"}`;
   return [
     ...omissions(diffs),
-    ...listed(`${title}: ${count}`, diffs.map(summaryLine)),
-    ...patchSection(diffs, "Diff"),
+    ...detailed(listed(`${title}: ${count}`, diffs.map(summaryLine)), { kind: "code", diffs }),
+    ...detailed(patchSection(diffs, "Diff"), { kind: "repeated" }),
   ];
 }
 
@@ -92,9 +92,8 @@ export async function codeSince(
 
   const changed = deltas.filter((delta) => delta.old !== delta.new);
   const held = await Promise.all(changed.map((delta) => isAtHand(repo, delta)));
-  const patches = held.every(Boolean)
-    ? patchSection(await readDiffs(repo, changed, generated), title)
-    : [];
+  const diffs = held.every(Boolean) ? await readDiffs(repo, changed, generated) : [];
+  const patches = detailed(patchSection(diffs, title), { kind: "code", diffs, since: true });
   return [
     ...(patches.length > 0 ? patches : listed(title, pathsOf(changed))),
     ...listed("Changed on the target too, so read these again in full", incomparable),

@@ -28,7 +28,8 @@ import { describeQuestions, warnOfUnseenAnswers } from "./describe-questions.ts"
 import { describeComments, describeFindings, describePurpose } from "./describe-review.ts";
 import { sinceLastLook } from "./describe-since.ts";
 import type { Section } from "./person.ts";
-import { listed } from "./person.ts";
+import { detailed, listed } from "./person.ts";
+import { checklistDetail, subjectDetails } from "./subject-details.ts";
 import { outline, SHARED_TITLE, subjectTexts } from "./subject-texts.ts";
 
 /** Front matter that holds the scope and the checks, which have sections of their own, and not a word more. */
@@ -62,7 +63,7 @@ export async function describeGrant(
       ...since,
       ...describeSubjects(change, grant, present),
       ...describeQuestions(change, grant).map(asShared),
-      ...listed("May write", scopeIn(grant)),
+      ...detailed(listed("May write", scopeIn(grant)), { kind: "literal" }),
       ...checks,
     ];
   }
@@ -162,12 +163,19 @@ function describeSubjects(
   const showsScope = scopeIn(grant) !== undefined;
   const sources = showsScope ? scopeSources(change.workflow) : [];
   const checklist = sources.find((source) => kindOf(source).syntax === "checklist")?.file;
-  return [...texts].map(([title, body]) => ({
-    title,
-    kind: "text",
-    body: title === checklist ? body.replace(PLAIN_FRONT_MATTER, "") : body,
-    shared: title === SHARED_TITLE,
-  }));
+  const details = subjectDetails(change, grant);
+  return [...texts].map(([title, text]) => {
+    if (title !== checklist)
+      return {
+        title,
+        kind: "text",
+        body: text,
+        shared: title === SHARED_TITLE,
+        detail: details.get(title),
+      };
+    const body = text.replace(PLAIN_FRONT_MATTER, "");
+    return { title, kind: "text", body, detail: checklistDetail(change, body) };
+  });
 }
 
 function describeChecks(grant: ChangeGrant, settings: Settings): Section[] {
@@ -177,7 +185,7 @@ function describeChecks(grant: ChangeGrant, settings: Settings): Section[] {
     ...checks.map(checkLine),
     ...settings.checks.map((check) => `${checkLine(check)} (from the policy)`),
   ];
-  return listed("Checks that will run on your machine", lines);
+  return detailed(listed("Checks that will run on your machine", lines), { kind: "literal" });
 }
 
 function checkLine(check: Check): string {

@@ -10,7 +10,8 @@ import {
   requestOf,
   type Verdict,
 } from "../../workflow/trace/requirements.ts";
-import { listed, type Section } from "./person.ts";
+import type { Entry } from "./detail.ts";
+import { detailed, listed, type Section } from "./person.ts";
 
 const detail = (label: string, value: unknown) => {
   if (value === undefined) return [];
@@ -23,21 +24,26 @@ export function describeComments(comments: readonly Comment[]): Section[] {
     ...detail("about", quote),
     reply ? `  reply: ${reply}` : "  NO REPLY",
   ]);
-  return listed("Comments from the last look, and the agent's replies", lines);
+  const title = "Comments from the last look, and the agent's replies";
+  return detailed(listed(title, lines), { kind: "comments", comments });
 }
 
 /** What the result is for, and whether the review finds each requirement met. */
 export function describePurpose(change: Change): Section[] {
   const text = (title: string, body?: string): Section[] =>
     body ? [{ title, kind: "text", body }] : [];
+  const requirements = judgedRequirements(change);
   return [
     ...text("Request", requestOf(change)),
     ...text("Cause", causeOf(change)),
-    ...listed("Requirements", judgedRequirements(change).flatMap(requirementLines)),
+    ...detailed(listed("Requirements", requirements.flatMap(requirementLines)), {
+      kind: "entries",
+      entries: requirements.map(requirementEntry),
+    }),
   ];
 }
 
-export function verdictLabel({ met }: Verdict): string {
+export function verdictLabel({ met }: Verdict) {
   if (met === undefined) return "no verdict";
   return met ? "met" : "not met";
 }
@@ -52,12 +58,36 @@ function requirementLines(requirement: Requirement & Verdict): string[] {
   ];
 }
 
+/** The lines under a first one, which `detail` has indented. */
+const laterLines = (lines: string[]) =>
+  lines
+    .slice(1)
+    .map((line) => line.trimStart())
+    .join("\n");
+
+function requirementEntry(requirement: Requirement & Verdict): Entry {
+  const { id, text } = requirement;
+  return {
+    id,
+    text,
+    status: verdictLabel(requirement),
+    more: laterLines(requirementLines(requirement)),
+  };
+}
+
 /** The findings that are open come first. */
 export function describeFindings(change: Change): Section[] {
   const findings = artifactValue(change, "review")?.findings ?? [];
   const open = findings.filter(({ status }) => status === "open");
   const resolved = findings.filter(({ status }) => status !== "open");
-  return listed("Findings", [...open, ...resolved].flatMap(findingLines));
+  const ordered = [...open, ...resolved];
+  const entries = ordered.map(findingEntry);
+  return detailed(listed("Findings", ordered.flatMap(findingLines)), { kind: "entries", entries });
+}
+
+function findingEntry(finding: ReviewFinding): Entry {
+  const { title: text, status, blocking } = finding;
+  return { text, status, blocking, more: laterLines(findingLines(finding)) };
 }
 
 function findingLines({ title, blocking, status, ...rest }: ReviewFinding): string[] {

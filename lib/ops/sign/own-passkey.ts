@@ -29,7 +29,7 @@ export async function createPasskey(
   name: string,
   { authenticator, command }: Person,
 ): Promise<OwnKey | Finding[]> {
-  const made = await authenticator?.create(`${name} (${basename(repo.top)})`);
+  const made = await authenticator?.create?.(`${name} (${basename(repo.top)})`);
   if (!made) return noPasskey("No passkey was made.", { command });
   try {
     const passkey = passkeyFrom(made);

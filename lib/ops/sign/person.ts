@@ -1,6 +1,8 @@
 import type { CheckListener } from "../../evidence/run-check.ts";
+import type { Objects } from "../../git/objects.ts";
 import type { Authenticator } from "../../trust/passkey.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
+import type { Detail } from "./detail.ts";
 
 /** A part of what a person reads before signing. Title and body may hold an agent's text. */
 export interface Section {
@@ -9,6 +11,7 @@ export interface Section {
   body: string;
   /** It belongs to several gates, and is shown above them all. */
   shared?: boolean;
+  detail?: Detail;
 }
 
 export interface ProposedGate {
@@ -29,6 +32,10 @@ export interface Proposal {
   notices: string[];
   /** It asks to run unread code with the person's rights. A yes that was given to all questions does not answer it. */
   leavesSandbox?: boolean;
+  /** The id of the change whose gates these are. Only such gates can be rejected. */
+  change?: string;
+  /** Where the blobs that the details name can be read, until the decision is over. */
+  objects?: Objects;
 }
 
 export interface Decision {
@@ -46,6 +53,8 @@ export interface Person {
   decide(proposal: Proposal): Promise<Decision[]>;
   /** They read the screen before they answer, so checks can run meanwhile. */
   reads?: boolean;
+  /** Shows the proposal while its checks start. `decide` follows, with the whole of it. */
+  readAhead?(proposal: Proposal): void;
   /** Adds to the screen what was found after it, where that needs no answer. */
   show?(sections: Section[]): void;
   tell?(message: string): void;
@@ -66,4 +75,8 @@ export function listed(
   return lines?.length
     ? [{ title, kind, body: lines.map((line) => line.replaceAll("\n", "\\n")).join("\n") }]
     : [];
+}
+
+export function detailed(sections: Section[], detail: Detail): Section[] {
+  return sections.map((section) => ({ ...section, detail }));
 }

@@ -21,7 +21,8 @@ export interface OfferedGate extends Omit<ProposedGate, "gate" | "sections"> {
   follows?: string;
   /** Those who have signed it already, where the policy needs several. */
   people: readonly string[];
-  describe(): Promise<Section[]>;
+  /** `ahead` is for a look before `beforeScreen` has had its word. */
+  describe(ahead?: boolean): Promise<Section[]>;
 }
 
 export interface Signing<T extends Signable> {
@@ -31,6 +32,8 @@ export interface Signing<T extends Signable> {
   declined: Refusal;
   title: string;
   notices: string[];
+  /** The id of the change whose gates these are. */
+  change?: string;
   /** The policy that the signer must belong to. */
   policy: Policy;
   gates: OfferedGate[];
@@ -59,17 +62,19 @@ export async function obtainApproval<T extends Signable>(
   person: Person,
   signing: Signing<T>,
 ): Promise<Approving<T> | Refusal> {
-  const { refused, policy, title, notices } = signing;
+  const { refused, policy, title, notices, change } = signing;
   const signer = await findSigner(repo, person, signing);
   if (Array.isArray(signer)) return { refused, findings: signer };
 
   const gates = gatesFor(signer, person, signing);
   if (isRefusal(gates)) return gates;
   const shown = gates.map(({ grant }) => grant);
+  const about = { title, notices, change, objects: repo.objects };
+  if (signing.beforeScreen) person.readAhead?.({ ...about, gates: await propose(gates, true) });
   const objection = await signing.beforeScreen?.(shown);
   if (objection) return objection;
 
-  const decisions = await person.decide({ title, gates: await propose(gates), notices });
+  const decisions = await person.decide({ ...about, gates: await propose(gates) });
   if (decisions.length === 0) return signing.declined;
   const lateObjection = await signing.afterScreen?.(decisions);
   if (lateObjection) return lateObjection;
@@ -80,7 +85,8 @@ export async function obtainApproval<T extends Signable>(
     const { gates: grants } = present.statement;
     const asShown =
       grants.length === decisions.length && grants.every((grant) => isAmong(grant, shown));
-    return asShown ? present : changedMeanwhile(refused, person);
+    const decided = shown.filter(({ gate }) => decisions.some((one) => one.gate === gate));
+    return asShown ? present : changedMeanwhile(refused, person, decided, grants);
   };
   const { prepared } = signing;
   const stillFresh = prepared && prepared.draft.head === (await repo.objects.commitId("HEAD"));
@@ -138,8 +144,8 @@ function gatesFor(
   });
 }
 
-async function propose(gates: OfferedGate[]): Promise<ProposedGate[]> {
-  const described = await Promise.all(gates.map((gate) => gate.describe()));
+async function propose(gates: OfferedGate[], ahead = false): Promise<ProposedGate[]> {
+  const described = await Promise.all(gates.map((gate) => gate.describe(ahead)));
   // What several gates share is shown once.
   const seen = new Set<string>();
   const isNew = ({ title, body }: Section) => !seen.has(title + body) && seen.add(title + body);

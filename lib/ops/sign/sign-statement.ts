@@ -7,15 +7,27 @@ import { type Receipt, statementTrailer, verifyReceipt } from "../../trust/recei
 import { signCommit } from "../../trust/sign.ts";
 import type { SigningKey } from "../../trust/signing-key.ts";
 import { BadSignature } from "../../trust/ssh-wire.ts";
-import { receiptFile, type Signature, type Statement } from "../../workflow/approval.ts";
+import {
+  type Grant,
+  receiptFile,
+  type Signature,
+  type Statement,
+} from "../../workflow/approval.ts";
 import { digestOf, shortDigest } from "../../workflow/digest.ts";
-import { type Finding, impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
+import {
+  type Finding,
+  impossible,
+  isRefusal,
+  listSome,
+  type Refusal,
+} from "../../workflow/finding.ts";
 import { oidOf, plainFile } from "../../workflow/manifest.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import { type Draft, subject } from "../transaction/draft.ts";
 import { exclusively } from "../transaction/session.ts";
 import type { Person } from "./person.ts";
 import { inAnotherTerminal, unattendedKey } from "./signer.ts";
+import { whatChanged } from "./what-changed.ts";
 
 /** A statement that is ready to sign, on a draft whose other edits are committed. */
 export interface Signable {
@@ -49,12 +61,27 @@ export interface Recorded<T> {
   receipt: string;
 }
 
-export function changedMeanwhile(refused: string, person: Person): Refusal {
-  return impossible(refused, "What you were shown has changed since, so nothing was recorded.", {
-    actor: "human",
-    repair: "Read it again",
-    command: person.command,
-  });
+const MOST_NAMED = 20;
+
+export function changedMeanwhile(
+  refused: string,
+  person: Person,
+  shown: Grant[],
+  present: Grant[],
+): Refusal {
+  const refusal = impossible(
+    refused,
+    "What you were shown has changed since, so nothing was recorded.",
+    {
+      actor: "human",
+      repair: "Read it again",
+      command: person.command,
+    },
+  );
+  const names = whatChanged(shown, present);
+  return names.length > 0
+    ? { ...refusal, note: `Changed: ${listSome(names, MOST_NAMED)}.` }
+    : refusal;
 }
 
 /** One signature, two commits, one move of the branch. No lock is held while the person unlocks the key. */
@@ -113,8 +140,10 @@ export async function signAndRecord<T extends Signable>(
 
   return exclusively(reader.repo, async () => {
     const present = await signing.rebuild();
-    if (isRefusal(present) || digestOf(present.statement) !== digestOf(accepted.statement))
-      return changedMeanwhile(refused, person);
+    if (isRefusal(present))
+      return { ...changedMeanwhile(refused, person, [], []), note: present.note };
+    if (digestOf(present.statement) !== digestOf(accepted.statement))
+      return changedMeanwhile(refused, person, gates, present.statement.gates);
     const { draft } = present;
     await putStatement(draft);
     // If other work was committed meanwhile, the receipt alone carries the signature, as after a rebase.

@@ -10,6 +10,8 @@ import { PREVIEWS, SHARED_PART, specPart } from "../../workflow/subjects.ts";
 import { screenshotLine } from "./describe-review.ts";
 
 export const SHARED_TITLE = "For every category";
+export const SCREENSHOTS_TITLE = "Screenshots: open them before you sign";
+export const PREVIEWS_TITLE = "Previews: open them before you sign";
 
 export async function subjectTexts(
   reader: Reader,
@@ -38,7 +40,7 @@ export async function subjectTexts(
         const blob = oidOf(change.files[picture.file] ?? "");
         return `${screenshotLine(change, picture)} ${blob.slice(0, 8)}`;
       });
-      texts.set("Screenshots: open them before you sign", lines.join("\n"));
+      texts.set(SCREENSHOTS_TITLE, lines.join("\n"));
     } else if (kindOf(definition).outlined) {
       const meaning = kindOf(definition).meaning?.(artifact.value) ?? artifact.value;
       texts.set(
@@ -50,7 +52,7 @@ export async function subjectTexts(
         texts.set(name, text);
     }
   }
-  if (previews.length > 0) texts.set("Previews: open them before you sign", previews.join("\n"));
+  if (previews.length > 0) texts.set(PREVIEWS_TITLE, previews.join("\n"));
   return texts;
 }
 
@@ -95,3 +97,7 @@ export function outline(value: unknown): string {
       );
   return lines.join("\n") || "none";
 }
+
+/** Empty where there are no fields. */
+export const outlineOfAny = (fields: object) =>
+  Object.keys(fields).length > 0 ? outline(fields) : "";

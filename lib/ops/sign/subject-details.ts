@@ -1,0 +1,49 @@
+// The details of the texts that subject-texts.ts gives.
+import type { ChangeGrant } from "../../workflow/approval.ts";
+import { artifactValue, type Change } from "../../workflow/change.ts";
+import { splitSubject } from "../../workflow/definition.ts";
+import { oidOf } from "../../workflow/manifest.ts";
+import { PREVIEWS } from "../../workflow/subjects.ts";
+import { fieldsOf, requirementsIn } from "../../workflow/trace/requirements.ts";
+import type { Detail } from "./detail.ts";
+import { outline, outlineOfAny, PREVIEWS_TITLE, SCREENSHOTS_TITLE } from "./subject-texts.ts";
+
+/** By the title of each text. */
+export function subjectDetails(change: Change, grant: ChangeGrant): Map<string, Detail> {
+  const subjects = Object.keys(grant.subjects ?? {});
+  const files = (names: string[]): Detail => ({
+    kind: "files",
+    files: names.map((name) => ({ name, oid: oidOf(change.files[name] ?? "") })),
+  });
+  const pictures = artifactValue(change, "screenshots") ?? [];
+  const details = new Map<string, Detail>([
+    [PREVIEWS_TITLE, files(subjects.filter((subject) => subject.startsWith(PREVIEWS)))],
+    [SCREENSHOTS_TITLE, files(pictures.map(({ file }) => file))],
+  ]);
+  for (const { file, category } of subjects.map(splitSubject)) {
+    const { decisions } = fieldsOf(change.artifacts[file]?.value);
+    const detail = category && requirementsDetail(fieldsOf(decisions)[category]);
+    if (detail) details.set(category, detail);
+  }
+  return details;
+}
+
+function requirementsDetail(decision: unknown): Detail | undefined {
+  const { selected, ...rest } = fieldsOf(decision);
+  if (requirementsIn(selected).length === 0) return undefined;
+  const entries = (selected as unknown[]).map(fieldsOf).map(({ id, text, ...more }) => ({
+    id: outline(id),
+    text: outline(text),
+    more: outlineOfAny(more),
+  }));
+  return { kind: "entries", entries, rest: outlineOfAny(rest) };
+}
+
+/** `body` is the end of the file, so its items are as far apart as they are there. */
+export function checklistDetail(change: Change, body: string): Detail {
+  const items = artifactValue(change, "todo")?.items ?? [];
+  const hasBox = body.split("\n").map((line) => /\[[ xX]\]/.test(line));
+  const offsets = items.map(({ line }) => line - (items[0]?.line ?? 0));
+  const first = hasBox.findIndex((_, start) => offsets.every((offset) => hasBox[start + offset]));
+  return { kind: "checklist", itemLines: first < 0 ? [] : offsets.map((offset) => first + offset) };
+}

@@ -1,0 +1,2 @@
+/** What a browser loads. bin/bundle-web.js builds them, and fills them in. */
+export const assets = { script: "", style: "", reportStyle: "" };

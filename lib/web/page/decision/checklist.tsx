@@ -1,0 +1,54 @@
+// The TODO is drawn line by line, and only emphasis and code lose their marks. So Markdown can hide nothing that is
+// signed: a comment, a link's target and raw HTML all stay as they were written.
+import { Lexer, type Token } from "marked";
+import type { ComponentChild } from "preact";
+import { CommentButton, Thread } from "./comments.tsx";
+import { itemPlace } from "./places.ts";
+
+const BOX = /^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX])\]\s?(.*)$/;
+const HEADING = /^#{1,6}\s+(.*)$/;
+const FENCE = /^\s*(```|~~~)/;
+/** The parser is slow on a long line of marks. */
+const LONGEST_PARSED = 2000;
+
+export function Checklist({ markdown, itemLines }: { markdown: string; itemLines: number[] }) {
+  const numbers = new Map(itemLines.map((line, index) => [line, index + 1]));
+  let isFenced = false;
+  const rows = markdown.split("\n").map((line, index) => {
+    const isFence = FENCE.test(line);
+    if (isFence) isFenced = !isFenced;
+    const number = numbers.get(index);
+    if (number) return <Item line={line} number={number} />;
+    if (isFence || isFenced) return <pre>{line || " "}</pre>;
+    const [, heading] = HEADING.exec(line) ?? [];
+    return <p class={heading ? "words heading" : "words"}>{inline(heading ?? line)}</p>;
+  });
+  return <div class="checklist">{rows}</div>;
+}
+
+function Item({ line, number }: { line: string; number: number }) {
+  const [, indent = "", tick = " ", text = line] = BOX.exec(line) ?? [];
+  const place = itemPlace(number);
+  return (
+    <div class={indent ? "item nested" : "item"}>
+      <div class="commentable">
+        <span class="box">{tick === " " ? number : "✓"}</span>
+        <p class="words">{inline(text)}</p>
+        <CommentButton place={place} />
+      </div>
+      <Thread place={place} />
+    </div>
+  );
+}
+
+function inline(text: string): ComponentChild {
+  if (text.length > LONGEST_PARSED) return text;
+  const tokens = Lexer.lexInline(text);
+  return tokens.map(({ raw }) => raw).join("") === text ? tokens.map(drawn) : text;
+}
+
+function drawn({ type, raw }: Token): ComponentChild {
+  if (type === "strong") return <strong>{inline(raw.slice(2, -2))}</strong>;
+  if (type === "em") return <em>{inline(raw.slice(1, -1))}</em>;
+  return type === "codespan" ? <code>{raw.slice(1, -1)}</code> : raw;
+}

@@ -1,0 +1,68 @@
+import { useState } from "preact/hooks";
+import { Notices } from "../../../report/formats/html/report.tsx";
+import { labels } from "../labels.ts";
+import { useTopic } from "../live.ts";
+import { Failure, Pending } from "../pending.tsx";
+import { Bar } from "./bar.tsx";
+import { ScreenContext } from "./context.ts";
+import { GateCard } from "./gate.tsx";
+import { NotesContext, useNoteKeeper } from "./notes.ts";
+import { Sections } from "./section.tsx";
+import { type Pick, standingsOf } from "./verdicts.ts";
+import { useWholeScreen } from "./whole-screen.ts";
+
+/** `reopen` is absent where the server is for this decision alone. */
+export function DecisionView({ id, reopen }: { id: string; reopen?(): void }) {
+  const state = useTopic(`sitting/${id}`);
+  const { value: screen, error } = useWholeScreen(id, state?.screen);
+  const notes = useNoteKeeper(screen?.change);
+  const [picks, setPicks] = useState(new Map<string, Pick>());
+  if (!state || (state.screen && !screen && !state.outcome)) return <Pending error={error} />;
+
+  const standings = standingsOf(screen?.gates ?? [], picks, [...notes.drafts.values()]);
+  const bar = (
+    <Bar sitting={id} state={state} screen={screen} standings={standings} reopen={reopen} />
+  );
+  if (!screen)
+    return (
+      <div class="alone">
+        <h1 class="unseen">{labels.decision}</h1>
+        {bar}
+      </div>
+    );
+
+  const pick = (gate: string, picked: Pick) =>
+    setPicks((earlier) => new Map(earlier).set(gate, { ...earlier.get(gate), ...picked }));
+  return (
+    <ScreenContext.Provider value={screen}>
+      <NotesContext.Provider value={notes}>
+        <div class="sheet decision">
+          <button
+            type="button"
+            class="skip"
+            onClick={() => document.querySelector<HTMLElement>(".bar")?.focus()}
+          >
+            {labels.toDecision}
+          </button>
+          <h1>{screen.title}</h1>
+          <Notices notices={screen.notices} />
+          <Failure error={notes.error && `${labels.notSaved} ${notes.error}`} />
+          {screen.shared.length > 0 && (
+            <div class="card">
+              <Sections sections={screen.shared} level="h2" />
+            </div>
+          )}
+          {standings.map((standing) => (
+            <GateCard
+              key={standing.gate.gate}
+              standing={standing}
+              isOpen={state.prompt?.kind === "decide"}
+              onPick={(picked) => pick(standing.gate.gate, picked)}
+            />
+          ))}
+        </div>
+        {bar}
+      </NotesContext.Provider>
+    </ScreenContext.Provider>
+  );
+}

@@ -1,0 +1,28 @@
+import { useMemo } from "preact/hooks";
+import type { ShownFile } from "../../protocol.ts";
+import { get, type Loaded, useLoaded } from "../api.ts";
+import { useTopic } from "../live.ts";
+import { sectionsOf, type WholeScreen } from "./context.ts";
+
+export function useWholeScreen(sitting: string, id = ""): Loaded<WholeScreen | undefined> {
+  const screen = useTopic(`screen/${id}`);
+  // A result comes twice: before its checks have started, and with them.
+  const fetched = useMemo(() => new Map<string, Promise<ShownFile[]>>(), []);
+  function filesOf(code: string) {
+    const files = fetched.get(code) ?? get<ShownFile[]>(`sittings/${sitting}/code/${code}`);
+    fetched.set(code, files);
+    return files;
+  }
+
+  return useLoaded(screen && id, async () => {
+    if (!screen) return undefined;
+    const details = sectionsOf(screen).flatMap(({ detail }) => detail ?? []);
+    const code = new Map<string, ShownFile[]>();
+    for (const detail of details)
+      if (detail.kind === "code") code.set(detail.id, await filesOf(detail.id));
+    const comments = details.flatMap((detail) =>
+      detail.kind === "comments" ? detail.comments : [],
+    );
+    return { ...screen, id, sitting, code, comments };
+  });
+}

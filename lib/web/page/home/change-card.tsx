@@ -1,0 +1,69 @@
+import type { ChangeOverview } from "../../../ops/review/overview.ts";
+import { Pill, Workflow } from "../../../report/formats/html/blocks.tsx";
+import type { Place } from "../../protocol.ts";
+import { labels } from "../labels.ts";
+import { linkTo } from "../route.ts";
+import { QuestionForm } from "./question.tsx";
+
+const TASK_TONES = { done: "good", failed: "bad", ready: "waiting", waiting: "plain" } as const;
+
+export function ChangeCard({ place, change }: { place: Place; change: ChangeOverview }) {
+  const { id, name, request, stages, actor, tasks, questions } = change;
+  const offer = place.waiting.find((one) => one.kind === "gates" && one.change === name);
+  return (
+    <article class="card">
+      <div class="summary">
+        <div>
+          <div class="name">
+            <h3>
+              <a href={linkTo("report", place.key, id)}>{name}</a>
+            </h3>
+            <Pill label={labels[actor]} tone={actor === "human" ? "waiting" : "plain"} />
+          </div>
+          {request && (
+            <p class="request" dir="auto">
+              {request}
+            </p>
+          )}
+        </div>
+        {offer?.kind === "gates" && (
+          <a class="button primary" href={linkTo("decide", offer.key)}>
+            {labels.review} {offer.gates.join(", ")}
+          </a>
+        )}
+      </div>
+      <div class="progress">
+        <Workflow stages={stages} label={labels.stages} />
+        {tasks.length > 0 && <Tasks tasks={tasks} />}
+      </div>
+      {questions.map((question) => (
+        <QuestionForm
+          key={question.id + question.question}
+          place={place.key}
+          change={id}
+          asked={question}
+        />
+      ))}
+    </article>
+  );
+}
+
+function Tasks({ tasks }: Pick<ChangeOverview, "tasks">) {
+  const done = tasks.filter(({ status }) => status === "done").length;
+  return (
+    <details class="tasks">
+      <summary>
+        {labels.tasks(done, tasks.length)}
+        <progress value={done} max={tasks.length} aria-hidden="true" />
+      </summary>
+      <ul class="items">
+        {tasks.map(({ title, status }) => (
+          <li>
+            <Pill label={labels.task[status]} tone={TASK_TONES[status]} />
+            <bdi>{title}</bdi>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}

@@ -1,0 +1,47 @@
+// What waits outside any change.
+import { Pill } from "../../../report/formats/html/blocks.tsx";
+import { listSome } from "../../../workflow/finding.ts";
+import { labels } from "../labels.ts";
+import { linkTo } from "../route.ts";
+import { LineForm } from "./line-form.tsx";
+
+interface Props {
+  offer: { key: string; paths: readonly string[] };
+}
+
+const Heading = ({ title, detail }: { title: string; detail: string }) => (
+  <div>
+    <div class="name">
+      <h3>{title}</h3>
+      <Pill label={labels.human} tone="waiting" />
+    </div>
+    <p class="request">{detail}</p>
+  </div>
+);
+
+export const PolicyCard = ({ offer: { key, paths } }: Props) => (
+  <article class="card summary">
+    <Heading title={labels.policyEdit} detail={listSome(paths) || labels.needsSigners} />
+    <a class="button primary" href={linkTo("decide", key)}>
+      {labels.review}
+    </a>
+  </article>
+);
+
+export function VouchCard({ offer: { key, paths } }: Props) {
+  const open = (message: string) => location.assign(linkTo("decide", key, message));
+  const form = <LineForm label={labels.vouchWhy} action={labels.review} onSend={open} />;
+  if (paths.length === 0)
+    return (
+      <details class="staged">
+        <summary>{labels.vouchStaged}</summary>
+        {form}
+      </details>
+    );
+  return (
+    <article class="card summary">
+      <Heading title={labels.uncovered} detail={listSome(paths)} />
+      {form}
+    </article>
+  );
+}

@@ -1,0 +1,46 @@
+import { spelledOutJson } from "../../report/formats/html/spelled-out.ts";
+import type { Topics } from "../protocol.ts";
+
+type Listener = (message: string) => void;
+
+/** Holds the latest value of each topic. A tab that comes late, or comes back, is told them all. */
+export class Board {
+  private readonly messages = new Map<string, string>();
+  private readonly listeners = new Set<Listener>();
+  private end = () => {};
+  readonly closed = new Promise<void>((resolve) => {
+    this.end = resolve;
+  });
+
+  publish<T extends keyof Topics>(topic: T, value: Topics[T]): void {
+    this.send(topic, spelledOutJson([topic, value]));
+  }
+
+  /** For the person's own words, which go back into the field where they typed them. */
+  publishAsTyped<T extends keyof Topics>(topic: T, value: Topics[T]): void {
+    this.send(topic, JSON.stringify([topic, value]));
+  }
+
+  /** Tabs keep what they have. */
+  forget(topic: keyof Topics): void {
+    this.messages.delete(topic);
+  }
+
+  /** Returns the way to stop. */
+  listen(listener: Listener): () => void {
+    for (const message of this.messages.values()) listener(message);
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  close(): void {
+    this.publish("closed", true);
+    this.end();
+  }
+
+  private send(topic: string, message: string): void {
+    if (this.messages.get(topic) === message) return;
+    this.messages.set(topic, message);
+    for (const listener of this.listeners) listener(message);
+  }
+}

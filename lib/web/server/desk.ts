@@ -1,0 +1,90 @@
+import { isatty } from "node:tty";
+import { getRequestListener } from "@hono/node-server";
+import type { Hono } from "hono";
+import { withReader } from "../../ops/transaction/session.ts";
+import { printAside } from "../../report/text/print.ts";
+import { notesFolder } from "../../store/clone/notes.ts";
+import { PASSKEY_HOST } from "../../trust/webauthn.ts";
+import { Board } from "./board.ts";
+import { isSecret, newSecret } from "./guard.ts";
+import { type Listening, listenOnLoopback } from "./listen.ts";
+import { NoteBook } from "./notes.ts";
+import { routes } from "./routes.ts";
+import { Sitting } from "./sitting.ts";
+
+export interface DeskOptions {
+  cwd: string;
+  /** Prints the address. By default it goes to stderr. */
+  announce?(address: string): void;
+}
+
+/** One server, and the decisions that lie open on it. */
+export class Desk {
+  readonly board = new Board();
+  readonly sittings = new Map<string, Sitting>();
+  /** By the change's id, for each that has been on a screen. */
+  readonly noteBooks = new Map<string, NoteBook>();
+  readonly secret = newSecret();
+  /** Stands in for the secret on the browser's command line, which other users can read. It works once. */
+  private ticket: string | undefined = newSecret();
+  private listening: Listening | undefined;
+  private hasInvited = false;
+
+  private constructor(
+    private readonly notesFolder: string,
+    private readonly options: DeskOptions,
+  ) {}
+
+  /** `more` are routes for the page, beside those that every desk has. */
+  static async open(options: DeskOptions, more?: (desk: Desk) => Hono): Promise<Desk> {
+    const folder = await withReader(options.cwd, "cached", async ({ repo }) => notesFolder(repo));
+    const desk = new Desk(folder, options);
+    desk.listening = await listenOnLoopback(getRequestListener(routes(desk, more?.(desk)).fetch));
+    return desk;
+  }
+
+  get origin(): string {
+    return `http://${PASSKEY_HOST}:${this.listening?.port}`;
+  }
+
+  newSitting(): Sitting {
+    const sitting = new Sitting(this);
+    this.sittings.set(sitting.id, sitting);
+    return sitting;
+  }
+
+  drop(sitting: Sitting): void {
+    sitting.forget();
+    this.sittings.delete(sitting.id);
+  }
+
+  notesOf(change: string): NoteBook {
+    const book = new NoteBook(this.notesFolder, change, this.board);
+    this.noteBooks.set(change, book);
+    return book;
+  }
+
+  /** Calls the person, the first time that there is something to see. */
+  invite(): void {
+    if (this.hasInvited) return;
+    this.hasInvited = true;
+    const { announce = (address) => printAside(`Open ${address}`) } = this.options;
+    announce(`${this.origin}/${this.secret}/`);
+    if (!isatty(1)) return;
+    // With no browser to open, the printed address serves.
+    import("open")
+      .then(({ default: open }) => open(`${this.origin}/enter/${this.ticket}`))
+      .catch(() => {});
+  }
+
+  redeem(ticket: string): boolean {
+    if (!this.ticket || !isSecret(ticket, this.ticket)) return false;
+    this.ticket = undefined;
+    return true;
+  }
+
+  close(): void {
+    this.board.close();
+    this.listening?.close();
+  }
+}

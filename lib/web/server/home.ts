@@ -1,0 +1,144 @@
+// Reads every worktree into the home view, and into the decisions that it offers.
+
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { errorMessage } from "../../errors.ts";
+import type { Worktree } from "../../git/worktrees.ts";
+import { approvePolicy } from "../../ops/policy/approve-policy.ts";
+import { showPolicy } from "../../ops/policy/show-policy.ts";
+import { type Overview, overview } from "../../ops/review/overview.ts";
+import { approve } from "../../ops/sign/approve.ts";
+import { vouch } from "../../ops/sign/vouch.ts";
+import type { Content } from "../../ops/sign/what-changed.ts";
+import { type InboxItem, readInbox } from "../../ops/status/inbox.ts";
+import { inboxProblems, namedGates, openingCommand } from "../../report/text/inbox.ts";
+import { skill, WHY } from "../../workflow/command-line.ts";
+import { digestOf, shortDigest } from "../../workflow/digest.ts";
+import { pathsOf } from "../../workflow/manifest.ts";
+import { KIT } from "../../workflow/paths.ts";
+import type { Home, Waiting } from "../protocol.ts";
+import type { Business } from "./conduct.ts";
+
+export interface InboxRequest {
+  cwd: string;
+  /** The key that was named. */
+  key?: string;
+  /** Show this change alone. */
+  change?: string;
+}
+
+export interface Offer {
+  waiting: Waiting;
+  /** What its screen would show, to tell when an open one is out of date. */
+  contents: Content[];
+  /** The same in a later reading, where an edit has made it wait no longer. */
+  contentsIn?(reading: Reading): Content[] | undefined;
+  /** A vouch takes a message. */
+  business(message: string): Business<object>;
+}
+
+export interface ReadPlace extends Worktree {
+  key: string;
+  changes: Overview["changes"];
+  offers: Offer[];
+}
+
+export interface Reading {
+  home: Home;
+  places: ReadPlace[];
+  worktrees: string[];
+}
+
+const keyOf = (...parts: unknown[]) => shortDigest(digestOf(parts), 16);
+
+export async function readHome(request: InboxRequest): Promise<Reading> {
+  const { items, worktrees, problems } = await readInbox(request.cwd);
+  const isReadable = ({ worktree }: Worktree) =>
+    existsSync(join(worktree, KIT)) && !problems.some((one) => one.worktree === worktree);
+  const places: ReadPlace[] = [];
+  for (const place of worktrees.filter(isReadable)) {
+    const own = items.filter(({ worktree }) => worktree === place.worktree);
+    try {
+      places.push(await readPlace(place, own, request));
+    } catch (error) {
+      problems.push({ ...place, error: errorMessage(error) });
+    }
+  }
+  const home: Home = {
+    repository: basename(worktrees[0]?.worktree ?? request.cwd),
+    places: places.map(({ key, branch, worktree, changes, offers }) => ({
+      key,
+      name: branch ?? worktree,
+      changes: changes.map(({ change }) => change),
+      waiting: offers.map(({ waiting }) => waiting),
+    })),
+    problems: inboxProblems(problems),
+  };
+  return { home, places, worktrees: worktrees.map(({ worktree }) => worktree) };
+}
+
+async function readPlace(
+  place: Worktree,
+  items: InboxItem[],
+  request: InboxRequest,
+): Promise<ReadPlace> {
+  const { worktree: cwd } = place;
+  const [{ changes: all, uncovered }, policy] = await Promise.all([overview(cwd), showPolicy(cwd)]);
+  const only = request.change?.normalize();
+  const changes = all.filter(({ change }) => !only || change.name === only);
+  const offers = changes.flatMap((one) => gateOffers(one, items, request.key));
+
+  const { key } = request;
+  if (!only && (policy.edited.length > 0 || items.some(({ kind }) => kind === "policy")))
+    offers.push({
+      waiting: { key: keyOf(cwd, "policy"), kind: "policy", paths: policy.edited },
+      contents: [{ files: Object.fromEntries(policy.edited.map((path) => [path, ""])) }],
+      business: () => ({
+        cwd,
+        command: skill("policy", "approve"),
+        operation: (person) => approvePolicy(cwd, { key }, person),
+      }),
+    });
+  // Staged edits are not known until it is opened, so a vouch is always on offer.
+  if (!only)
+    offers.push({
+      waiting: { key: keyOf(cwd, "vouch"), kind: "vouch", paths: pathsOf(uncovered) },
+      contents: [{ manifest: uncovered }],
+      business: (message) => ({
+        cwd,
+        command: skill("vouch", "-m", WHY),
+        operation: (person) => vouch(cwd, { message, key }, person),
+      }),
+    });
+  return { ...place, key: keyOf(cwd), changes, offers };
+}
+
+function gateOffers(
+  { change: { name, id }, contents }: Overview["changes"][number],
+  items: InboxItem[],
+  key?: string,
+): Offer[] {
+  return items.flatMap((item): Offer[] => {
+    if (item.kind !== "gates" || item.change !== name) return [];
+    const { worktree: cwd, gates } = item;
+    const request = { change: name, gates: namedGates(item).map((gate) => ({ gate })), key };
+    const ofGates = (all: Map<string, Content>) => gates.flatMap((gate) => all.get(gate) ?? []);
+    return [
+      {
+        waiting: { key: keyOf(cwd, id, gates), kind: "gates", change: name, gates },
+        contents: ofGates(contents),
+        contentsIn({ places }) {
+          const changes = places.find(({ worktree }) => worktree === cwd)?.changes;
+          const later = changes?.find(({ change }) => change.id === id);
+          return later && ofGates(later.contents);
+        },
+        business: () => ({
+          cwd,
+          key,
+          command: openingCommand(item),
+          operation: (person, early) => approve(cwd, { ...request, early }, person),
+        }),
+      },
+    ];
+  });
+}

@@ -1,0 +1,112 @@
+import { type Context, Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { streamSSE } from "hono/streaming";
+import { getMimeType } from "hono/utils/mime";
+import { errorMessage, UsageError } from "../../errors.ts";
+import { spelledOutJson } from "../../report/formats/html/spelled-out.ts";
+import { printable } from "../../report/text/printable.ts";
+import { assets } from "../assets.ts";
+import type { Desk } from "./desk.ts";
+import { agentsFileHeaders, isSecret, onlyOwnHost, onlyOwnPage } from "./guard.ts";
+import { bodyOf, notesEditIn, replyIn } from "./requests.ts";
+
+const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M8 .5 15.5 8 8 15.5 .5 8z" fill="#2b59d1"/><path d="m5 8 2.2 2.2L11 6.4" fill="none" stroke="#fff" stroke-width="1.6"/></svg>`;
+const SHELL = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>git-skill</title>
+<link rel="icon" href="icon.svg">
+<link rel="stylesheet" href="page.css">
+<script defer src="page.js"></script>
+</html>`;
+
+export function found<T>(thing: T | undefined): T {
+  if (thing === undefined) throw new HTTPException(404, { message: "That is no longer here." });
+  return thing;
+}
+
+function file(context: Context, name: string, content: string | Buffer, headers = {}) {
+  const type = getMimeType(name.toLowerCase()) ?? "text/plain; charset=utf-8";
+  return context.body(content as string, 200, { "Content-Type": type, ...headers });
+}
+
+/** For JSON that `spelledOutJson` has made. */
+export const json = (context: Context, text: string) => file(context, "data.json", text);
+
+export function routes(desk: Desk, more = new Hono()): Hono {
+  const origin = () => desk.origin;
+  return new Hono()
+    .use(onlyOwnHost(origin))
+    .get("/enter/:ticket", (context) =>
+      desk.redeem(context.req.param("ticket"))
+        ? context.redirect(`/${desk.secret}/`)
+        : context.notFound(),
+    )
+    .get("/previews/:pass/:name{.+}", async (context) => {
+      const { pass, name } = context.req.param();
+      const { exhibits } = found(
+        [...desk.sittings.values()].find((one) => isSecret(pass, one.exhibits.pass)),
+      );
+      const headers = agentsFileHeaders(`${desk.origin}/previews/${pass}/`);
+      // A frame with no origin needs this for its fonts and modules.
+      context.header("Access-Control-Allow-Origin", "*");
+      return file(context, name, found(await exhibits.preview(name)), headers);
+    })
+    .use("/:secret/*", onlyOwnPage(origin, desk.secret))
+    .get("/:secret/", (context) => context.html(SHELL))
+    .route("/:secret", pageRoutes(desk))
+    .route("/:secret/sittings/:id", sittingRoutes(desk))
+    .route("/:secret", more)
+    .onError((error, context) => {
+      const status = error instanceof UsageError ? 400 : 500;
+      return context.text(
+        printable(errorMessage(error)),
+        error instanceof HTTPException ? error.status : status,
+      );
+    });
+}
+
+function pageRoutes({ board, noteBooks }: Desk): Hono {
+  return new Hono()
+    .get("/page.js", (context) => file(context, "page.js", assets.script))
+    .get("/page.css", (context) => file(context, "page.css", assets.style))
+    .get("/icon.svg", (context) => file(context, "icon.svg", ICON))
+    .post("/notes/:change", async (context) => {
+      found(noteBooks.get(context.req.param("change"))).edit(notesEditIn(await bodyOf(context)));
+      return context.json({});
+    })
+    .get("/events", (context) =>
+      streamSSE(context, async (stream) => {
+        let written = Promise.resolve();
+        const stop = board.listen((data) => {
+          written = written.then(() => stream.writeSSE({ data }));
+        });
+        await Promise.race([board.closed, new Promise<void>((resolve) => stream.onAbort(resolve))]);
+        stop();
+        await written;
+      }),
+    );
+}
+
+function sittingRoutes({ sittings }: Desk): Hono {
+  const sittingOf = ({ req }: Context) => found(sittings.get(req.param("id") ?? ""));
+  const blobOf = async (context: Context) =>
+    found(await sittingOf(context).exhibits.blob(context.req.param("oid") ?? ""));
+  return new Hono()
+    .get("/code/:code", (context) =>
+      json(context, found(sittingOf(context).exhibits.filesAsJson(context.req.param("code")))),
+    )
+    .get("/texts/:oid", async (context) =>
+      json(context, spelledOutJson({ patch: (await blobOf(context)).toString() })),
+    )
+    .get("/images/:oid/:name", async (context) =>
+      file(context, context.req.param("name"), await blobOf(context), agentsFileHeaders()),
+    )
+    .post("/steps/:step", async (context) => {
+      const reply = replyIn(await bodyOf(context));
+      const isTaken = sittingOf(context).reply(Number(context.req.param("step")), reply);
+      return isTaken ? context.json({}) : context.text("That has been answered already.", 409);
+    });
+}
