@@ -1,6 +1,6 @@
 // Path patterns. Agents write them, and as regular expressions a few wildcards can take hours on one path,
 // so they are matched directly, in time proportional to the pattern's length times the path's.
-import { isUnder } from "./paths.ts";
+import { isUnder, withReadableNames } from "./paths.ts";
 
 export type Matcher = (path: string) => boolean;
 
@@ -31,7 +31,8 @@ export function matcher(patterns: readonly string[]): Matcher {
 }
 
 /** macOS and Linux spell accents differently. */
-const composed = (text: string) => (/^[ -~]*$/.test(text) ? text : text.normalize());
+const composed = (text: string) =>
+  /^[ -~]*$/.test(text) ? text : withReadableNames(text).normalize();
 
 const plain = (pattern: string) => composed(pattern).replace(/^(\.?\/)+|^\.$/, "");
 

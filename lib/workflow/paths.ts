@@ -45,6 +45,12 @@ export function imitatesKit(path: string): boolean {
   return /^(\.skill|skill~\d)$/.test(foldName(top));
 }
 
+/** A name that is not UTF-8 is kept as U+FFFD and its bytes in hex. This gives the text that a person would see. */
+export const withReadableNames = (path: string) =>
+  path.replace(/(?<=^|\/)\ufffd([0-9a-f]+)(?=\/|$)/g, (_, hex) =>
+    Buffer.from(hex, "hex").toString(),
+  );
+
 /** A name as the least careful file system reads it: without case, accents' encoding, invisible marks or final dots. */
 export function foldName(name: string): string {
   const plain = /^[ -~]*$/.test(name)

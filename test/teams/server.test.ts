@@ -98,7 +98,10 @@ test("a signed move of the target judges what the new one holds, and guards both
   expectRefused(push(repo, "main"), "has handed over to refs/heads/release");
   expectRefused(push(repo, "main", "main:release"), "has handed over to refs/heads/release");
 
-  expect(repo.human.json("server", "install", server).target).toBe("release");
+  expect(repo.human.json("server", "install", server)).toMatchObject({
+    target: "release",
+    notices: [expect.stringContaining("New clones start on refs/heads/main")],
+  });
   succeeded(push(repo, "+release:main"));
   expectRefused(push(repo, "+release"), "[code-covered]");
 });

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { UsageError } from "../../errors.ts";
 import { writeConfig } from "../../git/config.ts";
-import { commitAtRef, isValidRef, listBranches } from "../../git/refs.ts";
+import { commitAtRef, isValidRef, listBranches, referentOf } from "../../git/refs.ts";
+import type { Repository } from "../../git/repository.ts";
 import { isBare } from "../../git/worktrees.ts";
 import { spelled } from "../../runnable.ts";
 import { installServerHook, removeServerHook } from "../../store/install/server-hook.ts";
@@ -68,17 +69,28 @@ export function installServer(
 
     if (root) await pinServer(repo, root, target);
 
-    const lookAlikes = last ? await lookAlikesOf(repo, last) : [];
     return {
       hook: await installServerHook(repo),
       root: root ?? null,
       target: target ?? null,
       notices: [
         ...(trust ? trustNotices(trust) : [whatItWaitsFor(root, target)]),
-        ...lookAlikes.map(({ message }) => `${message} Delete it.`),
+        ...(last ? await mistakableFor(repo, last) : []),
       ],
     };
   });
+}
+
+/** What a clone could get in place of the target. */
+async function mistakableFor(repo: Repository, target: string): Promise<string[]> {
+  const notices = (await lookAlikesOf(repo, target)).map(({ message }) => `${message} Delete it.`);
+  const first = `refs/heads/${await repo.branch()}`;
+  if (first === target || (await referentOf(repo, first)) === target) return notices;
+  const repair = `git symbolic-ref HEAD ${target}`;
+  return [
+    ...notices,
+    `New clones start on ${first}, which is not guarded. To change that, run there: ${repair}`,
+  ];
 }
 
 export function uninstallServer(path: string): Promise<ServerState> {

@@ -2,6 +2,7 @@
 
 import { Undecided } from "../../errors.ts";
 import { type Entry, isRegularFile, modeOf } from "../manifest.ts";
+import { withReadableNames } from "../paths.ts";
 import {
   applyAt,
   type Block,
@@ -90,8 +91,12 @@ function sideOf(bytes: string): Side {
   return { texts, lines: texts.map(digestLine) };
 }
 
-/** A path on one line. */
-export const escapedPath = (path: string) => path.replaceAll("\\", "\\\\").replaceAll("\n", "\\n");
+/** A path on one line. A name that is not UTF-8 is also given as far as it can be read. */
+export function escapedPath(path: string): string {
+  const readable = withReadableNames(path);
+  const spelled = readable === path ? path : `${path} (${readable})`;
+  return spelled.replaceAll("\\", "\\\\").replaceAll("\n", "\\n");
+}
 
 function headerRows({ path, from, old, new: entry }: FileEdit): string[] {
   const rename =

@@ -151,7 +151,7 @@ export function applyElsewhere(
   hunks: readonly Hunk[],
   leeway: Leeway,
 ): Line[] | undefined {
-  const placed: Hunk[] = [];
+  const placed: PlacedHunk[] = [];
   for (const block of blocksOf(hunks)) {
     const shifts = new Set<number>();
     for (const hunk of block.hunks) {
@@ -159,12 +159,27 @@ export function applyElsewhere(
       if (place === undefined || (place === "made" && !leeway.alreadyMade)) return undefined;
       if (place === "made") continue;
       shifts.add(place - hunk.at);
-      placed.push({ ...hunk, at: place });
+      placed.push({ ...hunk, at: place, block });
     }
     // Hunks that were shown as one block stay together, or made-up content could hide what lies between them.
     if (shifts.size > 1 && !leeway.nearContext) return undefined;
   }
-  return applyAt(outline.lines, placed);
+  return standApart(placed, leeway) ? applyAt(outline.lines, placed) : undefined;
+}
+
+type PlacedHunk = Hunk & { block: Block<Hunk> };
+
+/** Separate blocks may not change each other's context. Nor may they change places, unless the signer saw real content. */
+function standApart(placed: readonly PlacedHunk[], { nearContext }: Leeway): boolean {
+  const inOrder = nearContext ? placed.toSorted((a, b) => a.at - b.at) : placed;
+  return inOrder.every((hunk, index) => {
+    const last = inOrder[index - 1];
+    if (!last || last.block === hunk.block) return true;
+    const contexts = nearContext
+      ? [last.near ?? 0, hunk.near ?? 0]
+      : [last.after.length, hunk.before.length];
+    return hunk.at - (last.at + last.removed.length) >= Math.max(...contexts);
+  });
 }
 
 /** The one gap where a hunk belongs, or "made" if it stands there already. The whole context decides before the nearest. */

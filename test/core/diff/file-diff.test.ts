@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { decodePath } from "../../../lib/git/tree-format.ts";
 import { describeRuns, escapedPath } from "../../../lib/workflow/diff/file-diff.ts";
+import { matcher } from "../../../lib/workflow/globs.ts";
 import { edit, executable, lines, link } from "../facts.ts";
 import { diffOf } from "../runs.ts";
 
@@ -59,4 +61,11 @@ test("bytes that are not UTF-8 are spelled out, a link is called one, and no pat
   const link = { path: "a", old: "120000 1", new: "120000 2" };
   expect(diffOf("b", "c", link).patch).toMatch(/^mode 120000\n@@/);
   expect(["a\nb", "a\\nb"].map(escapedPath)).toEqual(["a\\nb", "a\\\\nb"]);
+});
+
+test("a name that is not UTF-8 keeps its ending, on the screen and for patterns", () => {
+  const path = decodePath("src/a\xff.sql");
+  expect(escapedPath(path)).toBe(`${path} (src/a\ufffd.sql)`);
+  for (const pattern of ["**/*.sql", path]) expect(matcher([pattern])(path)).toBe(true);
+  expect(matcher(["**/*.js"])(path)).toBe(false);
 });

@@ -212,3 +212,23 @@ test("a wide context keeps the hunks that it reaches over together with the next
   expect(placed(old, now, real)).toEqual(digests(edited(real)));
   expect(placed(old, now, real.replace("s32 ", "s32 hidden "))).toBeUndefined();
 });
+
+test("two blocks neither take each other's context, nor change places on made-up content", () => {
+  const [real, between] = ["a b c check1 check2 d e f", " 1 2 3 4 5 6 7 8 "];
+  const [first, second] = ["x a b c check1 check2 d e f", "a b c check1 check2 d e f y"];
+  const hunks = [
+    ...hunksOf(first, first.replace("check1 ", "")),
+    ...hunksOf(second, second.replace("check2 ", "")).map((hunk) => ({ ...hunk, at: 40 })),
+  ];
+  for (const nearContext of [false, true])
+    expect(applyElsewhere(new Outline(digests(real)), hunks, { nearContext })).toBeUndefined();
+
+  const [f, g] = ["f .a .b .c .d .e .f .g", "g .h .i .j .k .l .m .n"];
+  const edited = (words) => words.replace(".d", ".D").replace(".k", ".K");
+  const [shown, swapped] = [f + between + g, g + between + f];
+  expect(placed(shown, edited(shown), `${f} ${g}`)).toEqual(digests(edited(`${f} ${g}`)));
+  expect(placed(shown, edited(shown), swapped)).toBeUndefined();
+  expect(placed(shown, edited(shown), swapped, { nearContext: true })).toEqual(
+    digests(edited(swapped)),
+  );
+});
