@@ -27,7 +27,10 @@ export function sceneOf(name, top = scratchFolder()) {
 
 /** Runs a scene's command as the person. */
 export function play(name, repo, env = {}, args = SCENES[name].args()) {
-  return repo.human.with({ ...SCENES[name].env?.(repo), ...env }).run(...args);
+  return repo.human
+    .real()
+    .with({ ...SCENES[name].env?.(repo), ...env })
+    .run(...args);
 }
 
 const STATE = `

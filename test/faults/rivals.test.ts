@@ -139,6 +139,6 @@ test("uninstall waits for an init that is under way, and the person's hook comes
   const uninstall = repo.human.background("uninstall");
   await Promise.race([uninstall.exited, setTimeout(300)]);
   writeFileSync(go, "");
-  expect(await Promise.all([init.exited, uninstall.exited])).toEqual([0, 0]);
+  expect(await Promise.all([init.exited, uninstall.exited]), init.output).toEqual([0, 0]);
   expect(stateOf(repo)).toBe(oldAndNew("uninstall")[1]);
 });

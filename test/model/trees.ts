@@ -1,14 +1,21 @@
 // Reads repositories with plain git, as whoever deploys from one would.
-import { execFileSync } from "node:child_process";
+import { runByShell } from "../support/shell.cjs";
+
+function git(args, options) {
+  const { status, stdout, stderr } = runByShell("git", args, options);
+  if (status !== 0) throw new Error(`git ${args.join(" ")} failed: ${stderr}`);
+  return stdout;
+}
 
 /** Every file of a commit or a tree, as `{ path: text }`. */
 export function readTree(cwd, name) {
-  const entries = execFileSync("git", ["ls-tree", "-rz", name], { cwd, encoding: "utf8" })
+  const entries = git(["ls-tree", "-rz", name], { cwd })
+    .toString()
     .split("\0")
     .filter(Boolean)
     .map((entry) => /^\d+ \w+ (?<oid>\w+)\t(?<path>.*)$/s.exec(entry).groups);
   const input = entries.map(({ oid }) => `${oid}\n`).join("");
-  const batch = execFileSync("git", ["cat-file", "--batch"], { cwd, input, maxBuffer: 1 << 26 });
+  const batch = git(["cat-file", "--batch"], { cwd, input });
 
   const files = {};
   let at = 0;

@@ -1,6 +1,9 @@
 // Runs a command of git-skill inside this process, which is several times cheaper than starting Node.
 const fs = require("node:fs");
 const { Readable } = require("node:stream");
+const { shareShell } = require("./shell.cjs");
+
+shareShell();
 
 /** git-skill writes straight to the descriptors of stdout and stderr. `output` has both, in order. */
 function captureOutput() {

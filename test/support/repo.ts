@@ -52,13 +52,16 @@ export function succeeded(result) {
   return result;
 }
 
+/** Node, or git-skill, looks at these only once in a process. */
+const isReadOnce = (variable) => /^(PATH|HOME|TZ|LANG|LC_\w+|NODE_\w+)$/.test(variable);
+
 /**
  * Someone at a shell with no terminal. `run` and `git` report, `must` is for a step that has to succeed, and `json` gives
- * its document. Those use the warm process. `sh`, `background` and anyone made by `with` start real ones.
+ * its document. Those use the warm process. `sh`, `background` and `real()` start real ones.
  */
-function actor(cwd, env, isUsual = true) {
+function actor(cwd, env, mayBeWarm = true) {
   const run = (...args) =>
-    isUsual && mayRunWarm(args)
+    mayBeWarm && mayRunWarm(args)
       ? runWarm(args, { cwd, env })
       : exec(process.execPath, [launcher, ...args], { cwd, env });
   return {
@@ -66,11 +69,13 @@ function actor(cwd, env, isUsual = true) {
     run,
     must: (...args) => succeeded(run(...args)),
     json: (...args) => JSON.parse(run(...args, "--json").stdout),
-    git: (...args) => exec("git", args, { cwd, env: isUsual ? withWarmHooks(env) : env }),
+    git: (...args) => exec("git", args, { cwd, env: mayBeWarm ? withWarmHooks(env) : env }),
     sh: (script) => exec("sh", ["-c", script], { cwd, env }),
     background: (...args) => background(process.execPath, [launcher, ...args], { cwd, env }),
-    with: (extra) => actor(cwd, { ...env, ...extra }, false),
-    in: (folder) => actor(join(cwd, folder), env, isUsual),
+    real: () => actor(cwd, env, false),
+    with: (extra) =>
+      actor(cwd, { ...env, ...extra }, mayBeWarm && !Object.keys(extra).some(isReadOnce)),
+    in: (folder) => actor(join(cwd, folder), env, mayBeWarm),
   };
 }
 

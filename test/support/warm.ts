@@ -1,10 +1,9 @@
 // Most of a command's time, and of a hook's, is Node starting and warming up. So each worker has one long-lived
 // process that runs them. cold.ts switches that off for one test, and TEST_COLD=1 for all.
-import { execFileSync, spawn } from "node:child_process";
-import { openSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../../lib/workflow/command-line.ts";
-import { receive, send } from "./pipe.cjs";
+import { connect, receive, send } from "./pipe.cjs";
 import { LEAN_NODE, launcher, scratchFolder, writeFile } from "./world.ts";
 
 /** These keep nothing in their process, and leave nothing running. */
@@ -25,16 +24,8 @@ function startWarmProcess() {
   const script = `#!/bin/sh\nnode=${shellWord(process.execPath)}\n${relay}`;
   writeFile(join(folder, "node"), script, 0o755);
 
-  const [requests, answers] = [join(folder, "requests"), join(folder, "answers")];
-  execFileSync("mkfifo", [requests, answers]);
-  const args = [join(import.meta.dirname, "warm-process.cjs"), launcher, folder];
-  // With no terminal, as for the real command. It ends when this worker closes the pipe.
-  spawn(process.execPath, [...LEAN_NODE, ...args], {
-    detached: true,
-    stdio: "ignore",
-    env: {},
-  }).unref();
-  return { folder, requests: openSync(requests, "w"), answers: openSync(answers, "r") };
+  const args = [...LEAN_NODE, join(import.meta.dirname, "warm-process.cjs"), launcher, folder];
+  return { folder, ...connect(folder, process.execPath, args) };
 }
 
 export function runWarm(args, { cwd, env }) {

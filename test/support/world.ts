@@ -1,11 +1,12 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { chmodSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { runByShell } from "./shell.cjs";
 
 export const projectRoot = join(import.meta.dirname, "../..");
 export const launcher = join(projectRoot, "bin/git-skill.js");
 
-/** For a process that starts git hundreds of times a second. A small one is cheaper to fork. */
+/** For a process that runs many short commands: it stays small, so cheap to fork, and optimising would not pay. */
 export const LEAN_NODE = ["--no-opt", "--single-threaded", "--max-semi-space-size=2"];
 
 export const scratchFolder = () => mkdtempSync(join(process.env.TEST_SCRATCH, "t-"));
@@ -48,21 +49,22 @@ export function privateEnv(home, name = "alice") {
   };
 }
 
+/** Tests start these thousands of times, and only wait for them. */
+const BY_SHELL = process.env.TEST_COLD ? [] : ["git", "cp"];
+
 /** Runs a program with no terminal, as an agent's shell would. */
-export function exec(program, args, options) {
-  const { status, stdout, stderr, error } = spawnSync(program, args, {
-    encoding: "utf8",
-    detached: true,
-    maxBuffer: 1 << 28,
-    ...options,
-  });
-  if (error && error.code !== "EPIPE") throw error;
-  return { exitCode: status, stdout, stderr, output: stdout + stderr };
+export function exec(program, args, options = {}) {
+  const start = BY_SHELL.includes(program) ? runByShell : spawnSync;
+  const result = start(program, args, { detached: true, maxBuffer: 1 << 28, ...options });
+  if (result.error && result.error.code !== "EPIPE") throw result.error;
+  const [stdout, stderr] = [String(result.stdout), String(result.stderr)];
+  return { exitCode: result.status, stdout, stderr, output: stdout + stderr };
 }
 
 /** Several times cheaper than Node's own copy. */
 export function copyFolder(from, to) {
-  execFileSync("cp", ["-RP", `${from}/.`, to]);
+  const { exitCode, stderr } = exec("cp", ["-RP", `${from}/.`, to]);
+  if (exitCode !== 0) throw new Error(stderr);
 }
 
 /** Starts a program and lets the test wait for its output or its end. */

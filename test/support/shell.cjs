@@ -1,0 +1,73 @@
+// Node starts a program by forking all of itself, which costs as much as most git commands do.
+// A shell forks for almost nothing, so one long-lived shell starts git for this process.
+const childProcess = require("node:child_process");
+const { EventEmitter } = require("node:events");
+const { mkdtempSync, readFileSync, writeFileSync } = require("node:fs");
+const { tmpdir } = require("node:os");
+const { join } = require("node:path");
+const { connect, receive, sendText } = require("./pipe.cjs");
+
+const { spawn, spawnSync } = childProcess;
+/** The shell's answers when it could not enter the folder, or start the program. */
+const NOT_STARTED = [126, 127];
+
+const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+
+let shell;
+
+function startShell() {
+  const folder = mkdtempSync(join(process.env.TEST_SCRATCH ?? tmpdir(), "shell-"));
+  const [input, stdout, stderr] = ["input", "stdout", "stderr"].map((name) => join(folder, name));
+  const pipes = connect(folder, "/bin/sh", ["-c", "exec /bin/sh <requests >answers"]);
+  return { ...pipes, input, stdout, stderr };
+}
+
+/** Like spawnSync, with the input and output in files. What the shell cannot do is left to Node, and its errors. */
+function runByShell(program, args, { cwd = process.cwd(), env = process.env, input }) {
+  shell ??= startShell();
+  const variables = Object.entries(env)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${quote(value)}`);
+  const line = [...variables, ...[program, ...args].map(quote)].join(" ");
+  const byNode = () => spawnSync(program, args, { cwd, env, input, maxBuffer: Infinity });
+  if (line.includes("\0") || Object.keys(env).some((name) => /\W/.test(name))) return byNode();
+
+  if (input) writeFileSync(shell.input, input);
+  const source = input ? shell.input : "/dev/null";
+  const run = `${line} <${quote(source)} >${quote(shell.stdout)} 2>${quote(shell.stderr)}`;
+  sendText(shell.requests, `if cd -P ${quote(cwd)}; then ${run}; echo $?; else echo 127; fi`);
+  const status = receive(shell.answers);
+  if (status === undefined) throw new Error(`The shell ended at: ${line}`);
+  if (NOT_STARTED.includes(status)) return byNode();
+  return { status, stdout: readFileSync(shell.stdout), stderr: readFileSync(shell.stderr) };
+}
+
+/** As much of a ChildProcess as `finished` in lib/git/run.ts uses. */
+function gitChild(args, options) {
+  const [child, stdin, stdout, stderr] = Array.from({ length: 4 }, () => new EventEmitter());
+  let input;
+  stdin.end = (given) => {
+    input = given;
+  };
+  setImmediate(() => {
+    const result = runByShell("git", args, { ...options, input });
+    if (result.error) return child.emit("error", result.error);
+    stdout.emit("data", result.stdout);
+    stderr.emit("data", result.stderr);
+    child.emit("close", result.status);
+  });
+  return Object.assign(child, { spawnfile: "git", stdin, stdout, stderr });
+}
+
+/** From now on, the shell starts each git that git-skill only feeds and waits for. */
+function shareShell() {
+  const isWaitedFor = (stdio) => /^(ignore|pipe),pipe,pipe$/.test(stdio);
+  childProcess.spawn = (program, args, options) =>
+    program === "git" && isWaitedFor(options?.stdio)
+      ? gitChild(args, options)
+      : spawn(program, args, options);
+  childProcess.spawnSync = (program, args, options) =>
+    program === "git" ? runByShell("git", args, options) : spawnSync(program, args, options);
+}
+
+module.exports = { runByShell, shareShell };
