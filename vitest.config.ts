@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // These need programs beyond Node, git and OpenSSH, so each has its own npm script.
@@ -6,7 +7,8 @@ const suites = ["install", "agents-live", "forge", "browser"];
 export default defineConfig({
   test: {
     globalSetup: "test/support/global-setup.ts",
-    maxWorkers: "100%",
+    // A worker spends part of its time waiting for timers and terminals.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {

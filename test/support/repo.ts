@@ -57,20 +57,22 @@ const isReadOnce = (variable) => /^(PATH|HOME|TZ|LANG|LC_\w+|NODE_\w+)$/.test(va
 
 /**
  * Someone at a shell with no terminal. `run` and `git` report, `must` is for a step that has to succeed, and `json` gives
- * its document. Those use the warm process. `sh`, `background` and `real()` start real ones.
+ * its document. Those, and git's hooks, use the warm process. `background`, `real()` and a script's `git-skill` do not.
  */
 function actor(cwd, env, mayBeWarm = true) {
   const run = (...args) =>
     mayBeWarm && mayRunWarm(args)
       ? runWarm(args, { cwd, env })
       : exec(process.execPath, [launcher, ...args], { cwd, env });
+  const start = (program, args) =>
+    exec(program, args, { cwd, env: mayBeWarm ? withWarmHooks(env) : env });
   return {
     env,
     run,
     must: (...args) => succeeded(run(...args)),
     json: (...args) => JSON.parse(run(...args, "--json").stdout),
-    git: (...args) => exec("git", args, { cwd, env: mayBeWarm ? withWarmHooks(env) : env }),
-    sh: (script) => exec("sh", ["-c", script], { cwd, env }),
+    git: (...args) => start("git", args),
+    sh: (script) => start("sh", ["-c", script]),
     background: (...args) => background(process.execPath, [launcher, ...args], { cwd, env }),
     real: () => actor(cwd, env, false),
     with: (extra) =>
