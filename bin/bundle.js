@@ -11,7 +11,7 @@ const EVERYDAY = ["advance", "approve", "check", "hook", "next", "status"];
 /** Scripts that are loaded when required. A run that finds its facts remembered needs none. */
 const PARTS = ["commander", "jsonc-parser", "marked", "schemas", "yaml"];
 /** Few commands need these, so Node loads them as they are. */
-const UNBUNDLED = ["ajv", "chokidar", "open", "simple-git", "smol-toml"];
+const UNBUNDLED = ["ajv", "chokidar", "simple-git", "smol-toml"];
 
 const LAZY_REGEXP = { inject: [path.join(__dirname, "lazy-regexp.mjs")] };
 

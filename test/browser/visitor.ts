@@ -15,13 +15,17 @@ export const PHONE = { width: 360, height: 740 };
 let browser;
 const toClose = [];
 
+export const closeLater = (close) => toClose.push(close);
+
+export async function closeAll() {
+  for (const close of toClose.splice(0)) await close();
+}
+
 export function useBrowser() {
   beforeAll(async () => {
     browser = await launchChromium();
   });
-  afterEach(async () => {
-    for (const close of toClose.splice(0)) await close();
-  });
+  afterEach(closeAll);
   afterAll(() => browser?.close());
 }
 
@@ -97,13 +101,17 @@ export async function comment(page, about, text) {
   await page.locator("textarea:focus").fill(text);
 }
 
-/** Signs what is open. The checks of a result ask first, on a machine with no sandbox. */
-export async function sign(page, name = "Sign") {
+/** Presses a button, and waits for the outcome. The checks of a result ask first, on a machine with no sandbox. */
+export async function answer(page, name) {
   await decide(page, name);
   const outside = bar(page).getByText("Run them outside a sandbox?");
   await outside.or(bar(page).locator(".row.good, .row.bad")).waitFor();
   if (await outside.isVisible()) await decide(page, "Yes");
   await bar(page).locator(".row.good, .row.bad").waitFor();
+}
+
+export async function sign(page, name = "Sign") {
+  await answer(page, name);
   expect(await bar(page).innerText()).toMatch(/Signed in [0-9a-f]{8}/);
 }
 

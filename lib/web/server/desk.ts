@@ -1,7 +1,9 @@
+import { createRequire } from "node:module";
 import { isatty } from "node:tty";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { withReader } from "../../ops/transaction/session.ts";
+import { launcherPath } from "../../package.ts";
 import { printAside } from "../../report/text/print.ts";
 import { notesFolder } from "../../store/clone/notes.ts";
 import { PASSKEY_HOST } from "../../trust/webauthn.ts";
@@ -70,11 +72,7 @@ export class Desk {
     this.hasInvited = true;
     const { announce = (address) => printAside(`Open ${address}`) } = this.options;
     announce(`${this.origin}/${this.secret}/`);
-    if (!isatty(1)) return;
-    // With no browser to open, the printed address serves.
-    import("open")
-      .then(({ default: open }) => open(`${this.origin}/enter/${this.ticket}`))
-      .catch(() => {});
+    if (isatty(1)) openBrowser(`${this.origin}/enter/${this.ticket}`);
   }
 
   redeem(ticket: string): boolean {
@@ -87,4 +85,11 @@ export class Desk {
     this.board.close();
     this.listening?.close();
   }
+}
+
+/** The library finds a script of its own beside itself, so it cannot be bundled. */
+function openBrowser(address: string): void {
+  const { default: open }: typeof import("open") = createRequire(launcherPath)("open");
+  // With no browser to open, the printed address serves.
+  open(address).catch(() => {});
 }

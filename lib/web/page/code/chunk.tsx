@@ -100,7 +100,11 @@ function gutterOf(
         class="gutter more"
         aria-label={labels.moreContext}
         title={labels.moreContext}
-        onClick={() => reveal(gap)}
+        onClick={(event) => {
+          // By the time that the file hears of the click, this button may have become a line's.
+          event.stopPropagation();
+          reveal(gap);
+        }}
       >
         ⋯
       </button>

@@ -9,8 +9,13 @@ const isTrial = ({ purpose }: CheckState) => purpose !== undefined && purpose !=
 
 /** One line about the check that matters most, which opens to them all. */
 export function Checks({ checks }: { checks: CheckState[] }) {
+  // A check that failed in the sandbox may have run again outside it.
   const own = checks.filter((check) => !isTrial(check));
-  const shown = checks.find(({ status }) => status === "running") ?? own.at(-1);
+  const latest = [...new Map(own.map((check) => [check.command, check])).values()];
+  const shown =
+    checks.find(({ status }) => status === "running") ??
+    latest.find(({ status }) => status === "failed") ??
+    latest.at(-1);
   if (!shown) return null;
   return (
     <details class="checks">

@@ -90,15 +90,17 @@ function Heading({ standing, isOpen, onPick }: Props) {
 function StrayDrafts({ gate }: { gate: string }) {
   const screen = useScreen();
   const strays = [...useNotes().drafts].filter(
-    ([key, draft]) => draft.gate === gate && !isShown(screen, key, draft),
+    ([key, draft]) => draft.gate === gate && draft.text && !isShown(screen, key, draft),
   );
   if (strays.length === 0) return null;
   return (
     <section>
-      <h3>{labels.earlierDrafts}</h3>
-      {strays.map(([key, draft]) => (
-        <DraftEditor key={key} place={key} draft={draft} />
-      ))}
+      <h3 class="part-title">{labels.earlierDrafts}</h3>
+      <div class="thread">
+        {strays.map(([key, draft]) => (
+          <DraftEditor key={key} place={key} draft={draft} />
+        ))}
+      </div>
     </section>
   );
 }

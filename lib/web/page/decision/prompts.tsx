@@ -55,6 +55,9 @@ export const Button = ({ label, kind, disabled, onPress }: ButtonProps) => (
 const names = (standings: Standing[]) =>
   standings.map(({ gate: { gate }, choice }) => (choice ? `${gate}=${choice}` : gate)).join(", ");
 
+const countComments = (standings: Standing[]) =>
+  standings.flatMap(({ comments }) => comments).length;
+
 export function DecideRow({
   screen,
   standings,
@@ -64,10 +67,11 @@ export function DecideRow({
   const [accepted, back] = [withVerdict(standings, "accept"), withVerdict(standings, "back")];
   const silent = back.filter(({ comments }) => comments.length === 0);
   const [signs, sends] = [accepted.length > 0, back.length > 0];
-  const count = back.flatMap(({ comments }) => comments).length;
+  const [sent, unsent] = [countComments(back), countComments(accepted)];
   const effects = [
     signs && labels.signs(names(accepted)),
-    sends && labels.sendsBack(names(back), count),
+    sends && labels.sendsBack(names(back), sent),
+    unsent > 0 && labels.discards(unsent),
   ];
   const title =
     silent.length > 0 ? labels.needsComment(names(silent)) : effects.filter(Boolean).join(" · ");
