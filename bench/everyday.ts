@@ -1,6 +1,7 @@
 // The commands and hooks that run all day, on a small and a large repository.
 import { dirname, join } from "node:path";
 import { BenchChange } from "./change.ts";
+import { floorCases } from "./floors.ts";
 import type { installPeers } from "./peers.ts";
 import { hooksFrom, type Shell } from "./shell.ts";
 import { atMost, type Case, ms, table, timeCases, times } from "./timing.ts";
@@ -12,6 +13,8 @@ type Row = {
   target: number;
   reference?: "emptyHook";
   less?: "signer";
+  /** The processes of its clean checkout, and of its sandbox if it has one. */
+  floor?: "checkout" | "sandbox";
   git?: ("commit" | "index" | "status")[];
 };
 
@@ -24,8 +27,13 @@ const ROWS = {
   "stop hook, off": { target: 1.3 },
   "`advance`, with a new TODO": { target: 4, git: ["index"] },
   "`approve`, the TODO and strategy": { target: 4, less: "signer", git: ["index"] },
-  "`approve`, the result": { target: 4, less: "signer", git: ["index", "status"] },
-  "`check`": { target: 4, git: ["index", "status"] },
+  "`approve`, the result": {
+    target: 4,
+    less: "signer",
+    floor: "sandbox",
+    git: ["index", "status"],
+  },
+  "`check`": { target: 4, floor: "checkout", git: ["index", "status"] },
 } satisfies Record<string, Row>;
 
 /** Another version of the program, with a small repository that it made. */
@@ -110,6 +118,27 @@ function casesFor(shell: Shell, top: string) {
   } satisfies Record<string, Case>;
 }
 
+function compareVersions(of: (name: string) => number): void {
+  const rows = Object.entries<Row>(ROWS).map(([name, { less, floor }]) => {
+    const here = of(name) - of(less ?? "");
+    const there = of(theirs(name)) - of(less ?? "");
+    const bare = floor && of(floor) - of("shell");
+    return [
+      name + (less ? ", less the signer" : ""),
+      ms(here),
+      ms(there),
+      times(here / there),
+      bare ? `${times((here - bare) / there)}, less ${ms(bare)}` : "",
+    ];
+  });
+  const header = ["Work", "This version", "The other", "Ratio"];
+  table(
+    "Beside the other version",
+    [...header, "Without the checkout's and sandbox's processes"],
+    rows,
+  );
+}
+
 export function benchEveryday(
   shell: Shell,
   small: string,
@@ -120,6 +149,7 @@ export function benchEveryday(
   const cases = casesFor(shell, small);
   const time = timeCases<string>(ROUNDS, {
     ...(other ? interleaved(cases, other) : cases),
+    ...(other && floorCases(shell, small)),
     ...Object.fromEntries(peers.map(({ name, timed }) => [name, timed])),
   });
   const of = (name: string, measured = time) => measured[name] ?? 0;
@@ -138,17 +168,7 @@ export function benchEveryday(
       ];
     }),
   );
-  if (other) {
-    table(
-      "Beside the other version",
-      ["Work", "This version", "The other", "Ratio"],
-      rows.map(([name, { less }]) => {
-        const here = of(name) - of(less ?? "");
-        const there = of(theirs(name)) - of(less ?? "");
-        return [name + (less ? ", less the signer" : ""), ms(here), ms(there), times(here / there)];
-      }),
-    );
-  }
+  if (other) compareVersions(of);
   if (peers.length > 0) {
     const ours = { commit: "a checked commit", status: "`status`" };
     table(
