@@ -3,6 +3,8 @@ import type { Repository } from "./repository.ts";
 export interface Touching {
   /** Leaves out this commit and its ancestors. */
   since?: string | undefined;
+  /** Stops where neither the path nor this file exists. Commits that change this file are listed too. */
+  whileThereIs?: string | undefined;
   most?: number;
   oldestFirst?: boolean;
   /** By default, a merge is followed only to a parent that has the same content at the path. */
@@ -14,15 +16,17 @@ export function commitsTouching(
   repo: Repository,
   head: string,
   path: string,
-  { since, most, oldestFirst, follow }: Touching = {},
+  { since, whileThereIs, most, oldestFirst, follow }: Touching = {},
 ): Promise<string[]> {
   const flags = [
     since && `^${since}`,
+    whileThereIs && "--remove-empty",
     most && `--max-count=${most}`,
     oldestFirst && "--reverse",
     follow && `--${follow}`,
   ].filter((flag) => typeof flag === "string");
-  return repo.lines(["rev-list", head, ...flags, "--", path]);
+  const paths = whileThereIs ? [path, whileThereIs] : [path];
+  return repo.lines(["rev-list", head, ...flags, "--", ...paths]);
 }
 
 /** The commits that `git rev-list` selects with these arguments. */

@@ -8,11 +8,11 @@ const FALLBACK_PLACES = ["refs/", "refs/tags/", BRANCHES, "refs/remotes/"];
 
 /** The commit at exactly this ref. Asked by name, git would take a tag called refs/heads/main too. */
 export async function commitAtRef(repo: Repository, ref: string): Promise<string | undefined> {
+  const commit = await repo.objects.commitId(ref);
+  if (!commit) return undefined;
   const lookAlikes = [...FALLBACK_PLACES.map((place) => place + ref), `refs/remotes/${ref}/HEAD`];
-  const [commit, ...others] = await Promise.all(
-    [ref, ...lookAlikes].map((name) => repo.objects.commitId(name)),
-  );
-  if (!commit || !others.includes(commit)) return commit;
+  const others = await Promise.all(lookAlikes.map((name) => repo.objects.commitId(name)));
+  if (!others.includes(commit)) return commit;
   const { status } = await repo.run(["show-ref", "--verify", "-q", ref], { accept: [1] });
   return status === 0 ? commit : undefined;
 }

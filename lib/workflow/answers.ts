@@ -1,10 +1,10 @@
 // Questions lie outside every gate's digest, so that a first answer voids nothing. Each grant lists
 // them instead, as they stood on its screen, and holds only while the spec still says the same.
 import type { Approval, ChangeGrant, SignedQuestion } from "./approval.ts";
-import { artifactValue, type Change } from "./change.ts";
+import { artifactValue, type Change, type WithArtifacts } from "./change.ts";
 
 /** The spec's questions, as far as a signature covers them. */
-export function questionsOf(change: Change): SignedQuestion[] {
+export function questionsOf(change: WithArtifacts): SignedQuestion[] {
   const questions = artifactValue(change, "spec")?.questions ?? [];
   return questions.map(({ id, question, fallback, answer }) => ({
     id,

@@ -55,13 +55,15 @@ export function isChange(record: Signed): record is Change {
   return "workflow" in record;
 }
 
-export function artifactOfKind(change: Change, kind: ArtifactKind): Artifact | undefined {
+export type WithArtifacts = Pick<Change, "workflow" | "artifacts">;
+
+export function artifactOfKind(change: WithArtifacts, kind: ArtifactKind): Artifact | undefined {
   const definition = artifactsOf(change.workflow).find((artifact) => artifact.kind === kind);
   return definition && change.artifacts[definition.file];
 }
 
 export function artifactValue<K extends ArtifactKind>(
-  change: Change,
+  change: WithArtifacts,
   kind: K,
 ): ArtifactValues[K] | undefined {
   return artifactOfKind(change, kind)?.value as ArtifactValues[K] | undefined;

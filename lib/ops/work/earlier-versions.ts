@@ -1,30 +1,49 @@
 // What a change's artifacts said in earlier commits, and say no more.
-import { commitsTouching } from "../../git/commits.ts";
+import { commitsTouching, type Touching } from "../../git/commits.ts";
+import { fileAt, folderAt } from "../../git/trees.ts";
+import { readArtifact } from "../../store/read/artifact.ts";
+import { readSigned } from "../../store/read/record.ts";
 import { isAmong, questionsOf, questionsSignedIn } from "../../workflow/answers.ts";
 import type { SignedQuestion } from "../../workflow/approval.ts";
-import { artifactOfKind, artifactValue, type Change, isChange } from "../../workflow/change.ts";
-import type { ArtifactKind } from "../../workflow/definition.ts";
+import { artifactValue, type Change, type WithArtifacts } from "../../workflow/change.ts";
+import { type ArtifactKind, artifactsOf } from "../../workflow/definition.ts";
 import { openFolder } from "../../workflow/paths.ts";
 import type { Session } from "../transaction/session.ts";
 
-/** The change as it stood, while open, in each commit after `since` that edited this artifact. */
+/** A change's approvals and one of its artifacts. The others would take longer to parse than all the rest. */
+type Version = WithArtifacts & Pick<Change, "approvals">;
+
+/** The change as it stood, while open, in the commits that gave this artifact other content than it has now. */
 async function versionsOf(
   { repo, reader, trust, head }: Session,
   change: Change,
   kind: ArtifactKind,
-  since: string | undefined,
-): Promise<Change[]> {
+  stretch: Pick<Touching, "since" | "whileThereIs">,
+): Promise<Version[]> {
+  const { id, workflow, externalFolder = "" } = change;
+  const definition = artifactsOf(workflow).find((artifact) => artifact.kind === kind);
+  if (!definition) return [];
+  const { file, external } = definition;
   const folder = openFolder(change.state.name);
-  const path = artifactOfKind(change, kind)?.path.replace(change.folder, folder);
-  if (!path) return [];
+  const home = external ? externalFolder : folder;
+  const path = `${home}/${file}`;
 
-  const commits = await reader.memo.inMemory(`log-${head}-${since}-${path}`, () =>
-    commitsTouching(repo, head, path, { since, follow: "full-history" }),
+  const versionAt = async (commit: string): Promise<Version[]> => {
+    const [tree, entry] = await Promise.all([
+      folderAt(reader.objects, commit, folder),
+      fileAt(reader.objects, commit, path),
+    ]);
+    if (!tree || !entry || (!external && entry === change.files[file])) return [];
+    const signed = await readSigned(reader, folder, tree);
+    if (signed.state?.id !== id) return [];
+    const artifact = await readArtifact(reader, definition, home, { [file]: entry }, trust.current);
+    return [{ workflow, approvals: signed.approvals, artifacts: { [file]: artifact } }];
+  };
+
+  const commits = await reader.memo.inMemory(`log-${head}-${stretch.since}-${path}`, () =>
+    commitsTouching(repo, head, path, { ...stretch, follow: "full-history" }),
   );
-  const records = await Promise.all(
-    commits.map(async (commit) => reader.record(await reader.view(commit), folder, trust)),
-  );
-  return records.filter((record): record is Change => record?.id === change.id && isChange(record));
+  return (await Promise.all(commits.map(versionAt))).flat();
 }
 
 /** The titles of the findings that ever blocked, and that the review does not now call resolved. */
@@ -33,8 +52,8 @@ export async function unresolvedBlockers(
   change: Change,
   since: string | undefined,
 ): Promise<string[]> {
-  const findingsOf = (version: Change) => artifactValue(version, "review")?.findings ?? [];
-  const versions = [change, ...(await versionsOf(session, change, "review", since))];
+  const findingsOf = (version: Version) => artifactValue(version, "review")?.findings ?? [];
+  const versions = [change, ...(await versionsOf(session, change, "review", { since }))];
   const blockers = versions
     .flatMap(findingsOf)
     .filter(({ blocking, status }) => blocking && status === "open");
@@ -52,7 +71,9 @@ export async function unseenAnswers(
 ): Promise<SignedQuestion[]> {
   // Until the first signature the spec is a draft, and the user may well change their mind.
   if (change.approvals.length === 0) return [];
-  const versions = await versionsOf(session, change, "spec", since);
+  // Before there is code, nothing else keeps git from searching the whole history.
+  const whileThereIs = since ? undefined : `${openFolder(change.state.name)}/state.json`;
+  const versions = await versionsOf(session, change, "spec", { since, whileThereIs });
   const recorded = versions
     .filter(({ approvals }) => approvals.length === change.approvals.length)
     .flatMap(questionsOf)
