@@ -2,6 +2,7 @@
 // run a build script during a global install from git.
 const fs = require("node:fs");
 const path = require("node:path");
+const vm = require("node:vm");
 const esbuild = require("esbuild");
 const { default: Ajv } = require("ajv");
 const { default: standaloneCode } = require("ajv/dist/standalone");
@@ -36,7 +37,34 @@ function precompileSchemas(/** @type {string} */ folder) {
     const code = validatorCode(path.join(folder, name));
     return `${JSON.stringify(name)}: () => { const module = {}; ${code}; return module.exports; }`;
   });
-  return `module.exports = {${factories.join(",")}};`;
+  return `module.exports.validators = {${factories.join(",")}};`;
+}
+
+/**
+ * The program's own reader of YAML.
+ * @param {string} packageFolder
+ * @returns {typeof import("../lib/store/parse/yaml.ts", { with: { "resolution-mode": "import" } })}
+ */
+function yamlReader(packageFolder) {
+  const options = { ...PART_OPTIONS.yaml, external: ["node:*"] };
+  const { source } = build(packageFolder, 'export * from "./store/parse/yaml.ts";', options);
+  const bundled = { exports: /** @type {never} */ ({}) };
+  vm.runInThisContext(source)(bundled, require);
+  return bundled.exports;
+}
+
+/** Parsing a workflow is the longest step of an approval, and most are still as this package ships them. */
+function preparseWorkflows(/** @type {string} */ packageFolder) {
+  const { parseYaml } = yamlReader(packageFolder);
+  const folder = path.join(packageFolder, ".skill", "workflows");
+  // A copy that only verifies has no kit.
+  const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+  const pairs = names.flatMap((name) => {
+    const text = fs.readFileSync(path.join(folder, name), "utf8");
+    const document = parseYaml(text).value;
+    return document ? [[text, JSON.stringify(document.value)]] : [];
+  });
+  return `module.exports.workflows = new Map(${JSON.stringify(pairs)});`;
 }
 
 function validatorCode(/** @type {string} */ file) {
@@ -150,7 +178,7 @@ function buildScript(packageFolder, name) {
     return buildProgram(packageFolder, EXPORT_MAIN, otherCommands(packageFolder, name));
   const entry =
     name === "schemas"
-      ? precompileSchemas(path.join(packageFolder, "schemas"))
+      ? precompileSchemas(path.join(packageFolder, "schemas")) + preparseWorkflows(packageFolder)
       : `module.exports = require(${JSON.stringify(name)});`;
   return build(packageFolder, entry, PART_OPTIONS[name]);
 }

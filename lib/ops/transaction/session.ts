@@ -31,12 +31,13 @@ export async function withReader<T>(
   work: (reader: Reader) => Promise<T>,
 ): Promise<T> {
   const repo = await Repository.open(cwd);
+  repo.objects.checksIds = facts === "fresh";
+  const memo = new Memo(facts === "cached" ? join(notesFolder(repo), "cache") : undefined);
   try {
-    repo.objects.checksIds = facts === "fresh";
-    const memo = new Memo(facts === "cached" ? join(notesFolder(repo), "cache") : undefined);
     return await work(new Reader(repo, memo, repo.config.get(ROOT_SETTING) || undefined));
   } finally {
     repo.close();
+    memo.flush();
   }
 }
 

@@ -1,5 +1,5 @@
 // The one way to a work tree's files and index: what git does not hold there is saved, or we refuse.
-import { readFileSync, readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import type { SavedWork } from "../../disk/saved.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -64,7 +64,12 @@ function repositoryInTheWay(path: string): Finding {
 /** What lies at these paths, under them, or where they need a folder. */
 function obstacles(top: string, deltas: readonly Delta[]) {
   const [files, repositories] = [new Set<string>(), new Set<string>()];
-  const kindAt = (path: string) => kindOf(join(top, path));
+  // Most of the paths share their folders.
+  const kinds = new Map<string, Stats | undefined>();
+  const kindAt = (path: string) => {
+    if (!kinds.has(path)) kinds.set(path, kindOf(join(top, path)));
+    return kinds.get(path);
+  };
   const isRepository = (folder: string) => kindAt(`${folder}/.git`) !== undefined;
   const addAll = (path: string) => {
     if (!kindAt(path)?.isDirectory()) files.add(path);

@@ -2,7 +2,7 @@ import type { ErrorObject, ValidateFunction } from "ajv";
 import { parseJson } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import type { Document, Parsed } from "./parsed.ts";
-import { builtInValidator, readSchema } from "./schemas.ts";
+import { builtInValidator, builtInWorkflow, readSchema } from "./schemas.ts";
 import { type Blob, decodeText } from "./text.ts";
 
 /** The newest format of each file. Any other is still at 1. */
@@ -42,6 +42,8 @@ export async function readYaml<T>(blob: Blob, schema: Schema): Promise<Parsed<T>
 }
 
 export async function readYamlText<T>(text: string, schema: Schema): Promise<Parsed<T>> {
+  const value = schema === "workflow" && builtInWorkflow(text);
+  if (value) return validated({ value: { value, lineOf: async () => undefined } }, schema);
   const { parseYaml } = await import("./yaml.ts");
   return validated(parseYaml(text), schema);
 }

@@ -3,12 +3,24 @@ import { join } from "node:path";
 import type { ValidateFunction } from "ajv";
 import { packageRoot } from "../../package.ts";
 
-let precompiled: () => Record<string, () => ValidateFunction> = () => ({});
+interface Precompiled {
+  validators: Record<string, () => ValidateFunction>;
+  /** The text of each workflow that this package ships, with what it says as JSON. */
+  workflows: Map<string, string>;
+}
+
+let precompiled = (): Precompiled => ({ validators: {}, workflows: new Map() });
 const validators = new Map<string, ValidateFunction | Promise<ValidateFunction>>();
 
-/** The bundle supplies the built-in schemas already compiled. */
-export function usePrecompiled(factories: typeof precompiled): void {
-  precompiled = factories;
+/** The bundle supplies the built-in schemas already compiled, and the built-in workflows already parsed. */
+export function usePrecompiled(load: typeof precompiled): void {
+  precompiled = load;
+}
+
+/** The value of a YAML text that is, byte for byte, one of the built-in workflows. */
+export function builtInWorkflow(text: string): unknown {
+  const json = precompiled().workflows.get(text);
+  return json && JSON.parse(json);
 }
 
 export function readSchema(name: string): object {
@@ -19,7 +31,7 @@ export function readSchema(name: string): object {
 export function builtInValidator(name: string): ValidateFunction | Promise<ValidateFunction> {
   const validator =
     validators.get(name) ??
-    precompiled()[`${name}.schema.json`]?.() ??
+    precompiled().validators[`${name}.schema.json`]?.() ??
     compileSchema(readSchema(name));
   validators.set(name, validator);
   return validator;

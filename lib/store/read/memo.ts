@@ -13,6 +13,7 @@ const MOST_ON_DISK = 600;
 export class Memo {
   private readonly known = new Recent<Promise<unknown>>(MOST_IN_MEMORY);
   private readonly kept = new Map<string, Promise<unknown>>();
+  private readonly unsaved = new Map<string, string>();
   private swept = false;
 
   readonly folder: string | undefined;
@@ -34,13 +35,14 @@ export class Memo {
 
   /** The value must survive JSON. */
   get<T>(key: string, compute: () => Promise<T>): Promise<T> {
-    const { folder } = this;
-    if (!folder) return this.inMemory(key, compute);
+    if (!this.folder) return this.inMemory(key, compute);
     return this.inMemory(key, async () => {
       const saved = this.saved<T>(key);
       if (saved) return saved.value;
       const value = await compute();
-      this.save(folder, fileFor(folder, key), JSON.stringify({ key, build: buildStamp, value }));
+      // By then the command is waiting for git.
+      if (this.unsaved.size === 0) setImmediate(() => this.flush());
+      this.unsaved.set(key, JSON.stringify({ key, build: buildStamp, value }));
       return value;
     });
   }
@@ -50,6 +52,14 @@ export class Memo {
     const file = this.folder && fileFor(this.folder, key);
     const saved = file && existsSync(file) ? readSaved(file) : undefined;
     return saved?.key === key && saved.build === buildStamp ? (saved as { value: T }) : undefined;
+  }
+
+  /** Writes what is still to be remembered on disk. */
+  flush(): void {
+    const { folder } = this;
+    for (const [key, content] of this.unsaved)
+      if (folder) this.save(folder, fileFor(folder, key), content);
+    this.unsaved.clear();
   }
 
   private save(folder: string, file: string, content: string): void {
