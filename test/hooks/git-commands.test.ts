@@ -1,13 +1,12 @@
-import { beforeEach, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parseGitCall } from "../../lib/git/caller.ts";
 import { useRealHooks } from "../support/cold.ts";
 import { NO_HOOKS, numbered, repoAt, succeeded } from "../support/repo.ts";
 import { countingAgent, danglingCommit, expectRefused, logOf } from "./support.ts";
 
-beforeEach(useRealHooks);
-
 describe("commands that make no commit are never refused", () => {
   test("reset, checkout, branch and worktree may go to an illegal commit that no ref holds", () => {
+    useRealHooks();
     const repo = repoAt("initialised");
     const [head, stray] = [repo.head(), danglingCommit(repo)];
     for (const script of [
@@ -62,6 +61,7 @@ describe("commands that make no commit are never refused", () => {
 
 describe("commands that make commits are judged", () => {
   test("plumbing, and forcing a branch onto its result", () => {
+    useRealHooks();
     const repo = repoAt("initialised");
     const stray = danglingCommit(repo);
     repo.git("branch", "side");
@@ -149,6 +149,7 @@ describe("what is staged", () => {
   });
 
   test("commit <path> and commit -a are judged by their own index, from any folder", () => {
+    useRealHooks();
     const repo = repoAt("implementation");
     repo.write({ "src/orders.js": "1\n", "stray.js": "1\n" });
     repo.git("add", "stray.js");

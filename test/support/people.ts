@@ -19,7 +19,10 @@ export function sharedFolder(name, build) {
   return folder;
 }
 
-/** A real key with a passphrase. One round of key derivation keeps it quick. */
+/** One round of key derivation, for the cipher with the shortest key. */
+const QUICK_TO_UNLOCK = ["-a", "1", "-Z", "aes128-ctr"];
+
+/** A real key with a passphrase. */
 export function keyOf(name, { type = "ed25519", passphrase = PASSPHRASE, bits = undefined } = {}) {
   const folder = sharedFolder(`key-${name}-${type}-${bits}-${passphrase.length}`, (draft) => {
     const size = bits ? ["-b", String(bits)] : [];
@@ -28,8 +31,7 @@ export function keyOf(name, { type = "ed25519", passphrase = PASSPHRASE, bits = 
       "-t",
       type,
       ...size,
-      "-a",
-      "1",
+      ...QUICK_TO_UNLOCK,
       "-N",
       passphrase,
       "-C",
