@@ -39,7 +39,9 @@ const TRACED_TODO = TODO.replace("exporter", "exporter #rows");
 
 function withRequirement() {
   const repo = repoAt("requirements_discovery");
-  const behaviour = { selected: [{ id: "rows", text: "One row per order" }] };
+  const behaviour = {
+    selected: [{ id: "rows", text: "One row per order", example: "2 orders, 2 rows" }],
+  };
   repo.artifact("design-spec.json", { ...SPEC, decisions: { ...SPEC.decisions, behaviour } });
   succeeded(approve(repo));
   return repo;
