@@ -93,6 +93,8 @@ test("protecting a folder accepts what the signer saw, and no file that was dele
   const shown = { manifest: [edit("ci/job", "1", null)] };
   expect(await refused(land(base, gone, [policyRecord(emptied, [policy()])]))).toEqual(["ci/job"]);
   expect(await refused(land(base, gone, [policyRecord(emptied, [policy()], shown)]))).toEqual([]);
+  const staying = policyRecord(emptied, [policy()], { manifest: [edit("ci/job", "1", "1")] });
+  expect(await refused(land(base, gone, [staying]))).toEqual(["ci/job"]);
 
   const repair = policyRecord(protecting(THIRD, {}), [emptied], {
     manifest: shown.manifest,

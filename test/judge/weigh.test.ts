@@ -324,3 +324,10 @@ test("a result that counted no lines may have as many as its own policy allowed"
   expect(await arriving(later(allowing(200)))).toEqual([undefined]);
   expect(await arriving(later(allowing(199)))).toEqual(["demands"]);
 });
+
+test("checks that only the agent ran are enough only while the policy leaves them to CI", async () => {
+  const ranBy = (by) => result(EDIT, { proof: { by } });
+  expect(await codeUnder({}, ranBy("agent"))).toBe("demands");
+  expect(await codeUnder({}, ranBy("sandbox"))).toBeUndefined();
+  expect(await codeUnder({ rerun: "ci" }, ranBy("agent"))).toBeUndefined();
+});

@@ -168,6 +168,21 @@ test("a move to among the records is shown as the deletion that it is", () => {
   expect(repo.human.must("vouch", "-m", "Retire it", "--yes").stdout).toContain(`D ${ORDERS}`);
 });
 
+test("two parts of a vouch that read alike are both shown", () => {
+  const repo = repoAt("initialised");
+  const steps = (...names) => {
+    const calls = names.map((name) => `step(\n  account,\n  ledger,\n  ${name}\n)\n\n`).join("");
+    // At this length, git puts both insertions at the same line.
+    return { "src/steps.py": `import a\nimport b\nimport c\n\n\n${calls}end${"0".repeat(984)}\n` };
+  };
+  repo.quickChange("steps", steps("finish"));
+  repo.commit(steps("pay", "finish"), "hooks-off");
+  repo.addOrigin();
+  repo.write(steps("pay", "pay", "finish"));
+  repo.git("add", "-A");
+  expect(repo.human.must("vouch", "-m", "Pay", "--yes").stdout.match(/\+ {2}pay/g)).toHaveLength(2);
+});
+
 test("a hunk that was shown in a made-up function lands in no other, however its first line is indented", () => {
   const { repo } = withServer();
   const steps = ["a", "b", "c", "d", "e", "f"];

@@ -276,3 +276,22 @@ test("an empty folder in the archive, which an index drops, holds up no later wo
   expect(repo.git("ls-tree", "HEAD:.skill/archive")).not.toContain("\tab");
   succeeded(push(repo, "main"));
 });
+
+test("when the target is handed back and forth, the branch with the newest policy leads", () => {
+  const { repo, server } = withServer();
+  const handOver = (from, to) => {
+    repo.signPolicy({ [POLICY]: repo.read(POLICY).replace(/^target: .*/m, `target: ${to}`) });
+    succeeded(push(repo, `main:refs/heads/${from}`));
+  };
+  handOver("main", "a");
+  handOver("a", "b");
+  const stale = repo.head();
+  handOver("b", "a");
+  expectRefused(push(repo, `${stale}:main`), "has handed over to refs/heads/b");
+
+  repo.git("switch", "-qc", "old", stale);
+  repo.quickChange("late", { "src/late.js": "1\n" });
+  expectRefused(push(repo, "old:a"), "has handed over to refs/heads/b");
+  succeeded(push(repo, "main:a"));
+  expect(repo.human.json("server", "install", server).target).toBe("a");
+});

@@ -19,7 +19,7 @@ import type { Lookups } from "./facts.ts";
 import type { Flaw } from "./signed-manifests.ts";
 
 /** The part of a result that a policy makes demands on. */
-export type Made = Pick<ResultGrant, "checks" | "folded" | "lines"> & {
+export type Made = Pick<ResultGrant, "checks" | "folded" | "lines" | "proof"> & {
   manifest: readonly SignedDelta[];
 };
 
@@ -69,6 +69,8 @@ export async function demandFlaw(
 
   const [missing] = missingChecks(made, settings, made.manifest);
   if (missing) return flaw(`the policy now demands the check "${describeCheck(missing)}"`);
+  if (made.proof?.by === "agent" && settings.rerun !== "ci")
+    return flaw("the policy now has the signer run the checks");
   const unread = unreadFlaw(made, settings);
   if (unread) return unread;
 

@@ -50,7 +50,9 @@ export class PathStatuses {
       const status = statusUnder(policy, path);
       // Protecting a folder accepts only what the signer saw of it. A file deleted before is still owed a signature.
       const unseen =
-        status === "policy" && !Object.hasOwn(policy.files, path) && !this.shown[at]?.has(path);
+        status === "policy" &&
+        !Object.hasOwn(policy.files, path) &&
+        this.shown[at]?.get(path) !== null;
       if (status !== known.status && !(unseen && known.status === "code"))
         known = { status, was: known.status, since: at };
     }

@@ -8,7 +8,8 @@ import { spelled } from "../../runnable.ts";
 import { installServerHook, removeServerHook } from "../../store/install/server-hook.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import { targetRef } from "../guard/push.ts";
-import { followTargets, lookAlikesOf, pinServer, TARGET_SETTING } from "../guard/server.ts";
+import { pinServer, TARGET_SETTING } from "../guard/server.ts";
+import { followTargets, leaderOf, lookAlikesOf } from "../guard/targets.ts";
 import { trustNotices } from "../transaction/notices.ts";
 import { ROOT_SETTING, withReader } from "../transaction/session.ts";
 
@@ -61,7 +62,7 @@ export function installServer(
     const root = request.root ?? configured.pin ?? found?.root;
     const reader = configured.withPin(root);
     const followed = start && root ? await followTargets(reader, start) : [];
-    const last = followed.findLast((ref) => branches.includes(ref)) ?? (known && followed[0]);
+    const last = (await leaderOf(reader, followed))?.ref ?? (known && followed[0]);
     const target = last ? last.slice("refs/heads/".length) : undefined;
     if (request.target && !root)
       throw new UsageError(`${request.target} has no policy yet, so --target needs --root.`);

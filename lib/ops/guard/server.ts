@@ -1,9 +1,8 @@
 // What a server checks before it takes a push. It believes nothing in the push about which branch is the target.
 
 import { writeConfig } from "../../git/config.ts";
-import { commitAtRef, listRefs, listSymbolicRefs, referentOf } from "../../git/refs.ts";
+import { commitAtRef } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
-import { imitates } from "../../judge/rules/ref-unambiguous.ts";
 import type { Reader } from "../../store/read/reader.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
@@ -12,7 +11,6 @@ import { isRetired } from "../../workflow/policy.ts";
 import type { LocalJudgement } from "../transaction/judge-commits.ts";
 import { ROOT_SETTING, withReader } from "../transaction/session.ts";
 import {
-  exists,
   joinJudgements,
   judgeOtherRefs,
   judgeTarget,
@@ -23,12 +21,17 @@ import {
   targetRef,
   type Update,
 } from "./push.ts";
+import {
+  followTargets,
+  leaderOf,
+  leavesLeader,
+  lookAlikesOf,
+  type Resolve,
+  readSymbolicRefs,
+} from "./targets.ts";
 
 /** The branch that a server guards. Unset until a policy has reached it. */
 export const TARGET_SETTING = "skill.target";
-
-/** Gives the ref that a push to this one would move. */
-type Resolve = (ref: string) => string;
 
 export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement> {
   return withReader(cwd, "fresh", async (reader) => {
@@ -52,83 +55,17 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
       others.map((update) => rivalTarget(reader, update, targets[0] as string)),
     );
     const judgements = [refusing(...misleadingRefs(others, targets), ...rivals.flat())];
+    const leader = await leaderOf(reader, targets, resolve);
     for (const update of landings) {
       // A newly named target continues from the one that named it.
-      const earlier = targets[targets.indexOf(update.ref) - 1];
-      const base = update.base ?? (earlier && (await commitAtRef(reader.repo, earlier)));
+      const base = update.base ?? leader?.tip;
       judgements.push(
-        refusing(...(await leavesSuccessor(reader, update, targets))),
+        refusing(...leavesLeader(update, leader)),
         await judgeLanding(reader, { ...update, base }, updates, targets, resolve),
       );
     }
     return joinJudgements([...judgements, await judgeOtherRefs(reader, others, landings, "--all")]);
   });
-}
-
-async function readSymbolicRefs(
-  repo: Repository,
-  target: string | undefined,
-  pushes: Push[],
-): Promise<Resolve> {
-  const referents = await listSymbolicRefs(repo);
-  // That list leaves out a symbolic ref whose branch does not exist yet.
-  const created = pushes
-    .filter(({ ref, old }) => !exists(old) && ref.startsWith("refs/heads/"))
-    .map(({ ref }) => ref);
-  for (const ref of target ? [`refs/heads/${target}`, ...created] : created) {
-    const referent = await referentOf(repo, ref);
-    if (referent) referents.set(ref, referent);
-  }
-  return (ref) => referents.get(ref) ?? ref;
-}
-
-/** The configured target, then the one that its policy names, and so on. All stay guarded until the next install. */
-export async function followTargets(
-  reader: Reader,
-  first: string,
-  resolve: Resolve = (ref) => ref,
-): Promise<string[]> {
-  const targets = new Set([resolve(first)]);
-  for (const ref of targets) {
-    const named = targetRef((await reader.view(await commitAtRef(reader.repo, ref))).trust);
-    if (named) targets.add(resolve(named));
-  }
-  return [...targets];
-}
-
-/** A former target's policy grows stale, and could name another target still. So it may only follow its successor. */
-async function leavesSuccessor(
-  { repo }: Reader,
-  { ref, head }: Update,
-  targets: string[],
-): Promise<Finding[]> {
-  const successor = targets[targets.indexOf(ref) + 1];
-  // Not where this push would take it: git may make one of a push's updates, and fail another.
-  const tip = successor && (await commitAtRef(repo, successor));
-  if (!tip || head === tip) return [];
-  return [
-    {
-      rule: "policy-approved",
-      message: `${ref} has handed over to ${successor}, and moves only to where that is.`,
-      next: { actor: "agent", repair: `Push to ${successor} instead` },
-    },
-  ];
-}
-
-/** Until a branch became the target, any ref could have a name like its own. A deletion in the same push may yet fail. */
-export async function lookAlikesOf(
-  repo: Repository,
-  target: string,
-  updates: readonly Update[] = [],
-): Promise<Finding[]> {
-  const pushed = updates.filter(({ remains }) => remains).map(({ ref }) => ref);
-  return [...new Set([...(await listRefs(repo)), ...pushed])]
-    .filter((ref) => imitates(ref, target))
-    .map((ref) => ({
-      rule: "ref-unambiguous",
-      message: `${ref} could be taken for the target, ${target}.`,
-      next: { actor: "human", repair: "Leave it out, or delete it in a push of its own first" },
-    }));
 }
 
 async function judgeLanding(

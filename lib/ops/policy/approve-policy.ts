@@ -229,15 +229,17 @@ async function prepare(
   const { files } = edited.policy;
 
   const { keeps, records: kept } = await approvalsToKeep(session, current, edited.policy);
-  const waiting = pending.find(
-    ({ grant }) => canonical(grant?.files) === canonical(files) && (!keeps || grant?.keeps),
-  );
-  if (waiting) edited = await draftPolicy(reader, head, waiting.id, edits, current);
   const base = await baseOfEdit(session, current);
   const manifest = [
     ...differences(current.files, files),
     ...(await takenOver(session, current, edited.policy, base)),
   ].sort(byPath);
+  // Whoever drafted a waiting edit chose its list, so it is signed only if this signer's own says the same.
+  const isThisEdit = ({ grant }: PolicyRecord) =>
+    canonical([grant?.files, grant?.manifest]) === canonical([files, manifest]) &&
+    (!keeps || grant?.keeps);
+  const waiting = pending.find(isThisEdit);
+  if (waiting) edited = await draftPolicy(reader, head, waiting.id, edits, current);
   const until = await endOfOldReading(session, request.upgrades ?? false);
   const drifted =
     differences(await readPolicyFiles(reader, head, current.settings.protected), current.files)
@@ -271,7 +273,7 @@ async function prepare(
     policy: current,
     grant,
     edited: edited.policy,
-    manifest: waiting ? withSigned(manifest, grant) : manifest,
+    manifest,
     kept: waiting ? (grant.keeps ?? []) : kept,
     people: signersOf(waiting, current, trust.root),
     draft,
@@ -293,12 +295,6 @@ async function needingCopies({ objects }: Reader, grant: PolicyGrant): Promise<D
     return delta.new === null && isOnTarget ? [] : [delta];
   });
   return (await Promise.all(edits)).flat();
-}
-
-/** A second signer also signs whatever else the first one's statement lists. */
-function withSigned(manifest: Delta[], grant: PolicyGrant): Delta[] {
-  const shown = new Set(manifest.map(canonical));
-  return [...manifest, ...(grant.manifest ?? []).filter((delta) => !shown.has(canonical(delta)))];
 }
 
 /** An edit that joins another branch's policy replaces that one too, so the signer sees what becomes of it. */

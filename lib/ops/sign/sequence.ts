@@ -147,15 +147,18 @@ function gatesFor(
 async function propose(gates: OfferedGate[], ahead = false): Promise<ProposedGate[]> {
   const described = await Promise.all(gates.map((gate) => gate.describe(ahead)));
   // What several gates share is shown once.
-  const seen = new Set<string>();
-  const isNew = ({ title, body }: Section) => !seen.has(title + body) && seen.add(title + body);
+  const keyOf = ({ title, body }: Section) => title + body;
+  const onlyNew = (index: number) => {
+    const seen = new Set(described.slice(0, index).flat().map(keyOf));
+    return (described[index] ?? []).filter((section) => !seen.has(keyOf(section)));
+  };
   return gates.map(({ grant, question, rank, choices, choice }, index) => ({
     gate: grant.gate,
     question,
     rank,
     choices,
     choice,
-    sections: (described[index] ?? []).filter(isNew),
+    sections: onlyNew(index),
   }));
 }
 
