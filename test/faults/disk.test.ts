@@ -27,7 +27,7 @@ test.for(exhaustive ? Object.keys(SCENES) : ["agents install --user"])(
     for (let blocks = 0, done = false; !done; blocks += exhaustive ? 1 + (blocks >> 3) : 3) {
       const repo = sceneOf(name, join(disk, "repo"));
       fill(disk, blocks);
-      const { exitCode, stderr } = play(name, repo);
+      const { exitCode, stderr } = play(name, repo, {});
       done = exitCode === 0;
       rmSync(join(disk, "filler"));
       // Most runs stop where the one before did.

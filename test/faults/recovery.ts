@@ -25,12 +25,10 @@ export function sceneOf(name, top = scratchFolder()) {
   return new Repo(top);
 }
 
-/** Runs a scene's command as the person. */
-export function play(name, repo, env = {}, args = SCENES[name].args()) {
-  return repo.human
-    .real()
-    .with({ ...SCENES[name].env?.(repo), ...env })
-    .run(...args);
+/** Runs a scene's command as the person. A `fault`, given as variables, needs a real process, as does a server's hook: it names its Node. */
+export function play(name, repo, fault = undefined, args = SCENES[name].args()) {
+  const person = fault || name.startsWith("server") ? repo.human.real() : repo.human;
+  return person.with({ ...SCENES[name].env?.(repo), ...fault }).run(...args);
 }
 
 const STATE = `
@@ -78,6 +76,6 @@ export function expectRecovery(name, repo) {
   if (!stepwise) expect(state).toBe(old);
   const again = play(name, repo);
   if (!finishWith || state === old) succeeded(again);
-  else if (stateOf(repo) !== fresh) succeeded(play(name, repo, {}, finishWith()));
+  else if (stateOf(repo) !== fresh) succeeded(play(name, repo, undefined, finishWith()));
   expect(stateOf(repo)).toBe(fresh);
 }

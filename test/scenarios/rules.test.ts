@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { changeIn, changeUnder, repoUnder } from "../evidence/support.ts";
 import { useRealCommand } from "../support/cold.ts";
-import { keyOf } from "../support/people.ts";
 import {
   numbered,
   PLAN,
@@ -162,8 +161,7 @@ const SCENES = {
   "signers-sufficient": {
     at: "initialised",
     attempt: (repo) => repo.human.run("policy", "gate", "result", "--required", "2", "--yes"),
-    repair: (repo) =>
-      repo.human.must("policy", "add", "bob@example.com", `${keyOf("bob")}.pub`, "--yes"),
+    instead: (repo) => repo.human.run("policy", "gate", "result", "alice@example.com", "--yes"),
   },
   "code-covered": {
     at: () => withServer().repo,

@@ -43,29 +43,32 @@ function runByShell(program, args, { cwd = process.cwd(), env = process.env, inp
 }
 
 /** As much of a ChildProcess as `finished` in lib/git/run.ts uses. */
-function gitChild(args, options) {
+function childByShell(program, args, options) {
   const [child, stdin, stdout, stderr] = Array.from({ length: 4 }, () => new EventEmitter());
   let input;
   stdin.end = (given) => {
     input = given;
   };
   setImmediate(() => {
-    const result = runByShell("git", args, { ...options, input });
+    const result = runByShell(program, args, { ...options, input });
     if (result.error) return child.emit("error", result.error);
     stdout.emit("data", result.stdout);
     stderr.emit("data", result.stderr);
     child.emit("close", result.status);
   });
-  return Object.assign(child, { spawnfile: "git", stdin, stdout, stderr });
+  return Object.assign(child, { spawnfile: program, stdin, stdout, stderr });
 }
 
-/** From now on, the shell starts each git that git-skill only feeds and waits for. */
+/** Whether git-skill only feeds this program and waits for it. The processes that share a shell have no input to inherit. */
+function isOnlyAwaited(program, { stdio = [], timeout } = {}) {
+  if (program === "ssh-keygen") return !timeout;
+  return program === "git" && stdio[1] === "pipe" && stdio[2] === "pipe";
+}
+
+/** From now on, the shell starts those programs for git-skill. */
 function shareShell() {
-  const isWaitedFor = (stdio) => /^(ignore|pipe),pipe,pipe$/.test(stdio);
   childProcess.spawn = (program, args, options) =>
-    program === "git" && isWaitedFor(options?.stdio)
-      ? gitChild(args, options)
-      : spawn(program, args, options);
+    (isOnlyAwaited(program, options) ? childByShell : spawn)(program, args, options);
   childProcess.spawnSync = (program, args, options) =>
     program === "git" ? runByShell("git", args, options) : spawnSync(program, args, options);
 }
