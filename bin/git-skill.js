@@ -14,11 +14,18 @@ if (hook === "stop" || hook === "pre-tool" || hook === "context") {
 // With nothing left to do, Node would still take its heap apart page by page.
 process.once("beforeExit", () => process.exit());
 
+/** These leave nothing running when they succeed, and so need not wait for a last collection of garbage. */
+function endIfDone() {
+  const isSelfContained = ["advance", "check", "hook", "next", "status"].includes(args[0] ?? "");
+  if (isSelfContained && !process.exitCode) process.exit();
+}
+
 if (args.includes("--web") || args.includes("--passkey")) {
   require("./load.js").loadWithWeb().main(args);
 } else if (hook !== "stop" || process.env.SKILL_COMPLETION_GATE === "1") {
   // The completion gate is off by default, and then costs no more than starting Node.
   require("./load.js")
     .load(hook ? `hook-${hook}` : args[0])
-    .main(args);
+    .main(args)
+    .then(endIfDone);
 }

@@ -53,7 +53,7 @@ export class CatFile {
     hashSkippedWith?: string,
   ): Promise<GitObject | undefined> {
     if (this.failure) return Promise.reject(this.failure);
-    if (/[\n\0]/.test(name)) return Promise.resolve(undefined);
+    if (name.includes("\n") || name.includes("\0")) return Promise.resolve(undefined);
     if (!this.unsent) process.nextTick(() => this.send());
     this.unsent += `contents ${name}\n`;
     return new Promise((resolve, reject) =>

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Undecided } from "../errors.ts";
-import { runGit, runGitNow } from "./run.ts";
+import { runGit } from "./run.ts";
 
 const CONFIG_KEYS =
   "^(skill\\.|branch\\..*\\.remote$|gpg\\.|user\\.|extensions\\.objectformat$|core\\.(bare|worktree|hookspath)$)";
@@ -20,10 +20,9 @@ export async function readLayout(cwd: string): Promise<Layout> {
   const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR } = process.env;
   const atTop =
     !GIT_DIR && !GIT_WORK_TREE && !GIT_COMMON_DIR && existsSync(join(cwd, ".git", "objects"));
-  // This comes first, so that git works on it while the settings are read.
-  const [asked, config] = await Promise.all([
-    atTop ? undefined : askGit(cwd),
+  const [config, asked] = await Promise.all([
     readOurSettings(cwd),
+    atTop ? undefined : askGit(cwd),
   ]);
   if (asked) return { ...asked, config };
   if (config.get("core.bare") !== "false" || config.has("core.worktree"))
@@ -43,7 +42,7 @@ export async function readLayout(cwd: string): Promise<Layout> {
 const formatOf = (name: string | undefined) => (name === "sha256" ? name : "sha1");
 
 async function readOurSettings(cwd: string): Promise<Map<string, string>> {
-  const output = runGitNow(["config", "-z", "--get-regexp", CONFIG_KEYS], {
+  const output = await runGit(["config", "-z", "--get-regexp", CONFIG_KEYS], {
     cwd,
     accept: [1, 128],
   });

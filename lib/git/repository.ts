@@ -18,9 +18,10 @@ export class Repository {
   ) {}
 
   static async open(cwd: string): Promise<Repository> {
+    const layout = readLayout(cwd);
     const catFile = new CatFile({ cwd });
     try {
-      const { top, gitDir, commonDir, format, config } = await readLayout(cwd);
+      const { top, gitDir, commonDir, format, config } = await layout;
       return new Repository(top, gitDir, commonDir, new Objects(catFile, format), config);
     } catch (error) {
       catFile.close();

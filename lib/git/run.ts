@@ -1,4 +1,4 @@
-import { type ChildProcess, type StdioOptions, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { Undecided } from "../errors.ts";
 
 export interface RunOptions {
@@ -25,16 +25,13 @@ const FIXED_ENV = {
   GIT_LITERAL_PATHSPECS: "1",
 };
 
-function placeOf({ cwd, env }: RunOptions) {
-  return { cwd, env: { ...process.env, ...FIXED_ENV, ...env } };
+export function spawnGit(
+  args: string[],
+  { cwd, env }: RunOptions,
+  stdio: StdioOptions,
+): ChildProcess {
+  return spawn("git", args, { cwd, env: { ...process.env, ...FIXED_ENV, ...env }, stdio });
 }
-
-export function spawnGit(args: string[], options: RunOptions, stdio: StdioOptions): ChildProcess {
-  return spawn("git", args, { ...placeOf(options), stdio });
-}
-
-const cannotRun = (program: string, cause: Error) =>
-  new Undecided(`Cannot run ${program}: ${cause.message}`, { cause });
 
 /** Feeds a child its input and collects what it prints. */
 export function finished(child: ChildProcess, input?: string | Buffer): Promise<Finished> {
@@ -47,7 +44,9 @@ export function finished(child: ChildProcess, input?: string | Buffer): Promise<
   // A child that exits early closes the pipe; its exit code says why.
   child.stdin?.on("error", () => {}).end(input);
   return new Promise((resolve, reject) => {
-    child.on("error", (cause) => reject(cannotRun(child.spawnfile, cause)));
+    child.on("error", (cause) =>
+      reject(new Undecided(`Cannot run ${child.spawnfile}: ${cause.message}`, { cause })),
+    );
     child.on("close", (status) => resolve({ status, stdout: Buffer.concat(stdout), stderr }));
   });
 }
@@ -55,20 +54,6 @@ export function finished(child: ChildProcess, input?: string | Buffer): Promise<
 export async function runGit(args: string[], options: RunOptions): Promise<Finished> {
   const stdin = options.input === undefined ? "ignore" : "pipe";
   const result = await finished(spawnGit(args, options, [stdin, "pipe", "pipe"]), options.input);
-  return accepted(result, args, options);
-}
-
-/** For a question that nothing else can proceed without. It spares Node the streams, which cost more than git does. */
-export function runGitNow(args: string[], options: Omit<RunOptions, "input">): Finished {
-  const { error, status, stdout, stderr } = spawnSync("git", args, {
-    ...placeOf(options),
-    maxBuffer: Infinity,
-  });
-  if (error) throw cannotRun("git", error);
-  return accepted({ status, stdout, stderr: stderr.toString() }, args, options);
-}
-
-function accepted(result: Finished, args: string[], options: RunOptions): Finished {
   if (result.status === 0 || options.accept?.includes(result.status ?? -1)) return result;
   throw new Undecided(
     `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== "-")} failed: ${result.stderr.trim()}`,

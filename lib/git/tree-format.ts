@@ -5,6 +5,7 @@ import { isFolder, modeOf, oidOf } from "../workflow/manifest.ts";
 export type Tree = ReadonlyMap<string, string>;
 
 const NOT_UTF8 = "\uFFFD";
+const NO_NAMES = ["", ".", ".."];
 
 /** Takes a name or path as Latin-1 bytes. One that is not UTF-8 is escaped, so that no two read the same. */
 export function decodePath(bytes: string): string {
@@ -36,13 +37,14 @@ export function parseTree(body: Buffer, oid: string): Tree {
   for (let at = 0; at < text.length; ) {
     const space = text.indexOf(" ", at);
     const end = text.indexOf("\0", space) + 1;
-    const [bytes, mode] = [text.slice(space + 1, end - 1), canonicalMode(text.slice(at, space))];
+    const [bytes, written] = [text.slice(space + 1, end - 1), text.slice(at, space)];
+    const mode = canonicalMode(written);
     const [name, order] = [decodePath(bytes), isFolder(mode) ? `${bytes}/` : bytes];
     // With entries repeated, out of order or holding a slash, git's commands disagree on what a path is.
     const odd =
-      order <= previous || tree.has(name) || bytes.includes("/") || /^\.{0,2}$/.test(bytes);
+      order <= previous || tree.has(name) || bytes.includes("/") || NO_NAMES.includes(bytes);
     // A longer mode overflows, and not as it does in git.
-    const hasMode = /^[0-7]{1,7}$/.test(text.slice(at, space));
+    const hasMode = written === "100644" || written === "40000" || /^[0-7]{1,7}$/.test(written);
     if (space < 0 || end === 0 || odd || !hasMode)
       throw new Undecided(`Tree ${oid} is malformed. Check git fsck.`);
     tree.set(name, `${mode} ${hex.slice(end * 2, end * 2 + oid.length)}`);

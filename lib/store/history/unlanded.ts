@@ -11,7 +11,7 @@ import type { Reader } from "../read/reader.ts";
 import { archiveFoldersIn, spanDeltas } from "./archive.ts";
 import type { Known, Span } from "./span.ts";
 import { readCoverage } from "./span.ts";
-import { readTargetTips, unlandedSpan } from "./target.ts";
+import { readTargetTips, type TargetTips, unlandedSpan } from "./target.ts";
 
 const MOST_RECENT = 50;
 const MOST_CARRIED = 30;
@@ -36,7 +36,7 @@ export async function readUnlanded(reader: Reader, head: string, trust: Trust): 
   const unlanded = await memo.get(
     keyOf(head),
     async () =>
-      (await carriedForward(reader, head, trust, keyOf)) ??
+      (await carriedForward(reader, head, trust, tips, keyOf)) ??
       unlandedIn(reader, await unlandedSpan(reader, head, trust, tips)),
   );
   for (const bytes of unlanded.rebuilt) repo.objects.add("blob", Buffer.from(bytes, "base64"));
@@ -86,11 +86,15 @@ async function carriedForward(
   reader: Reader,
   head: string,
   trust: Trust,
+  { remote, local }: TargetTips,
   keyOf: (commit: string) => string,
 ): Promise<Unlanded | undefined> {
+  const landed = new Set([...remote, local, ...settledCommits(reader.repo)]);
   let commit: string | undefined = head;
   let earlier: Unlanded | undefined;
   for (let steps = 0; reader.memo.folder && commit && !earlier && steps < MOST_CARRIED; steps++) {
+    // From here, finding it all afresh is quicker than going further back.
+    if (landed.has(commit)) return undefined;
     const header: string =
       (await reader.objects.read(commit))?.body.toString("latin1", 0, 256) ?? "";
     commit = /^tree \w+\nparent (\w+)\nauthor /.exec(header)?.[1];
