@@ -7,8 +7,21 @@ const esbuild = require("esbuild");
 const { default: Ajv } = require("ajv");
 const { default: standaloneCode } = require("ajv/dist/standalone");
 
+/**
+ * The two hooks that run most, each with the imports that only other hooks reach.
+ * @type {Record<string, string[]>}
+ */
+const OTHER_HOOKS = {
+  "hook-pre-commit": ["../pre-receive.ts", "../ops/guard/push.ts", "../../agents/hooks/*"],
+  "hook-pre-tool": [
+    "../pre-receive.ts",
+    "../git-hooks.ts",
+    "../../agents/hooks/stop.ts",
+    "../../agents/hooks/context.ts",
+  ],
+};
 /** These run all day, so each gets a script without the other commands. */
-const EVERYDAY = ["advance", "approve", "check", "hook", "next", "status"];
+const EVERYDAY = ["advance", "approve", "check", "next", "status", ...Object.keys(OTHER_HOOKS)];
 /** Scripts that are loaded when required. A run that finds its facts remembered needs none. */
 const PARTS = ["commander", "jsonc-parser", "marked", "schemas", "yaml"];
 /** Few commands need these, so Node loads them as they are. */
@@ -92,8 +105,10 @@ function dependencyFiles(packageFolder, inputs) {
     const [library, name] =
       /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path.resolve(packageFolder, input)) ?? [];
     if (!library || !name || library === packageFolder) continue;
-    files.add(path.join(library, "package.json"));
-    for (const place of placesSearched(name)) files.add(place);
+    const [own, places] = [path.join(library, "package.json"), placesSearched(name)];
+    const found = places.at(-1);
+    if (!found || fs.realpathSync(found) !== own) files.add(own);
+    for (const place of places) files.add(place);
   }
   return [...files];
 }
@@ -163,19 +178,23 @@ function buildProgram(packageFolder, exports, leftOut = []) {
   });
 }
 
-/** As the registry imports them. */
-function otherCommands(/** @type {string} */ packageFolder, /** @type {string} */ command) {
-  return fs
+/**
+ * The imports that an everyday script never reaches, as the source spells them.
+ * @param {string} packageFolder @param {string} name
+ */
+function unreachedFrom(packageFolder, name) {
+  const [command] = name.split("-");
+  const others = fs
     .readdirSync(path.join(packageFolder, "lib", "cli", "commands"))
-    .filter((file) => file !== `${command}.ts`)
-    .map((file) => `./commands/${file}`);
+    .filter((file) => file !== `${command}.ts`);
+  return [...others.map((file) => `./commands/${file}`), ...(OTHER_HOOKS[name] ?? [])];
 }
 
 /** @param {string} packageFolder @param {string} name */
 function buildScript(packageFolder, name) {
   if (name === "whole") return buildProgram(packageFolder, EXPORT_ALL);
   if (EVERYDAY.includes(name))
-    return buildProgram(packageFolder, EXPORT_MAIN, otherCommands(packageFolder, name));
+    return buildProgram(packageFolder, EXPORT_MAIN, unreachedFrom(packageFolder, name));
   const entry =
     name === "schemas"
       ? precompileSchemas(path.join(packageFolder, "schemas")) + preparseWorkflows(packageFolder)

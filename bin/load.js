@@ -15,7 +15,7 @@ const CHECKSUM_BYTES = 4;
  * @typedef {object} Build
  * @property {string} stamp What `stampOf` gave when it was built.
  * @property {string[]} dependencies The files that change when a bundled library does.
- * @property {string[]} everyday The commands that have a script of their own.
+ * @property {string[]} everyday The commands and hooks that have a script of their own.
  */
 
 /** @typedef {{ stamp: string, source: string }} Script */
@@ -254,10 +254,9 @@ function run(script, use) {
  * @returns {typeof import("../lib/entry.ts", { with: { "resolution-mode": "import" } })}
  */
 exports.load = (use = "") => {
-  const cacheName = /^[a-z-]{1,40}$/.test(use) ? use : "other";
-  const [command = ""] = cacheName.split("-");
   const { stamp, everyday } = currentBuild();
-  return run(scriptNamed(stamp, everyday.includes(command) ? command : "whole"), cacheName);
+  if (everyday.includes(use)) return run(scriptNamed(stamp, use), use);
+  return run(scriptNamed(stamp, "whole"), /^[a-z-]{1,40}$/.test(use) ? use : "other");
 };
 
 /** @type {ReturnType<typeof exports.load> | undefined} */

@@ -1,5 +1,6 @@
 // What the shims in githooks/ call. A git hook that cannot decide refuses: an exception exits 3.
 
+import { readFileSync } from "node:fs";
 import { isAboutCode } from "../judge/commit.ts";
 import { guardBranches, guardStagedTree, type Stopped } from "../ops/guard/commit.ts";
 import { type LocalJudgement, underAgent } from "../ops/transaction/judge-commits.ts";
@@ -17,7 +18,8 @@ function answer({ findings, tolerated }: LocalJudgement, refused: string, note: 
   return findings.length > 0 ? 1 : 0;
 }
 
-export async function preCommit([tree, gitPid]: string[]): Promise<number> {
+export async function preCommit([named, gitPid, option]: string[]): Promise<number> {
+  const tree = option === "--tree-on-stdin" ? readFileSync(0, "utf8").trim() : named;
   const judgement = await guardStagedTree(process.cwd(), tree, Number(gitPid));
   const { findings, joins = [] } = judgement;
   for (const { change, paths } of joins) {

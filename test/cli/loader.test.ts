@@ -94,7 +94,7 @@ test("the bundle follows a library that is updated in place, or installed nearer
 });
 
 test("a command with a script of its own still explains itself and its mistakes", () => {
-  expect(run("hook", "--help").output).toContain("Answer a git hook");
+  expect(run("approve", "--help").output).toContain("Read what waits");
   expect(run("status", "--chnge").stderr).toContain("--chnge");
   expect(run("next-step").stderr).toContain('"next-step"');
 });

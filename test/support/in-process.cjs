@@ -21,6 +21,16 @@ function captureOutput() {
   };
 }
 
+/** git-skill reads its input as a stream, or straight from the descriptor. */
+function feedInput(input) {
+  const { readFileSync } = fs;
+  Object.defineProperty(process, "stdin", { value: Readable.from([input]), configurable: true });
+  fs.readFileSync = (file, ...rest) => (file === 0 ? input : readFileSync(file, ...rest));
+  return () => {
+    fs.readFileSync = readFileSync;
+  };
+}
+
 function moveTo({ cwd, env }) {
   for (const name of Object.keys(process.env)) if (!(name in env)) delete process.env[name];
   Object.assign(process.env, env);
@@ -31,13 +41,14 @@ function moveTo({ cwd, env }) {
 exports.callInProcess = async (main, { args, cwd, env, input = "" }) => {
   const before = { cwd: process.cwd(), env: { ...process.env } };
   const stopCapturing = captureOutput();
-  Object.defineProperty(process, "stdin", { value: Readable.from([input]), configurable: true });
+  const stopFeeding = feedInput(input);
   moveTo({ cwd, env });
 
   await main(args);
 
   const { exitCode } = process;
   process.exitCode = 0;
+  stopFeeding();
   moveTo(before);
   return { exitCode, ...stopCapturing() };
 };
