@@ -203,3 +203,24 @@ test("a protected folder's deleted file counts as shown only with what the targe
   const madeUp = vouch(edit("ci/job", "made up", "later"));
   expect(await refused(land(start, gone, [madeUp, deleting("later")]))).toEqual(["ci/job"]);
 });
+
+test("a rename carries nothing that was written while its source was free", async () => {
+  const freed = policy({ id: THIRD, guarded: ["src"] });
+  const moved = vouch(rename("ci/job", "src/job", "1"), { under: wide });
+  const records = [widening(), moved, policyRecord(freed, [wide])];
+  const landing = (text) =>
+    fromNarrow(commit(base, { "ci/job": text }), { "ci/job": null, "src/job": text }, ...records);
+  expect(await refused(landing("1"))).toEqual([]);
+  expect(await refused(landing("unsigned"))).toEqual(["src/job"]);
+
+  const [first, again] = [policy(), policy({ id: THIRD })];
+  const heldBack = (...policies) => {
+    const facts = { policy: again, trustAfter: trust(...policies) };
+    const files = { "ci/job": null, "src/job": "1" };
+    return refused(land(base, files, [vouch(rename("ci/job", "src/job", "1"))], facts));
+  };
+  expect(await heldBack(first, again)).toEqual([]);
+  expect(await heldBack(first, policy({ id: SECOND, guarded: ["src"] }), again)).toContain(
+    "src/job",
+  );
+});

@@ -331,3 +331,15 @@ test("checks that only the agent ran are enough only while the policy leaves the
   expect(await codeUnder({}, ranBy("sandbox"))).toBeUndefined();
   expect(await codeUnder({ rerun: "ci" }, ranBy("agent"))).toBeUndefined();
 });
+
+test("a rename does not arrive with a policy that folds its source", async () => {
+  const arriving = (generated) => {
+    const records = [
+      vouch(rename("a", "b", "old\n")),
+      policyRecord(later({ generated }), [policy()]),
+    ];
+    return flawsIn(land(base, { a: null, b: "old\n" }, records));
+  };
+  expect(await arriving(["c"])).toEqual([undefined]);
+  expect(await arriving(["a"])).toEqual(["demands"]);
+});

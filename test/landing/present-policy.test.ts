@@ -233,7 +233,7 @@ test("a path starts to be guarded as the target has it, whatever the clone takes
 });
 
 test("reject says when it withdraws a signed result, and the landed withdrawal cannot be removed", () => {
-  const { repo } = withServer();
+  const { repo, server } = withServer();
   branchWith(repo, "fix", { [ORDERS]: numbered({ 5: "withdrawn" }) });
   const { stdout } = repo.human.must("reject", "result", "--change", "fix", "-m", "No");
   expect(stdout).toContain("It binds once it has landed");
@@ -244,6 +244,24 @@ test("reject says when it withdraws a signed result, and the landed withdrawal c
   repo.git("rm", "-rq", ".skill/changes/fix");
   repo.git(...NO_HOOKS, "commit", "-qm", "Forget it");
   expectRefused(push(repo, "HEAD:main"), "[journal-grows]");
+
+  // Nor once a forced push and git gc have lost the workflow that it is pinned to.
+  const workflow = repo.git("rev-parse", "HEAD:.skill/workflows/quick.yaml");
+  repo.git("reset", "-q", "--hard", "origin/main");
+  repo.signPolicy({
+    ".skill/workflows/quick.yaml": `${repo.read(".skill/workflows/quick.yaml")}# Edited\n`,
+  });
+  const first = repo.git("rev-list", "--max-parents=0", "HEAD");
+  const forceWithout = (path) => {
+    repo.git("rm", "-rq", path);
+    return push(
+      repo,
+      `+${repo.git("commit-tree", "-p", first, "-m", "All", repo.git("write-tree"))}:main`,
+    );
+  };
+  succeeded(forceWithout(`*/${workflow}.yaml`));
+  repo.git("-C", server, "gc", "-q", "--prune=now");
+  expectRefused(forceWithout(".skill/changes/fix"), "[journal-grows]");
 });
 
 test("a change that went on both on the target and on a branch lands from there once it is finished", () => {

@@ -74,18 +74,16 @@ export async function findCoverage(facts: CoverageFacts, lookups: Lookups): Prom
   };
 }
 
-/** An edit counts if its source was code when it was signed, and no policy edit has since given its path a new origin. */
+/** An edit counts if its source was code when it was signed, and no policy edit has since given either name a new origin. */
 function stillCounts(edit: SignedEdit, chain: PolicyChain, statuses: PathStatuses): boolean {
-  const signedUnder = placeOf(edit.signed.policy, chain);
-  const { status, since } = statuses.history(edit.delta.path);
-  if (
-    status === "code" &&
-    (since > signedUnder || statuses.turnedBeforeStart(edit.delta.path, edit.signed.policy))
-  )
-    return false;
-  return (
-    edit.source === edit.delta.path || statuses.history(edit.source, signedUnder).status === "code"
-  );
+  const { signed, source, delta } = edit;
+  const signedUnder = placeOf(signed.policy, chain);
+  const hasNewOrigin = (path: string) =>
+    statuses.asLastCode(path).since > signedUnder ||
+    statuses.turnedBeforeStart(path, signed.policy);
+  if (statuses.isCode(delta.path) && hasNewOrigin(delta.path)) return false;
+  if (source === delta.path) return true;
+  return statuses.history(source, signedUnder).status === "code" && !hasNewOrigin(source);
 }
 
 async function gapsIn(

@@ -82,9 +82,16 @@ export class PathStatuses {
     return this.history(path).status === "code";
   }
 
+  /** A path's history up to the last policy under which it was code. One that no longer is may yet be a rename's source. */
+  asLastCode(path: string): ReturnType<PathStatuses["history"]> {
+    const ends = [Infinity, ...this.turningPoints.toReversed().map((at) => at - 1)];
+    const end = ends.find((until) => this.history(path, until).status === "code");
+    return this.history(path, end);
+  }
+
   /** The content that a path's signed edits start from. */
   async origin(path: string, atStart: () => Promise<Entry>): Promise<Entry> {
-    const { status, was, since } = this.history(path);
+    const { status, was, since } = this.asLastCode(path);
     if (status !== "code" || !was) return atStart();
     if (was === "policy") return this.chain[since - 1]?.policy.files[path] ?? null;
 

@@ -50,12 +50,12 @@ export async function weigh(
   if (!signed || signed.flaw) return signed;
 
   if (isWithdrawn(record, facts.open)) return { ...signed, flaw: WITHDRAWN };
-  return facts.past
-    ? signed
-    : {
-        ...signed,
-        flaw: await policyFlaw(record, signed, policyAt(named), facts.trustAfter, lookups),
-      };
+  if (facts.past) return signed;
+  const flaw = await policyFlaw(record, signed, policyAt(named), facts.trustAfter, lookups);
+  // Under a later policy of the same push, a screen may fold a file that this one renames.
+  const { grant } = signed;
+  const laterFlaws = chain.slice(named + 1).map(({ policy }) => unreadFlaw(grant, policy.settings));
+  return { ...signed, flaw: flaw ?? laterFlaws.find(Boolean) };
 }
 
 const LOST_AUTHORITY: Flaw = {

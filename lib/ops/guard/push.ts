@@ -143,7 +143,7 @@ async function judgeForcedPush(
   if (await unpinned.repo.isAncestor(base, head)) return [];
   const reader = unpinned.withPin(trust.root);
   const [before, after] = await Promise.all([reader.view(base), reader.view(head)]);
-  const dropped = judgeRewrite(await readJournals(reader, before, after, trust));
+  const dropped = judgeRewrite(await readJournals(reader, before, after));
   if (dropped.length > 0) return dropped;
 
   const audited = await audit(reader, head);

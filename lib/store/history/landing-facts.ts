@@ -43,7 +43,7 @@ export async function readLandingFacts(
     coverage,
     trust,
     open: open.filter(isChange),
-    journals: trees.past ? [] : await readJournals(reader, before, after, trust),
+    journals: trees.past ? [] : await readJournals(reader, before, after),
     openStrangers: await newStrangers(reader, after, open, trees),
     editedArchives: await editedArchives(reader, before, after, deltas),
     struck: await readStruck(reader, before, after, trees),
@@ -158,15 +158,10 @@ async function unreachedByUpgrade(reader: Reader, trees: Trees): Promise<string[
 }
 
 /** Each change that is open on the target, with what the new tree has under its id. */
-export async function readJournals(
-  reader: Reader,
-  before: View,
-  after: View,
-  trust: Trust,
-): Promise<Touched[]> {
-  const journals = (await reader.openRecords(before, trust)).map(async (record) => {
+export async function readJournals(reader: Reader, before: View, after: View): Promise<Touched[]> {
+  const journals = (await reader.openJournals(before)).map(async (record) => {
     const places = [record.folder, archiveFolder(record.id)];
-    const found = await Promise.all(places.map((folder) => reader.record(after, folder, trust)));
+    const found = await Promise.all(places.map((folder) => reader.journal(after, folder)));
     return { before: [record], after: found.find((other) => other?.id === record.id) };
   });
   return Promise.all(journals);

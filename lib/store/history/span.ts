@@ -142,7 +142,7 @@ async function recordFacts(reader: Reader, view: View, span: Span, arrived: Sign
 
   const sides = [view, await reader.view(span.target ?? span.start)];
   const [open, strangers] = await Promise.all([
-    Promise.all(sides.map((side) => reader.openRecords(side, trust))),
+    Promise.all(sides.map((side) => reader.openJournals(side))),
     Promise.all(arrived.map((record) => readStrangers(reader, view, record, trust, span.past))),
   ]);
   return { records, policyRecords, open: open.flat(), strangers: strangers.flat() };

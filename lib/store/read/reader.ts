@@ -9,6 +9,7 @@ import { resolveTrust, type Trust } from "../../workflow/policy-chain.ts";
 import { readChange } from "./change.ts";
 import type { Memo } from "./memo.ts";
 import { readPolicyRecords } from "./policy.ts";
+import { readSigned } from "./record.ts";
 import type { Source } from "./source.ts";
 
 /** What one commit or tree holds under `.skill/`. */
@@ -65,6 +66,18 @@ export class Reader implements Source {
     return tree && view.treeish
       ? readChange(this, view.treeish, folder, tree, trust.current)
       : undefined;
+  }
+
+  /** The journal and approvals in a folder. They can be read even where the change's workflow is lost. */
+  async journal(view: View, folder: string): Promise<Signed | undefined> {
+    const tree = await this.folderTree(view, folder);
+    return tree ? readSigned(this, folder, tree) : undefined;
+  }
+
+  async openJournals(view: View): Promise<Signed[]> {
+    const names = [...view.changes.keys()];
+    const journals = await Promise.all(names.map((name) => this.journal(view, openFolder(name))));
+    return journals.filter((journal) => journal !== undefined);
   }
 
   /** The open changes that can be read. */
