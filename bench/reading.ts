@@ -1,4 +1,4 @@
-// All that an agent reads for one standard feature: the kit's text, and what the commands print.
+// All that an agent reads for one standard feature in which one check fails: the kit's text, and what the commands print.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -8,7 +8,10 @@ const MOST_BYTES = 33_000;
 const ALWAYS_READ = [".skill/SKILL.md", ".skill/standard/rule.md", ".skill/standard/standard.md"];
 /** Prints about 300 KB. */
 const SUITE = "seq -f 'ok %g - one more test of the shop has passed' 7000";
+const FAILING_SUITE = "seq -f 'not ok %g - one more test of the shop has failed' 7000";
 const REQUIREMENTS = ["one-row", "quote-commas", "no-orders"];
+
+const TASK_SUITE = `if grep -q works src/$1.js; then ${SUITE}; else ${FAILING_SUITE}; false; fi\n`;
 
 const SPEC = {
   schema_version: 1,
@@ -38,7 +41,7 @@ const PLAN = {
     todo: [index + 1],
     files: [`src/${id}.js`],
     acceptance: [`It handles ${id}`],
-    verification: [`${SUITE} && test -f src/${id}.js`],
+    verification: [`sh suite.sh ${id}`],
   })),
 };
 const REVIEW = {
@@ -88,6 +91,11 @@ export function benchReading(shell: Shell): void {
   const person = (...args: string[]) => shell.run(top, shell.skill(...args));
   const write = (file: string, content: string | object) =>
     shell.write(join(top, ".skill/changes/csv", file), content);
+  const commit = (id: string, code: string) => {
+    shell.write(join(top, `src/${id}.js`), `// ${code}\n`);
+    shell.git(top, "add", "src");
+    agent.run(["git", "commit", "-qm", `Handle ${id}`]);
+  };
   const handOver = () => {
     skill("advance");
     person("approve", "--yes");
@@ -95,7 +103,9 @@ export function benchReading(shell: Shell): void {
   };
 
   shell.git(top, "init", "-q");
-  shell.git(top, "commit", "-q", "--allow-empty", "-m", "Start");
+  shell.write(join(top, "suite.sh"), TASK_SUITE);
+  shell.git(top, "add", "suite.sh");
+  shell.git(top, "commit", "-qm", "Start");
   person("init", "--key", shell.key, "--check", SUITE, "--yes");
   skill("next");
   skill("start", "csv", "-m", SPEC.request);
@@ -108,10 +118,11 @@ export function benchReading(shell: Shell): void {
   handOver();
   write("plan.json", PLAN);
   skill("advance");
+  commit("one-row", "fails");
+  agent.run(["git-skill", "check", "one-row"], 1);
+  skill("next");
   for (const id of REQUIREMENTS) {
-    shell.write(join(top, `src/${id}.js`), `// ${id}\n`);
-    shell.git(top, "add", "src");
-    agent.run(["git", "commit", "-qm", `Handle ${id}`]);
+    commit(id, "works");
     skill("check", id);
     skill("next");
   }
@@ -131,4 +142,6 @@ export function benchReading(shell: Shell): void {
 | the kit, ${agent.files.size} files | ${size(agent.kit)} |
 | the commands' output | ${size(agent.printed)} |
 | in all | ${size(total)} (at most ${size(MOST_BYTES)}: ${total <= MOST_BYTES ? "met" : "missed"}) |`);
+  // Unlike a time, a size is the same on any machine, so CI can hold it.
+  if (total > MOST_BYTES) process.exitCode = 1;
 }

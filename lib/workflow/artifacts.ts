@@ -18,7 +18,7 @@ export interface TodoItem {
 
 export interface Todo extends Scope {
   items: TodoItem[];
-  /** What follows `**Approach:**`, `**Turned down:**` and `**Risks:**`. */
+  /** The text under each heading, and after each label such as `**Risks:**`. */
   reasoning?: string[];
 }
 

@@ -76,8 +76,13 @@ export function isRefusal(value: unknown): value is Refusal {
 }
 
 /** A refusal of a request that makes no sense in the present state. */
-export function impossible(refused: string, message: string, next: NextStep): Refusal {
-  return { refused, findings: [{ rule: "action-possible", message, next }] };
+export function impossible(
+  refused: string,
+  message: string,
+  next: NextStep,
+  about?: string,
+): Refusal {
+  return { refused, findings: [{ rule: "action-possible", message, about, next }] };
 }
 
 /** Lists a few names and counts the rest. */

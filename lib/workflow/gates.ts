@@ -93,19 +93,18 @@ export function whyStale(change: Change, gate: string, earlier: Approval): strin
 
 /** The reason that a person gave for turning a gate down, until it is approved. */
 export function rejection(change: Change, gate: string, trust: Trust): string | undefined {
-  const index = rejectionIndex(change, gate, trust);
-  return index === undefined ? undefined : change.state.journal[index]?.reason;
-}
-
-/** Where the journal holds that rejection. */
-export function rejectionIndex(change: Change, gate: string, trust: Trust): number | undefined {
   const { journal } = change.state;
   const index = journal.findLastIndex((entry) => entry.event === "reject" && entry.gate === gate);
-  if (index < 0) return undefined;
-  const isApprovedSince = ownApprovals(change, trust.root).some(
+  return index < 0 || isApprovedSince(change, gate, trust, index)
+    ? undefined
+    : journal[index]?.reason;
+}
+
+/** Whether a gate was signed after the journal's entry at this index. */
+export function isApprovedSince(change: Change, gate: string, trust: Trust, index: number) {
+  return ownApprovals(change, trust.root).some(
     (approval) => grantFor(approval, gate) && (approval.statement?.journal?.length ?? 0) > index,
   );
-  return isApprovedSince ? undefined : index;
 }
 
 /** The questions, as they read now, that no approval in force has signed just so. */

@@ -46,16 +46,19 @@ test("a digest leaves out a spec's questions and a plan's binding", () => {
 
 test("the texts that may not be placeholders", () => {
   expect(of("plan").statements({ tasks: [{ acceptance: ["a"] }, {}] })).toEqual(["a"]);
+  const plan = { tasks: [{ title: "a", interfaces: ["b"] }], layers: { api: { note: "c" } } };
+  expect(of("plan").statements(plan)).toEqual(["a", "b", "c"]);
   expect(of("review").statements({ summary: "a", requirements: [{ by: "b" }] })).toEqual([
     "a",
     "b",
   ]);
   const selected = [{ id: "r", text: "a", example: "b" }];
-  expect(of("spec").statements({ decisions: { goal: { selected } } })).toEqual([
-    ...selected,
-    "a",
-    "b",
-  ]);
+  const decisions = {
+    goal: { selected },
+    color: { selected: { primary: { dark: "c" }, no: null } },
+  };
+  const questions = [{ answer: "d" }, { answer: "TBD", options: ["TBD"] }, {}];
+  expect(of("spec").statements({ request: "q", decisions, questions }).join("")).toBe("qrabcd");
 });
 
 test("a folder of text has no empty file, and screenshots show every kind of screen", () => {

@@ -32,7 +32,7 @@ test("a question notifies the person, and wait sleeps until they answer it", asy
   expect(unanswered.stderr).toMatch(
     /1\. Yes[\s\S]*Recommended: Yes, for the totals[\s\S]*From: all orders/,
   );
-  for (const args of [["nothing", "Yes"], ["refunds"], ["refunds", " "]])
+  for (const args of [["nothing", "Yes"], ["refunds"], ["refunds", " "], ["refunds", "TBD"]])
     expect(repo.human.run("answer", ...args).exitCode).toBe(2);
 
   const waited = repo.agent.sh(
@@ -53,6 +53,27 @@ test("a question notifies the person, and wait sleeps until they answer it", asy
   expect(repo.human.must("approve", "--yes").stdout).toContain("answer: Yes");
 });
 
+test("each further question notifies the person, and so do a gate and a request for scope", async () => {
+  const notifying = (repo) => {
+    repo.git("config", "--global", "skill.notify", 'echo "$SKILL_MESSAGE" >told');
+    const told = () => readFileSync(join(repo.home, "told"), "utf8");
+    return (awaited) =>
+      expect.poll(told, { timeout: 10_000 }).toBe(`csv waits for you: ${awaited}\n`);
+  };
+  const asking = repoAt("requirements_discovery");
+  const toldOf = notifying(asking);
+  const dates = { id: "dates", question: "What stands for no date?", options: ["TBD", "Nothing"] };
+  asking.artifact("design-spec.json", { ...SPEC, questions: [REFUNDS, dates] });
+  asking.agent.must("answer", "refunds", "Yes");
+  await toldOf(dates.question);
+  asking.agent.must("answer", "dates", "TBD");
+  asking.agent.must("advance");
+  await toldOf("goal, behaviour, boundaries");
+
+  const building = repoAt("implementation");
+  await notifying(building)(building.agent.json("request", "README.md", "-m", "Docs").gate);
+});
+
 test("comments are tied and answered, and the next screen leaves out a teammate's edit", () => {
   const repo = repoAt("initialised");
   repo.git("switch", "-qc", "fix");
@@ -60,7 +81,13 @@ test("comments are tied and answered, and the next screen leaves out a teammate'
   repo.commit({ "src/orders.js": numbered({ 2: "first try" }) });
   repo.agent.must("check");
   expect(repo.human.run("reject", "-m", "todo:1 No").exitCode).toBe(2);
-  const { next } = repo.human.json("reject", "-m", "src/orders.js:2 Wrong", "-m", "10:30 is late");
+  const { next, notices } = repo.human.json(
+    "reject",
+    "-m",
+    "src/orders.js:2 Wrong",
+    "-m",
+    "10:30 is late",
+  );
   expect(next.comments).toEqual([
     {
       id: "c1",
@@ -72,6 +99,9 @@ test("comments are tied and answered, and the next screen leaves out a teammate'
     },
     { id: "c2", gate: "result", text: "10:30 is late" },
   ]);
+  expect(notices).toBeUndefined();
+  const added = repo.human.must("reject", "-m", "orders.js:2 Too", "-m", "#nope Nor this").stdout;
+  expect(added).toMatch(/no file orders.js[\s\S]*no requirement #nope[\s\S]*\[c1\][\s\S]*\[c4\]/);
   expect(repo.human.run("approve", "--yes").stderr).toContain("[comment-answered]");
 
   repo.git("switch", "-q", "main");
@@ -82,7 +112,7 @@ test("comments are tied and answered, and the next screen leaves out a teammate'
   expect(repo.agent.run("advance").stderr).toContain("[comment-answered]");
 
   expect(repo.agent.run("reply", "c1", "-m", "TBD").stderr).toContain("placeholder");
-  expect(repo.agent.run("reply", "c3", "-m", "Done").exitCode).toBe(2);
+  expect(repo.agent.run("reply", "c5", "-m", "Done").exitCode).toBe(2);
   expect(repo.agent.must("reply", "c1", "-m", "Mended\nWARNING").stdout).toContain(
     "Still to answer: c2",
   );
@@ -153,6 +183,14 @@ test("a TODO's reasoning and a finding's title may not be placeholders", async (
     "?",
     "TODO",
   ]);
+  for (const text of [
+    "## Risks\n\nTBD",
+    "## 风险\n- TBD\n## 任务",
+    "**方案：** TBD\n\nMore",
+    "**Plan**\n\nTBD",
+  ])
+    expect(await inTodo(text)).toEqual(["TBD"]);
+  expect(await inTodo("# TODO\n\nTODO:\n\n## Dates\n\nA missing one shows as\n\nTBD")).toEqual([]);
   expect(await inTodo("**Risks:** TBD dates\n\n```\n**Approach:** TBD\n```")).toEqual([]);
   expect(placeholders("review", { summary: "Done", findings: [{ title: "TBD" }] })).toEqual([
     "TBD",

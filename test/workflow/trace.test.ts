@@ -112,6 +112,9 @@ test("a requirement is traced from the spec to the result's screen", () => {
       confidence: "low",
     },
   ];
+  const misplaced = ["src/nope.js", "./README.md"].map((path) => ({ ...findings[0], path }));
+  repo.artifact("review.json", { ...REVIEW, findings: misplaced, requirements: [met("rows")] });
+  expect(repo.agent.run("advance").output).toContain("a finding in src/nope.js, which is no file");
   repo.artifact("review.json", {
     ...REVIEW,
     findings,
@@ -163,9 +166,12 @@ test("a lone task takes one check, a wait is no refusal, and a finished change a
 
 test("a quick change takes its request and cause from its commits", () => {
   const repo = repoAt("initialised");
+  expect(repo.agent.run("start", "fix", "-m", "TBD").stderr).toContain("placeholder");
   repo.agent.must("start", "fix", "-w", "quick");
-  repo.write({ "src/orders.js": "1\n" });
-  repo.git("commit", "-qam", "Keep the last row\n\nCause: the loop\nstopped early.\n\nRefs: 12");
+  for (const cause of ["a wrong guess", "the loop\nstopped early.", "TBD"]) {
+    repo.write({ "src/orders.js": `${cause}\n` });
+    repo.git("commit", "-qam", `Keep the last row\n\nCause: ${cause}\n\nRefs: 12`);
+  }
   repo.agent.must("check");
   const screen = repo.human.must("approve", "--yes").stdout;
   expect(screen).toContain("Request\n  | Keep the last row\nCause\n  | the loop stopped early.\n");

@@ -1,4 +1,5 @@
 import { type Checked, check } from "../../ops/change/check.ts";
+import type { Next } from "../../ops/work/next.ts";
 import { formatNextInStage } from "../../report/text/next.ts";
 import { formatObservations } from "../../report/text/observations.ts";
 import { formatNextStep, formatRefusal } from "../../report/text/print.ts";
@@ -29,7 +30,7 @@ export const command: Command = {
   async run({ cwd, change, args: [task], value }) {
     const result = await check(cwd, { change, task, reason: value("reason") }, checkOutput());
     if (isRefusal(result)) return result;
-    if (result.passed) return { data: result, text: formatPass(result) };
+    if (result.passed) return { data: result, text: formatPass(result, task) };
     const refusal = {
       refused: "the checks did not pass",
       findings: result.findings,
@@ -39,7 +40,14 @@ export const command: Command = {
   },
 };
 
-function formatPass({ change, evidence, observations, reason, notices, next }: Checked): string {
+/** After one task, it goes without saying that the whole has yet to be proved. */
+const withoutUnproven = (next: Next): Next => ({
+  ...next,
+  blockers: next.blockers.filter(({ rule }) => rule !== "evidence-passing"),
+});
+
+function formatPass(checked: Checked, task: string | undefined): string {
+  const { change, evidence, observations, reason, notices, next } = checked;
   const explain = { ...EXPLAIN, command: EXPLAIN.command.with("--change", change) };
   const needsReason = observations.some(isWarning) && !reason;
   return paragraphs(
@@ -47,6 +55,6 @@ function formatPass({ change, evidence, observations, reason, notices, next }: C
     formatObservations(observations),
     needsReason ? `The signer will see that warning first.\n${formatNextStep(explain)}` : "",
     formatNotices(notices),
-    formatNextInStage(next),
+    formatNextInStage(task ? withoutUnproven(next) : next),
   );
 }

@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import { reject } from "../../ops/change/go-back.ts";
 import { formatNext } from "../../report/text/next.ts";
+import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import { type Command, outcome } from "../command.ts";
 
 const NOT_YET_BINDING =
@@ -32,8 +33,9 @@ export const command: Command = {
       .map((text) => text.trim())
       .filter(Boolean);
     if (comments.length === 0) throw new UsageError('Say why, with -m "<why>".');
-    return outcome(await reject(cwd, { change, gate: args[0], comments }), ({ next, withdrawn }) =>
-      withdrawn ? `${NOT_YET_BINDING}\n\n${formatNext(next)}` : formatNext(next),
+    const result = await reject(cwd, { change, gate: args[0], comments });
+    return outcome(result, ({ next, withdrawn, notices = [] }) =>
+      paragraphs(formatNotices(notices), withdrawn ? NOT_YET_BINDING : "", formatNext(next)),
     );
   },
 };

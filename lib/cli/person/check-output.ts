@@ -9,8 +9,8 @@ import { type CheckDetails, describeCheck } from "../../workflow/artifacts.ts";
 import type { Run } from "../../workflow/evidence.ts";
 import { showProgress } from "../progress.ts";
 
-/** All that one command quotes from failing checks. Each failure gets two thirds of what is left. */
-const QUOTED_BYTES = 4400;
+/** All that one command quotes from failing checks. Each failure gets three quarters of what is left. */
+const QUOTED_BYTES = { onTerminal: 4400, forAgent: 1600 };
 /** Off a terminal, where an agent pays for each. */
 const MOST_PASSES = 3;
 const LONGEST_COMMAND = 200;
@@ -37,12 +37,12 @@ function verdict({ exit_code, timed_out, duration_ms, reused }: Run): string {
  */
 export function checkOutput(): CheckListener {
   let latest = "";
-  let room = QUOTED_BYTES;
+  let room = terminalAt(2).live ? QUOTED_BYTES.onTerminal : QUOTED_BYTES.forAgent;
   let passes = 0;
 
   function explain({ output, log }: Result): void {
     if (!output.trim()) return;
-    const lines = excerptOf(output, (room * 2) / 3).map((text) => ({ text }));
+    const lines = excerptOf(output, (room * 3) / 4).map((text) => ({ text }));
     const rows: string[] = [];
     // Escapes and wrapping can make a row longer than its line.
     for (const row of quote(lines, terminalAt(2))) {

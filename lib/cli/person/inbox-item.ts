@@ -4,13 +4,13 @@ import { answer } from "../../ops/change/answer.ts";
 import { type RejectRequest, reject } from "../../ops/change/go-back.ts";
 import { approvePolicy } from "../../ops/policy/approve-policy.ts";
 import type { EarlyChecks } from "../../ops/prove/early-checks.ts";
-import { approve } from "../../ops/sign/approve.ts";
+import { approve, wasDeclined } from "../../ops/sign/approve.ts";
 import type { InboxItem } from "../../ops/status/inbox.ts";
 import { describeItem, namedGates, openingCommand } from "../../report/text/inbox.ts";
 import { print, printRefusal } from "../../report/text/print.ts";
 import { heading } from "../../report/text/quote.ts";
 import { type Style, terminalAt } from "../../report/text/terminal.ts";
-import { isRefusal, type Refusal } from "../../workflow/finding.ts";
+import { isRefusal } from "../../workflow/finding.ts";
 import type { Invocation } from "../command.ts";
 import { askQuestion } from "./ask-question.ts";
 import { ask, type OnDecline, terminalPerson } from "./terminal-person.ts";
@@ -73,15 +73,13 @@ export async function openItem(
   if (!isRefusal(result)) {
     const names = result.gates.map(({ gate, choice }) => (choice ? `${gate}=${choice}` : gate));
     say(`Approved ${names.join(", ")} of ${item.change} in ${result.commit.slice(0, 8)}.`, "green");
-  } else if (!(declined && acceptedNothing(result))) printRefusal(result);
+  } else if (!(declined && wasDeclined(result))) printRefusal(result);
   else if (rejections.length === 0) say("Left waiting.");
 
   await sendBack(item, rejections);
   if (isRefusal(result) && result.findings.some(({ rule }) => rule === "evidence-passing"))
     await rejectItem(item);
 }
-
-const acceptedNothing = ({ refused }: Refusal) => refused === "nothing was approved";
 
 export async function rejectItem(item: InboxItem): Promise<void> {
   if (item.kind !== "gates") return say("Only a change's gates can be rejected.");
@@ -95,7 +93,11 @@ async function sendBack(
 ): Promise<void> {
   for (const rejection of rejections) {
     const result = await reject(worktree, { change, ...rejection });
-    if (isRefusal(result)) printRefusal(result);
-    else say(`Rejected ${result.gate} of ${change}. It is in ${result.stage}.`, "yellow");
+    if (isRefusal(result)) {
+      printRefusal(result);
+      continue;
+    }
+    say(`Rejected ${result.gate} of ${change}. It is in ${result.stage}.`, "yellow");
+    for (const notice of result.notices ?? []) say(notice);
   }
 }

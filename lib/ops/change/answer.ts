@@ -7,6 +7,8 @@ import { impossible, isRefusal, listSome, type Refusal } from "../../workflow/fi
 import { reading, type Session, writing } from "../transaction/session.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { Work, type WorkOptions } from "../work/work.ts";
+import { awaitedFromPerson, notify } from "./notify.ts";
+import { refusePlaceholder } from "./placeholder.ts";
 
 export interface AnswerRequest {
   change?: string;
@@ -78,15 +80,19 @@ export function answer(cwd: string, request: AnswerRequest): Promise<Answered | 
     if (request.id === undefined && questions.some(({ id }) => id === request.text))
       throw new UsageError(`"${request.text}" is a question's id. Give the answer after it.`);
 
-    const answered = questions.map((one) =>
-      one === question ? { ...one, answer: answerMeant(question, request.text) } : one,
-    );
+    const meant = answerMeant(question, request.text);
+    if (!question.options?.includes(meant))
+      refusePlaceholder(meant, "Give the answer, or leave the question waiting.");
+
+    const answered = questions.map((one) => (one === question ? { ...one, answer: meant } : one));
     const path = artifactOfKind(work.change, "spec")?.path ?? "";
     await work.draft.write({ [path]: formatJson({ ...spec, questions: answered }) });
     await work.reload();
     await work.fallBack();
     const findings = await work.publish(`answer ${question.id}`);
     if (findings.length > 0) return { refused, findings };
-    return { change: work.name, question: question.id, next: nextFor(work) };
+    const next = nextFor(work);
+    await notify(work, awaitedFromPerson(next));
+    return { change: work.name, question: question.id, next };
   });
 }

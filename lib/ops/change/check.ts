@@ -36,7 +36,7 @@ import {
   addEvidence,
   commandsOf,
   type ReportedRun,
-  reportRun,
+  reportRuns,
   taskRecords,
 } from "../prove/evidence.ts";
 import { failedRuns, likelyCauses, uncheckedEdits } from "../prove/failures.ts";
@@ -245,7 +245,7 @@ async function record(
     change: work.name,
     passed: passed(evidence) && findings.length === 0,
     evidence: path,
-    runs: results.map(reportRun),
+    runs: reportRuns(results),
     observations: observe(proven),
     reason: proven.reason,
     findings,

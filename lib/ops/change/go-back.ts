@@ -13,7 +13,7 @@ import {
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { liveApprovals } from "../../workflow/gates.ts";
 import { baselineOf, type JournalEntry } from "../../workflow/journal.ts";
-import type { Point } from "../../workflow/trace/comments.ts";
+import { type Point, rejectionsIn, standingRejection } from "../../workflow/trace/comments.ts";
 import { gateOfRequirement } from "../../workflow/trace/requirements.ts";
 import { writing } from "../transaction/session.ts";
 import { moveForward } from "../work/move-forward.ts";
@@ -39,6 +39,8 @@ export interface Rejected extends Moved {
   gate: string;
   /** A result had been signed, and no longer counts. */
   withdrawn?: true;
+  /** For each comment that names a place which does not exist. */
+  notices?: string[];
 }
 
 export function reject(cwd: string, request: RejectRequest): Promise<Rejected | Refusal> {
@@ -57,13 +59,16 @@ export function reject(cwd: string, request: RejectRequest): Promise<Rejected | 
       await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
     const { change, standing } = work;
     const pending = pendingGates(work).map(({ id }) => id);
-    const comments = await Promise.all(request.comments.map((text) => tieComment(work, text)));
+    const tied = await Promise.all(request.comments.map((text) => tieComment(work, text)));
+    const comments = tied.map(({ point }) => point);
+    const sentBack = gatesSentBack(work);
     const gate =
       request.gate ??
       gateCommentedOn(work, comments, request.among) ??
       named ??
       pending[0] ??
-      standing.stage.gates?.[0]?.id;
+      standing.stage.gates?.[0]?.id ??
+      sentBack.at(-1);
     if (gate !== undefined && !Object.hasOwn(change.gates, gate)) {
       throw new UsageError(
         `${work.name} has no gate "${gate}". It has: ${Object.keys(change.gates).join(", ")}.`,
@@ -72,7 +77,9 @@ export function reject(cwd: string, request: RejectRequest): Promise<Rejected | 
     if (gate === undefined) return notWaiting(work, refused, "No gate is waiting");
     const { workflow } = change;
     const index = gateStageIndex(workflow, gate);
-    if (index > standing.index && !pending.includes(gate))
+    // Until the agent offers a rejected gate again, the person can only add to their comments.
+    const isWaiting = index <= standing.index || pending.includes(gate);
+    if (!isWaiting && !sentBack.includes(gate))
       return notWaiting(work, refused, `Gate ${gate} is not waiting`);
 
     // A request for scope belongs to no stage, so turning it down moves nothing.
@@ -88,13 +95,27 @@ export function reject(cwd: string, request: RejectRequest): Promise<Rejected | 
       voids,
       reason: request.comments.join("\n"),
       comments,
-      seen: await seenAt(work, gate),
+      seen: isWaiting ? await seenAt(work, gate) : undefined,
     } as const;
     const signed = liveApprovals(work.committed, RESULT, session.trust.root);
     const withdraws = voids.includes(RESULT) && signed.length > 0;
     const moved = await goBack(work, refused, entry, `reject ${gate}`);
-    return isRefusal(moved) ? moved : { ...moved, gate, withdrawn: withdraws || undefined };
+    if (isRefusal(moved)) return moved;
+    const notices = tied.flatMap(({ notice }) => notice ?? []);
+    return {
+      ...moved,
+      gate,
+      withdrawn: withdraws || undefined,
+      notices: notices.length > 0 ? notices : undefined,
+    };
   });
+}
+
+/** The workflow's gates that stand rejected, the latest last. */
+function gatesSentBack({ change, session }: Work): string[] {
+  return rejectionsIn(change.state)
+    .map(({ gate }) => gate)
+    .filter((gate) => !change.requests[gate] && standingRejection(change, gate, session.trust));
 }
 
 /** At the requirements, a comment on one of them is about its category's gate. */

@@ -15,7 +15,7 @@ export function awaitedFromPerson({ question, gates }: Next): string | undefined
 }
 
 /**
- * Starts the user's own command, once an agent's command has committed something that waits for them. An agent's
+ * Starts the user's own command, once a command has committed something that waits for them. An agent's
  * words reach it only in variables. It runs outside the work tree, so that no relative path finds an agent's file.
  */
 export async function notify(

@@ -1,10 +1,10 @@
 import { UsageError } from "../../errors.ts";
 import { isRefusal, listSome, type Refusal } from "../../workflow/finding.ts";
 import { commentsIn } from "../../workflow/trace/comments.ts";
-import { isPlaceholder } from "../../workflow/trace/placeholders.ts";
 import { writing } from "../transaction/session.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { Work } from "../work/work.ts";
+import { refusePlaceholder } from "./placeholder.ts";
 
 export interface Replied {
   change: string;
@@ -19,10 +19,7 @@ export async function reply(
 ): Promise<Replied | Refusal> {
   const refused = "cannot reply";
   const { comment, text } = request;
-  if (isPlaceholder(text))
-    throw new UsageError(
-      `"${text.trim()}" is a placeholder. Say what you changed, or why you did not.`,
-    );
+  refusePlaceholder(text, "Say what you changed, or why you did not.");
   return writing(cwd, async (session) => {
     const work = await Work.choose(session, {
       name: request.change,

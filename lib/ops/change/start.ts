@@ -33,6 +33,7 @@ import { describeObligations, leftBehind, obligationsOf } from "../work/left-beh
 import { type Next, nextFor } from "../work/next.ts";
 import { rivalAtStart } from "../work/rival-writer.ts";
 import { Work } from "../work/work.ts";
+import { refusePlaceholder } from "./placeholder.ts";
 
 export interface StartRequest {
   name: string;
@@ -66,6 +67,7 @@ export async function start(cwd: string, request: StartRequest): Promise<Started
       `"${name}" cannot name a change. Use up to 60 letters, digits, - and _, other than "policy" and "vouch".`,
     );
   }
+  refusePlaceholder(request.message, "Give the request in the user's words.");
   return writing(cwd, async (session) => {
     const { reader, trust } = session;
     const refused = `cannot start ${name}`;

@@ -18,7 +18,7 @@ import {
   vetoes,
 } from "../../workflow/proving/observations.ts";
 import { applicableChecks, openGrants } from "../../workflow/scope.ts";
-import { type ReportedRun, reportRun } from "../prove/evidence.ts";
+import { type ReportedRun, reportRuns } from "../prove/evidence.ts";
 import { failedRuns, likelyCauses } from "../prove/failures.ts";
 import { allPassed, withRunner } from "../prove/runner.ts";
 import { tryTests } from "../prove/trials.ts";
@@ -66,7 +66,7 @@ export async function rerunChecks(
   return withRunner(job, async (runner) => {
     const { results, findings } = await runner.run(checks);
     const reran: Reran = {
-      runs: results.map(reportRun),
+      runs: reportRuns(results),
       findings: [...findings, ...failedRuns(results, MEND)],
       observations: [],
       notices: await likelyCauses(repo, results, runner.checkout.absent),

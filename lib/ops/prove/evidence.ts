@@ -11,7 +11,9 @@ import { checkKey } from "../../workflow/scope.ts";
 import type { Session } from "../transaction/session.ts";
 import type { Work } from "../work/work.ts";
 
-const TAIL_CHARACTERS = 2000;
+/** As JSON, for all of a report's runs together. */
+const TAIL_BYTES = 1500;
+const TAIL_BYTES_BESIDE_FAILURE = 300;
 
 /** A run as a command reports it. Unlike evidence, that is never committed. */
 export interface ReportedRun extends Run {
@@ -19,8 +21,23 @@ export interface ReportedRun extends Run {
   log?: string;
 }
 
-export function reportRun({ run, output, log }: Result): ReportedRun {
-  return { ...run, output_tail: output.slice(-TAIL_CHARACTERS), log };
+/** The runs that failed share the room for output, and those that passed then get little. */
+export function reportRuns(results: readonly Result[]): ReportedRun[] {
+  const failures = results.filter(({ run }) => run.exit_code !== 0).length;
+  const forPasses = failures > 0 ? TAIL_BYTES_BESIDE_FAILURE : TAIL_BYTES;
+  return results.map(({ run, output, log }) => {
+    const room =
+      run.exit_code === 0 ? forPasses / (results.length - failures) : TAIL_BYTES / failures;
+    return { ...run, output_tail: tailOf(output, room), log };
+  });
+}
+
+function tailOf(output: string, mostBytes: number): string {
+  let tail = output.slice(-Math.ceil(mostBytes));
+  // An escaped character takes up to six bytes.
+  while (tail && Buffer.byteLength(JSON.stringify(tail)) > mostBytes)
+    tail = tail.slice(Math.ceil(tail.length / 20));
+  return tail;
 }
 
 /** These tasks' commands and then the approved checks, each once. */

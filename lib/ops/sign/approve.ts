@@ -45,6 +45,11 @@ export interface Approved {
 }
 
 const refused = "cannot approve";
+const DECLINED = "declined";
+
+/** The person said no, and nothing else went wrong. */
+export const wasDeclined = ({ findings }: Refusal) =>
+  findings.some(({ rule, about }) => rule === "action-possible" && about === DECLINED);
 
 export function approve(
   cwd: string,
@@ -72,6 +77,7 @@ export function approve(
         repair: "To tell the agent why",
         command: skill("reject", "-m", WHY),
       }),
+      DECLINED,
     );
     const { key, early } = request;
     const offered = hasEdit ? offeredWithTasks(work) : offeredBy(work);

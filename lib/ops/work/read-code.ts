@@ -12,7 +12,7 @@ import { fileFindings } from "../../store/parse/parsed.ts";
 import { decodeText } from "../../store/parse/text.ts";
 import { parseEntry } from "../../store/read/source.ts";
 import { readPinnedWorkflow } from "../../store/read/workflow.ts";
-import type { Change } from "../../workflow/change.ts";
+import { artifactValue, type Change } from "../../workflow/change.ts";
 import { blank, skill } from "../../workflow/command-line.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { digestOf } from "../../workflow/digest.ts";
@@ -53,10 +53,11 @@ export async function readCode(
   const ownerOf = ownership(await reader.openChanges(view, trust), trust, change);
   const manifest = unlanded.uncovered.filter((edit) => ownerOf(edit) === change);
   const outside = unlanded.uncovered.filter((edit) => !ownerOf(edit));
-  const [strays, documents, size] = await Promise.all([
+  const [strays, documents, size, unknownPaths] = await Promise.all([
     outside.length > 0 ? straysAmong(outside, session, change, unlanded) : [],
     change.workflow.folder ? documentFaults(session, change, manifest) : [],
     sizeOf(session, change, manifest),
+    unknownPathsInReview(session, change, manifest),
   ]);
   const outdated = await outdatedRules(
     session,
@@ -66,7 +67,24 @@ export async function readCode(
   );
   const isRejected = rejection(change, RESULT, trust) !== undefined;
   const edits = isRejected ? await digestOfEdits(session, manifest) : undefined;
-  return { manifest, strays, faults: [...documents, ...outdated], edits, ...size };
+  return { manifest, strays, faults: [...documents, ...outdated], edits, unknownPaths, ...size };
+}
+
+/** A finding may be about a file that the change deletes, or leaves alone. */
+async function unknownPathsInReview(
+  { reader, head }: Session,
+  change: Change,
+  manifest: Manifest,
+): Promise<string[]> {
+  const findings = artifactValue(change, "review")?.findings ?? [];
+  const named = findings.flatMap(({ status, path }) =>
+    status === "open" && path ? path.replace(/^\.\//, "") : [],
+  );
+  const untouched = [...new Set(named)].filter(
+    (path) => !manifest.some((one) => one.path === path),
+  );
+  const entries = await Promise.all(untouched.map((path) => fileAt(reader.objects, head, path)));
+  return untouched.filter((_, index) => !entries[index]);
 }
 
 /** Of the added and removed lines alone, so that a teammate's edit of the same file leaves it as it is. */

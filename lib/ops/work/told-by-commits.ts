@@ -2,12 +2,15 @@ import { messagesOutside } from "../../git/commits.ts";
 import { artifactOfKind } from "../../workflow/change.ts";
 import { baselineOf, type JournalEntry } from "../../workflow/journal.ts";
 import { KIT } from "../../workflow/paths.ts";
+import { isPlaceholder } from "../../workflow/trace/placeholders.ts";
 import type { Work } from "./work.ts";
 
 const MOST_COMMITS = 20;
 const MOST_CHARACTERS = 2000;
 /** From "Cause:" to the end of its paragraph. */
 const CAUSE = /^cause[:：][ \t]*(.+(?:\n.+)*)/im;
+
+const saysSomething = (text: string) => !isPlaceholder(text);
 
 const shortened = (texts: string[]) =>
   [...[...new Set(texts)].join("\n")].slice(0, MOST_CHARACTERS).join("") || undefined;
@@ -27,7 +30,8 @@ export async function toldByCommits({
     (message) => CAUSE.exec(message)?.[1]?.replaceAll("\n", " ") ?? [],
   );
   return {
-    request: state.journal[0]?.request ? undefined : shortened(subjects),
-    cause: shortened(causes),
+    request: state.journal[0]?.request ? undefined : shortened(subjects.filter(saysSomething)),
+    // A later cause corrects an earlier guess.
+    cause: shortened(causes.filter(saysSomething).slice(-1)),
   };
 }

@@ -1,7 +1,9 @@
+import { basename } from "node:path";
 import type { Next } from "../../ops/work/next.ts";
 import { spelled } from "../../runnable.ts";
 import type { Question } from "../../workflow/artifacts.ts";
 import { blank, WHY } from "../../workflow/command-line.ts";
+import type { Finding } from "../../workflow/finding.ts";
 import type { Comment } from "../../workflow/trace/comments.ts";
 import { textIn } from "../../workflow/trace/requirements.ts";
 import { formatNextStep } from "./print.ts";
@@ -31,7 +33,7 @@ export function formatNext(next: Next): string {
   )?.next.repair;
   const lines = [
     change && `${change}: ${stage}`,
-    summary,
+    summary || undefined,
     ...comments.flatMap(commentLines),
     ...answers.map(({ id, answer }) => `Answered, ${id}: ${answer}`),
     ...(question ? questionLines(question) : []),
@@ -45,7 +47,7 @@ export function formatNext(next: Next): string {
     ...notices,
     read.length > 0 && `Read: ${read.join(" ")}`,
     write.length > 0 && `Write: ${write.join(" ")}`,
-    ...blockers.map(({ message, rule }) => `- ${message} [${rule}]`),
+    ...blockers.map((blocker) => blockerLine(blocker, write)),
     more_blockers && `- and ${more_blockers} more; see ${spelled("status")}`,
   ];
   const step = formatNextStep({
@@ -56,8 +58,17 @@ export function formatNext(next: Next): string {
   return [...lines.filter((line) => typeof line === "string").map(printableLine), step].join("\n");
 }
 
-/** For a command within a stage, whose files were named on entering it. */
-export const formatNextInStage = (next: Next) => formatNext({ ...next, read: [], write: [] });
+/** For a command within a stage, whose purpose and files were named on entering it. */
+export function formatNextInStage(next: Next): string {
+  const isUnderWay = next.actor === "agent" && (next.tasks || next.blockers.length > 0);
+  return formatNext({ ...next, summary: isUnderWay ? "" : next.summary, read: [], write: [] });
+}
+
+/** A file that the line above has named in full goes by its own name. */
+function blockerLine({ message, path, rule }: Finding, named: string[]): string {
+  const text = path && named.includes(path) ? message.replace(path, () => basename(path)) : message;
+  return `- ${text} [${rule}]`;
+}
 
 function workBeforeCommand({ actor, comments = [], tasks }: Next): string | undefined {
   const unanswered = comments.some(({ gate, reply }) => !reply && !gate.startsWith("scope-"));

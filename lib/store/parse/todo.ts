@@ -12,7 +12,8 @@ import { failed, lineAt, type Parsed, type Problem } from "./parsed.ts";
 const MARK = /\uD800(\d+)\uD800/gu;
 const LEADING_MARK = /^\uD800(\d+)\uD800/u;
 
-const REASONING_LABEL = /^\*\*(?:Approach|Turned down|Risks)(?::\*\*|\*\*:)/im;
+/** Bold words that open a line, as "**Risks:**" does, or that fill it. */
+const LABEL = /^\*\*[^*\n]+(?:[:：]\*\*|\*\*(?: ?[:：]|$))/m;
 
 interface Box {
   written: string;
@@ -94,11 +95,27 @@ function parseBody(
   return { value: { items, reasoning, problems, meaning: [meaningOf(tokens, source), letters] } };
 }
 
+/** What stands under each heading and after each label, in any language. The boxes are no part of it. */
 function reasoningIn(tokens: Token[]): string[] {
-  const paragraphs = tokens.filter(({ type }) => type === "paragraph");
-  return paragraphs
-    .flatMap(({ raw }) => raw.split(REASONING_LABEL).slice(1))
-    .map((text) => text.trim());
+  const sections: string[][] = [];
+  for (const token of tokens as MarkedToken[]) {
+    if (token.type === "heading") sections.push([]);
+    const [unlabelled = "", ...labelled] = proseOf(token).split(LABEL);
+    sections.at(-1)?.push(unlabelled);
+    for (const text of labelled) sections.push([text]);
+    // A label that has its text beside it does not reach the next paragraph.
+    if (labelled.at(-1)?.trim()) sections.push([]);
+  }
+  const bodies = sections.map((texts) => texts.join("\n").trim());
+  // "TODO:" introduces the list below it.
+  return bodies.filter((body) => body && !/[:：]$/.test(body));
+}
+
+function proseOf(token: MarkedToken): string {
+  if (token.type === "paragraph" || token.type === "blockquote") return token.text;
+  if (token.type !== "list") return "";
+  const notes = token.items.filter(({ text }) => !LEADING_MARK.test(text));
+  return notes.map(({ text }) => text).join("\n");
 }
 
 /** The parser pads short rows, so a small file can make millions of cells. */

@@ -1,4 +1,5 @@
 import { type Plan, pathsOfChecks } from "../artifacts.ts";
+import { textsIn } from "../trace/placeholders.ts";
 import { jsonTemplate, type Kind } from "./kind.ts";
 
 export const plan: Kind<Plan> = {
@@ -13,6 +14,10 @@ export const plan: Kind<Plan> = {
     ]),
   meaning: (value) => ({ ...value, bound_to: undefined }),
   template: () => jsonTemplate("plan", { tasks: [] }),
-  statements: ({ tasks }) => tasks.flatMap(({ acceptance = [] }) => acceptance),
+  statements: ({ tasks, layers }) =>
+    textsIn([
+      tasks.map(({ title, interfaces, acceptance }) => [title, interfaces, acceptance]),
+      layers,
+    ]),
   gaps: ({ tasks }) => (tasks.length === 0 ? ["has no task"] : []),
 };

@@ -1,4 +1,5 @@
 import type { Review } from "../artifacts.ts";
+import { textsIn } from "../trace/placeholders.ts";
 import { fieldsOf } from "../trace/requirements.ts";
 import { jsonTemplate, type Kind } from "./kind.ts";
 
@@ -10,7 +11,7 @@ export const review: Kind<Review> = {
   statements: ({ summary, requirements, findings = [] }) => [
     summary,
     ...[requirements].flat().map((one) => fieldsOf(one).by),
-    ...findings.map(({ title }) => title),
+    ...findings.flatMap(({ title, detail, resolution }) => textsIn([title, detail, resolution])),
   ],
   gaps: ({ summary }) => (summary.trim() ? [] : ["has no summary"]),
 };

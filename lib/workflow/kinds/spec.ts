@@ -1,6 +1,7 @@
 import type { Spec } from "../artifacts.ts";
 import { categoriesOf } from "../definition.ts";
-import { BLANK_REQUIREMENTS, isLeftBlank, requirementsIn } from "../trace/requirements.ts";
+import { textsIn } from "../trace/placeholders.ts";
+import { BLANK_REQUIREMENTS, isLeftBlank } from "../trace/requirements.ts";
 import { jsonTemplate, type Kind } from "./kind.ts";
 
 export const spec: Kind<Spec> = {
@@ -20,10 +21,12 @@ export const spec: Kind<Spec> = {
     return jsonTemplate("design-spec", { request, decisions, questions: [] });
   },
 
-  statements: ({ decisions = {} }) =>
-    Object.values(decisions).flatMap(({ selected }) => [
-      ...[selected].flat(),
-      ...requirementsIn(selected).flatMap(({ text, example }) => [text, example]),
+  statements: ({ request, decisions = {}, questions = [] }) =>
+    textsIn([
+      request,
+      Object.values(decisions).map(({ selected }) => selected),
+      // "TBD" may be the very thing that was chosen, say for a missing date.
+      questions.map(({ answer, options }) => (answer && options?.includes(answer) ? [] : answer)),
     ]),
 
   gaps({ decisions = {} }, { workflow, file }) {

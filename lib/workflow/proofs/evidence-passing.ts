@@ -34,7 +34,7 @@ export const evidencePassing: Proof = (stage, situation) => {
 function whyUnproven({ status, fresh }: Outcome): string {
   if (status === "missing") return "has no evidence";
   if (fresh) return "failed";
-  return "has no evidence for the present code: it last ran on an earlier version";
+  return "has no evidence for the present code, only for an earlier version";
 }
 
 /** Without a machine plan, no evidence speaks for single items. */

@@ -13,6 +13,8 @@ export interface Code {
   strays: readonly string[];
   /** Faults in the documents that the workflow lets it write besides its artifacts. */
   faults?: readonly Finding[];
+  /** The paths of the review's open findings that neither the commit nor the manifest has. */
+  unknownPaths?: string[];
   /** How many of its files count against a size limit. */
   files: number;
   /** Counted only where a size limit applies. */

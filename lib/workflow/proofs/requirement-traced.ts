@@ -11,23 +11,23 @@ import {
   tracedRequirements,
   verdictsOf,
 } from "../trace/requirements.ts";
-import { ADVANCE, type Proof } from "./proof.ts";
+import { ADVANCE, type Code, type Proof } from "./proof.ts";
 
-/** An issue's number or a colour, such as #12 or #fafafa. */
-const NO_TAG = /^(\d+|[0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8})$/i;
+/** An issue's number, or a colour that can be no word: #12, #1a2b3c, #fff or #fafafa, but not #add or #e2e. */
+const NO_TAG = /^(\d+|(?=.*\d)([0-9a-f]{2}){3,4}|([a-f]{1,2})\3\3)$/i;
 
 const CONFIDENCES: unknown[] = ["high", "medium", "low"];
 
 const GAPS = { spec: specGaps, todo: todoGaps, review: reviewGaps };
 
-export const requirementTraced: Proof = (stage, { change }) => {
+export const requirementTraced: Proof = (stage, { change, code }) => {
   const ids = tracedRequirements(change).map(({ id }) => id);
   if (!isTraced(change.state)) return [];
   return (["spec", "todo", "review"] as const).flatMap((kind) => {
     const artifact = producedIn(stage, kind) && artifactOfKind(change, kind);
     if (!artifact?.digest) return [];
     if (ids.length === 0 && kind !== "spec") return [];
-    return GAPS[kind](change, ids).map(
+    return GAPS[kind](change, ids, code).map(
       (gap): Finding => ({
         rule: "requirement-traced",
         path: artifact.path,
@@ -81,7 +81,7 @@ function todoGaps(change: Change, ids: string[]): string[] {
   ];
 }
 
-function reviewGaps(change: Change, ids: string[]): string[] {
+function reviewGaps(change: Change, ids: string[], code?: Code): string[] {
   const verdicts = verdictsOf(change);
   const named = verdicts.map(({ id }) => id);
   const judged = new Set(verdicts.flatMap(({ id, met }) => (met === undefined ? [] : id)));
@@ -99,6 +99,10 @@ function reviewGaps(change: Change, ids: string[]): string[] {
     ...gap(repeatsIn(named), (list) => `gives two verdicts on ${list}`),
     ...gap(unshown, (list) => `does not say in "by" what shows that ${list} is met`),
     ...findingGaps(change),
+    ...gap(
+      code?.unknownPaths ?? [],
+      (list) => `has a finding in ${list}, which is no file: give its "path" from the top, or none`,
+    ),
   ];
 }
 

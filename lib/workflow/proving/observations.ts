@@ -75,7 +75,12 @@ function observeTrials(trials: Trials): Observation[] {
       ),
     );
   if (old_code?.outcome === "failed")
-    notes.push(observed("tells-apart", "The new tests fail on the old code, and pass on the new."));
+    notes.push(
+      observed(
+        "tells-apart",
+        "At least one of the new tests fails on the old code, and all pass on the new.",
+      ),
+    );
   if (old_tests?.outcome === "unknown" || old_code?.outcome === "unknown")
     notes.push(observed("not-known", "Whether the tests tell old from new is not known."));
   if (untested) notes.push(observed("untested", "The code changes with no test beside it."));

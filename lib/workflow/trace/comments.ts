@@ -1,6 +1,6 @@
 // What a person said in turning a gate down, and what the agent replied. Both are journal entries.
 import type { Change } from "../change.ts";
-import { rejectionIndex } from "../gates.ts";
+import { isApprovedSince } from "../gates.ts";
 import type { JournalEntry, State } from "../journal.ts";
 import type { Trust } from "../policy-chain.ts";
 
@@ -17,6 +17,7 @@ export interface Rejection {
   gate: string;
   /** Its place in the journal. */
   index: number;
+  /** Absent where it only adds comments to an earlier one, and from what 0.1.0 recorded. */
   seen: JournalEntry["seen"];
   comments: Comment[];
 }
@@ -39,12 +40,23 @@ export function rejectionsIn({ journal }: State): Rejection[] {
 
 export const commentsIn = (state: State) => rejectionsIn(state).flatMap(({ comments }) => comments);
 
-/** A gate's latest rejection, until the gate is approved. */
+/**
+ * The person's last look at a gate that they have rejected and not approved since. It holds the comments of every
+ * such rejection, but for those whose reply they had by then.
+ */
 export function standingRejection(
   change: Change,
   gate: string,
   trust: Trust,
 ): Rejection | undefined {
-  const at = rejectionIndex(change, gate, trust);
-  return at === undefined ? at : rejectionsIn(change.state).find(({ index }) => index === at);
+  const standing = rejectionsIn(change.state).filter(
+    (one) => one.gate === gate && !isApprovedSince(change, gate, trust, one.index),
+  );
+  const lastLook = standing.findLast(({ seen }) => seen) ?? standing.at(-1);
+  if (!lastLook) return undefined;
+  const repliesSince = change.state.journal.slice(lastLook.index).map(({ comment }) => comment);
+  const comments = standing
+    .flatMap((one) => one.comments)
+    .filter(({ id, reply }) => !reply || repliesSince.includes(id));
+  return { ...lastLook, comments };
 }

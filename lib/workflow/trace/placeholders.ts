@@ -10,3 +10,9 @@ export function isPlaceholder(text: unknown): text is string {
   // In lower case, "todo" may well be the name of a thing.
   return bare === "TODO" || STAND_IN.test(bare) || ONLY_MARKS.test(text.trim());
 }
+
+/** Every text in a value, however deep it lies. */
+export function textsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { withEntry as withJournalEntry } from "../../../lib/workflow/journal.ts";
 import { commentAnswered } from "../../../lib/workflow/proofs/comment-answered.ts";
-import { commentsIn } from "../../../lib/workflow/trace/comments.ts";
+import { commentsIn, standingRejection } from "../../../lib/workflow/trace/comments.ts";
 import { approved, changeAt, withEntry } from "../changes.ts";
 import { outline, trust } from "../facts.ts";
 import { QUICK } from "../workflows.ts";
@@ -27,17 +27,30 @@ test("comments are numbered through the change, and a bare reason is one", () =>
   ]);
 });
 
+test("a comment stands until the person has had its reply, or approves the gate", () => {
+  const standing = (change) => standingRejection(change, "result", trust());
+  const ids = (change) => standing(change).comments.map(({ id }) => id);
+  const first = replied(rejected(reviewed), "c1");
+  expect(ids(replied(rejected(first), "c2"))).toEqual(["c2", "c3", "c4"]);
+  expect(ids(rejected(approved(first, "result")))).toEqual(["c3", "c4"]);
+
+  const added = rejected(first, { seen: undefined });
+  expect(ids(added)).toEqual(["c1", "c2", "c3", "c4"]);
+  expect(standing(added)).toMatchObject({ seen, index: standing(first).index });
+});
+
 test("a rejected result comes back only with an edit or a reply", () => {
   const findings = (change, edits = "first", stage = QUICK.stages[0]) =>
     outline(commentAnswered(stage, { change, trust: trust(), code: { edits } }));
   const change = rejected(replied(rejected(reviewed), "c1"));
-  expect(findings(change)).toEqual(['comment-answered > agent git-skill reply c3 -m "<why>"']);
+  expect(findings(change)).toEqual(['comment-answered > agent git-skill reply c2 -m "<why>"']);
+  const reworded = rejected(reviewed, { seen: { ...seen, digest: "an earlier review" } });
+  expect(findings(reworded)).toHaveLength(1);
   expect(findings(change, "second")).toEqual([]);
   expect(findings(change, "first", { id: "earlier", writes: true })).toEqual([]);
   for (const other of [
     replied(change, "c4"),
     approved(change, "result"),
-    rejected(reviewed, { seen: { ...seen, digest: "an earlier plan" } }),
     rejected(reviewed, { seen: undefined }),
   ])
     expect(findings(other)).toEqual([]);

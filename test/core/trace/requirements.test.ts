@@ -113,7 +113,8 @@ test("the TODO serves every requirement, and names no other", () => {
   expect(listing("Export #cols #v2 #fafafa1")).toEqual(
     saying("serves #rows:", "names #cols, #v2, #fafafa1,"),
   );
-  expect(listing("Export #rows, as in #12, in #fff or #fafafa")).toEqual([]);
+  expect(listing("Export #rows #add #e2e #facade")).toEqual(saying("names #add, #e2e, #facade,"));
+  expect(listing("Export #rows, as in #12, in #fff, #1a2b3c or #fafafa")).toEqual([]);
   expect(listing("Export #cols", requiring("Plain words"))).toEqual([]);
   expect(tagsIn("#a.b. `x #code` a#b &#38; (#導出)")).toEqual(["a.b", "導出"]);
 });
