@@ -93,6 +93,18 @@ describe.skipIf(!hasPty)("the live inbox", () => {
     ]);
   });
 
+  test("a no with no comment leaves the gate waiting, and is no refusal", async () => {
+    const inbox = inTerminal(repoAt("todo_plan_waiting_confirmation"), "git-skill inbox");
+    await inbox.see("csv on main: todo_plan");
+    inbox.press("1");
+    await inbox.answer("each in turn]", "n");
+    await inbox.answer("Why not todo_plan", "");
+    await inbox.see("Left waiting.");
+    expect(inbox.text()).not.toContain("Refused");
+    inbox.press("q");
+    expect(await inbox.exited).toBe(0);
+  });
+
   test("rejects the gate of the requirement that a comment names", async () => {
     const repo = repoAt("requirements_discovery");
     const behaviour = { selected: [{ id: "rows", text: "One row each", example: "2 -> 2" }] };

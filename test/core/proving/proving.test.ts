@@ -160,3 +160,7 @@ test("a trial takes one version's check configuration, and the other's dependenc
     "[project]\nb = [2]\n\n[tool.pytest]\na = 1\n",
   );
 });
+
+test("a suite that fails on the old code is not said to fail in every test", () => {
+  expect(observe({ trials: { old_code: FAILED } })[0].text).toMatch(/^At least one of the new/);
+});
