@@ -10,7 +10,7 @@ import { saveSetting } from "../git/porcelain.ts";
 import type { Repository } from "../git/repository.ts";
 import { unstagedAmong } from "../git/work-tree.ts";
 import { exclusively, withReader } from "../ops/transaction/session.ts";
-import { launcherPath, packageVersion } from "../package.ts";
+import { LAUNCHER_SETTING, launcherPath, packageVersion } from "../package.ts";
 import { spelled } from "../runnable.ts";
 import { hasUnfinished } from "../store/clone/publish.ts";
 import { requireCheckedOut } from "../store/clone/sparse.ts";
@@ -20,7 +20,6 @@ import { MARK, SCRIPT_NAME } from "./conventions.ts";
 import {
   hookScript,
   isInstalled,
-  LAUNCHER_SETTING,
   PROJECT_SCRIPT,
   projectPlace,
   userPlace,

@@ -1,14 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import { launcherPath } from "../package.ts";
+import { LAUNCHER_SETTING, launcherPath } from "../package.ts";
 import { shellWord } from "../workflow/command-line.ts";
 import { KIT } from "../workflow/paths.ts";
 import { MARK, SCRIPT_NAME } from "./conventions.ts";
 import type { Hook, Place, Runtime } from "./runtime.ts";
 import { kitText, RULE_FILE, STANDARD_FILE, userFolder } from "./standard.ts";
 
-/** Where this clone's install lies, for one that is neither in the project nor on PATH. */
-export const LAUNCHER_SETTING = "skill.launcher";
 export const PROJECT_SCRIPT = `${KIT}/${SCRIPT_NAME}`;
 
 // `|| true`, because a shell that cannot find the script exits 2, which blocks.

@@ -1,4 +1,3 @@
-import { recordLauncher } from "../../agents/install.ts";
 import { UsageError } from "../../errors.ts";
 import { manual } from "../../ops/clone/manual.ts";
 import { parseRoot } from "../../ops/guard/verify.ts";
@@ -56,7 +55,6 @@ export const command: Command = {
     };
     const result = await withPerson(invocation, "passkey", (person) => init(cwd, request, person));
     if (isRefusal(result)) return result;
-    await recordLauncher(cwd);
     const notices = [...result.notices, ...offer.finish()];
 
     if (asks) await offerManualCommits(cwd);

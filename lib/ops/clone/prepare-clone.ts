@@ -1,5 +1,6 @@
 import { saveSetting } from "../../git/porcelain.ts";
 import type { Repository } from "../../git/repository.ts";
+import { LAUNCHER_SETTING, launcherPath } from "../../package.ts";
 import { spelled } from "../../runnable.ts";
 import { withInstallLock } from "../../store/clone/lock.ts";
 import { CLONE_HOOKS } from "../../store/install/hook-scripts.ts";
@@ -27,15 +28,16 @@ export async function prepareClone(
   key: SigningKey | undefined,
 ): Promise<ClonePrepared> {
   const set = (name: string, value: string) => saveSetting(repo.top, name, value);
-  await withInstallLock(repo, async () => {
+  const { hooks, diagnoses } = await withInstallLock(repo, async () => {
     await set(ROOT_SETTING, trust.root);
     if (key) await set(KEY_SETTING, key.setting);
     // Lets git verify-commit and git log --show-signature check approvals too.
     if (!repo.config.has("gpg.ssh.allowedsignersfile"))
       await set("gpg.ssh.allowedSignersFile", SIGNERS_FILE);
+    await set(LAUNCHER_SETTING, launcherPath);
+    return { hooks: await installHooks(repo, CLONE_HOOKS), diagnoses: await diagnoseHooks(repo) };
   });
-  const hooks = await installHooks(repo, CLONE_HOOKS);
-  const unreached = (await diagnoseHooks(repo)).filter(({ status }) => status !== "ok");
+  const unreached = diagnoses.filter(({ status }) => status !== "ok");
   const used = key ?? configuredKey(repo);
   return {
     root: trust.root,

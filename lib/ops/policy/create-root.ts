@@ -7,6 +7,7 @@ import { readConfig } from "../../git/config.ts";
 import { BRANCHES, commitAtRef, referentOf } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { emailOf } from "../../git/write.ts";
+import { withInstallLock } from "../../store/clone/lock.ts";
 import { requireCheckedOut } from "../../store/clone/sparse.ts";
 import { targetTips } from "../../store/history/target.ts";
 import { CLONE_HOOKS } from "../../store/install/hook-scripts.ts";
@@ -220,7 +221,7 @@ async function prepare(
       draft.reader = reader.withPin(receipt);
       await putInto(draft);
       // The hooks come first, so that after a kill they can stop the next commit from undoing this one.
-      await installHooks(repo, CLONE_HOOKS);
+      await withInstallLock(repo, () => installHooks(repo, CLONE_HOOKS));
       return "set up git-skill";
     },
   };

@@ -34,12 +34,8 @@ async function hookFolders(repo: Repository): Promise<HookFolder[]> {
 const distinct = (folders: HookFolder[]) =>
   folders.filter(({ path }, index) => folders.findIndex((other) => other.path === path) === index);
 
-/** Hooks that were there keep running. Returns the files written; `hookRoute` says whether git reaches them. */
-export function installHooks(repo: Repository, names: string[]): Promise<string[]> {
-  return withInstallLock(repo, () => install(repo, names));
-}
-
-async function install(repo: Repository, names: string[]): Promise<string[]> {
+/** Hooks that were there keep running. Returns the files written; `hookRoute` says whether git reaches them. Hold the install lock. */
+export async function installHooks(repo: Repository, names: string[]): Promise<string[]> {
   const [inConfig, execPath, folders] = await Promise.all([
     hasConfigHooks(repo),
     execPathOf(repo),
@@ -112,12 +108,8 @@ export async function hookRoute(repo: Repository, name: string): Promise<HookRou
   return { by: "nothing", why: (await folder.mayTake(name)) ? "missing" : "taken", file };
 }
 
-/** Restores the hooks that ours replaced. Returns the files removed. */
-export function removeHooks(repo: Repository): Promise<string[]> {
-  return withInstallLock(repo, () => remove(repo));
-}
-
-async function remove(repo: Repository): Promise<string[]> {
+/** Restores the hooks that ours replaced. Returns the files removed. Hold the install lock. */
+export async function removeHooks(repo: Repository): Promise<string[]> {
   const scripts = CLONE_HOOKS.map((name) => scriptFile(repo, name)).filter(existsSync);
   const folders = distinct([
     ...(await hookFolders(repo)),
