@@ -6,11 +6,12 @@ const KEY_TYPE = /^(ssh|sk|ecdsa)-/;
 const MOST_LINE_LENGTH = 16_384;
 
 class BadLine extends Error {}
+class NoKey extends BadLine {}
 
 /** Reads OpenSSH's ALLOWED SIGNERS format. */
 export function parseAllowedSigners(text: string): {
   signers: Signer[];
-  problems: { line: number; text: string }[];
+  problems: { line: number; text: string; about?: "no-key" }[];
 } {
   const signers: Signer[] = [];
   const problems = [];
@@ -20,7 +21,11 @@ export function parseAllowedSigners(text: string): {
       signers.push(parseLine(line));
     } catch (error) {
       if (!(error instanceof BadLine || error instanceof BadSignature)) throw error;
-      problems.push({ line: index + 1, text: error.message });
+      problems.push({
+        line: index + 1,
+        text: error.message,
+        ...(error instanceof NoKey && { about: "no-key" as const }),
+      });
     }
   }
   return { signers, problems };
@@ -33,7 +38,7 @@ function parseLine(line: string): Signer {
   const options = KEY_TYPE.test(words[0] ?? "") ? "" : (words.shift() ?? "");
   const [type = "", encoded = ""] = words;
   if (!KEY_TYPE.test(type) || !/^[A-Za-z0-9+/]+=*$/.test(encoded)) {
-    throw new BadLine(
+    throw new NoKey(
       'expected a name, then a public key, as in "ada@example.com ssh-ed25519 AAAA..."',
     );
   }

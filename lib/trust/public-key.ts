@@ -21,10 +21,8 @@ export function readPublicKey(written: string): PublicKey {
   const { signers, problems } = parseAllowedSigners(`someone ${type} ${encoded}`);
   const [signer] = signers;
   if (signer) return { type: signer.type, key: signer.key, text: `${signer.type} ${signer.key}` };
-  const problem = problems[0]?.text.replace(
-    /^expected a name.*/,
-    'expected a file, or text like "ssh-ed25519 AAAA..."',
-  );
+  const { about, text } = problems[0] ?? {};
+  const problem = about === "no-key" ? 'expected a file, or text like "ssh-ed25519 AAAA..."' : text;
   throw new UsageError(`That is not a usable public key: ${problem}.`);
 }
 

@@ -1,4 +1,4 @@
-// What the evidence says of a task or a check. Everything that reports or demands evidence asks here.
+// What the evidence says of a task or a check. Everything that reports or demands either asks here.
 import { type CheckDetails, checkDetails, type Task } from "./artifacts.ts";
 import type { Change } from "./change.ts";
 import { currentEvidence, type Evidence, type Run, tasksOf } from "./evidence.ts";

@@ -61,14 +61,14 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
       const base = update.base ?? leader?.tip;
       judgements.push(
         refusing(...leavesLeader(update, leader)),
-        await judgeLanding(reader, { ...update, base }, updates, targets, resolve),
+        await judgeGuardedBranch(reader, { ...update, base }, updates, targets, resolve),
       );
     }
     return joinJudgements([...judgements, await judgeOtherRefs(reader, others, landings, "--all")]);
   });
 }
 
-async function judgeLanding(
+async function judgeGuardedBranch(
   reader: Reader,
   update: Update,
   updates: Update[],

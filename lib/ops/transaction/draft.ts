@@ -11,7 +11,7 @@ import { judgeLocalCommits } from "./judge-commits.ts";
 import { noteOwners } from "./note-owners.ts";
 import { identityOf } from "./session.ts";
 
-/** Commits being built in memory on top of HEAD. Nothing shows until `land`, which judges them and moves the branch once. */
+/** Commits being built in memory on top of HEAD. Nothing shows until `publish`, which judges them and moves the branch once. */
 export class Draft {
   tip: string | undefined;
   /** The tree so far; the tip itself until something is edited. */
@@ -61,7 +61,7 @@ export class Draft {
     return this.put(edits);
   }
 
-  /** Resets these paths on disk and in the index on landing, even where the commits leave them alone. What they held is saved. */
+  /** Resets these paths on disk and in the index when it is published, even where the commits leave them alone. What they held is saved. */
   discardEdits(paths: Iterable<string>): void {
     for (const path of paths) this.onDisk.set(path, undefined);
   }
