@@ -71,6 +71,7 @@ export type Observations = {
     | "tells-nothing"
     | "tells-apart"
     | "untested"
+    | "untried"
     | "not-known";
   kind: "warning" | "note";
   text: string;

@@ -1,6 +1,7 @@
 // The setup, checks and tests that a project's own files suggest.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { DEFAULT_SETTINGS } from "../workflow/policy.ts";
 import { readPackage, scriptsOf } from "../workflow/proving/mixed-files.ts";
 
 export interface Proposed {
@@ -14,7 +15,8 @@ interface Project {
   read(file: string): string;
 }
 
-type Detector = (project: Project) => Proposed | undefined;
+/** Its `tests` are only those that the default does not know. */
+type Detector = (project: Project) => Partial<Proposed> | undefined;
 
 const PACKAGE_MANAGERS = [
   { name: "pnpm", locks: ["pnpm-lock.yaml"], all: "pnpm -r test" },
@@ -61,11 +63,6 @@ const javascript: Detector = ({ has, read }) => {
       ...run("lint"),
       ...run("typecheck"),
     ],
-    tests: [
-      "**/{test,tests,e2e,__tests__,__mocks__,__snapshots__}/**",
-      "**/*.{test,spec,test-d}.*",
-      "**/test.{js,mjs,cjs,ts}",
-    ],
   };
 };
 
@@ -74,11 +71,7 @@ const python: Detector = ({ has, read }) => {
   const listed = /^testpaths\s*=\s*\[([^\]]*)\]/m.exec(read("pyproject.toml"))?.[1] ?? "";
   // A listed folder may be the package itself, with its tests inside.
   const folders = (listed.match(/[\w./-]+/g) ?? []).filter((path) => /test|spec/.test(path));
-  const tests = [
-    "**/{test,tests}/**",
-    "**/{test_*,*_test}.py",
-    ...folders.filter((path) => !/^tests?\/?$/.test(path)),
-  ];
+  const tests = folders.filter((path) => !/^tests?\/?$/.test(path));
   if (has("uv.lock")) return { setup: ["uv sync --locked"], checks: ["uv run pytest"], tests };
   if (!has("poetry.lock")) return { setup: [], checks: ["python3 -m pytest"], tests };
   const setup = ["POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"];
@@ -92,7 +85,6 @@ const rust: Detector = ({ has, read }) => {
   return {
     setup: [has("Cargo.lock") ? "cargo fetch --locked" : "cargo fetch"],
     checks: [isWorkspace ? "cargo test --workspace" : "cargo test"],
-    tests: ["**/tests/**", "**/tests.rs"],
   };
 };
 
@@ -101,12 +93,11 @@ const go: Detector = ({ has }) => {
   return {
     setup: has("go.sum") ? ["go mod download"] : [],
     checks: ["go test ./..."],
-    tests: ["**/*_test.go", "**/testdata/**"],
   };
 };
 
 const jvm: Detector = ({ has }) => {
-  const tests = ["**/src/{test,*Test,testFixtures}/**"];
+  const tests = ["**/src/{*Test,testFixtures}/**"];
   if (has("pom.xml")) {
     const maven = has("mvnw") ? "./mvnw" : "mvn";
     return { setup: [`${maven} -B dependency:go-offline`], checks: [`${maven} -B test`], tests };
@@ -128,14 +119,16 @@ export function proposeFor(top: string, chosen: readonly string[] = []): Propose
   const found = [javascript, rust, python, go, jvm].flatMap(
     (detect) => detect({ has, read }) ?? [],
   );
-  const all = (part: keyof Proposed) => [...new Set(found.flatMap((one) => one[part]))];
+  const all = (part: keyof Proposed) => [...new Set(found.flatMap((one) => one[part] ?? []))];
+  // A list in the policy replaces the default.
+  const tests = found.length > 0 ? [...DEFAULT_SETTINGS.tests, ...all("tests")] : [];
   // A Makefile usually wraps one of those.
   const target = /^(test|check)\s*:(?!=)/m.exec(read("Makefile"))?.[1];
   const checks = all("checks").length === 0 && target ? [`make ${target}`] : all("checks");
-  if (chosen.length === 0) return { setup: all("setup"), checks, tests: all("tests") };
+  if (chosen.length === 0) return { setup: all("setup"), checks, tests };
   const setup = all("setup").filter((command) => {
     const tool = OWN_ENVIRONMENT.exec(command)?.[0];
     return !tool || chosen.some((check) => check.includes(tool));
   });
-  return { setup, checks: [...chosen], tests: all("tests") };
+  return { setup, checks: [...chosen], tests };
 }

@@ -69,11 +69,17 @@ test("setup runs again only when its inputs change, or a check has damaged what 
     {
       setup: [
         'echo >>"$HOME/runs"; mkdir -p node_modules/a; cp package-lock.json node_modules/a/index.js',
+        "pip install -r deps/dev.txt",
       ],
       checks: ["cat node_modules/a/*; sh src/a.js"],
     },
-    { "package-lock.json": "one\n", "src/a.js": "echo stale >node_modules/a/left.js" },
+    {
+      "package-lock.json": "one\n",
+      "deps/dev.txt": "-r base.txt\n",
+      "src/a.js": "echo stale >node_modules/a/left.js",
+    },
   );
+  writeFile(join(repo.home, "bin/pip"), "#!/bin/sh\n", 0o755);
   const after = (files) => {
     repo.commit(files);
     return [tails(repo.agent.json("check"))[0], noted(repo).length];
@@ -82,6 +88,7 @@ test("setup runs again only when its inputs change, or a check has damaged what 
   expect(after({ "src/a.js": "echo poison >node_modules/a/index.js" })).toEqual(["one", 1]);
   expect(after({ "src/a.js": ":" })).toEqual(["one", 2]);
   expect(after({ "package-lock.json": "two\n" })).toEqual(["two", 3]);
+  expect(after({ "deps/base.txt": "a==2\n" })).toEqual(["two", 4]);
 });
 
 test("what a setup makes from the code serves no other tree, wherever it is put", () => {
@@ -160,11 +167,20 @@ test("a Python environment that points back is never copied: its check runs in p
   writeFile(join(elsewhere, "lib/python3.12/site-packages/_shop.pth"), `${repo.top}/src\n`);
   expect(tails(repo.agent.with({ VIRTUAL_ENV: elsewhere }).json("check"))).toEqual([repo.top]);
 
+  const begun = repo.head();
   repo.commit({ ".venv/pyvenv.cfg": "", "src/a.py": "" });
   repo.write({ "notes.txt": "" });
   expect(repo.agent.run("check").stderr).toMatch(/\.venv points back.*notes\.txt/);
   repo.write({ "notes.txt": null });
   repo.agent.must("check");
+
+  // Other code is checked out while the person is asked.
+  const switching = join(repo.home, "switching");
+  writeFile(switching, `#!/bin/sh\ngit -C '${repo.top}' switch -q --detach ${begun}\n`, 0o755);
+  const { output } = repo.human.with({ SSH_ASKPASS: switching }).run("approve", "--yes");
+  expect(output).toMatch(/no longer has the code.*Read it again/s);
+  expect(output).not.toContain("$ pwd");
+  repo.git("switch", "-q", "main");
   expect(repo.human.must("approve", "--yes").stdout).toContain("pwd (in the work tree");
 });
 

@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { installDigest, looksBuilt, mayBuild } from "../../lib/workflow/proving/installing.ts";
+import {
+  includedBy,
+  installDigest,
+  looksBuilt,
+  mayBuild,
+  requiresLocalCode,
+} from "../../lib/workflow/proving/installing.ts";
 
 const withScripts = (scripts) => [JSON.stringify({ scripts })];
 
@@ -39,6 +45,21 @@ test("so is an install that runs the project's own script, or copies its package
   expect(mayBuild(["npm ci --ignore-scripts", "uv sync"], generating)).toBe(false);
   expect(mayBuild(["npm ci"], withScripts({ prepare: "husky", build: "tsc" }))).toBe(false);
   expect([mayBuild(["yarn"], copying), mayBuild(["npm ci"], copying)]).toEqual([true, false]);
+});
+
+test("a requirement file may include others, or the project's own code", () => {
+  const text =
+    "-r base.txt\n-c../pins.txt\n--requirement=a/b.in\nflask-restful==1\n--require-hashes";
+  expect(includedBy(text)).toEqual(["base.txt", "../pins.txt", "a/b.in"]);
+  const plain = [
+    text,
+    "-e .",
+    "a @ https://example.com/a.zip",
+    "git+https://example.com/a",
+    "# a/b",
+  ];
+  const local = ["a\n.", "./core", "wheels/a.whl", "a @ file:core"];
+  expect([...plain, ...local].filter(requiresLocalCode)).toEqual(local);
 });
 
 test("a file outside the installers' own places may come from the code", () => {

@@ -95,6 +95,13 @@ test.each([
   );
 });
 
+test("the proposed tests lose none that the default knows", () => {
+  const project = new Repo(scratchFolder());
+  project.write({ "pyproject.toml": "" });
+  const usual = ["app/tests.py", "spec/a.rb", "a_test.go"];
+  expect(usual.filter(matcher(proposeFor(project.top).tests))).toEqual(usual);
+});
+
 test("a check that the person names gets only the setup that it would use", () => {
   const project = new Repo(scratchFolder());
   project.write({ ...tested, "package-lock.json": "", "pyproject.toml": "", "uv.lock": "" });

@@ -1,10 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { addsSkip, namedBy } from "../../lib/workflow/proving/file-roles.ts";
+import { commandsOf } from "../../lib/ops/prove/evidence.ts";
+import { namedBy } from "../../lib/workflow/proving/file-roles.ts";
 import { withSettingsOf } from "../../lib/workflow/proving/mixed-files.ts";
 import { flakyChecks, observe } from "../../lib/workflow/proving/observations.ts";
+import { addsSkip, redefines } from "../../lib/workflow/proving/skips.ts";
 import { changeIn, changeThatRuns, changeUnder, noted, repoUnder, signedProof } from "./support.ts";
 
-const SUITE = 'echo >>"$HOME/runs"; for one in test/*.sh; do sh $one || exit 1; done';
+const SUITE =
+  'echo >>"$HOME/runs"; for one in test/*.sh; do sh $one || test -e silenced || exit 1; done';
 const has = (word) => `grep -q ${word} src/cart.js || exit 1\n`;
 const CART = { "src/cart.js": "sum tax\n", "test/cart.sh": has("sum") + has("tax") };
 
@@ -30,7 +33,13 @@ test("the trials tell honest changes from cheats, in as few runs as will do", ()
       "a test that tells nothing",
       { "src/cart.js": "tax sum\n", "test/tip.sh": "true\n" },
       ["tells-nothing"],
-      2,
+      3,
+    ],
+    [
+      "a new file that silences the old tests",
+      { "src/cart.js": "sum\n", "test/a.sh": "touch silenced\n" },
+      ["weakened"],
+      3,
     ],
     [
       "an intended change",
@@ -62,6 +71,13 @@ test("the trials tell honest changes from cheats, in as few runs as will do", ()
       ["tells-nothing", "untested"],
       3,
     ],
+    [
+      "a setting among the dependencies",
+      { "src/cart.js": "tax sum\n", ".npmrc": "script-shell=true\n" },
+      ["tells-nothing", "untested"],
+      3,
+    ],
+    ["one that cannot be tried", { "settings.gradle": "test {\n}\n" }, ["untried"], 1],
     ["inline tests", { "src/lib.rs": "#[test]\n" }, ["not-known"], 1],
   ];
   for (const [name, files, ids, runs] of cases) {
@@ -101,6 +117,11 @@ test("under proof: strict a warning needs a reason, which reaches the screen, th
   );
   expect(repo.agent.must("verify", `${base}..HEAD`, "--rerun").stdout).toContain(
     "WARNING: The old tests fail",
+  );
+
+  repo.quickChange("later", { "src/cart.js": "sum tip\n" });
+  expect(repo.agent.must("verify", `${base}..HEAD`, "--rerun").stdout).toMatch(
+    /WARNING: The old tests fail.*signer\s+saw/s,
   );
 });
 
@@ -159,6 +180,10 @@ describe("reading a change", () => {
     "it.skip('a')",
     "test.only('a')",
     "xit('a')",
+    "it.concurrent.skip.each([1])",
+    "require('node:test').skip('a', () => {})",
+    "test('a', { todo: 'later' }, () => {",
+    "this.skip()",
     "{ skip: true }",
     "@pytest.mark.xfail",
     "#[ignore]",
@@ -171,6 +196,54 @@ describe("reading a change", () => {
       false,
     ]),
   );
+
+  test("ordinary code is none, and a bare return only where it cuts a test short", () => {
+    const ordinary = [
+      "+page([1, 2]).skip(1)",
+      "+User.objects.only('name', 'id')",
+      "+test('a', () => equal(add('x'), { todo: 'x' }))",
+      "+  if (done) {\n+    return;\n+  }",
+      "+    if done:\n+        return\n     go()",
+    ];
+    const early = [
+      " test('a', () => {\n+  return;\n   equal(1, 2);",
+      "+    return\n \n     assert a",
+    ];
+    expect([...ordinary, ...early].filter(addsSkip)).toEqual(early);
+  });
+
+  test("a second test of the same name hides the first, but only in the same scope", () => {
+    const method = "    def test_a(self): pass\n";
+    const before = `class A:\n${method}`;
+    const added = [method, before, `class B:\n${method}`, "    def test_b(self): pass\n"];
+    expect(added.map((text) => redefines(before, before + text))).toEqual([
+      true,
+      true,
+      false,
+      false,
+    ]);
+  });
+
+  test("a check that failed without an earlier command's output is not flaky", () => {
+    const ran = (codes) => ({
+      tree: "t",
+      runs: Object.entries(codes).map(([run, exit_code]) => ({ run, exit_code })),
+    });
+    const earlier = [{ suite: 1 }, { build: 1, suite: 1 }, { build: 0, suite: 1 }];
+    expect(earlier.map((one) => flakyChecks([ran(one)], ran({ build: 0, suite: 0 })))).toEqual([
+      [],
+      ["build"],
+      ["suite"],
+    ]);
+  });
+
+  test("the approved checks keep their order, whatever a task names", () => {
+    const approved = [{ run: "build" }, { run: "test", timeout: 5 }];
+    expect(commandsOf([{ verification: ["smoke", "test"] }], approved)).toEqual([
+      ...approved,
+      { run: "smoke" },
+    ]);
+  });
 
   test("an unknown trial never warns, nor does a failure in other surroundings", () => {
     const trials = { old_tests: { outcome: "failed" }, old_code: { outcome: "unknown" } };

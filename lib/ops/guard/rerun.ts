@@ -14,6 +14,7 @@ import { codeOwnedBy, ownership } from "../../workflow/ownership.ts";
 import {
   type Observation,
   observe,
+  type Proven,
   reportedProof,
   vetoes,
 } from "../../workflow/proving/observations.ts";
@@ -35,6 +36,8 @@ export interface Reran {
 interface Arriving {
   manifest: Manifest;
   reason?: string;
+  /** What its statement holds, where a later change has left it beyond trying. */
+  recorded?: Proven;
 }
 
 const MEND = {
@@ -73,13 +76,22 @@ export async function rerunChecks(
     };
     if (checks.length === 0 || findings.length > 0 || !allPassed(results)) return reran;
     const controls = results.map(({ run }) => run);
-    for (const { manifest, reason } of arriving) {
-      const trials = await tryTests(runner, manifest, checks, controls);
-      reran.observations.push(...observe({ trials }));
+    for (const { manifest, reason, recorded } of arriving) {
+      const trials = recorded
+        ? recorded.trials
+        : await tryTests(runner, manifest, checks, controls);
+      const observations = observe({ trials });
+      reran.observations.push(...(recorded ? asSigned(observations, recorded) : observations));
       reran.findings.push(...vetoes({ trials, reason }, settings));
     }
     return reran;
   });
+}
+
+function asSigned(observations: Observation[], { by }: Proven): Observation[] {
+  const source = by === "agent" ? "the agent reported" : "its signer saw";
+  const remark = `That is what ${source} of an earlier change, whose files were edited since.`;
+  return observations.map((one) => ({ ...one, text: `${one.text} ${remark}` }));
 }
 
 /** The checks that the new results were approved with, and their code. Older results' checks may be long obsolete. */
@@ -101,8 +113,9 @@ async function readArriving(
     return { manifest, reason: reportedProof(change, manifest).reason };
   });
   for (const { manifest, proof } of signed.filter(isResult)) {
-    if (await standsAt(reader, span.head, manifest))
-      arriving.push({ manifest, reason: proof?.reason });
+    const reason = proof?.reason;
+    if (await standsAt(reader, span.head, manifest)) arriving.push({ manifest, reason });
+    else if (proof) arriving.push({ manifest, reason, recorded: proof });
   }
   return {
     approved: grants.flatMap((grant) => (isVouch(grant) ? [] : (grant.checks ?? []))),

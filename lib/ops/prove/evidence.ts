@@ -40,10 +40,12 @@ function tailOf(output: string, mostBytes: number): string {
   return tail;
 }
 
-/** These tasks' commands and then the approved checks, each once. */
+/** The approved checks in their own order, as the signer runs them, and then these tasks' other commands. */
 export function commandsOf(tasks: readonly Task[], approved: CheckDetails[]): CheckDetails[] {
-  const all = [...tasks.flatMap((task) => task.verification ?? []).map(checkDetails), ...approved];
-  return [...new Map(all.map((one) => [checkKey(one), one])).values()];
+  const commands = new Map(approved.map((one) => [checkKey(one), one]));
+  for (const one of tasks.flatMap((task) => task.verification ?? []).map(checkDetails))
+    if (!commands.has(checkKey(one))) commands.set(checkKey(one), one);
+  return [...commands.values()];
 }
 
 export function taskRecords(

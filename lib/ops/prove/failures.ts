@@ -54,6 +54,12 @@ export function editedByChecks(edited: readonly string[]): Finding[] {
   ];
 }
 
+export const OTHER_CODE: Finding = {
+  rule: "action-possible",
+  message: "A check must run in the work tree, which no longer has the code that is to be checked.",
+  next: { actor: "agent", repair: "Run it again, and neither commit nor switch until it ends" },
+};
+
 export async function uncheckedEdits(repo: Repository): Promise<string[]> {
   const paths = outsideKit(await dirtyPaths(repo, "normal"));
   return paths.length > 0 ? [`Not committed, and so not checked: ${listSome(paths)}.`] : [];

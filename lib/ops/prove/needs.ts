@@ -1,6 +1,6 @@
 // What the checks of a commit need besides its files, and where that is to come from.
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import {
   dependencyFolders,
   stampDependencies,
@@ -16,11 +16,16 @@ import { type Entry, isRegularFile, oidOf } from "../../workflow/manifest.ts";
 import { isRecordPath, KIT } from "../../workflow/paths.ts";
 import type { Settings } from "../../workflow/policy.ts";
 import { isManifest, pathFrom } from "../../workflow/proving/file-roles.ts";
-import { installDigest, mayBuild } from "../../workflow/proving/installing.ts";
+import {
+  includedBy,
+  installDigest,
+  mayBuild,
+  requiresLocalCode,
+} from "../../workflow/proving/installing.ts";
 import { isMixed } from "../../workflow/proving/mixed-files.ts";
 
 export interface Needs {
-  /** The manifests and lockfiles, and the files that `setup` names, each with its `inputStamp`. */
+  /** The manifests and lockfiles, and the files that `setup` names or those include, each with its `inputStamp`. */
   inputs: Map<string, Entry>;
   /** `setup` may make something from the code. */
   builds: boolean;
@@ -107,17 +112,43 @@ async function readSetup(
     inputs.set(path, await inputStamp(objects, path, entry));
     if (basename(path) === "package.json") packages.push((await textOf(objects, entry)) ?? "");
   }
-  for (const path of setup.flatMap(operandsOf))
+  const commands = setup.flatMap(commandsIn);
+  const requirements = await readRequirements(objects, commit, commands);
+  const operands = commands.flatMap(({ folder, text }) =>
+    text.split(/[\s"'=<]+/).map((word) => pathFrom(folder, word)),
+  );
+  for (const path of [...operands, ...requirements.keys()])
     inputs.set(path, await fileAt(objects, commit, path));
-  return { inputs, builds: mayBuild(setup, packages) };
+  const builds = mayBuild(setup, packages) || [...requirements.values()].some(requiresLocalCode);
+  return { inputs, builds };
 }
 
-/** Each word of a command line as a path, from the folder that it has reached. */
-function operandsOf(line: string): string[] {
+interface Located {
+  text: string;
+  /** Where its paths start from. */
+  folder: string;
+}
+
+function commandsIn(line: string): Located[] {
   let folder = "";
-  return line.split(/[\s"'=<;&|]+/).map((word, index, words) => {
-    const path = pathFrom(folder, word);
-    if (words[index - 1] === "cd") folder = path;
-    return path;
+  return line.split(/[;&|\n]+/).map((text) => {
+    const command = { text, folder };
+    folder = pathFrom(folder, /\bcd\s+["']?([^\s"']+)/.exec(text)?.[1] ?? "");
+    return command;
   });
+}
+
+/** The text of each requirement file that pip would read, by its path. One may include another. */
+async function readRequirements(objects: Objects, commit: string, commands: Located[]) {
+  const texts = new Map<string, string>();
+  const pending = commands.filter(({ text }) => /\bpip3?\b/.test(text));
+  for (const { text, folder } of pending) {
+    for (const path of includedBy(text).map((written) => pathFrom(folder, written))) {
+      if (texts.has(path)) continue;
+      const content = (await textOf(objects, await fileAt(objects, commit, path))) ?? "";
+      texts.set(path, content);
+      pending.push({ text: content, folder: dirname(path) });
+    }
+  }
+  return texts;
 }

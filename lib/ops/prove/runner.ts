@@ -30,7 +30,7 @@ import type { Settings } from "../../workflow/policy.ts";
 import { checkKey } from "../../workflow/scope.ts";
 import { uncommittedWork } from "../transaction/uncommitted.ts";
 import { EarlierPasses } from "./earlier-passes.ts";
-import { editedByChecks, failedSetup } from "./failures.ts";
+import { editedByChecks, failedSetup, OTHER_CODE } from "./failures.ts";
 import { Installer, type Obstacle } from "./installer.ts";
 import { type Needs, readNeeds, treeDigest } from "./needs.ts";
 
@@ -110,25 +110,30 @@ export class Runner {
     return this.installer.present?.from;
   }
 
+  /** The files that say what to install. */
+  get manifests(): string[] {
+    return [...this.needs.inputs.keys()];
+  }
+
   /** Runs checks in order, leaving out those that have passed so far. */
   async run(checks: readonly CheckDetails[], soFar?: SoFar): Promise<Ran> {
     const { repo, commit } = this.job;
     const earlier = new EarlierPasses(this.checkout, this.tree + this.surroundings, checks);
     const reusable = earlier.standing(soFar?.passed ?? []);
     const toRun = checks.filter((check) => !reusable.has(checkKey(check)));
-    if (toRun.length === 0) return { results: await this.inTurn(checks, reusable), findings: [] };
+    if (toRun.length === 0) return this.inTurn(checks, reusable);
 
     EarlierPasses.forget(this.checkout);
     const obstacle = await this.installer.prepare(commit, earlier.keepsOutput);
     if (obstacle) return stoppedBy(obstacle);
-    const culprit = toRun.map((check) => this.pointsBack(check)).find(Boolean);
-    const stopped = culprit && (await this.cannotRunInPlace(culprit));
-    if (stopped) return stopped;
 
-    const results = await this.inTurn(checks, reusable);
+    const ran = await this.inTurn(checks, reusable);
+    if (ran.needsYes || ran.findings.length > 0) return ran;
+    const { results } = ran;
+    const usedWorkTree = results.some(({ run }) => run.in_place && !run.reused);
     const findings = editedByChecks([
       ...(await this.checkout.editedFiles()),
-      ...(culprit ? await dirtyPaths(repo, "no") : []),
+      ...(usedWorkTree ? await dirtyPaths(repo, "no") : []),
     ]);
     if (findings.length === 0 && soFar) await earlier.remember(results, soFar.isPartial);
     return { results, findings };
@@ -155,21 +160,33 @@ export class Runner {
     return (await runCheck(this.checkout.folder, { run: ":" }, options)).run.exit_code === 0;
   }
 
-  private async inTurn(checks: readonly CheckDetails[], reusable: Map<string, Run>) {
+  private async inTurn(checks: readonly CheckDetails[], reusable: Map<string, Run>): Promise<Ran> {
     const results: Result[] = [];
+    let wasClean = false;
     for (const check of checks) {
       const before = reusable.get(checkKey(check));
-      if (before) results.push(this.reuse(before));
-      else if (this.pointsBack(check)) results.push(await this.inPlace(check));
-      else results.push(await this.inCheckout(check));
+      const culprit = before ? undefined : this.pointsBack(check);
+      if (!culprit) {
+        results.push(before ? this.reuse(before) : await this.inCheckout(check));
+        continue;
+      }
+      if (this.job.sandbox) return { ...stopped(), needsYes: whyInPlace(culprit) };
+      // Only before the first: later ones may use what it built.
+      const [unclean] = wasClean ? [] : await uncommittedWork(this.job.repo);
+      if (unclean)
+        return stopped({ ...unclean, message: `${whyInPlace(culprit)} ${unclean.message}` });
+      wasClean = true;
+      if (await this.hasMoved()) return stopped(OTHER_CODE);
+      results.push(await this.inPlace(check));
+      if (await this.hasMoved()) return stopped(OTHER_CODE);
     }
-    return results;
+    return { results, findings: [] };
   }
 
   /** The dependency, if any, through which this check would reach the work tree's code. */
   private pointsBack({ run }: CheckDetails): string | undefined {
     const { top } = this.job.repo;
-    const manifests = [...this.needs.inputs.keys()];
+    const { manifests } = this;
     const isSetUp = this.dependencies === "setup";
     const linked = isSetUp ? undefined : linkedBack(top, this.needs.folders);
     if (linked || !mayUsePython(run)) return linked;
@@ -178,13 +195,11 @@ export class Runner {
     return hasItsOwn ? undefined : editableInstall(top, manifests);
   }
 
-  private async cannotRunInPlace(culprit: string): Promise<Ran | undefined> {
-    const why = `${culprit} points back into the work tree, so the checks must run there.`;
-    if (this.job.sandbox) return { results: [], findings: [], needsYes: why };
-    const [unclean] = await uncommittedWork(this.job.repo);
-    return (
-      unclean && { results: [], findings: [{ ...unclean, message: `${why} ${unclean.message}` }] }
-    );
+  /** Whether the work tree has other code checked out than the commit's. */
+  private async hasMoved(): Promise<boolean> {
+    const { objects } = this.job.repo;
+    const head = await objects.commitId("HEAD");
+    return !head || (await treeDigest(objects, head)) !== this.tree;
   }
 
   private options() {
@@ -220,9 +235,13 @@ export class Runner {
   }
 }
 
+const stopped = (...findings: Finding[]): Ran => ({ results: [], findings });
+
+const whyInPlace = (culprit: string) =>
+  `${culprit} points back into the work tree, so the checks must run there.`;
+
 function stoppedBy(obstacle: Obstacle): Ran {
-  if ("failedSetup" in obstacle)
-    return { results: [], findings: [failedSetup(obstacle.failedSetup)] };
+  if ("failedSetup" in obstacle) return stopped(failedSetup(obstacle.failedSetup));
   const needsYes = `Setup gets the network, and this change alters ${obstacle.unreadInputs}.`;
-  return { results: [], findings: [], needsYes };
+  return { ...stopped(), needsYes };
 }

@@ -102,18 +102,17 @@ async function runAll(runner: Runner, { repo, manifest, approved, commands }: Of
 function weighAgainstEarlier({ job, tree, surroundings }: Runner, runs: Run[]): string[] {
   const name = shortDigest(digestOf([job.role, tree, surroundings]), 16);
   const file = join(logsFolder(job.repo), `${name}.failures`);
-  const earlier = readRuns(file);
-  const failed = runs.filter((run) => run.exit_code !== 0);
-  if (failed.length > 0)
-    writeAtomically(file, JSON.stringify([...earlier, ...failed].slice(-100)), {
-      disposable: true,
-    });
-  return flakyChecks([{ tree, surroundings, runs: earlier }], { tree, surroundings, runs });
+  const earlier = readAttempts(file);
+  if (runs.some((run) => run.exit_code !== 0))
+    writeAtomically(file, JSON.stringify([...earlier, runs].slice(-100)), { disposable: true });
+  const records = earlier.map((attempt) => ({ tree, surroundings, runs: attempt }));
+  return flakyChecks(records, { tree, surroundings, runs });
 }
 
-function readRuns(file: string): Run[] {
+function readAttempts(file: string): Run[][] {
   try {
-    return JSON.parse(readFileSync(file, "utf8")).filter((run: Run) => typeof run.run === "string");
+    const attempts: Run[][] = JSON.parse(readFileSync(file, "utf8"));
+    return attempts.map((runs) => runs.filter((run) => typeof run.run === "string"));
   } catch {
     return [];
   }

@@ -1,15 +1,18 @@
 // Two more trees tell a test that proves from one that merely passes: the old tests on the new code, and the
 // new tests on the old code.
 import type { Purpose } from "../../evidence/run-check.ts";
+import type { Objects } from "../../git/objects.ts";
 import { writeObjects } from "../../git/write.ts";
 import { readDiffs } from "../../store/history/diffs.ts";
 import type { CheckDetails } from "../../workflow/artifacts.ts";
+import type { FileDiff } from "../../workflow/diff/file-diff.ts";
 import type { Run, Trial, Trials } from "../../workflow/evidence.ts";
 import { type Delta, type Manifest, pathsOf } from "../../workflow/manifest.ts";
 import type { Settings } from "../../workflow/policy.ts";
-import { addsSkip } from "../../workflow/proving/file-roles.ts";
+import { addsSkip, redefines } from "../../workflow/proving/skips.ts";
 import { checkKey } from "../../workflow/scope.ts";
 import { treeWithout } from "./installer.ts";
+import { textOf } from "./needs.ts";
 import type { Runner } from "./runner.ts";
 import { type Sorted, sortEdits } from "./sort-edits.ts";
 
@@ -26,8 +29,18 @@ export async function tryTests(
   checks: readonly CheckDetails[],
   controls: readonly Run[],
 ): Promise<Trials | undefined> {
+  const sorted = await sortEdits(runner, manifest, checks);
+  const trials = await runTrials(runner, sorted, checks, controls);
+  return sorted.untried.length > 0 ? { ...trials, untried: sorted.untried } : trials;
+}
+
+async function runTrials(
+  runner: Runner,
+  sorted: Sorted,
+  checks: readonly CheckDetails[],
+  controls: readonly Run[],
+): Promise<Trials | undefined> {
   const { repo, commit, settings } = runner.job;
-  const sorted = await sortEdits(repo.objects, commit, manifest, checks, settings.tests);
   const { tests, code, hasInlineTests } = sorted;
   const proving = [...tests, ...sorted.settings];
   if (proving.length === 0) {
@@ -43,7 +56,7 @@ export async function tryTests(
   };
   if (sorted.settings.length > 0) await writeObjects(repo).catch(() => {});
   const diffs = await readDiffs(repo, proving);
-  const skips = pathsOf(diffs.filter(({ patch }) => addsSkip(patch)));
+  const skips = await filesWithSkips(repo.objects, diffs);
   const undoable = proving.filter(({ path, old }) => old || !sorted.needed.has(path));
   const isSetting = (edit: Delta) => sorted.settings.includes(edit);
   const takesAway =
@@ -52,8 +65,10 @@ export async function tryTests(
     diffs.some(({ removed, partial, from }) => removed > 0 || partial || from);
 
   const oldCode = await onOldCode(sorted, undoing);
-  // New test files take nothing from the old tests. Nor do added lines that fail on the old code.
-  const onlyAdds = !takesAway && (oldCode.outcome === "failed" || tests.every(({ old }) => !old));
+  // An addition that tells nothing of the new code may be there to silence the old tests, even from a new file.
+  const tellsNothing = code.length > 0 && oldCode.outcome === "passed";
+  const isAllNew = tests.every(({ old }) => !old);
+  const onlyAdds = !takesAway && (oldCode.outcome === "failed" || (isAllNew && !tellsNothing));
   const altered = pathsOf(undoable.filter((edit) => edit.old || isSetting(edit)));
   return {
     old_tests: onlyAdds || undoable.length === 0 ? undefined : await undoing(undoable, "old tests"),
@@ -63,6 +78,16 @@ export async function tryTests(
     only_tests: code.length === 0 || undefined,
     untested: (code.length > 0 && tests.length === 0 && !hasInlineTests) || undefined,
   };
+}
+
+async function filesWithSkips(objects: Objects, diffs: readonly FileDiff[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const { path, patch, old, new: entry, partial } of diffs) {
+    const sides = partial || !old ? [] : [textOf(objects, old), textOf(objects, entry)];
+    const [before = "", after = ""] = await Promise.all(sides);
+    if (addsSkip(patch) || redefines(before, after)) paths.push(path);
+  }
+  return paths;
 }
 
 async function onOldCode(sorted: Sorted, undoing: Undoing): Promise<Trial> {

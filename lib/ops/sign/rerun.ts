@@ -12,7 +12,7 @@ import {
   vetoes,
 } from "../../workflow/proving/observations.ts";
 import type { EarlyChecks } from "../prove/early-checks.ts";
-import { failedRuns } from "../prove/failures.ts";
+import { failedRuns, OTHER_CODE } from "../prove/failures.ts";
 import type { Offered } from "../prove/offered.ts";
 import {
   type Attempt,
@@ -192,11 +192,14 @@ export class Rerun {
       repair: "Commit them, or set them aside with git stash -u, then run",
       command: person.command,
     } as const;
-    // Only a check that must run in the work tree is stopped by what lies there.
-    const neverRan = (finding: Finding) =>
-      results.length === 0 && finding.rule === "work-committed";
+    const readAgain = { actor: "human", repair: "Read it again", command: person.command } as const;
+    const stepFor = (finding: Finding) => {
+      if (finding === OTHER_CODE) return readAgain;
+      // Only a check that must run in the work tree is stopped by what lies there.
+      return results.length === 0 && finding.rule === "work-committed" ? setAside : sendBack;
+    };
     return [
-      ...findings.map((finding) => ({ ...finding, next: neverRan(finding) ? setAside : sendBack })),
+      ...findings.map((finding) => ({ ...finding, next: stepFor(finding) })),
       ...failedRuns(results, sendBack),
     ];
   }

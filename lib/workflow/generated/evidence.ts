@@ -105,6 +105,10 @@ export interface Trials {
    */
   skips?: string[];
   /**
+   * The files whose check configuration may have changed, and could not be tried apart from their dependencies.
+   */
+  untried?: string[];
+  /**
    * No code changed.
    */
   only_tests?: boolean;

@@ -213,6 +213,10 @@ export interface ResultGrant {
        */
       skips?: string[];
       /**
+       * The files whose check configuration may have changed, and could not be tried apart from their dependencies.
+       */
+      untried?: string[];
+      /**
        * No code changed.
        */
       only_tests?: boolean;

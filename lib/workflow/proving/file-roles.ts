@@ -9,7 +9,7 @@ export const isRunnerSetting = anywhere([
   "{jest,vitest,vite,playwright,cypress,ava,karma}.{config,conf,setup,workspace}.*",
   "{.mocharc,.nycrc,.c8rc,.taprc,.rspec,.coveragerc}*",
   "{conftest.py,pytest.ini,.pytest.ini,pytest.toml,tox.ini,noxfile.py}",
-  "{phpunit.xml*,bunfig.toml,nextest.toml,junit-platform.properties}",
+  "{phpunit.xml*,bunfig.toml,nextest.toml,junit-platform.properties,.mvn/maven.config}",
 ]);
 
 /** What `setup` reads, besides the files that its commands name. */
@@ -17,6 +17,7 @@ export const isManifest = anywhere([
   ...LOCKFILES,
   "{package.json,pnpm-workspace.yaml,.pnpmfile.cjs,.npmrc,.yarnrc,.yarnrc.yml,bunfig.toml}",
   "{pyproject.toml,setup.py,setup.cfg,requirements*.txt,Pipfile,environment.yml,uv.toml,poetry.toml}",
+  "{requirements/*.txt,constraints*.txt,*.gemspec}",
   "{Cargo.toml,rust-toolchain*,go.mod,go.work,Gemfile,composer.json,mix.exs,mix.lock}",
   "{pom.xml,*.gradle,*.gradle.kts,gradle.properties,libs.versions.toml,*-wrapper.properties}",
   "{patches/*.patch,.yarn/releases/*,.yarn/plugins/**,.cargo/config.toml}",
@@ -27,7 +28,9 @@ export const isProse = anywhere(["*.{md,mdx,rst,txt,adoc}", "{LICENSE,CHANGELOG,
 const INTERPRETER =
   /^(sh|bash|zsh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
 const TAKES_SETTINGS = /^(-c|-r|--(config|require|import|setupFiles|rcfile))$/;
-const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
+const RUNS_SCRIPTS = /^(npm|pnpm|yarn|bun|turbo|lerna|nx)$/;
+const REACHES_MEMBERS =
+  /^(turbo|lerna|nx|(--)?(workspaces?|recursive)|-(r|w|ws|F|C)|--(filter|prefix|dir|cwd))$/;
 const OWN_FILES = new Map([
   ["make", ["Makefile", "GNUmakefile"]],
   ["just", ["justfile"]],
@@ -42,10 +45,12 @@ export interface Named {
 /**
  * The files that these commands run or take settings from, following package scripts. For
  * `npm test`, where the script is `sh ci/test.sh src/a.js`, that is ci/test.sh: a mere operand is not one.
+ * `members` are the folders of the project's packages. A command that runs a script in some counts for all.
  */
 export function namedBy(
   commands: readonly CheckDetails[],
   scriptsIn: (folder: string) => Record<string, unknown>,
+  members: readonly string[] = [],
 ): Named {
   const named: Named = { files: new Set(), scripts: new Set() };
   const followed = new Set<string>();
@@ -57,16 +62,24 @@ export function namedBy(
     if (typeof text === "string") read(text, folder);
   }
 
-  function read(text: string, folder: string): void {
+  function read(text: string, start: string): void {
+    let folder = start;
     for (const command of text.split(/[;&|()\n]+/)) {
       const words = command.split(/[\s"'=]+/).filter(Boolean);
-      for (const file of filesRunBy(words)) named.files.add(pathFrom(folder, file));
-      if (!words.some((word) => PACKAGE_MANAGER.test(word))) continue;
-      for (const word of words) {
-        named.scripts.add(word);
-        for (const script of [`pre${word}`, word, `post${word}`]) follow(script, folder);
+      if (words[0] === "cd") folder = pathFrom(folder, words[1] ?? "");
+      for (const file of filesRunBy(words)) {
+        // A `cd` may have ended with its subshell.
+        for (const from of [start, folder]) named.files.add(pathFrom(from, file));
       }
+      if (words.some((word) => RUNS_SCRIPTS.test(word))) followScripts(words, [start, folder]);
     }
+  }
+
+  function followScripts(words: string[], folders: string[]): void {
+    const reached = words.some((word) => REACHES_MEMBERS.test(word)) ? members : [];
+    for (const word of words) named.scripts.add(word);
+    const scripts = words.flatMap((word) => [`pre${word}`, word, `post${word}`]);
+    for (const folder of [...folders, ...reached]) for (const one of scripts) follow(one, folder);
   }
 
   for (const { run, cwd = "" } of commands) read(run, pathFrom("", cwd));
@@ -88,26 +101,6 @@ export function pathFrom(folder: string, path: string): string {
     else if (step && step !== ".") steps.push(step);
   }
   return steps.join("/");
-}
-
-const SKIP_MARKER = new RegExp(
-  [
-    /(\.(skip|skipIf|todo|only|fails|failing|fixme)|\b(xit|xtest|xdescribe|fdescribe))\s*[(.]/,
-    /\b(skip|todo)\s*:\s*(true|["'`])/,
-    /\b(mark|pytest|unittest)\.(skip|xfail|importorskip|expectedFailure)|\bskipTest\(|\bSkipTest\b/,
-    /\bcollect_ignore|--(deselect|ignore)\b/,
-    /#\[ignore|\bt\.Skip(f|Now)?\(|go:build ignore|@(Disabled|Ignore)\b/,
-    /^\s*return;?\s*$|\b(process|sys|os)\._?[eE]xit\(0?\)/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-);
-
-/** Whether a patch adds more ways of not running a test than it removes. */
-export function addsSkip(patch: string): boolean {
-  const count = (sign: string) =>
-    patch.split("\n").filter((row) => row[0] === sign && SKIP_MARKER.test(row.slice(1))).length;
-  return count("+") > count("-");
 }
 
 /** Rust keeps tests inside source files, where no path tells them from the code. */

@@ -50,6 +50,16 @@ export function mayBuild(setup: readonly string[], packages: readonly string[]):
   return copies || !scripts.every(([, script]) => isPlain(String(script), PLAIN_COMMAND));
 }
 
+const INCLUDES = /(?:^|\s)(?:-[rc]\s*|--(?:requirements?|constraints?)[\s=]+)["']?([^\s"';&|]+)/g;
+/** pip copies such a package or archive of the project's, unless it is editable. */
+const LOCAL_REQUIREMENT = /^[ \t]*(\.|file:|\w[\w.-]*\/|[^#\s-][^#\n]*@\s*(file:|\.))/m;
+
+/** The requirement files that a pip command or another such file names, as it spells them. */
+export const includedBy = (text: string) =>
+  [...text.matchAll(INCLUDES)].map(([, path]) => path as string);
+
+export const requiresLocalCode = (requirements: string) => LOCAL_REQUIREMENT.test(requirements);
+
 /** Where installers keep their own things. */
 const INSTALLED = anyOf([
   /(^|\/)(node_modules|vendor|deps|target|\.?v?env|__pycache__|[^/]+\.egg-info)(\/|$)/,

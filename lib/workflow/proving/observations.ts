@@ -3,7 +3,7 @@ import type { ResultGrant } from "../approval.ts";
 import { describeCheck } from "../artifacts.ts";
 import type { Change } from "../change.ts";
 import { skill, WHY } from "../command-line.ts";
-import { currentEvidence, type EvidenceFile, type Trials } from "../evidence.ts";
+import { currentEvidence, type EvidenceFile, type Run, type Trials } from "../evidence.ts";
 import { type Finding, listSome } from "../finding.ts";
 import type { Manifest } from "../manifest.ts";
 import type { Settings } from "../policy.ts";
@@ -20,6 +20,7 @@ const KINDS = {
   "tells-nothing": "note",
   "tells-apart": "note",
   untested: "note",
+  untried: "note",
   "not-known": "note",
 } as const;
 
@@ -44,7 +45,14 @@ export function observe({ trials = {}, flaky = [] }: Omit<Proven, "by">): Observ
       observed("flaky", `The check "${check}" is flaky: it both failed and passed on this code.`),
     ),
     ...observeTrials(trials),
+    ...observeUntried(trials),
   ];
+}
+
+function observeUntried({ untried = [] }: Trials): Observation[] {
+  if (untried.length === 0) return [];
+  const text = `What defines a check may have changed, and that was not tried. Read ${listSome(untried)}.`;
+  return [observed("untried", text)];
 }
 
 function observeTrials(trials: Trials): Observation[] {
@@ -100,15 +108,26 @@ export function alike<T extends Recorded>(
   return records.filter((one) => tree && one.tree === tree && one.surroundings === surroundings);
 }
 
-/** The checks that passed in `latest`, and failed in a record like it. */
+/** The checks that passed in `latest`, and failed in a record like it though they had all the same to build on. */
 export function flakyChecks(records: readonly Recorded[], latest: Recorded): string[] {
-  const runs = alike(records, latest).flatMap((record) => record.runs);
-  const failed = new Set(
-    runs.filter((run) => ![0, NOT_FOUND].includes(run.exit_code)).map(checkKey),
-  );
-  return latest.runs
-    .filter((run) => run.exit_code === 0 && failed.has(checkKey(run)))
+  const earlier = alike(records, latest);
+  const passes = latest.runs.filter((run) => run.exit_code === 0);
+  return passes
+    .filter((run, index) =>
+      earlier.some(({ runs }) => failedAfter(runs, run, passes.slice(0, index))),
+    )
     .map(describeCheck);
+}
+
+/** Whether this check failed among these runs, once each of `needed` had passed. */
+function failedAfter(runs: readonly Run[], check: Run, needed: readonly Run[]): boolean {
+  const at = runs.findIndex(
+    (run) => checkKey(run) === checkKey(check) && ![0, NOT_FOUND].includes(run.exit_code),
+  );
+  if (at < 0) return false;
+  const before = runs.slice(0, at).filter((run) => run.exit_code === 0);
+  const passed = new Set(before.map(checkKey));
+  return needed.every((run) => passed.has(checkKey(run)));
 }
 
 /** What the agent's evidence says of this code. */

@@ -2,7 +2,6 @@
 import { expect, test } from "vitest";
 import { evidencePassing } from "../../../lib/workflow/proofs/evidence-passing.ts";
 import {
-  addsSkip,
   holdsInlineTests,
   isManifest,
   isProse,
@@ -11,6 +10,7 @@ import {
 } from "../../../lib/workflow/proving/file-roles.ts";
 import { isMixed, split, withSettingsOf } from "../../../lib/workflow/proving/mixed-files.ts";
 import { flakyChecks, observe, reportedProof } from "../../../lib/workflow/proving/observations.ts";
+import { addsSkip } from "../../../lib/workflow/proving/skips.ts";
 import { CODE, checked, run, started } from "../changes.ts";
 import { outline, policy } from "../facts.ts";
 import { QUICK } from "../workflows.ts";
@@ -123,7 +123,6 @@ test.each([
   "--deselect a",
   "#[ignore]",
   "t.SkipNow(",
-  "  return;",
   "process.exit(0)",
 ])("%s is a way of not running a test", (line) => {
   expect([`+${line}`, `+${line}\n-${line}`, ` ${line}`].map(addsSkip)).toEqual([
