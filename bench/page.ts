@@ -89,7 +89,11 @@ async function serve(shell: Shell, top: string, page: Page, command: string) {
 /** The time, by the clock, of the first frame that is drawn with this in it. */
 function whenDrawn(page: Page, selector: string): Promise<number> {
   return page.evaluate(async (sought) => {
-    while (!document.querySelector(sought)) await new Promise(requestAnimationFrame);
+    const signal = AbortSignal.timeout(60_000);
+    while (!document.querySelector(sought)) {
+      signal.throwIfAborted();
+      await new Promise(requestAnimationFrame);
+    }
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
     return Date.now();
   }, selector);
@@ -157,8 +161,9 @@ async function timeWatching(shell: Shell, top: string, page: Page, pid = 0): Pro
     shell.write(join(top, "src/round.js"), `${round}\n`);
     shell.git(top, "add", "-A");
     shell.git(top, "commit", "-qm", "Work");
-    await pause(500);
     skill("check");
+    await pause(500);
+    skill("advance");
     const due = Date.now();
     times.push((await whenDrawn(page, "a.primary")) - due);
   }

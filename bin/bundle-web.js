@@ -16,7 +16,9 @@ exports.bundle = (/** @type {string} */ packageFolder) => {
     const { outputFiles, metafile } = esbuild.buildSync({
       entryPoints: [entry],
       absWorkingDir: packageFolder,
-      tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "preact" } },
+      tsconfigRaw: {},
+      jsx: "automatic",
+      jsxImportSource: "preact",
       bundle: true,
       write: false,
       metafile: true,

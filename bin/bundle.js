@@ -142,7 +142,9 @@ function build(packageFolder, entry, options) {
   const { outputFiles, metafile } = esbuild.buildSync({
     stdin: { contents: entry, resolveDir: path.join(packageFolder, "lib") },
     absWorkingDir: packageFolder,
-    tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "preact" } },
+    tsconfigRaw: {},
+    jsx: "automatic",
+    jsxImportSource: "preact",
     bundle: true,
     minify: true,
     platform: "node",

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { crc32, deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { installCopy } from "../cli/installed-copy.ts";
 import { copyOf, PLAN, REVIEW, repoAt, SPEC, TASK, TODO } from "../support/repo.ts";
+import { background, scratchFolder } from "../support/world.ts";
 import { ORDERS } from "./feature.ts";
 import {
   addAuthenticator,
@@ -229,6 +232,20 @@ test("it fits a phone and a desktop, in light and dark, in English and Chinese, 
     expect(page.faults).toEqual([]);
     await page.close();
   }
+});
+
+test("a copy under node_modules builds both pages on first use", async () => {
+  const { top, human } = repoAt("requirements_waiting_confirmation");
+  const launcher = installCopy(join(scratchFolder(), "node_modules/git-skill"));
+  const start = (...args) =>
+    background(process.execPath, [launcher, ...args], { cwd: top, env: human.env });
+  const report = start("review", "--format", "html");
+  expect([await report.exited, report.output]).toEqual([
+    0,
+    expect.stringContaining("<h1>Review of csv</h1>"),
+  ]);
+  const page = await visit((await serve({ background: start }, "approve", "--web")).address);
+  await see(page, "Export orders as CSV");
 });
 
 test("a large result draws only what is near, and every line can be reached", async () => {
