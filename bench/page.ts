@@ -9,7 +9,7 @@ import { launchChromium } from "../test/browser/chromium.ts";
 import type { Shell } from "./shell.ts";
 import { median, ms, table } from "./timing.ts";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const IDLE_SECONDS = 5;
 /** Two frames at 60 Hz. */
 const SMOOTH_MS = 34;
@@ -33,13 +33,8 @@ export async function benchPage(shell: Shell): Promise<void> {
   try {
     for (const result of RESULTS) {
       const top = waitingResult(shell, result);
-      const server = await serve(shell, top, page, "inbox");
-      try {
-        rows.push(...(await timeReading(page, result)));
-        if (result === RESULTS[0]) rows.push(...(await timeWatching(shell, top, page, server.pid)));
-      } finally {
-        server.kill();
-      }
+      rows.push(...(await timeReading(shell, top, page, result)));
+      if (result === RESULTS[0]) rows.push(...(await timeWatching(shell, top, page)));
       rows.push(await timeOneDecision(shell, top, page, result));
     }
   } finally {
@@ -81,6 +76,9 @@ function waitingResult(shell: Shell, { files, lines, whole }: Result): string {
 async function serve(shell: Shell, top: string, page: Page, command: string) {
   const [program, ...args] = shell.skill(command, "--web");
   const server = spawn(program, args, { cwd: top, env: shell.env });
+  const stop = () => server.kill();
+  process.once("exit", stop);
+  server.once("exit", () => process.off("exit", stop));
   const [printed] = await once(server.stdout, "data");
   await page.goto(/http\S+/.exec(String(printed))?.[0] ?? "", { waitUntil: "commit" });
   return server;
@@ -104,9 +102,18 @@ async function leave(page: Page): Promise<void> {
   await page.getByText("Left waiting.").waitFor();
 }
 
-async function timeReading(page: Page, { name, most }: Result): Promise<string[][]> {
+/** Waits until the server has used no processor time for a second. */
+async function untilIdle(pid = 0): Promise<void> {
+  for (let before = -1; before !== processorTime(pid); await pause(1000))
+    before = processorTime(pid);
+}
+
+/** The inbox is open, and has had time to read ahead, as when a person comes to it. */
+async function timeReading(shell: Shell, top: string, page: Page, { name, most }: Result) {
   const [times, frames] = [[], []] as [number[], number[]];
   for (let round = 0; round < ROUNDS; round++) {
+    const server = await serve(shell, top, page, "inbox");
+    await untilIdle(server.pid);
     const asked = await page.locator("a.primary").evaluate((link: HTMLElement) => {
       link.click();
       return Date.now();
@@ -115,7 +122,7 @@ async function timeReading(page: Page, { name, most }: Result): Promise<string[]
     await page.locator(".bar .primary").waitFor();
     if (round === 0) frames.push(...(await scrollFrames(page)));
     await leave(page);
-    await page.getByRole("link", { name: "Back to the inbox" }).click();
+    server.kill();
   }
   const slow = frames.toSorted((a, b) => a - b)[Math.floor(frames.length * 0.95)] ?? Number.NaN;
   return [
@@ -151,7 +158,9 @@ async function timeOneDecision(shell: Shell, top: string, page: Page, { name, mo
   return [`${name}: from starting approve --web`, ms(median(times)), within(median(times), most)];
 }
 
-async function timeWatching(shell: Shell, top: string, page: Page, pid = 0): Promise<string[][]> {
+async function timeWatching(shell: Shell, top: string, page: Page): Promise<string[][]> {
+  const server = await serve(shell, top, page, "inbox");
+  const { pid = 0 } = server;
   const skill = (...args: string[]) => shell.run(top, shell.skill(...args));
   const times: number[] = [];
   for (let round = 0; round < ROUNDS; round++) {
@@ -172,6 +181,7 @@ async function timeWatching(shell: Shell, top: string, page: Page, pid = 0): Pro
   const before = processorTime(pid);
   await pause(IDLE_SECONDS * 1000);
   const idle = processorTime(pid) - before;
+  server.kill();
   return [
     [
       "A new gate, from the end of the agent's command",

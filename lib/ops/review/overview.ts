@@ -28,6 +28,7 @@ export interface ChangeOverview {
 }
 
 export interface Overview {
+  head: string;
   /** With each, what its gates cover now. */
   changes: { change: ChangeOverview; contents: Map<string, Content> }[];
   /** Code that neither an approval nor an open change accounts for. */
@@ -44,6 +45,7 @@ export function overview(cwd: string): Promise<Overview> {
     const owned = new Set(works.flatMap(({ code }) => pathsOf(code?.manifest ?? [])));
     const { uncovered } = await readUnlanded(reader, head, trust);
     return {
+      head,
       changes: works.map((work) => ({ change: overviewOf(work), contents: contentsOf(work) })),
       uncovered: uncovered.filter(({ path }) => !owned.has(path)),
     };

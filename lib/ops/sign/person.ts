@@ -49,6 +49,8 @@ export interface Person {
   canDecide: boolean;
   /** The command for them to run in another terminal, when they cannot be reached from here. */
   command: CommandLine;
+  /** Where the gates are read before the person comes: whether they did. Their key is not tried, and no check runs, until then. */
+  arrival?: Promise<boolean>;
   /** Shows the proposal and returns the gates that they accept. */
   decide(proposal: Proposal): Promise<Decision[]>;
   /** They read the screen before they answer, so checks can run meanwhile. */

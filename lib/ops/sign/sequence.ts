@@ -63,6 +63,7 @@ export async function obtainApproval<T extends Signable>(
   signing: Signing<T>,
 ): Promise<Approving<T> | Refusal> {
   const { refused, policy, title, notices, change } = signing;
+  if ((await person.arrival) === false) return signing.declined;
   const signer = await findSigner(repo, person, signing);
   if (Array.isArray(signer)) return { refused, findings: signer };
 

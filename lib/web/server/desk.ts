@@ -38,10 +38,10 @@ export class Desk {
   ) {}
 
   /** `more` are routes for the page, beside those that every desk has. */
-  static async open(options: DeskOptions, more?: (desk: Desk) => Hono): Promise<Desk> {
+  static async open(options: DeskOptions, more?: Hono): Promise<Desk> {
     const folder = await withReader(options.cwd, "cached", async ({ repo }) => notesFolder(repo));
     const desk = new Desk(folder, options);
-    desk.listening = await listenOnLoopback(getRequestListener(routes(desk, more?.(desk)).fetch));
+    desk.listening = await listenOnLoopback(getRequestListener(routes(desk, more).fetch));
     return desk;
   }
 

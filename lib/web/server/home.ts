@@ -29,6 +29,8 @@ export interface InboxRequest {
 
 export interface Offer {
   waiting: Waiting;
+  /** For gates, the commit that they were read at. */
+  head?: string;
   /** What its screen would show, to tell when an open one is out of date. */
   contents: Content[];
   /** The same in a later reading, where an edit has made it wait no longer. */
@@ -83,10 +85,15 @@ async function readPlace(
   request: InboxRequest,
 ): Promise<ReadPlace> {
   const { worktree: cwd } = place;
-  const [{ changes: all, uncovered }, policy] = await Promise.all([overview(cwd), showPolicy(cwd)]);
+  const [{ changes: all, uncovered, head }, policy] = await Promise.all([
+    overview(cwd),
+    showPolicy(cwd),
+  ]);
   const only = request.change?.normalize();
   const changes = all.filter(({ change }) => !only || change.name === only);
-  const offers = changes.flatMap((one) => gateOffers(one, items, request.key));
+  const offers = changes
+    .flatMap((one) => gateOffers(one, items, request.key))
+    .map((offer): Offer => ({ ...offer, head }));
 
   const { key } = request;
   if (!only && (policy.edited.length > 0 || items.some(({ kind }) => kind === "policy")))

@@ -10,6 +10,7 @@ export async function decideInPage<T extends object>(
   const desk = await Desk.open(business);
   try {
     const sitting = desk.newSitting();
+    sitting.attend();
     desk.board.publish("start", { sitting: sitting.id });
     return await conduct(sitting, business);
   } finally {

@@ -24,6 +24,7 @@ export function pagePerson(sitting: Sitting, command: CommandLine) {
     reads: true,
     prefersPasskey: true,
     command,
+    arrival: sitting.arrival,
     authenticator: pageAuthenticator(sitting),
     checks: checkReporter((checks) => sitting.update({ checks })),
     readAhead: (proposal) => void sitting.show(proposal),

@@ -17,6 +17,13 @@ export class Sitting {
   notes: NoteBook | undefined;
   /** What the person said to the screen. */
   decision: Reply | undefined;
+  /** It can be read ahead, with nobody there yet. */
+  isAttended = false;
+  private arrive = (_: boolean) => {};
+  /** False if it ends before anyone comes. */
+  readonly arrival = new Promise<boolean>((resolve) => {
+    this.arrive = resolve;
+  });
   private state: SittingState = { checks: [], found: [] };
   private steps = 0;
   private settle: ((reply: Reply) => void) | undefined;
@@ -27,6 +34,11 @@ export class Sitting {
 
   get isOver(): boolean {
     return this.state.outcome !== undefined;
+  }
+
+  attend(): void {
+    this.isAttended = true;
+    this.arrive(true);
   }
 
   update(news: Partial<SittingState>): void {
@@ -73,6 +85,7 @@ export class Sitting {
   /** Whatever still waits gets a no. */
   end(outcome: Outcome): void {
     this.update({ outcome, prompt: undefined, unlocking: false });
+    this.arrive(false);
     this.settle?.({});
     this.exhibits.close();
   }

@@ -4,7 +4,7 @@ import { labels } from "../labels.ts";
 import { useTopic } from "../live.ts";
 import { Failure, Pending } from "../pending.tsx";
 import { Bar } from "./bar.tsx";
-import { ScreenContext } from "./context.ts";
+import { ScreenContext, sectionsOf } from "./context.ts";
 import { GateCard } from "./gate.tsx";
 import { NotesContext, useNoteKeeper } from "./notes.ts";
 import { Sections } from "./section.tsx";
@@ -31,12 +31,15 @@ export function DecisionView({ id, reopen }: { id: string; reopen?(): void }) {
       </div>
     );
 
+  const isWide = sectionsOf(screen).some(
+    ({ detail }) => detail?.kind === "code" || detail?.kind === "files",
+  );
   const pick = (gate: string, picked: Pick) =>
     setPicks((earlier) => new Map(earlier).set(gate, { ...earlier.get(gate), ...picked }));
   return (
     <ScreenContext.Provider value={screen}>
       <NotesContext.Provider value={notes}>
-        <div class="sheet decision">
+        <div class={isWide ? "sheet decision wide" : "sheet decision"}>
           <button
             type="button"
             class="skip"
