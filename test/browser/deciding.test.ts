@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PLAN, repoAt, SPEC, TODO } from "../support/repo.ts";
@@ -69,6 +69,25 @@ test("the inbox follows every worktree, and decides a scope request, a policy ed
   await see(page, "A hot fix / 50%");
   await sign(page);
   repo.agent.must("verify");
+});
+
+test("a result that waits in the inbox runs no check and tries no key until it is opened", async () => {
+  const repo = repoAt("review");
+  const [tried, program] = ["tried", "signer"].map((name) => join(repo.home, name));
+  writeFile(program, `#!/bin/sh\ntouch ${tried}\nexec ssh-keygen "$@"\n`, 0o755);
+  repo.git("config", "gpg.ssh.program", program);
+  const logs = () => repo.list(".git/skill/logs").length;
+  const before = logs();
+  const page = await visit((await serve(repo.human, "inbox", "--web")).address);
+  // The server has long read the result by the time that it has also written this report.
+  await page.getByRole("link", { name: "csv" }).click();
+  await see(page, "Review of csv");
+  expect([existsSync(tried), logs()]).toEqual([false, before]);
+
+  await openFromInbox(page);
+  expect(existsSync(tried)).toBe(true);
+  await sign(page);
+  expect(logs()).toBeGreaterThan(before);
 });
 
 test("if something changes while it is read, the inbox says what at once, and keeps the drafts", async () => {
