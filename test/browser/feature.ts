@@ -102,5 +102,7 @@ export const REVIEW = {
   schema_version: 1,
   summary: "Orders export as CSV, and names are quoted.",
   requirements: ["one-row", "quote-commas"].map((id) => ({ id, met: true, by: "test/export.js" })),
-  findings: [{ title: "The file has no header row", blocking: false, status: "open" }],
+  findings: [
+    { title: "The file has no header row", blocking: false, status: "open", confidence: "high" },
+  ],
 };

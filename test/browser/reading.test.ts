@@ -270,9 +270,12 @@ test("a large result draws only what is near, and every line can be reached", as
     await page.keyboard.press("End");
     return page.getByText("zebra(10000);").count();
   }).toBe(1);
-  for (const folder of ["src", "many"]) await page.locator(".tree summary", { hasText: folder }).click();
+  for (const folder of ["src", "many"])
+    await page.locator(".tree summary", { hasText: folder }).click();
   await page.locator(".tree").getByRole("button", { name: "f250.js" }).click();
-  await eventually(() => fileOf(page, "f250.js").evaluate((one) => Math.abs(one.getBoundingClientRect().top))).toBeLessThan(100);
+  await eventually(() =>
+    fileOf(page, "f250.js").evaluate((one) => Math.abs(one.getBoundingClientRect().top)),
+  ).toBeLessThan(100);
 });
 
 describe("what an agent wrote", () => {
