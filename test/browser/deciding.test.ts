@@ -212,6 +212,8 @@ test("checks report as they run, and leave the sandbox only on a yes of their ow
   await decide(page, "Sign");
   await see(bar(page), "Run them outside a sandbox?");
   await see(bar(page), "These would run with your rights");
+  const triedSandbox = (await bar(page).innerText()).includes("did not pass in a sandbox");
+  if (triedSandbox) await see(page.locator(".checks summary"), "failed");
   await expectAccessible(page, "outside");
   await decide(page, "Yes");
   await see(page.locator(".checks summary", { hasText: "running" }), "Reading 42 rows");
