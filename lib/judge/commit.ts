@@ -1,11 +1,12 @@
 // The commit judge: the guard rail. It looks at one commit at a time, then at what later commits mend.
 
-import type { Grant } from "../workflow/approval.ts";
-import { isPolicyGrant, isVouch, manifestOf } from "../workflow/approval.ts";
+import type { Approval, Grant } from "../workflow/approval.ts";
+import { grantFor, isPolicyGrant, isVouch, manifestOf } from "../workflow/approval.ts";
 import type { Finding } from "../workflow/finding.ts";
 import { type Delta, type Entry, pathsOf } from "../workflow/manifest.ts";
+import { tally } from "../workflow/people.ts";
 import { isGuarded, isRetired } from "../workflow/policy.ts";
-import type { Gaps } from "./coverage/facts.ts";
+import type { Coverage, Gaps } from "./coverage/facts.ts";
 import type { SignedManifest } from "./coverage/signed-manifests.ts";
 import type { CommitFacts, Rule } from "./facts.ts";
 import { type AddedApproval, addedApprovals } from "./rules/approval-signed.ts";
@@ -70,7 +71,7 @@ export interface Allowances {
   /** Git is replaying commits one by one, so the last one's receipt may be yet to come. */
   replaying?: boolean;
   /** Approvals that were sound where they were made, and that the target does not accept. They excuse nothing. */
-  discounted?: readonly SignedManifest[];
+  discounted?: readonly Pick<SignedManifest, "id">[];
 }
 
 interface Offence {
@@ -137,6 +138,24 @@ export function settleVerdicts(
     ({ commit }) => !(replaying && commit === last),
   );
   return [...offenceFindings([...offences.values()].flat()), ...faults, ...unfinished];
+}
+
+/** The vouches in these commits that the target has already. It may have taken one as a mere record, so its policy weighs them again. */
+export function unauthorisedVouches(
+  verdicts: readonly Verdict[],
+  { manifests, policy }: Pick<Coverage, "manifests" | "policy">,
+): { id: string }[] {
+  const arriving = new Set(manifests.map(({ id }) => id));
+  const vouches = verdicts
+    .flatMap(({ approvals }) => approvals.map(({ approval }) => approval))
+    .filter((approval) => grantFor(approval, "vouch"));
+  const idOf = ({ statement }: Approval) => statement?.change ?? "";
+  const isAuthorised = (id: string) => {
+    const own = vouches.filter((approval) => idOf(approval) === id);
+    return tally(own, "vouch", () => policy).some(({ open }) => open);
+  };
+  const landed = [...new Set(vouches.map(idOf))].filter((id) => !arriving.has(id));
+  return landed.filter((id) => !isAuthorised(id)).map((id) => ({ id }));
 }
 
 /** The paths whose history a signature accepts. A vouch never accepts policy. */

@@ -10,6 +10,7 @@ import { archiveFolder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/policy-chain.ts";
 import type { Coverage } from "./coverage/facts.ts";
+import { flawedIn } from "./coverage/gaps.ts";
 import type { Touched } from "./facts.ts";
 import { extendsJournal, sharedEntries } from "./facts.ts";
 import { SIGN_POLICY, UPDATE } from "./repairs.ts";
@@ -70,7 +71,11 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
     ...facts.signedElsewhere.map(signedElsewhere),
     ...(facts.unreached.length > 0 ? [unreached(facts.unreached)] : []),
     ...editedBeyondStrikes(facts).map(editedArchive),
-    ...droppedEntries(facts.journals, isCutShort, KEEP_JOURNAL),
+    ...droppedEntries(
+      facts.journals,
+      (before, after) => isCutShort(before, after, coverage),
+      KEEP_JOURNAL,
+    ),
     ...(facts.openStrangers.length > 0 ? [unsignedAttachments(facts.openStrangers)] : []),
     ...oneWriter({ open, trust, edits: coverage.uncovered }),
     ...uncovered,
@@ -84,9 +89,11 @@ export function judgeRewrite(journals: readonly Touched[]): Finding[] {
   return droppedEntries(journals, losesAny, `${UPDATE}, and push without force`);
 }
 
-function isCutShort(before: Signed, after: Signed | undefined): boolean {
+function isCutShort(before: Signed, after: Signed | undefined, coverage: Coverage): boolean {
   if (!after?.state) return true;
   if (extendsJournal(before, after)) return false;
+  // A result that the target does not accept finishes nothing.
+  if (flawedIn(coverage).some(({ id }) => id === after.id)) return true;
   return !mayFollow(before, after) || dropsVoiding(before, after) || forgets(before, after);
 }
 

@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { isAboutCode, judgeCommit, settleVerdicts, stillStanding } from "../../lib/judge/commit.ts";
+import {
+  isAboutCode,
+  judgeCommit,
+  settleVerdicts,
+  stillStanding,
+  unauthorisedVouches,
+} from "../../lib/judge/commit.ts";
 import {
   advanced,
   approvalOf,
@@ -199,4 +205,13 @@ test("a vouch that the target does not accept excuses nothing", () => {
   expect(blame(history, { discounted: [{ id: "other" }, excusing] })).toEqual([
     `1 file-valid ${path}`,
   ]);
+});
+
+test("a vouch that the target has already is weighed again by its policy", () => {
+  const [ada, bob] = ["ada", "bob"].map((name) => vouch([], { by: [name] }));
+  const verdicts = [ada, bob, changeAt("done")].map((one) => judgeCommit(adds(one)));
+  const discounted = (...manifests) =>
+    unauthorisedVouches(verdicts, { manifests, policy: policy({ people: ["ada"] }) });
+  expect(discounted(ada)).toEqual([{ id: bob.id }]);
+  expect(discounted(bob)).toEqual([]);
 });

@@ -211,3 +211,14 @@ test("a finished copy in the archive may not forget a voided result either", () 
   const journals = [{ before: [twice], after: takenTo("done", reopened(start)) }];
   expect(rulesOf(findings({ journals }))).toEqual(["journal-grows"]);
 });
+
+test("a result that the target does not accept lets no copy of a journal replace the target's", () => {
+  const start = changeAt("review");
+  const [before, after] = [withEntry(start, "reopen", "write"), takenTo("done", start)];
+  const rules = (id) => {
+    const coverage = { manifests: [{ id, flaw: { code: "signer" } }] };
+    return rulesOf(findings({ journals: [{ before: [before], after }], coverage }));
+  };
+  expect(rules("other")).toEqual([]);
+  expect(rules(after.id)).toEqual(["journal-grows"]);
+});

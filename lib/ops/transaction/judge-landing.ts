@@ -1,7 +1,12 @@
 import { Undecided } from "../../errors.ts";
 import { shallowClone } from "../../git/history.ts";
 import type { Repository } from "../../git/repository.ts";
-import { isAboutCode, settleVerdicts, stillStanding } from "../../judge/commit.ts";
+import {
+  isAboutCode,
+  settleVerdicts,
+  stillStanding,
+  unauthorisedVouches,
+} from "../../judge/commit.ts";
 import type { Coverage } from "../../judge/coverage/facts.ts";
 import { flawedIn } from "../../judge/coverage/gaps.ts";
 import { judgeLanding } from "../../judge/landing.ts";
@@ -72,7 +77,8 @@ export async function judgeMove(unpinned: Reader, move: Move): Promise<MoveJudge
     { history, deltas, ...merge },
   );
 
-  const commitFindings = settleVerdicts(verdicts, { discounted: flawedIn(coverage) });
+  const discounted = [...flawedIn(coverage), ...unauthorisedVouches(verdicts, coverage)];
+  const commitFindings = settleVerdicts(verdicts, { discounted });
   const facts = await readLandingFacts(reader, {
     from,
     to,

@@ -18,6 +18,8 @@ export interface Hunk {
   /** How many lines of the old content come before it. */
   at: number;
   under: Line[];
+  /** How deep it stands. Absent where that cannot be told, and every heading above it counts. */
+  depth?: number;
   /** The digest of every heading above it. `under` stops at its own depth, which its author chooses. */
   within: string;
   before: Line[];
@@ -51,6 +53,7 @@ export function makeHunk(run: Run, outline: Outline, before: Side, after: Side):
   const withContext = (width: number) => ({
     at,
     under,
+    depth,
     within,
     before: outline.before(at, width),
     removed,
@@ -87,7 +90,7 @@ function widthToCode({ oldStart, oldCount }: Run, { texts }: Side): number {
  * The old lines count too, so that a new line which is not indented still lies in its function. Those that it reads
  * after the run become context, or made-up content there could take a heading off the screen.
  */
-function depthOfRun(run: Run, before: Side, after: Side): { depth: number; linesRead: number } {
+function depthOfRun(run: Run, before: Side, after: Side): { depth?: number; linesRead: number } {
   const end = run.oldStart + run.oldCount;
   const removed = before.texts.slice(run.oldStart, end);
   const added = after.texts.slice(run.newStart, run.newStart + run.newCount);
@@ -102,7 +105,7 @@ function depthOfRun(run: Run, before: Side, after: Side): { depth: number; lines
     const following = text === undefined ? 0 : depthBefore(text);
     if (following !== undefined) return { depth: Math.max(depth, following), linesRead };
   }
-  return { depth: Infinity, linesRead: 0 };
+  return { linesRead: 0 };
 }
 
 /** The gaps where `middle` stands between `width` lines of a hunk's context. */
@@ -114,7 +117,8 @@ function placesOf(
   within?: string,
 ): number[] {
   const rest = [...middle, ...hunk.after.slice(0, width)];
-  return outline.find({ under: hunk.under, within, before: hunk.before.slice(-width), rest });
+  const { under, depth } = hunk;
+  return outline.find({ under, depth, within, before: hunk.before.slice(-width), rest });
 }
 
 /** Applies hunks to the very content that they were made from. */
@@ -130,7 +134,7 @@ export function applyAt(lines: readonly Line[], hunks: readonly Hunk[]): Line[] 
 }
 
 export interface Leeway {
-  /** The content that the signer saw is known to be real, so the nearest context and the outer headings are enough. */
+  /** The content that the signer saw is known to be real, so the nearest context and its own headings are enough. */
   nearContext?: boolean;
   /** A hunk may be found already made. */
   alreadyMade?: boolean;

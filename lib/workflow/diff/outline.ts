@@ -6,8 +6,9 @@ const END = "$";
 
 /** Some lines to look for. A gap is a place between lines: gap n lies after the first n. */
 export interface Pattern {
-  /** The headings above the gap, outermost first. */
+  /** The headings that a line of this depth has in the gap, outermost first. */
   under: readonly Line[];
+  depth?: number | undefined;
   /** If given, the digest of every heading above the gap, down to the last statement before it. */
   within?: string | undefined;
   before: readonly Line[];
@@ -65,7 +66,7 @@ export class Outline {
   }
 
   /** The gaps where a pattern fits. It stops at two, which is already one too many. */
-  find({ under, within, before, rest }: Pattern): number[] {
+  find({ under, depth, within, before, rest }: Pattern): number[] {
     const wanted = [...before, ...rest];
     const positionsOf = (offset: number) => this.positions.get(wanted[offset] as Line) ?? [];
     let rarest = 0;
@@ -77,16 +78,22 @@ export class Outline {
       const start = position - rarest;
       if (!wanted.every((line, offset) => this.bounded[start + offset] === line)) continue;
       const gap = start + before.length - 1;
-      if (this.liesUnder(gap, under) && (within === undefined || within === this.placeOf(gap)))
+      if (
+        this.liesUnder(gap, under, depth) &&
+        (within === undefined || within === this.placeOf(gap))
+      )
         gaps.push(gap);
       if (gaps.length === 2) break;
     }
     return gaps;
   }
 
-  private liesUnder(gap: number, under: readonly Line[]): boolean {
-    const headings = this.headings(gap);
-    return under.every((line, level) => this.lines[headings[level] ?? -1] === line);
+  private liesUnder(gap: number, under: readonly Line[], depth: number | undefined): boolean {
+    const headings = this.headings(gap, depth);
+    return (
+      headings.length === under.length &&
+      headings.every((at, level) => this.lines[at] === under[level])
+    );
   }
 
   /** From one heading outwards, the first that is shallower than `depth`. */

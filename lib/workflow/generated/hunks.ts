@@ -22,6 +22,10 @@ export interface HunksFile {
        */
       under: string;
       /**
+       * How deep it stands. Absent where that cannot be told, and every heading above it counts.
+       */
+      depth?: number;
+      /**
        * The digest of every heading above it.
        */
       within: string;

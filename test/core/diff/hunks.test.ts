@@ -55,6 +55,7 @@ test("a hunk holds its headings and three lines on each side, of which a file's 
     {
       at: 8,
       under: digests("f .g"),
+      depth: 5,
       within: digestOfLines(digests("f .g ..e")),
       before: digests("..c ..d ..e"),
       removed: digests("..x"),
@@ -231,4 +232,10 @@ test("two blocks neither take each other's context, nor change places on made-up
   expect(placed(shown, edited(shown), swapped, { nearContext: true })).toEqual(
     digests(edited(swapped)),
   );
+});
+
+test("a hunk gains no heading, even where the signer saw real content", () => {
+  const [old, now] = ["a b c d", "a b new c d"];
+  expect(placed(old, now, "x a b c d", { nearContext: true })).toEqual(digests(`x ${now}`));
+  expect(placed(old, now, "[production] a b c d", { nearContext: true })).toBeUndefined();
 });
