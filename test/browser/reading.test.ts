@@ -248,6 +248,46 @@ test("a copy under node_modules builds both pages on first use", async () => {
   await see(page, "Export orders as CSV");
 });
 
+test("a Chinese website's TODO takes comments on its items, and its result shows the screenshots", async () => {
+  const repo = repoAt("initialised");
+  const name = "茶馆";
+  const categories = ["audience", "structure", "typography", "color", "primary_motion"];
+  const decisions = Object.fromEntries(
+    categories.map((category) => [category, { selected: "墨绿" }]),
+  );
+  repo.agent.must("start", name, "--workflow", "website");
+  repo.artifact("design-spec.json", { schema_version: 1, decisions }, name);
+  repo.human.must("approve", "--yes");
+  repo.artifact(
+    "todo.md",
+    '\n---\nscope: ["src/**"]\n---\n\n## 工作\n\n- ［ ］ 制作首页\n- ［ ］ 制作茶单\n',
+    name,
+  );
+  const page = await visit((await serve(repo.human, "approve", "--web")).address);
+  await comment(page, "todo:2", "加上价格");
+  expect(await page.locator(".item .words").allInnerTexts()).toEqual(["制作首页", "制作茶单"]);
+  await decide(page, "Send back");
+  await see(bar(page), "Sent back todo_plan.");
+  expect(commentsOf(repo, name)).toMatchObject([{ item: 2, quote: "制作茶单" }]);
+
+  repo.agent.must("reply", "c1", "-m", "茶单已有价格");
+  repo.human.must("approve", "--yes");
+  repo.artifact("plan.json", { ...PLAN, tasks: [{ ...TASK, todo: [1, 2] }] }, name);
+  repo.agent.must("advance");
+  repo.commit({ "src/export.js": "1\n" });
+  repo.agent.must("check");
+  for (const width of [375, 768, 1440])
+    repo.artifact(`screenshots/首页-${width}.png`, png(width, 500, 210), name);
+  repo.artifact("review.json", { ...REVIEW, usable_on_phone: true }, name);
+  await page.goto((await serve(repo.human, "approve", "--web")).address);
+  const pictures = page.locator(".as-files img");
+  await eventually(() => pictures.evaluateAll((all) => all.map((one) => one.naturalWidth))).toEqual(
+    [1440, 375, 768],
+  );
+  await see(page, "screenshots/首页-375.png (phone, 375 x 500)");
+  await expectAccessible(page, "screenshots");
+});
+
 test("a large result draws only what is near, and every line can be reached", async () => {
   const repo = repoAt("implementation");
   const lines = (name, count) =>

@@ -14,10 +14,18 @@ export interface Entry {
   more: string;
 }
 
+export interface ListedItem {
+  /** Its line in the body, counted from 0. */
+  line: number;
+  /** What follows its box on that line. */
+  text: string;
+  ticked: boolean;
+}
+
 export type Detail =
   | { kind: "entries"; entries: Entry[]; rest?: string }
-  /** The body is Markdown, and item n is on its line `itemLines[n - 1]`, counted from 0. */
-  | { kind: "checklist"; itemLines: number[] }
+  /** The body is Markdown, with these items in it. */
+  | { kind: "checklist"; items: ListedItem[] }
   /** Each line of the body is a path or a command. */
   | { kind: "literal" }
   | { kind: "comments"; comments: readonly Comment[] }

@@ -56,7 +56,7 @@ export interface Person {
   /** They read the screen before they answer, so checks can run meanwhile. */
   reads?: boolean;
   /** Shows the proposal while its checks start. `decide` follows, with the whole of it. */
-  readAhead?(proposal: Proposal): void;
+  readAhead?(proposal: Proposal): Promise<void>;
   /** Adds to the screen what was found after it, where that needs no answer. */
   show?(sections: Section[]): void;
   tell?(message: string): void;

@@ -71,7 +71,8 @@ export async function obtainApproval<T extends Signable>(
   if (isRefusal(gates)) return gates;
   const shown = gates.map(({ grant }) => grant);
   const about = { title, notices, change, objects: repo.objects };
-  if (signing.beforeScreen) person.readAhead?.({ ...about, gates: await propose(gates, true) });
+  if (signing.beforeScreen)
+    await person.readAhead?.({ ...about, gates: await propose(gates, true) });
   const objection = await signing.beforeScreen?.(shown);
   if (objection) return objection;
 

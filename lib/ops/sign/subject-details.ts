@@ -1,5 +1,8 @@
 // The details of the texts that subject-texts.ts gives.
+
+import { LEADING_BOX } from "../../store/parse/boxes.ts";
 import type { ChangeGrant } from "../../workflow/approval.ts";
+import type { TodoItem } from "../../workflow/artifacts.ts";
 import { artifactValue, type Change } from "../../workflow/change.ts";
 import { splitSubject } from "../../workflow/definition.ts";
 import { oidOf } from "../../workflow/manifest.ts";
@@ -42,8 +45,15 @@ function requirementsDetail(decision: unknown): Detail | undefined {
 /** `body` is the end of the file, so its items are as far apart as they are there. */
 export function checklistDetail(change: Change, body: string): Detail {
   const items = artifactValue(change, "todo")?.items ?? [];
-  const hasBox = body.split("\n").map((line) => /\[[ xX]\]/.test(line));
-  const offsets = items.map(({ line }) => line - (items[0]?.line ?? 0));
-  const first = hasBox.findIndex((_, start) => offsets.every((offset) => hasBox[start + offset]));
-  return { kind: "checklist", itemLines: first < 0 ? [] : offsets.map((offset) => first + offset) };
+  const lines = body.split("\n");
+  const hasBox = lines.map((line) => LEADING_BOX.test(line));
+  const offsetOf = ({ line }: TodoItem) => line - (items[0]?.line ?? 0);
+  const first = lines.findIndex((_, start) =>
+    items.every((item) => hasBox[start + offsetOf(item)]),
+  );
+  const listed = (item: TodoItem) => {
+    const line = first + offsetOf(item);
+    return { line, text: lines[line]?.replace(LEADING_BOX, "").trim() ?? "", ticked: item.ticked };
+  };
+  return { kind: "checklist", items: first < 0 ? [] : items.map(listed) };
 }

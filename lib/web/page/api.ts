@@ -1,5 +1,5 @@
 // Paths are relative to the page's own address, which holds the secret.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { errorMessage } from "../../errors.ts";
 
 async function request<T>(path: string, init?: RequestInit): Promise<T> {
@@ -23,7 +23,8 @@ export interface Loaded<T> {
 /** Loads again whenever the key changes. The earlier value stays until then. */
 export function useLoaded<T>(key: unknown, load: () => Promise<T>): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
-  useEffect(() => {
+  // A plain effect would wait for the next frame.
+  useLayoutEffect(() => {
     let isWanted = true;
     load().then(
       (value) => isWanted && setLoaded({ value }),

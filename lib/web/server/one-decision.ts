@@ -29,7 +29,7 @@ export async function touchInPage(
   await decideInPage({
     ...about,
     async operation({ readAhead, authenticator }) {
-      if (proposal) readAhead?.({ ...proposal, change: undefined });
+      if (proposal) await readAhead?.({ ...proposal, change: undefined });
       assertion = await authenticator?.sign(challenge, credential);
       return {};
     },

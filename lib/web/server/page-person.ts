@@ -1,4 +1,5 @@
 // The person at the page: each thing that an operation asks of them becomes a prompt.
+import { setTimeout as pause } from "node:timers/promises";
 import type { Person, Proposal } from "../../ops/sign/person.ts";
 import { printAside } from "../../report/text/print.ts";
 import { printableLine } from "../../report/text/printable.ts";
@@ -7,6 +8,9 @@ import { PASSKEY_HOST as host } from "../../trust/webauthn.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
 import type { Sitting } from "./sitting.ts";
 import { checkReporter } from "./watched-checks.ts";
+
+/** Lets the page fetch and draw its code before the checks take the processor. */
+const HEAD_START_MS = 200;
 
 export function pagePerson(sitting: Sitting, command: CommandLine) {
   let hasDecided = false;
@@ -27,7 +31,10 @@ export function pagePerson(sitting: Sitting, command: CommandLine) {
     arrival: sitting.arrival,
     authenticator: pageAuthenticator(sitting),
     checks: checkReporter((checks) => sitting.update({ checks })),
-    readAhead: (proposal) => void sitting.show(proposal),
+    async readAhead(proposal) {
+      sitting.show(proposal);
+      await pause(HEAD_START_MS);
+    },
     async decide(proposal) {
       if (hasDecided) return confirm(proposal);
       hasDecided = true;

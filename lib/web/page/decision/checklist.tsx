@@ -2,23 +2,23 @@
 // signed: a comment, a link's target and raw HTML all stay as they were written.
 import { Lexer, type Token } from "marked";
 import type { ComponentChild } from "preact";
+import type { ListedItem } from "../../../ops/sign/detail.ts";
 import { CommentButton, Thread } from "./comments.tsx";
 import { itemPlace } from "./places.ts";
 
-const BOX = /^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX])\]\s?(.*)$/;
 const HEADING = /^#{1,6}\s+(.*)$/;
 const FENCE = /^\s*(```|~~~)/;
 /** The parser is slow on a long line of marks. */
 const LONGEST_PARSED = 2000;
 
-export function Checklist({ markdown, itemLines }: { markdown: string; itemLines: number[] }) {
-  const numbers = new Map(itemLines.map((line, index) => [line, index + 1]));
+export function Checklist({ markdown, items }: { markdown: string; items: ListedItem[] }) {
+  const byLine = new Map(items.map((item, index) => [item.line, { ...item, number: index + 1 }]));
   let isFenced = false;
   const rows = markdown.split("\n").map((line, index) => {
     const isFence = FENCE.test(line);
     if (isFence) isFenced = !isFenced;
-    const number = numbers.get(index);
-    if (number) return <Item line={line} number={number} />;
+    const item = byLine.get(index);
+    if (item) return <Item {...item} isNested={/^\s/.test(line)} />;
     if (isFence || isFenced) return <pre>{line || " "}</pre>;
     const [, heading] = HEADING.exec(line) ?? [];
     return <p class={heading ? "words heading" : "words"}>{inline(heading ?? line)}</p>;
@@ -26,13 +26,17 @@ export function Checklist({ markdown, itemLines }: { markdown: string; itemLines
   return <div class="checklist">{rows}</div>;
 }
 
-function Item({ line, number }: { line: string; number: number }) {
-  const [, indent = "", tick = " ", text = line] = BOX.exec(line) ?? [];
+function Item({
+  text,
+  ticked,
+  number,
+  isNested,
+}: ListedItem & { number: number; isNested: boolean }) {
   const place = itemPlace(number);
   return (
-    <div class={indent ? "item nested" : "item"}>
+    <div class={isNested ? "item nested" : "item"}>
       <div class="commentable">
-        <span class="box">{tick === " " ? number : "✓"}</span>
+        <span class="box">{ticked ? "✓" : number}</span>
         <p class="words">{inline(text)}</p>
         <CommentButton place={place} />
       </div>

@@ -63,7 +63,7 @@ export function isShown(screen: WholeScreen, key: string, { gate }: Draft): bool
     if (detail?.kind === "entries")
       return detail.entries.some(({ id }) => id && requirementPlace(id).key === key);
     if (detail?.kind === "checklist")
-      return detail.itemLines.some((_, index) => itemPlace(index + 1).key === key);
+      return detail.items.some((_, index) => itemPlace(index + 1).key === key);
     if (detail?.kind !== "code" || detail.since) return false;
     return screen.code.get(detail.id)?.some((file) => hasLine(file, key));
   });

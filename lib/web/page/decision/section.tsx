@@ -42,7 +42,7 @@ function Body({ section: { body, patch, detail } }: { section: ShownSection }) {
     case "entries":
       return <Entries {...detail} />;
     case "checklist":
-      return <Checklist markdown={body} itemLines={detail.itemLines} />;
+      return <Checklist markdown={body} items={detail.items} />;
     case "files":
       return <Previews files={detail.files} lines={body.split("\n")} />;
     case "code":
