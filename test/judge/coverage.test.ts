@@ -393,13 +393,13 @@ test("what was covered at a fork is worked out once, however many edits ask", as
     vouch(edit("f", text(upTo(fork)), text([...upTo(fork), at])), { base: tips[fork] });
   for (const at of upTo(14)) tips.push(commit(tips[at], { f: text(upTo(at + 1)) }, signing(at)));
 
-  const { archivedBetween } = lookupsAt(base);
+  const { entryAt } = lookupsAt(base);
   let questions = 0;
-  const lookups = { archivedBetween: (...asked) => ++questions && archivedBetween(...asked) };
+  const lookups = { entryAt: (...asked) => ++questions && entryAt(...asked) };
   expect(await refused(land(tips[14], { f: text(upTo(15)) }, [signing(14)], { lookups }))).toEqual(
     [],
   );
-  expect(questions).toBeLessThan(40);
+  expect(questions).toBeLessThan(80);
 });
 
 const BODY = "    a();\n    b();\n    c();\n";

@@ -85,8 +85,12 @@ export function lookupsAt(head, start) {
     deltasSince: async (id) => deltasBetween(commits.get(id), head),
     linesOf: async (entry) => (isRegularFile(entry) ? digestsOf(textOf(entry)) : undefined),
     workflowIn: async (oid) => JSON.parse(textOf(`100644 ${oid}`) ?? "null") ?? undefined,
-    isAncestor: async (older, id) => ancestry(commits.get(id)).some((one) => one.id === older),
     archivedBetween: async (base, id) => recordsSince(commits.get(base), commits.get(id)),
+
+    async isAncestor(older, id) {
+      if (!older || !id) throw new Error("Two commits are needed.");
+      return ancestry(commits.get(id)).some((one) => one.id === older);
+    },
 
     async hunksOf({ hunks, grant }, delta) {
       const { old } = grant.manifest.find(({ path }) => path === delta.from) ?? delta;

@@ -49,6 +49,9 @@ test("a copy that closes the change may replace the one that it parted from", ()
   expect(faults({ ...back(done), folder: ours.folder }, done)).toEqual(REWRITES);
   expect(faults({ ...ours, folder: done.folder }, done)).toEqual(REWRITES);
   expect(faults(withState(ours, { workflow_blob: "other" }), done)).toEqual(REWRITES);
+  const [first, ...rest] = ours.state.journal;
+  const otherStart = withState(ours, { journal: [{ ...first, reason: "other" }, ...rest] });
+  expect(faults(otherStart, done)).toEqual(REWRITES);
   expect(faults(changeAt("write"), withState(done, { workflow_blob: "other" }))).toEqual(REWRITES);
 });
 
@@ -69,6 +72,8 @@ test("abandon voids everything", () => {
 
 test("a record with no journal voids nothing, and has no entries", () => {
   expect(dropsVoiding(unreadable, reviewed)).toBe(false);
+  const archived = { ...unreadable, folder: changeAt("done").folder };
+  expect(dropsVoiding(back(reviewed, "result"), archived)).toBe(true);
   expect(extendsJournal(unreadable, reviewed)).toBe(true);
   expect(addedEntries({ before: [reviewed], after: unreadable })).toEqual([]);
   expect(addedEntries({ before: [reviewed] })).toEqual([]);

@@ -146,7 +146,9 @@ test("only a copy that closes the change replaces a journal that the target has"
   expect(rules(reopened("ours"), reopened("theirs"))).toEqual(["journal-grows"]);
   expect(rules(reopened("ours"), takenTo("done", reopened("theirs")))).toEqual([]);
   expect(rules(signed, signed)).toEqual([]);
-  expect(rules(signed, undefined)).toEqual(["journal-grows"]);
+  expect(findings({ journals: [{ before: [signed] }] })).toMatchObject([
+    { rule: "journal-grows", next: { repair: expect.stringContaining("as the target has it") } },
+  ]);
   expect(rules(signed, record(signed.id, []))).toEqual(["journal-grows"]);
 });
 

@@ -48,6 +48,8 @@ test("the branch's own edits to it are accepted as the screen showed them", asyn
   const signed = widening({ manifest: [edit("ci/job", "1", "2")] });
   expect(await refused(fromNarrow(base, { "ci/job": "2" }, signed))).toEqual([]);
   expect(await toSign(fromNarrow(base, {}, signed))).toEqual({ "ci/job": ["2", "1"] });
+  const since = commit(base, { "ci/job": "3" });
+  expect(await refused(fromNarrow(since, { "ci/job": "2" }, signed))).toEqual([]);
 });
 
 test("an approval from before a path was code says nothing of it", async () => {
@@ -202,6 +204,13 @@ test("a protected folder's deleted file counts as shown only with what the targe
   expect(await refused(land(start, gone, [rewritten, deleting("later")]))).toEqual([]);
   const madeUp = vouch(edit("ci/job", "made up", "later"));
   expect(await refused(land(start, gone, [madeUp, deleting("later")]))).toEqual(["ci/job"]);
+
+  const twins = commit(start, { twin: "real" });
+  const records = [vouch(edit("twin", "real", "later")), deleting("later")];
+  expect(await refused(land(twins, { ...gone, twin: "later" }, records))).toEqual(["ci/job"]);
+
+  // An audit cannot know what the target had then.
+  expect(await refused(audit(start, commit(start, gone, deleting("later"))))).toEqual([]);
 });
 
 test("a rename carries nothing that was written while its source was free", async () => {
@@ -223,4 +232,14 @@ test("a rename carries nothing that was written while its source was free", asyn
   expect(await heldBack(first, policy({ id: SECOND, guarded: ["src"] }), again)).toContain(
     "src/job",
   );
+});
+
+test("code may be renamed into a free folder that the same landing protects", async () => {
+  const files = { "ci/a": blob("1"), "ci/job": blob("1") };
+  const guarding = policy({ id: SECOND, guarded: ["src"], protected: ["ci"], files });
+  const records = [
+    vouch(rename("src/a", "ci/a", "1")),
+    policyRecord(guarding, [narrow], { manifest: [edit("ci/a", null, "1")] }),
+  ];
+  expect(await refused(fromNarrow(base, { "src/a": null, "ci/a": "1" }, ...records))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { refUnambiguous } from "../../lib/judge/rules/ref-unambiguous.ts";
+import { imitates, isSameFile, refUnambiguous } from "../../lib/judge/rules/ref-unambiguous.ts";
 import { messagesOf, outline } from "../core/facts.ts";
 
 const TARGETS = ["refs/heads/main", "refs/heads/caf\u00e9"];
@@ -34,4 +34,16 @@ test.each([
   "remotes/origin/main remotes/origin/HEAD tags/main/v1",
 ])("accepted: %s", (names) => {
   for (const ref of refs(names)) expect(refUnambiguous(ref, TARGETS), ref).toEqual([]);
+});
+
+test("two refs are one file where only case or an accent's encoding tells them apart", () => {
+  expect(isSameFile("refs/heads/CAFE\u0301", TARGETS[1])).toBe(true);
+  expect(isSameFile("refs/tags/main", TARGETS[0])).toBe(false);
+});
+
+test("a target does not imitate itself, and may have any name", () => {
+  const odd = "refs/heads/origin/main";
+  expect(refUnambiguous(odd, [...TARGETS, odd])).toEqual([]);
+  expect(imitates(TARGETS[0], TARGETS[0])).toBe(false);
+  expect(imitates("refs/heads/MAIN", TARGETS[0])).toBe(true);
 });

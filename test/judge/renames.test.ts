@@ -188,6 +188,9 @@ test("a name that a file only passed through is no gap", async () => {
   expect(
     await refused(land(target, { c: "x" }, [vouch(edit("a", "unknown", "x"), { base })])),
   ).toEqual(["a", "c"]);
+  expect(await refused(land(target, {}, [vouch(edit("a", "unknown", "x"), { base })]))).toEqual([
+    "a",
+  ]);
 });
 
 test("renames join paths into groups, each path once", () => {
@@ -255,7 +258,11 @@ test("an edit follows only the renames that start from its own file", async () =
     return applyEdit(files, signed, "exact", { lookups, mayFollow: () => true });
   }
   expect(await appliedAfter(["twin", "b"])).toBeUndefined();
+  expect(await appliedAfter(["a", "elsewhere"], ["twin", "b"])).toBeUndefined();
   expect((await appliedAfter(["a", "b"])).contents.get("b").entry).toBe(blob(NEW));
+
+  entries.a = blob("another file\n");
+  expect(await appliedAfter(["a", "b"])).toBeUndefined();
 });
 
 test("an edit never goes where an earlier file of the same name went", async () => {
@@ -308,12 +315,18 @@ test("an edit is not placed in another file that has taken its name, for good or
   expect(await refused(land(start, shuffled, [signed, away, there, back]))).toContain("auth");
   const honest = { a: null, double: NEW, auth: REAL };
   expect(await refused(land(start, honest, [signed, away, there, back]))).toEqual([]);
+  const audited = (files) => refused(audit(start, commit(start, files, signed, away, there, back)));
+  expect(await audited(shuffled)).toContain("auth");
+  expect(await audited(honest)).toEqual([]);
 
   const target = commit(start, { a: REAL, auth: null, double: OLD }, away, there);
   for (const base of [start, commit(start), undefined])
     expect(await refused(land(target, { a: EDITED }, [edited({ base })]))).toContain("a");
   const fresh = result(edit("a", OLD, NEW), { base: target });
   expect(await refused(land(target, { a: EDITED }, [fresh]))).toEqual([]);
+
+  // An audit cannot know what the target had gained when the edit landed.
+  expect(await refused(audit(target, commit(target, { a: EDITED }, signed)))).toEqual([]);
 });
 
 test("a rename that was superseded on its way leaves no doubt about where the file went", async () => {
@@ -391,4 +404,20 @@ test("a deletion that was superseded leaves the name to the file that stayed", a
   const instead = vouch(edit("a", OLD, LONGER), { supersedes: { a: [keyOf(dropped)] } });
   const target = commit(base, { a: LONGER }, dropped, instead);
   expect(await refused(land(target, { a: `${NEW}i\n` }, [edited()]))).toEqual([]);
+});
+
+test("a deletion that the target has already is skipped, whichever file last had the name", async () => {
+  const deleted = commit(base, { a: null }, vouch(edit("a", OLD, null)));
+  const again = commit(deleted, { a: NEW }, vouch(edit("a", null, NEW)));
+  const target = commit(again, { a: null }, vouch(edit("a", NEW, null)));
+  expect(await refused(land(target, {}, [vouch(edit("a", OLD, null), { base })]))).toEqual([]);
+});
+
+test("a signed deletion makes room for a rename, though that path is no code", async () => {
+  const [target, files] = [commit(base, { free: NEW }), { a: null, free: OLD }];
+  const arriving = (...records) =>
+    refused(land(target, files, records, { policy: policy({ guarded: ["a"] }) }));
+  const renamed = vouch(rename("a", "free", OLD));
+  expect(await arriving(renamed)).toEqual(["a"]);
+  expect(await arriving(vouch(edit("free", NEW, null)), renamed)).toEqual([]);
 });

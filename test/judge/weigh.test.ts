@@ -309,6 +309,7 @@ test("a workflow counts neither from a fork of the policy, nor without a limit t
   expect(await arriving(limited, { ...limited, description: "Reworded" })).toEqual([undefined]);
   expect(await arriving(limited, unlimited, [policy().id])).toEqual(["workflow"]);
   expect(await arriving(unlimited, limited)).toEqual(["workflow"]);
+  expect(await arriving(unlimited, null)).toEqual([undefined]);
 });
 
 test("a result that counted no lines may have as many as its own policy allowed", async () => {
@@ -327,7 +328,10 @@ test("a result that counted no lines may have as many as its own policy allowed"
 
 test("checks that only the agent ran are enough only while the policy leaves them to CI", async () => {
   const ranBy = (by) => result(EDIT, { proof: { by } });
-  expect(await codeUnder({}, ranBy("agent"))).toBe("demands");
+  expect(await flawOf(ranBy("agent"))).toEqual({
+    code: "demands",
+    text: "the policy now has the signer run the checks",
+  });
   expect(await codeUnder({}, ranBy("sandbox"))).toBeUndefined();
   expect(await codeUnder({ rerun: "ci" }, ranBy("agent"))).toBeUndefined();
 });
@@ -342,4 +346,22 @@ test("a rename does not arrive with a policy that folds its source", async () =>
   };
   expect(await arriving(["c"])).toEqual([undefined]);
   expect(await arriving(["a"])).toEqual(["demands"]);
+});
+
+test("a rename may arrive under a policy that has stopped folding its source", async () => {
+  const [folding, plain] = [policy({ generated: ["a"] }), later()];
+  const records = [
+    vouch(rename("a", "b", "old\n"), { under: plain }),
+    policyRecord(plain, [folding]),
+  ];
+  const coverage = land(base, { a: null, b: "old\n" }, records, { policy: folding });
+  expect(await flawsIn(coverage)).toEqual([undefined]);
+});
+
+test("a result that counted no lines and names an unknown policy is held to the target's demands", async () => {
+  const signed = result(EDIT, { under: later(), lines: undefined });
+  const strict = policy({ checks: ["make"] });
+  expect(await flawsIn(arrive(signed, { policy: strict, trustAfter: trust(strict) }))).toEqual([
+    "demands",
+  ]);
 });

@@ -1,22 +1,6 @@
 # The mutants of lib/judge that no test kills, and why. Each is named as npm run test:mutation prints it,
 # once for each place where it occurs.
 
-- why: With no commit to compare, the lookup finds no ancestor, and the answer is the same.
-  mutants:
-    coverage/groups.ts:
-      - start && base !== start → true
-      - start && base !== start → start || base !== start
-      - base !== start → true
-    coverage/landing-of-group.ts:
-      - base && start && base !== start → true
-      - base && start && base !== start → base && start || base !== start
-      - base && start → true
-      - base && start → base || start
-      - base !== start → true
-    coverage/path-status.ts:
-      - base && target → true
-      - base && target → base || target
-
 - why: Without it, the audit tries more landings. Each is still judged in full.
   mutants:
     coverage/checkpoints.ts:
@@ -39,13 +23,6 @@
   mutants:
     coverage/checkpoints.ts:
       - side < 0 → false
-
-- why: Renames that no edit can follow are only left out early. An edit follows those of its own file alone.
-  mutants:
-    coverage/groups.ts:
-      - from === name → true
-      - from === name → from !== name
-      - renames.filter(([from]) => names.has(from)) → renames
 
 - why: Looking at a policy edit that turns no path finds every path as it was.
   mutants:
@@ -119,11 +96,6 @@
     coverage/weigh.ts:
       - "!state || !isResult(grant) → !state && !isResult(grant)"
 
-- why: An edit of a path that is code neither at signing nor now covers nothing, kept or not.
-  mutants:
-    coverage/coverage.ts:
-      - edit.source === edit.delta.path → false
-
 - why: A repeated edit starts from covered content, so the second, looser attempt finds the same.
   mutants:
     coverage/apply.ts:
@@ -140,7 +112,6 @@
       - '`the policy now demands the check "${describeCheck(missing)}"` → ``'
       - "`a ${workflow} change may now have ${quick_files} files and ${quick_li… → ``"
     landing.ts:
-      - '"Restore it as the target has it" → ""'
       - "`${UPDATE}, and push without force` → ``"
 
 - why: "The fallback is there for the type checker: that value is never missing."
@@ -149,8 +120,6 @@
       - false → true
     coverage/signed-manifests.ts:
       - '"it is not signed" → ""'
-    landing.ts:
-      - false → true
     rules/code-in-stage.ts:
       - '"stage" → ""'
 
@@ -167,7 +136,7 @@
       - expected?.every → expected.every
       - actual?.[at] → actual[at]
       - files.contents.get(destination)?.entry → files.contents.get(destination).entry
-      - contents.get(name)?.entry → contents.get(name).entry
+      - contents.get(edit.source)?.entry → contents.get(edit.source).entry
       - lines !== undefined → true
       - entry !== null → true
     coverage/checkpoints.ts:
@@ -178,11 +147,10 @@
     coverage/gaps.ts:
       - blamed.get(key)?.push → blamed.get(key).push
     coverage/groups.ts:
-      - statement?.policy → statement.policy
       - origin.contents.get(path)?.entry → origin.contents.get(path).entry
     coverage/path-status.ts:
       - this.shown[at]?.keys → this.shown[at].keys
-      - this.shown[at]?.has → this.shown[at].has
+      - this.shown[at]?.get → this.shown[at].get
       - this.chain[since - 1]?.policy → this.chain[since - 1].policy
       - this.shown[since]?.get → this.shown[since].get
       - this.chain[at - 1]?.policy → this.chain[at - 1].policy
@@ -192,22 +160,19 @@
     coverage/policy-edits.ts:
       - policy && grant → true
       - policy && grant → policy || grant
-      - statement?.policy → statement.policy
-      - record.grant?.previous → record.grant.previous
       - after?.grant?.keeps → after?.grant.keeps
       - after?.grant → after.grant
     coverage/signed-manifests.ts:
       - journal.at(-1)?.event → journal.at(-1).event
       - "!approval?.statement || !grant → !approval?.statement && !grant"
+    coverage/target-history.ts:
+      - statement?.policy → statement.policy
     coverage/weigh.ts:
       - statement?.policy → statement.policy
       - later?.flaw → later.flaw
     facts.ts:
       - after?.files → after.files
     landing.ts:
-      - before.state?.journal → before.state.journal
-      - after.state?.journal.at(-1)?.event → after.state?.journal.at(-1).event
-      - after.state?.journal → after.state.journal
       - before.state?.journal → before.state.journal
     old-reading/coverage.ts:
       - lastToProtect(path)?.files → lastToProtect(path).files
@@ -221,6 +186,8 @@
     rules/code-in-stage.ts:
       - scopes.get(change)?.scope → scopes.get(change).scope
       - change.workflow.stages[writing]?.id → change.workflow.stages[writing].id
+    rules/journal-grows.ts:
+      - record.state?.journal.at(-1)?.event → record.state?.journal.at(-1).event
     rules/question-answered.ts:
       - after.workflow.stages.at(-1)?.id → after.workflow.stages.at(-1).id
       - artifactOfKind(change, "spec")?.path → artifactOfKind(change, "spec").path
@@ -265,12 +232,12 @@
     coverage/demands.ts:
       - '"" → "Stryker was here!"'
       - '[] → ["Stryker was here"]'
+    coverage/file-names.ts:
+      - '[] → ["Stryker was here"]'
     coverage/gaps.ts:
       - '[] → ["Stryker was here"]'
-    coverage/groups.ts:
-      - '[] → ["Stryker was here"]'
-      - '"" → "Stryker was here!"'
     coverage/landing-of-group.ts:
+      - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
@@ -281,15 +248,15 @@
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
     coverage/policy-edits.ts:
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '"" → "Stryker was here!"'
-      - '[] → ["Stryker was here"]'
+    coverage/target-history.ts:
       - '"" → "Stryker was here!"'
-      - '[] → ["Stryker was here"]'
     landing.ts:
       - '[] → ["Stryker was here"]'
     old-reading/coverage.ts:
@@ -299,6 +266,9 @@
       - '[] → ["Stryker was here"]'
     rules/record-files.ts:
       - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
@@ -331,6 +301,8 @@
     coverage/edits.ts:
       - superseded.size > 0 → true
       - superseded.size > 0 → superseded.size >= 0
+    coverage/file-names.ts:
+      - departures === 0 → false
     coverage/gaps.ts:
       - uncovered.length === 0 → false
     coverage/groups.ts:
@@ -339,9 +311,13 @@
       - edits.length === 0 → false
     coverage/landing-of-group.ts:
       - near.has(olds[0]) → false
+      - base !== start → true
+    coverage/path-status.ts:
+      - chain.length === 1 → false
     coverage/weigh.ts:
       - surviving.length === approvals.length → false
     landing.ts:
+      - extendsJournal(before, after) → false
       - editedArchives.length === 0 → false
     old-reading/coverage.ts:
       - after === before → false
@@ -355,3 +331,6 @@
       - owners.length < 2 → false
     rules/question-answered.ts:
       - questions.length === 0 → false
+    rules/record-files.ts:
+      - record.approvals.length < 2 → false
+      - approvals.length < 2 → false
