@@ -217,10 +217,11 @@ test("a finished copy in the archive may not forget a voided result either", () 
 test("a result that the target does not accept lets no copy of a journal replace the target's", () => {
   const start = changeAt("review");
   const [before, after] = [withEntry(start, "reopen", "write"), takenTo("done", start)];
-  const rules = (id) => {
+  const rules = (id, onTarget = before) => {
     const coverage = { manifests: [{ id, flaw: { code: "signer" } }] };
-    return rulesOf(findings({ journals: [{ before: [before], after }], coverage }));
+    return rulesOf(findings({ journals: [{ before: [onTarget], after }], coverage }));
   };
   expect(rules("other")).toEqual([]);
   expect(rules(after.id)).toEqual(["journal-grows"]);
+  expect(rules(after.id, start)).toEqual([]);
 });

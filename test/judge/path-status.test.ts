@@ -243,3 +243,14 @@ test("code may be renamed into a free folder that the same landing protects", as
   ];
   expect(await refused(fromNarrow(base, { "src/a": null, "ci/a": "1" }, ...records))).toEqual([]);
 });
+
+test("a file that was deleted unseen stays code until an edit shows it, which format 1 does not", async () => {
+  const emptied = protecting(SECOND, {});
+  const showing = policyRecord(protecting(THIRD, { "ci/job": blob("2") }), [emptied]);
+  const grant = { ...showing.grant, manifest: undefined };
+  const approvals = [approval(THIRD, [grant], { schema_version: 1, policy: SECOND })];
+  const arriving = (last) =>
+    refused(land(base, { "ci/job": "2" }, [policyRecord(emptied, [policy()]), last]));
+  expect(await arriving({ ...showing, grant, approvals })).toEqual(["ci/job"]);
+  expect(await arriving(showing)).toEqual([]);
+});

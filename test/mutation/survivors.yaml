@@ -24,15 +24,11 @@
     coverage/checkpoints.ts:
       - side < 0 → false
 
-- why: Looking at a policy edit that turns no path finds every path as it was.
+- why: The first policy of a chain is compared with itself, and turns no path.
   mutants:
     coverage/path-status.ts:
-      - "[...chain.keys()].filter( (at) => at > 0 && (rules[at] !== rules[at - … → [...chain.keys()]"
-      - at > 0 && (rules[at] !== rules[at - 1] || listsOutsiders(at)) → true
-      - at > 0 && (rules[at] !== rules[at - 1] || listsOutsiders(at)) → at > 0 || rules[at] !== rules[at - 1] || listsOutsiders(at)
       - at > 0 → true
       - at > 0 → at >= 0
-      - rules[at] !== rules[at - 1] || listsOutsiders(at) → true
 
 - why: More paths are followed from their origin, and those that have not changed fit.
   mutants:
@@ -116,6 +112,8 @@
 
 - why: "The fallback is there for the type checker: that value is never missing."
   mutants:
+    commit.ts:
+      - '"" → "Stryker was here!"'
     coverage/apply.ts:
       - false → true
     coverage/signed-manifests.ts:
@@ -130,6 +128,7 @@
       - permission?.refuse → permission.refuse
       - approval.statement?.gates → approval.statement.gates
       - approval.statement?.change → approval.statement.change
+      - statement?.change → statement.change
       - grant.excuses?.some → grant.excuses.some
     coverage/apply.ts:
       - expected?.length → expected.length
@@ -242,7 +241,6 @@
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
-      - '[] → ["Stryker was here"]'
     coverage/path-status.ts:
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
@@ -317,7 +315,6 @@
     coverage/weigh.ts:
       - surviving.length === approvals.length → false
     landing.ts:
-      - extendsJournal(before, after) → false
       - editedArchives.length === 0 → false
     old-reading/coverage.ts:
       - after === before → false
