@@ -173,6 +173,8 @@ test("a diff has a tree, two layouts, highlighting, more context, pictures and v
   repo.agent.must("check");
   const later = await openResult(repo);
   await see(later, "1 of 4 viewed");
+  // An agent could have written that mark, so it folds nothing.
+  await fileOf(later, "src/long.js").locator(".line.added").waitFor();
   await later.getByLabel("Since I last looked").check();
   await see(later.locator(".code", { has: later.locator(".tree") }), "edited since");
   expect(await later.locator(".tree button bdi").allInnerTexts()).toEqual(["orders.js"]);

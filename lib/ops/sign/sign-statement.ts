@@ -66,8 +66,8 @@ const MOST_NAMED = 20;
 export function changedMeanwhile(
   refused: string,
   person: Person,
-  shown: Grant[],
-  present: Grant[],
+  shown: Grant[] = [],
+  present: Grant[] = [],
 ): Refusal {
   const refusal = impossible(
     refused,
@@ -140,8 +140,7 @@ export async function signAndRecord<T extends Signable>(
 
   return exclusively(reader.repo, async () => {
     const present = await signing.rebuild();
-    if (isRefusal(present))
-      return { ...changedMeanwhile(refused, person, [], []), note: present.note };
+    if (isRefusal(present)) return { ...changedMeanwhile(refused, person), note: present.note };
     if (digestOf(present.statement) !== digestOf(accepted.statement))
       return changedMeanwhile(refused, person, gates, present.statement.gates);
     const { draft } = present;

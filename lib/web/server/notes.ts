@@ -8,7 +8,7 @@ import { notesEditIn } from "./requests.ts";
 
 /**
  * A change's drafts and viewed marks. They lie in the clone, because the next server has another port, and so
- * another storage in the browser. Nothing in them is signed or sent unseen.
+ * another storage in the browser. An agent can write them, so nothing in them hides any code.
  */
 export class NoteBook {
   private readonly file: string;

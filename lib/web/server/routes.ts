@@ -44,16 +44,7 @@ export function routes(desk: Desk, more = new Hono()): Hono {
         ? context.redirect(`/${desk.secret}/`)
         : context.notFound(),
     )
-    .get("/previews/:pass/:name{.+}", async (context) => {
-      const { pass, name } = context.req.param();
-      const { exhibits } = found(
-        [...desk.sittings.values()].find((one) => isSecret(pass, one.exhibits.pass)),
-      );
-      const headers = agentsFileHeaders(`${desk.origin}/previews/${pass}/`);
-      // A frame with no origin needs this for its fonts and modules.
-      context.header("Access-Control-Allow-Origin", "*");
-      return file(context, name, found(await exhibits.preview(name)), headers);
-    })
+    .get("/previews/:pass/:name{.+}", (context) => preview(desk, context))
     .use("/:secret/*", onlyOwnPage(origin, desk.secret))
     .get("/:secret/", (context) => context.html(SHELL))
     .route("/:secret", pageRoutes(desk))
@@ -66,6 +57,15 @@ export function routes(desk: Desk, more = new Hono()): Hono {
         error instanceof HTTPException ? error.status : status,
       );
     });
+}
+
+async function preview({ sittings, origin }: Desk, context: Context) {
+  const { pass, name = "" } = context.req.param();
+  const sitting = found([...sittings.values()].find((one) => isSecret(pass, one.exhibits.pass)));
+  const content = found(await sitting.exhibits.preview(name));
+  // A frame with no origin needs this for its fonts and modules.
+  context.header("Access-Control-Allow-Origin", "*");
+  return file(context, name, content, agentsFileHeaders(`${origin}/previews/${pass}/`));
 }
 
 function pageRoutes({ board, noteBooks }: Desk): Hono {

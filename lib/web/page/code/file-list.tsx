@@ -1,7 +1,7 @@
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
 import type { ShownFile } from "../../protocol.ts";
 import { chunksOf } from "./arrange.ts";
-import { FileView } from "./file.tsx";
+import { contentOf, FileView } from "./file.tsx";
 import { Lazy } from "./lazy.tsx";
 import { type Layout, LINE_HEIGHT } from "./lines.tsx";
 
@@ -39,7 +39,7 @@ export function FileList({ files, layout, takesMarks, picked }: Props) {
   const isWanted = (file: ShownFile) => isWhole || file === files[0] || file.path === picked?.path;
   const lazyFile = (file: ShownFile) => (
     <Lazy
-      key={file.path}
+      key={file.path + contentOf(file)}
       id={`${anchor}-${file.path}`}
       now={isWanted(file)}
       height={heightOf(file)}

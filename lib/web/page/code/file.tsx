@@ -23,23 +23,18 @@ export function FileView({ file, layout, isWhole, takesMark }: Props) {
   const { viewed, setViewed } = useNotes();
   const mark = takesMark ? viewed.get(path) : undefined;
   const isViewed = mark === contentOf(file);
-  const [unfolded, setUnfolded] = useState<boolean>();
-  const isOpen = unfolded ?? !isViewed;
+  // An agent can write the marks that are kept, so only the person's own click folds a file.
+  const [isOpen, setOpen] = useState(true);
   const note = noteOn(file);
 
   function toggleMark(): void {
     setViewed(path, isViewed ? null : contentOf(file));
-    setUnfolded(undefined);
+    setOpen(isViewed);
   }
   return (
     <div class="file">
       <div class="file-heading">
-        <button
-          type="button"
-          class="path"
-          aria-expanded={isOpen}
-          onClick={() => setUnfolded(!isOpen)}
-        >
+        <button type="button" class="path" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
           <StatusMark file={file} />
           <bdi>{from ? `${from} → ${path}` : path}</bdi>
         </button>

@@ -25,16 +25,18 @@ export function useSelection(file: ShownFile, rows: Row[]) {
       ? rows[Number(element.closest<HTMLElement>(NUMBERS)?.dataset.row)]
       : undefined;
 
+  function startOf(row: Row, withShift: boolean): { start: Row; key?: string } {
+    if (selected?.[1] === row) return { start: selected[0] };
+    if (withShift && latest.current && rows.includes(latest.current.start)) return latest.current;
+    return { start: row };
+  }
+
   function onClick({ target, shiftKey }: MouseEvent): void {
     const row = rowAt(target);
     if (!row) return;
-    const stretched =
-      shiftKey && !selected && latest.current && rows.includes(latest.current.start)
-        ? latest.current
-        : undefined;
-    const start = stretched?.start ?? (selected?.[1] === row ? selected[0] : row);
+    const { start, key: stretched } = startOf(row, shiftKey);
     const place = linesPlace(file, rangeOf(rows, start, row));
-    startDraft(place, stretched?.key);
+    startDraft(place, stretched);
     latest.current = { start, key: place.key };
     setSelected(undefined);
   }
