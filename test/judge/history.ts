@@ -85,6 +85,7 @@ export function lookupsAt(head, start) {
     deltasSince: async (id) => deltasBetween(commits.get(id), head),
     linesOf: async (entry) => (isRegularFile(entry) ? digestsOf(textOf(entry)) : undefined),
     workflowIn: async (oid) => JSON.parse(textOf(`100644 ${oid}`) ?? "null") ?? undefined,
+    keptApprovals: async () => new Set(),
     archivedBetween: async (base, id) => recordsSince(commits.get(base), commits.get(id)),
 
     async isAncestor(older, id) {

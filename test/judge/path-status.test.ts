@@ -52,14 +52,14 @@ test("the branch's own edits to it are accepted as the screen showed them", asyn
   expect(await refused(fromNarrow(since, { "ci/job": "2" }, signed))).toEqual([]);
 });
 
-test("an approval from before a path was code says nothing of it", async () => {
+test("an approval from before a path was code says nothing of it, and a flawed one must be superseded to arrive", async () => {
   const early = edit("ci/job", "1", "2");
   expect(await refused(fromNarrow(base, { "ci/job": "2" }, widening(), vouch(early)))).toEqual([
     "ci/job",
   ]);
-  expect(await refused(fromNarrow(base, {}, widening(), vouch(early, { by: ["eve"] })))).toEqual(
-    [],
-  );
+  const head = commit(base, {}, widening(), vouch(early, { by: ["eve"] }));
+  expect(await refused(move(base, head, { policy: narrow }))).toEqual(["ci/job"]);
+  expect(await refused(audit(base, head, { policy: narrow }))).toEqual([]);
 });
 
 test("a rename's source must have been code when it was signed", async () => {

@@ -19,6 +19,8 @@ import {
   policy,
   policyRecord,
   record,
+  SIGNING_TIME,
+  signer,
   trust,
   unsigned,
 } from "../core/facts.ts";
@@ -116,13 +118,16 @@ test("a script in an artifact's folder lands once a gate has signed the folder",
   expect(strangers(withArtifact(signed, "docs", "second"))).toEqual(["docs/run.sh"]);
 });
 
-test("a preview's signer must be allowed by the present policy too, if one is given", () => {
+test("a preview that arrives now needs a signer whom the present policy allows now", () => {
   const shown = withFiles(started(PLANNED), { "previews/goal.html": blob("<p>") });
-  const count = (fields, present) =>
-    strangersIn(approved(shown, "goal", fields), trust(), present).length;
-  expect(count({}, policy({ people: ["bob"] }))).toBe(1);
-  expect(count({ policy: "policy-ffffffff" }, policy())).toBe(1);
-  expect(count({}, policy())).toBe(0);
+  const count = (fields, people, now = SIGNING_TIME + 20) => {
+    const known = trust(policy(), policy({ id: "policy-00000001", people }));
+    return strangersIn(approved(shown, "goal", fields), known, now).length;
+  };
+  expect(count({}, ["bob"])).toBe(1);
+  expect(count({ policy: "policy-ffffffff" }, ["ada"])).toBe(1);
+  expect(count({}, ["ada"])).toBe(0);
+  expect(count({}, [signer("ada", { validBefore: SIGNING_TIME + 10 })])).toBe(1);
 });
 
 test("a policy record holds a copy of each workflow that it replaces, and of nothing else", () => {
@@ -194,11 +199,7 @@ test("of approvals in one folder that are not for the same code, each needs auth
     const other = approval(signed.id, [{ ...honest.statement.gates[0], ...fields }], { by });
     const both = record(signed.id, [honest, other], { [other.file]: blob("{}") });
     const isPlain = holdsOnlyRecords(both, undefined, APPROVING);
-    return [
-      isPlain,
-      strangersIn(both, APPROVING, APPROVING.current).length,
-      strangers(both).length,
-    ];
+    return [isPlain, strangersIn(both, APPROVING, SIGNING_TIME).length, strangers(both).length];
   };
   const excuses = [{ rule: "file-valid", path: "a" }];
   expect(beside("eve", {})).toEqual([true, 0, 0]);

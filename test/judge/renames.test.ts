@@ -2,7 +2,16 @@ import { expect, test } from "vitest";
 import { applyEdit } from "../../lib/judge/coverage/apply.ts";
 import { editsIn, groupsOf, renamesIn } from "../../lib/judge/coverage/edits.ts";
 import { filesAt } from "../../lib/judge/coverage/landing-of-group.ts";
-import { blob, edit, executable, lines, policy, trust } from "../core/facts.ts";
+import {
+  blob,
+  edit,
+  executable,
+  lines,
+  policy,
+  SIGNING_TIME,
+  signer,
+  trust,
+} from "../core/facts.ts";
 import {
   audit,
   commit,
@@ -95,15 +104,34 @@ test("an edit follows the signed renames that the target has gained", async () =
   ).toEqual(["a", "b"]);
 });
 
-test("a rename on the target is weighed by the policy that it was signed under", async () => {
-  const [then, now] = [policy(), policy({ id: "policy-00000001", people: ["bob"] })];
-  const [target, signed] = [moved(base, "a", "b"), edited({ by: "bob", under: now })];
-  expect(
-    await refused(
-      land(target, { b: NEW }, [signed], { policy: now, trustAfter: trust(then, now) }),
-    ),
-  ).toEqual([]);
-  expect(await refused(land(target, { b: NEW }, [signed], { policy: now }))).toEqual(["a", "b"]);
+test("a rename on the target is followed while its signer has authority, or a policy edit has kept it", async () => {
+  const [then, renamed] = [policy(), vouch(rename("a", "b", OLD))];
+  const target = commit(base, { a: null, b: OLD }, renamed);
+  const arriving = (people, { kept = [], ...facts } = {}) => {
+    const now = policy({ id: "policy-00000001", people });
+    const lookups = { keptApprovals: async () => new Set(kept) };
+    const all = { policy: now, trustAfter: trust(then, now), lookups, ...facts };
+    return refused(land(target, { b: NEW }, [edited({ by: "bob", under: now })], all));
+  };
+  expect(await arriving(["bob"])).toEqual(["a", "b"]);
+  expect(await arriving(["bob"], { kept: [renamed.approvals[0].digest] })).toEqual([]);
+
+  const expiring = ["bob", signer("ada", { validBefore: SIGNING_TIME + 10 })];
+  expect(await arriving(expiring, { now: SIGNING_TIME + 5 })).toEqual([]);
+  expect(await arriving(expiring, { now: SIGNING_TIME + 20 })).toEqual(["a", "b"]);
+});
+
+test("a rename with too few signers is not followed, and such a vouch still supersedes one", async () => {
+  const strict = policy({ id: "policy-00000001", gates: { default: { required: 2 } } });
+  const arriving = (...records) => {
+    const target = commit(base, { a: null, b: OLD }, ...records);
+    return refused(land(target, { b: NEW }, [edited()], { trustAfter: trust(policy(), strict) }));
+  };
+  const renamed = vouch(rename("a", "b", OLD));
+  const superseding = vouch([], { supersedes: { a: [keyOf(renamed)] }, under: strict });
+  expect(await arriving(renamed)).toEqual([]);
+  expect(await arriving(renamed, superseding)).toEqual(["a", "b"]);
+  expect(await arriving(vouch(rename("a", "b", OLD), { under: strict }))).toEqual(["a", "b"]);
 });
 
 test("an edit does not follow another file's rename, even within its group", async () => {

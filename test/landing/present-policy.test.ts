@@ -310,6 +310,17 @@ test("a removed key's result lets no preview land", () => {
   expectRefused(squash(repo, "old"), "previews/zz.test.js");
 });
 
+test("an edit follows a rename whose signer has since been removed", () => {
+  const { repo } = teamWithServer();
+  branchWith(repo, "edit", { [ORDERS]: numbered({ 5: "edited" }) });
+  repo.git("switch", "-q", "main");
+  repo.git("mv", ORDERS, "src/sales.js");
+  repo.human.must("vouch", "-m", "Rename", ...as("bob"));
+  repo.human.must("policy", "remove", "bob@example.com", "--yes");
+  succeeded(push(repo, "main"));
+  expectOneVerdict(repo, "edit");
+});
+
 test("trees that name each other twice are judged at once if empty, and refused if not", () => {
   const { repo } = withServer();
   const withCopies = (innermost) => {

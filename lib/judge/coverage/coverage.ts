@@ -34,9 +34,10 @@ export async function findCoverage(facts: CoverageFacts, lookups: Lookups): Prom
   const statuses = new PathStatuses(chain, facts, lookups, sound);
   const edits = sound.flatMap(editsIn).filter((edit) => stillCounts(edit, chain, statuses));
   const isSuperseded = supersededBy(sound);
+  // Whoever signed a flawed approval chose the policy that it names, so on arrival that excuses nothing.
   const flawed = flawedIn({ manifests })
     .flatMap(editsIn)
-    .filter((edit) => !isSuperseded(edit) && stillCounts(edit, chain, statuses));
+    .filter((edit) => !isSuperseded(edit) && (!facts.past || stillCounts(edit, chain, statuses)));
 
   const changed = [
     ...pathsOf(facts.deltas),

@@ -24,6 +24,8 @@ export interface Lookups {
   isAncestor(ancestor: string, commit: string): Promise<boolean>;
   /** The finished changes and vouches that `commit` has archived and its ancestor `base` has not. */
   archivedBetween(base: string | undefined, commit: string): Promise<Signed[]>;
+  /** The digests of the statements that the policy edits in force at a commit have kept valid. */
+  keptApprovals(commit: string | undefined): Promise<ReadonlySet<string>>;
   /** Only an audit asks: it suggests where one landing ended and the next began. Parents come first. */
   history(): Promise<readonly Commit[]>;
   /** An entry that a screen can start from: this one if its blob is at hand, or else one with these lines. */

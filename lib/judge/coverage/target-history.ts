@@ -1,17 +1,25 @@
 // What the target's archive says of the time before a landing.
 
 import type { Approval } from "../../workflow/approval.ts";
+import type { Signed } from "../../workflow/change.ts";
+import { approver } from "../../workflow/people.ts";
 import type { Rename, SignedEdit } from "./edits.ts";
 import { editsIn, namesOf, supersededBy } from "./edits.ts";
 import type { CoverageFacts, Lookups } from "./facts.ts";
 import { FileNames, leaves } from "./file-names.ts";
 import type { PathStatuses } from "./path-status.ts";
-import { codeApprovals, oldestFirst, signedManifest } from "./signed-manifests.ts";
+import {
+  codeApprovals,
+  gateOf,
+  oldestFirst,
+  type SignedManifest,
+  signedManifest,
+} from "./signed-manifests.ts";
 
 interface Archived {
   /** A vouch can supersede what has long since landed, so nothing is sure not to have happened. */
   all: SignedEdit[];
-  /** Those that a judge has held the target to: nothing supersedes them, and their paths were code. */
+  /** Those that a judge has held the target to: their signer keeps authority, nothing supersedes them, and their paths were code. */
   standing: SignedEdit[];
 }
 
@@ -76,16 +84,47 @@ export class TargetHistory {
     const { root, policy, trustAfter } = this.facts;
     const policyFor = ({ statement }: Approval) =>
       trustAfter?.policies[statement?.policy ?? ""] ?? policy;
-    const records = await this.lookups.archivedBetween(base, commit);
-    const manifests = oldestFirst(
-      records.map((record) => signedManifest(record, codeApprovals(record, root), policyFor)),
-    );
-    const sound = manifests.filter(({ flaw }) => !flaw);
-    const isSuperseded = supersededBy(sound);
+    const [records, kept] = await Promise.all([
+      this.lookups.archivedBetween(base, commit),
+      this.lookups.keptApprovals(this.facts.start),
+    ]);
+    const manifests: SignedManifest[] = [];
+    const trusted = new Set<SignedManifest>();
+    for (const record of records) {
+      const approvals = codeApprovals(record, root);
+      const signed = signedManifest(record, approvals, policyFor);
+      // One with too few signers may have had enough under a later policy.
+      if (!signed || signed.flaw?.code === "signer") continue;
+      manifests.push(signed);
+      if (!signed.flaw && this.keepsAuthority(record, approvals, signed, kept)) trusted.add(signed);
+    }
+
+    const isSuperseded = supersededBy(manifests);
     const staysAbsent = ({ olds, delta }: SignedEdit) => olds[0] === null && delta.new === null;
-    const all = sound.flatMap(editsIn).filter((edit) => !staysAbsent(edit));
+    const all = oldestFirst(manifests)
+      .flatMap(editsIn)
+      .filter((edit) => !staysAbsent(edit));
     const stayedCode = (edit: SignedEdit) =>
       namesOf(edit).every((path) => this.statuses.wasCodeSince(edit.signed.policy, path));
-    return { all, standing: all.filter((edit) => !isSuperseded(edit) && stayedCode(edit)) };
+    const stands = (edit: SignedEdit) =>
+      trusted.has(edit.signed) && !isSuperseded(edit) && stayedCode(edit);
+    return { all, standing: all.filter(stands) };
+  }
+
+  /** A key that was removed, or has expired, can still put a statement in the archive under an old policy's name. */
+  private keepsAuthority(
+    record: Signed,
+    approvals: readonly Approval[],
+    { statement }: SignedManifest,
+    kept: ReadonlySet<string>,
+  ): boolean {
+    const { policy, now } = this.facts;
+    const approval = approvals.find(
+      ({ file }) => `${record.folder}/${file}` === statement,
+    ) as Approval;
+    return (
+      kept.has(approval.digest ?? "") ||
+      approver(approval, gateOf(record), policy, now).person !== undefined
+    );
   }
 }

@@ -19,7 +19,6 @@ import {
   recordFolder,
 } from "../../workflow/paths.ts";
 import { approver } from "../../workflow/people.ts";
-import type { Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { hasApprovedWorkflow, ownApprovals, policyNamedBy } from "../../workflow/policy-chain.ts";
 import { PREVIEWS } from "../../workflow/subjects.ts";
@@ -83,9 +82,9 @@ function rivalApprovals(record: Signed, trust: Trust): Approval[] {
 }
 
 /** The target weighs one of several rivals. Whoever reads the archive later may pick another, so each needs authority. */
-function unauthorisedRivals(record: Signed, trust: Trust, present: Policy): string[] {
+function unauthorisedRivals(record: Signed, trust: Trust, now: number): string[] {
   return rivalApprovals(record, trust)
-    .filter((approval) => !approver(approval, gateOf(record), present).person)
+    .filter((approval) => !approver(approval, gateOf(record), trust.current, now).person)
     .map(({ file }) => file);
 }
 
@@ -131,11 +130,11 @@ export function replacedWorkflows(
 
 /**
  * The files in a change's folder that may not land: they are neither records nor artifacts, and no gate has signed them.
- * With a `present` policy, the signer must be allowed there too.
+ * Where they arrive `now`, the signer must be allowed by the present policy too.
  */
-export function strangersIn(record: Signed | Change, trust: Trust, present?: Policy): Delta[] {
+export function strangersIn(record: Signed | Change, trust: Trust, now?: number): Delta[] {
   const workflow = isChange(record) ? record.workflow : undefined;
-  const subjects = signedSubjects(record, trust, present);
+  const subjects = signedSubjects(record, trust, now);
   const isSigned = (file: string) => {
     if (!isChange(record) || roleOf(record, workflow, file) !== "attachment") return false;
     const artifact = artifactHolding(record.workflow, file);
@@ -145,7 +144,7 @@ export function strangersIn(record: Signed | Change, trust: Trust, present?: Pol
         : `${file} ${record.files[file]}`,
     );
   };
-  const rivals = present ? unauthorisedRivals(record, trust, present) : [];
+  const rivals = now === undefined ? [] : unauthorisedRivals(record, trust, now);
   const mayLand = (file: string) => arrivesFreely(record, workflow, file, trust) || isSigned(file);
   return Object.entries(record.files)
     .filter(([file]) => rivals.includes(file) || !mayLand(file))
@@ -153,13 +152,13 @@ export function strangersIn(record: Signed | Change, trust: Trust, present?: Pol
 }
 
 /** Each subject, with its digest, that someone with authority has signed for this change. */
-function signedSubjects(record: Signed, trust: Trust, present: Policy | undefined): Set<string> {
+function signedSubjects(record: Signed, trust: Trust, now: number | undefined): Set<string> {
   const subjects = ownApprovals(record, trust.root).flatMap((approval) => {
     const named = policyNamedBy(trust, approval);
-    const policy = named && (present ?? named);
+    const policy = named && (now === undefined ? named : trust.current);
     const grants =
       approval.statement?.gates.filter(
-        ({ gate }) => policy && approver(approval, gate, policy).person,
+        ({ gate }) => policy && approver(approval, gate, policy, now).person,
       ) ?? [];
     return grants.flatMap((grant) =>
       "subjects" in grant ? Object.entries(grant.subjects ?? {}) : [],

@@ -77,7 +77,8 @@ export async function judgeMove(unpinned: Reader, move: Move): Promise<MoveJudge
     { history, deltas, ...merge },
   );
 
-  const discounted = [...flawedIn(coverage), ...unauthorisedVouches(verdicts, coverage)];
+  const now = span.past ? undefined : Date.now() / 1000;
+  const discounted = [...flawedIn(coverage), ...unauthorisedVouches(verdicts, coverage, now)];
   const commitFindings = settleVerdicts(verdicts, { discounted });
   const facts = await readLandingFacts(reader, {
     from,

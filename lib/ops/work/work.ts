@@ -151,10 +151,8 @@ export class Work {
     if (stage === ABANDONED || stage === workflow.stages.at(-1)?.id) {
       // No gate is left that could sign them, and unsigned they cannot land. The history keeps them.
       const { trust } = this.session;
-      const present = stage === ABANDONED ? trust.current : undefined;
-      await this.draft.put(
-        strangersIn(this.change, trust, present).map(({ path }) => [path, null]),
-      );
+      const now = stage === ABANDONED ? Date.now() / 1000 : undefined;
+      await this.draft.put(strangersIn(this.change, trust, now).map(({ path }) => [path, null]));
       await this.moveTo(archiveFolder(state.id));
     }
     await this.draft.write({

@@ -8,7 +8,7 @@ import type { Signed } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
 import { ARCHIVE, isUnder, POLICY_RECORDS, recordFolder } from "../../workflow/paths.ts";
 import type { PolicyRecord, Trust } from "../../workflow/policy-chain.ts";
-import { readPolicyRecord } from "../read/policy.ts";
+import { readPolicyRecord, readPolicyRecords } from "../read/policy.ts";
 import type { Reader, View } from "../read/reader.ts";
 import { readSigned } from "../read/record.ts";
 import { readPinnedWorkflow } from "../read/workflow.ts";
@@ -74,6 +74,17 @@ export async function archivedBetween(
   );
 }
 
+export async function keptApprovals(
+  reader: Reader,
+  commit: string | undefined,
+): Promise<Set<string>> {
+  const view = await reader.view(commit);
+  const { policies = {}, forks = [] } = view.trust ?? {};
+  const records = await readPolicyRecords(reader, await reader.folderTree(view, POLICY_RECORDS));
+  const inForce = records.filter(({ id }) => Object.hasOwn(policies, id) && !forks.includes(id));
+  return new Set(inForce.flatMap(({ grant }) => grant?.keeps ?? []));
+}
+
 /** The files in a change's folder that may not land. Few folders have any, so few are read whole. */
 export async function readStrangers(
   reader: Reader,
@@ -84,9 +95,9 @@ export async function readStrangers(
 ): Promise<Delta[]> {
   const pinned = record.state && (await readPinnedWorkflow(reader, record.state.workflow_blob));
   if (holdsOnlyRecords(record, pinned?.value, trust)) return [];
-  // A removed key can sign any gate on an old fork.
-  const present = past ? undefined : trust.current;
-  return strangersIn((await reader.record(view, record.folder, trust)) ?? record, trust, present);
+  // A removed or expired key can sign any gate on an old fork.
+  const now = past ? undefined : Date.now() / 1000;
+  return strangersIn((await reader.record(view, record.folder, trust)) ?? record, trust, now);
 }
 
 /** The commit, among a commit's ancestors, whose content the root takes as it stands. */

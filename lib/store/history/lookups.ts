@@ -11,7 +11,7 @@ import { LIMITS } from "../parse/limits.ts";
 import { readHunks } from "../read/hunks.ts";
 import type { Reader } from "../read/reader.ts";
 import { readPinnedWorkflow } from "../read/workflow.ts";
-import { archivedBetween, spanDeltas } from "./archive.ts";
+import { archivedBetween, keptApprovals, spanDeltas } from "./archive.ts";
 
 export function lookupsFor(
   reader: Reader,
@@ -31,6 +31,8 @@ export function lookupsFor(
       memo.inMemory(`ancestor-${ancestor}-${commit}`, () => repo.isAncestor(ancestor, commit)),
     archivedBetween: (base, commit) =>
       memo.inMemory(`archived-${base}-${commit}`, () => archivedBetween(reader, base, commit)),
+    keptApprovals: (commit) =>
+      memo.inMemory(`kept-${commit}-${reader.pin}`, () => keptApprovals(reader, commit)),
 
     async showable(path, content, related) {
       const { entry } = content;
