@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { PASSKEY_TYPE } from "../../lib/trust/passkey.ts";
 import { shellWord } from "../../lib/workflow/command-line.ts";
+import { keyOf } from "../support/people.ts";
 import { cloneOf, plainRepo, repoAt, succeeded } from "../support/repo.ts";
 import { background, scratchFolder, writeFile } from "../support/world.ts";
 import {
@@ -67,6 +69,33 @@ test("a spare passkey is a signed policy edit, and then signs in the page while 
   expect(repo.agent.must("log").stdout).toMatch(
     /approved todo_plan.*passkey \(on one device\)[\s\S]*approved strategy.*SSH key/,
   );
+});
+
+test("a key file is rotated to a passkey, which then signs a spare key file in", async () => {
+  const repo = repoAt("initialised");
+  const page = await newTab();
+  await addAuthenticator(page);
+  succeeded(
+    await through(
+      page,
+      repo.human,
+      ["policy", "rotate", "--passkey"],
+      ["Create a passkey", "Sign"],
+    ),
+  );
+  expect(repo.human.json("policy").signers).toMatchObject([{ passkey: true }]);
+  expect(repo.human.run("doctor").output).toMatch(/passkey SHA256:\S+ signs in a browser/);
+
+  const env = { ...repo.human.env, BROWSER: "true" };
+  const command = `git-skill policy spare ${keyOf("spare")} --yes`;
+  const inTerminal = {
+    background: () => background("script", ["-qefc", command, "/dev/null"], { cwd: repo.top, env }),
+  };
+  succeeded(await through(page, inTerminal, [], ["Use your passkey"]));
+  expect(repo.human.json("policy").signers.map(({ type }) => type)).toEqual([
+    PASSKEY_TYPE,
+    "ssh-ed25519",
+  ]);
 });
 
 test("a newcomer joins with a passkey, and finds it again in another clone", async () => {
