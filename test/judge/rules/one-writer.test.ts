@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { earlierWriter, oneWriter } from "../../lib/judge/rules/one-writer.ts";
-import { started, takenTo, withArtifact } from "../core/changes.ts";
-import { outline, trust } from "../core/facts.ts";
-import { PLANNED, QUICK, TODO } from "../core/workflows.ts";
+import { earlierWriter, oneWriter } from "../../../lib/judge/rules/one-writer.ts";
+import { started, takenTo, withArtifact } from "../../core/changes.ts";
+import { outline, trust } from "../../core/facts.ts";
+import { PLANNED, QUICK, TODO } from "../../core/workflows.ts";
 
 const writer = (name, ...scope) =>
   takenTo("write", withArtifact(started(PLANNED, name), "todo.md", { ...TODO, scope }));

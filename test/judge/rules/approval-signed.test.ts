@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { addedApprovals } from "../../lib/judge/rules/approval-signed.ts";
-import { receiptFile } from "../../lib/workflow/approval.ts";
+import { addedApprovals } from "../../../lib/judge/rules/approval-signed.ts";
+import { receiptFile } from "../../../lib/workflow/approval.ts";
 import {
   approvalOf,
   approved,
@@ -8,7 +8,7 @@ import {
   withApprovals,
   withEntry,
   withFiles,
-} from "../core/changes.ts";
+} from "../../core/changes.ts";
 import {
   blob,
   outline,
@@ -18,9 +18,9 @@ import {
   record,
   trust,
   unsigned,
-} from "../core/facts.ts";
-import { step } from "./commits.ts";
-import { vouch } from "./history.ts";
+} from "../../core/facts.ts";
+import { step } from "../commits.ts";
+import { vouch } from "../history.ts";
 
 const reviewed = changeAt("review");
 const problems = (before, after, facts = {}) =>

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { policyEdits, unsignedPolicy } from "../../lib/judge/rules/policy-approved.ts";
-import { blob, edit, outline, policy, trust } from "../core/facts.ts";
-import { commitFacts } from "./commits.ts";
+import { policyEdits, unsignedPolicy } from "../../../lib/judge/rules/policy-approved.ts";
+import { blob, edit, outline, policy, trust } from "../../core/facts.ts";
+import { commitFacts } from "../commits.ts";
 
 const PROMPT = ".skill/prompts/review.md";
 const saying = (text, id = "policy-00000001") => policy({ id, files: { [PROMPT]: blob(text) } });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { imitates, isSameFile, refUnambiguous } from "../../lib/judge/rules/ref-unambiguous.ts";
-import { messagesOf, outline } from "../core/facts.ts";
+import { imitates, isSameFile, refUnambiguous } from "../../../lib/judge/rules/ref-unambiguous.ts";
+import { messagesOf, outline } from "../../core/facts.ts";
 
 const TARGETS = ["refs/heads/main", "refs/heads/caf\u00e9"];
 const [SHA1, SHA256] = ["a".repeat(40), "a".repeat(64)];

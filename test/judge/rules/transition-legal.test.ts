@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { transitionLegal } from "../../lib/judge/rules/transition-legal.ts";
+import { transitionLegal } from "../../../lib/judge/rules/transition-legal.ts";
 import {
   advanced,
   approvalOf,
@@ -16,10 +16,10 @@ import {
   withFiles,
   withQuestions,
   withState,
-} from "../core/changes.ts";
-import { blob, outline, policy, record, trust } from "../core/facts.ts";
-import { PLANNED, QUICK, TODO, withStage } from "../core/workflows.ts";
-import { step } from "./commits.ts";
+} from "../../core/changes.ts";
+import { blob, outline, policy, record, trust } from "../../core/facts.ts";
+import { PLANNED, QUICK, TODO, withStage } from "../../core/workflows.ts";
+import { step } from "../commits.ts";
 
 const faults = (before, after, facts = {}) =>
   transitionLegal(step(before, after, facts)).map(

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { fileValid } from "../../lib/judge/rules/file-valid.ts";
-import { started, withFiles } from "../core/changes.ts";
-import { blob, edit, outline, record } from "../core/facts.ts";
-import { PLANNED } from "../core/workflows.ts";
-import { commitFacts, step } from "./commits.ts";
+import { fileValid } from "../../../lib/judge/rules/file-valid.ts";
+import { started, withFiles } from "../../core/changes.ts";
+import { blob, edit, outline, record } from "../../core/facts.ts";
+import { PLANNED } from "../../core/workflows.ts";
+import { commitFacts, step } from "../commits.ts";
 
 const change = started(PLANNED);
 const problem = (path) => ({ rule: "file-valid", path, message: "Bad.", next: { actor: "agent" } });

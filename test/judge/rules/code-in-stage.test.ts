@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { permissionToWrite } from "../../lib/judge/rules/code-in-stage.ts";
+import { permissionToWrite } from "../../../lib/judge/rules/code-in-stage.ts";
 import {
   advanced,
   approvalOf,
@@ -11,10 +11,10 @@ import {
   withArtifact,
   withEntry,
   withRequest,
-} from "../core/changes.ts";
-import { outline, policy, record, trust, unsigned } from "../core/facts.ts";
-import { PLANNED, TODO } from "../core/workflows.ts";
-import { commitFacts, step } from "./commits.ts";
+} from "../../core/changes.ts";
+import { outline, policy, record, trust, unsigned } from "../../core/facts.ts";
+import { PLANNED, TODO } from "../../core/workflows.ts";
+import { commitFacts, step } from "../commits.ts";
 
 const [planning, writing] = [changeAt("plan", PLANNED), changeAt("write", PLANNED)];
 const whileOpen = (...open) => permissionToWrite(commitFacts({ open }));

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { recordsKept } from "../../lib/judge/rules/records-kept.ts";
+import { recordsKept } from "../../../lib/judge/rules/records-kept.ts";
 import {
   approvalOf,
   approved,
@@ -10,10 +10,10 @@ import {
   withEntry,
   withFiles,
   withParts,
-} from "../core/changes.ts";
-import { approval, blob, policy, ROOT, record, trust, unsigned } from "../core/facts.ts";
-import { step } from "./commits.ts";
-import { vouch } from "./history.ts";
+} from "../../core/changes.ts";
+import { approval, blob, policy, ROOT, record, trust, unsigned } from "../../core/facts.ts";
+import { step } from "../commits.ts";
+import { vouch } from "../history.ts";
 
 const [reviewed, done] = [changeAt("review"), changeAt("done")];
 const faults = (before, after, facts = {}) =>

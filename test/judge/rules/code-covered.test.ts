@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { withFurtherEdits } from "../../lib/judge/coverage/gaps.ts";
-import { canBeRenewed, uncoveredFindings } from "../../lib/judge/rules/code-covered.ts";
-import { edit, outline, policy, retiredPolicy } from "../core/facts.ts";
+import { withFurtherEdits } from "../../../lib/judge/coverage/gaps.ts";
+import { canBeRenewed, uncoveredFindings } from "../../../lib/judge/rules/code-covered.ts";
+import { edit, outline, policy, retiredPolicy } from "../../core/facts.ts";
 
 const [CHECK, VOUCH] = ["agent git-skill check --change csv", 'human git-skill vouch -m "<why>"'];
 const gaps = (paths, more = {}) => ({

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { questionAnswered } from "../../lib/judge/rules/question-answered.ts";
+import { questionAnswered } from "../../../lib/judge/rules/question-answered.ts";
 import {
   advanced,
   approved,
@@ -8,10 +8,10 @@ import {
   started,
   takenTo,
   withQuestions,
-} from "../core/changes.ts";
-import { messagesOf, outline, record, rulesOf } from "../core/facts.ts";
-import { PLANNED } from "../core/workflows.ts";
-import { step } from "./commits.ts";
+} from "../../core/changes.ts";
+import { messagesOf, outline, record, rulesOf } from "../../core/facts.ts";
+import { PLANNED } from "../../core/workflows.ts";
+import { step } from "../commits.ts";
 
 const QUESTION = { id: "refunds", question: "Are refunds rows?" };
 const answered = (change, answer) => withQuestions(change, { ...QUESTION, answer });

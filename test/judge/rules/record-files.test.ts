@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { holdsOnlyRecords, roleOf, strangersIn } from "../../lib/judge/rules/record-files.ts";
-import { oidOf } from "../../lib/workflow/manifest.ts";
-import { workflowFile } from "../../lib/workflow/paths.ts";
+import { holdsOnlyRecords, roleOf, strangersIn } from "../../../lib/judge/rules/record-files.ts";
+import { oidOf } from "../../../lib/workflow/manifest.ts";
+import { workflowFile } from "../../../lib/workflow/paths.ts";
 import {
   approvalOf,
   approved,
@@ -9,7 +9,7 @@ import {
   withApprovals,
   withArtifact,
   withFiles,
-} from "../core/changes.ts";
+} from "../../core/changes.ts";
 import {
   approval,
   blob,
@@ -23,9 +23,9 @@ import {
   signer,
   trust,
   unsigned,
-} from "../core/facts.ts";
-import { PLANNED, withStage } from "../core/workflows.ts";
-import { result, vouch } from "./history.ts";
+} from "../../core/facts.ts";
+import { PLANNED, withStage } from "../../core/workflows.ts";
+import { result, vouch } from "../history.ts";
 
 const WITH_DOCS = withStage(PLANNED, "write", {
   artifacts: [

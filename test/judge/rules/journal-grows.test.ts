@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { addedEntries, extendsJournal } from "../../lib/judge/facts.ts";
-import { dropsVoiding, journalGrows } from "../../lib/judge/rules/journal-grows.ts";
-import { changeAt, takenTo, withEntry, withState } from "../core/changes.ts";
-import { messagesOf, record } from "../core/facts.ts";
-import { step } from "./commits.ts";
+import { addedEntries, extendsJournal } from "../../../lib/judge/facts.ts";
+import { dropsVoiding, journalGrows } from "../../../lib/judge/rules/journal-grows.ts";
+import { changeAt, takenTo, withEntry, withState } from "../../core/changes.ts";
+import { messagesOf, record } from "../../core/facts.ts";
+import { step } from "../commits.ts";
 
 const reviewed = changeAt("review");
 const unreadable = record(reviewed.id, []);

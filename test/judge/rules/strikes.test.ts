@@ -1,11 +1,11 @@
 // Striking a check's output from archived evidence is the one edit that the archive takes.
 import { expect, test } from "vitest";
-import { recordsKept } from "../../lib/judge/rules/records-kept.ts";
-import { isOnlyStruck, losesOnlyOutput, strikesIn } from "../../lib/judge/rules/strikes.ts";
-import { advanced, checked, started, takenTo, withFiles, withParts } from "../core/changes.ts";
-import { blob, record, rulesOf } from "../core/facts.ts";
-import { commitFacts } from "./commits.ts";
-import { vouch } from "./history.ts";
+import { recordsKept } from "../../../lib/judge/rules/records-kept.ts";
+import { isOnlyStruck, losesOnlyOutput, strikesIn } from "../../../lib/judge/rules/strikes.ts";
+import { advanced, checked, started, takenTo, withFiles, withParts } from "../../core/changes.ts";
+import { blob, record, rulesOf } from "../../core/facts.ts";
+import { commitFacts } from "../commits.ts";
+import { vouch } from "../history.ts";
 
 const FILE = "evidence/2.json";
 const printed = (output_tail, exit_code = 0) => [
