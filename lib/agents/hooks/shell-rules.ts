@@ -13,7 +13,7 @@ const GUARDING_SETTING = /^(core\.hookspath|skill(\.\w+)?)(=|$)/i;
 const DEFAULT_KEY = /\.ssh\/git-skill_(ed25519|unattended|\*)$/;
 /** What only a person does: signing, and loosening the guards. */
 const PERSONS_COMMAND =
-  /^(approve|vouch|uninstall|manual on|agents uninstall|policy (?!show|list|-)\S+|init (.* )?--(new-root|root|key|allow-unattended-key))\b/;
+  /^(approve|vouch|uninstall|manual on|agents uninstall|policy (?!show|list|-)\S+|init (.* )?--(new-root|root|key|passkey|allow-unattended-key))\b/;
 
 /** What is wrong with a script, and the files that it plainly writes. */
 export async function judgeScript(

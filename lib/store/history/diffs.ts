@@ -25,13 +25,15 @@ const SNIFFED_BYTES = 8000;
 /** Any other file that is not shown whole could be code, so its size counts as lines. */
 const MEDIA = /\.(png|jpe?g|gif|webp|avif|ico|pdf|woff2?|ttf|otf|mp3|mp4|webm|wav|ogg)$/i;
 const UNSHOWN_BYTES_PER_LINE = 100;
-const FILES_AT_ONCE = 8;
+const FILES_AT_ONCE = 64;
 
 /** What a screen can show of a file, as Latin-1 bytes. */
 interface Readable {
   text: string;
   size: number;
   partial?: FileDiff["partial"];
+  /** The blob that holds just that text, if there is one already. */
+  blob?: string;
 }
 
 /** `generated` are the policy's patterns. The blobs must be in the repository. */
@@ -55,8 +57,7 @@ export async function readEdits(
       batch.map((edit) => Promise.all([readable(repo, edit.old), readable(repo, edit.new)])),
     ),
   );
-  const texts = sides.map(([before, after]): [string, string] => [before.text, after.text]);
-  const runs = await runsBetween(repo, texts);
+  const runs = await runsBetween(repo, sides);
 
   return edits.map((edit, index) => {
     const [before, after] = sides[index] as [Readable, Readable];
@@ -132,7 +133,7 @@ async function readable({ objects }: Repository, entry: Entry): Promise<Readable
   const { body, size } = await objects.require(oidOf(entry), LIMITS.shownBytes);
   if (size > LIMITS.shownBytes) return { text: "", size, partial: "too-large" };
   const bytes = body.toString("latin1");
-  if (!isBinary(body)) return { text: bytes, size };
+  if (!isBinary(body)) return { text: bytes, size, blob: oidOf(entry) };
   const passages = bytes.match(/[ -~\t\n]{16,}/g) ?? [];
   return { text: passages.map((passage) => `${passage}\n`).join(""), size, partial: "binary" };
 }
@@ -143,24 +144,26 @@ function isBinary(bytes: Buffer): boolean {
   return bytes.toString().replace(/[^\ufffd]+/g, "").length > bytes.length / 20;
 }
 
-async function runsBetween(repo: Repository, texts: [string, string][]): Promise<Run[][]> {
-  const compared = texts.filter(([before, after]) => before && after && before !== after);
-  const blobOf = (text: string) => repo.objects.add("blob", Buffer.from(text, "latin1"));
+async function runsBetween(repo: Repository, sides: [Readable, Readable][]): Promise<Run[][]> {
+  const compared = sides.filter(([old, now]) => old.text && now.text && old.text !== now.text);
+  const blobOf = ({ text, blob }: Readable) =>
+    blob ?? repo.objects.add("blob", Buffer.from(text, "latin1"));
   const found = await compareBlobs(
     repo,
     compared.map(([before, after]) => [blobOf(before), blobOf(after)]),
   );
   const byPair = new Map(compared.map((pair, index) => [pair, found[index]]));
 
-  return texts.map((pair) => {
-    const [before, after] = pair;
-    if (before === after) return [];
+  return sides.map((pair) => {
+    const [{ text: before }, { text: after }] = pair;
+    const known = before === after ? [] : byPair.get(pair);
+    if (known) return known;
     const whole = {
       oldStart: 0,
       oldCount: splitLines(before).length,
       newStart: 0,
       newCount: splitLines(after).length,
     };
-    return byPair.get(pair) ?? [whole];
+    return [whole];
   });
 }
