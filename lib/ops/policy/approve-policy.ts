@@ -125,7 +125,7 @@ export function approvePolicy(
       key: request.key,
       prepare: rebuild,
       prepared: accepted,
-      objections: (signature) => [
+      findingsIn: (signature) => [
         ...unprovenDemands(policy.settings, accepted.edited.settings, signature),
         ...removedByFork(grant, records, session, signature),
       ],

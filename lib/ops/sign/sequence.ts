@@ -50,7 +50,7 @@ export interface Signing<T extends Signable> {
   /** What `prepare` gave when the gates were read. It saves one reading. */
   prepared?: T;
   /** Reasons, in what the signature attests, not to record it. */
-  objections?(signature: Signature): Finding[];
+  findingsIn?(signature: Signature): Finding[];
 }
 
 export interface Approving<T> extends Recorded<T> {
@@ -73,13 +73,13 @@ export async function obtainApproval<T extends Signable>(
   const about = { title, notices, change, objects: repo.objects };
   if (signing.beforeScreen)
     await person.readAhead?.({ ...about, gates: await propose(gates, true) });
-  const objection = await signing.beforeScreen?.(shown);
-  if (objection) return objection;
+  const earlyRefusal = await signing.beforeScreen?.(shown);
+  if (earlyRefusal) return earlyRefusal;
 
   const decisions = await person.decide({ ...about, gates: await propose(gates) });
   if (decisions.length === 0) return signing.declined;
-  const lateObjection = await signing.afterScreen?.(decisions);
-  if (lateObjection) return lateObjection;
+  const lateRefusal = await signing.afterScreen?.(decisions);
+  if (lateRefusal) return lateRefusal;
 
   const rebuild = async () => {
     const present = await signing.prepare(decisions);
@@ -95,7 +95,7 @@ export async function obtainApproval<T extends Signable>(
   const accepted = stillFresh ? prepared : await rebuild();
   if (isRefusal(accepted)) return accepted;
 
-  const { objections } = signing;
+  const { findingsIn } = signing;
   const recorded = await signAndRecord({
     refused,
     key: signer.key,
@@ -103,7 +103,7 @@ export async function obtainApproval<T extends Signable>(
     policy,
     accepted,
     rebuild,
-    objections,
+    findingsIn,
   });
   return isRefusal(recorded) ? recorded : { ...recorded, decisions };
 }

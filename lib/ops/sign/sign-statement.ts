@@ -47,7 +47,7 @@ interface Accepted<T extends Signable> {
   /** The policy that the key belongs to. */
   policy: Policy;
   /** Reasons, in what the signature attests, not to record it. */
-  objections?(signature: Signature): Finding[];
+  findingsIn?(signature: Signature): Finding[];
   /** What the person accepted. */
   accepted: T;
   /** Reads everything afresh, for the moment after the signature. */
@@ -135,8 +135,8 @@ export async function signAndRecord<T extends Signable>(
   if (touch === false && !pin && !policy.settings.allow_unattended_key)
     return { refused, findings: [unattendedKey(key)] };
 
-  const objections = signing.objections?.(sealed.signature) ?? [];
-  if (objections.length > 0) return { refused, findings: objections };
+  const findings = signing.findingsIn?.(sealed.signature) ?? [];
+  if (findings.length > 0) return { refused, findings };
 
   return exclusively(reader.repo, async () => {
     const present = await signing.rebuild();
