@@ -12,6 +12,8 @@ export interface Topics {
   [sitting: `sitting/${string}`]: SittingState;
   [screen: `screen/${string}`]: Screen;
   [notes: `notes/${string}`]: Notes;
+  /** The viewed marks that were made through this server, and so not by an agent. */
+  [marks: `marks/${string}`]: NotesEdit;
   /** The server is done, and its silence is no fault. */
   closed: true;
 }
@@ -42,7 +44,7 @@ export type ShownFile = Omit<FileDiff, "signed" | "lines">;
 export type ShownDetail =
   | Exclude<Detail, { kind: "code" | "repeated" }>
   /** Its files are fetched by this id, once for all the screens that hold them. */
-  | { kind: "code"; id: string; since?: boolean };
+  | { kind: "code"; id: string; since?: boolean; incomparable?: string[] };
 
 /** A diff has its `patch`, and no body. */
 export type ShownSection = Omit<Section, "detail"> & { detail?: ShownDetail; patch?: string };
@@ -96,7 +98,7 @@ export interface CheckState {
 }
 
 export type Outcome =
-  | { kind: "done"; commit?: string; sentBack?: string[] }
+  | { kind: "done"; commit?: string; sentBack?: string[]; notices?: string[] }
   | { kind: "left" }
   /** It moved on while it was open. `names` say where. */
   | { kind: "outdated"; names: string[]; stillWaits: boolean }
@@ -106,6 +108,8 @@ export interface SittingState {
   /** The id of its screen's topic. */
   screen?: string;
   prompt?: Prompt;
+  /** What the person said to the screen, in whichever tab. */
+  decision?: Reply;
   /** A key is asking for the person, in the terminal or in its own dialog. */
   unlocking?: boolean;
   checks: CheckState[];

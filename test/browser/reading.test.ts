@@ -393,6 +393,7 @@ describe("what an agent wrote", () => {
         .evaluate((one) => one.naturalWidth),
     ).toBe(320);
     const frame = gate("goal").locator("iframe[title$='goal.html']");
+    await gate("goal").getByLabel("Run its scripts").check();
     const heading = frame.contentFrame().getByText("Export");
     await eventually(() => heading.evaluate((one) => getComputedStyle(one).color)).toBe(
       "rgb(1, 2, 3)",

@@ -37,9 +37,17 @@ export function terminalPerson(
   // The screen goes where the questions go, so that a redirected stdout cannot have someone sign unseen.
   const screen = json || (!waived && !isatty(1)) ? 2 : 1;
   const command = skill(...words);
-  let first: Proposal | undefined;
+  let accepted: Proposal | undefined;
   const sign = (challenge: Buffer, credential?: string) =>
-    web().touchInPage({ cwd, command }, first, challenge, credential);
+    web().touchInPage({ cwd, command }, accepted, challenge, credential);
+
+  async function answer(proposal: Proposal): Promise<Decision[]> {
+    const all = proposal.gates.map((gate) => accept(gate));
+    if (proposal.leavesSandbox && flag("unsandboxed")) return all;
+    if (!waived) return askAbout(proposal.gates, onDecline);
+    return !proposal.leavesSandbox || (await askDespiteYes(proposal)) ? all : [];
+  }
+
   return {
     canDecide: waived || isatty(0),
     command,
@@ -54,14 +62,27 @@ export function terminalPerson(
     },
     tell: printError,
     async decide(proposal) {
-      first ??= proposal;
       await show(proposal, screen, !waived);
-      const all = proposal.gates.map((gate) => accept(gate));
-      if (proposal.leavesSandbox && flag("unsandboxed")) return all;
-      if (!waived) return askAbout(proposal.gates, onDecline);
-      return !proposal.leavesSandbox || (await askDespiteYes(proposal)) ? all : [];
+      const decisions = await answer(proposal);
+      // A later proposal is only a question about the first.
+      accepted ??= narrowedTo(decisions, proposal);
+      return decisions;
     },
   };
+}
+
+/** Only the accepted gates, each with the choice that was made, under what stood above all the gates. */
+function narrowedTo(decisions: Decision[], proposal: Proposal): Proposal {
+  const above = proposal.gates.flatMap(({ sections }) => sections.filter(({ shared }) => shared));
+  const chosen = proposal.gates.flatMap((gate) => {
+    const decision = decisions.find((one) => one.gate === gate.gate);
+    return decision ? { ...gate, choice: decision.choice } : [];
+  });
+  const gates = chosen.map((gate, index) => {
+    const own = gate.sections.filter(({ shared }) => !shared);
+    return { ...gate, sections: index === 0 ? [...above, ...own] : own };
+  });
+  return { ...proposal, gates };
 }
 
 /** Reaches the person as the key will: at the terminal, or else through their passphrase dialog. */

@@ -93,7 +93,12 @@ export async function codeSince(
   const changed = deltas.filter((delta) => delta.old !== delta.new);
   const held = await Promise.all(changed.map((delta) => isAtHand(repo, delta)));
   const diffs = held.every(Boolean) ? await readDiffs(repo, changed, generated) : [];
-  const patches = detailed(patchSection(diffs, title), { kind: "code", diffs, since: true });
+  const patches = detailed(patchSection(diffs, title), {
+    kind: "code",
+    diffs,
+    since: true,
+    incomparable,
+  });
   return [
     ...(patches.length > 0 ? patches : listed(title, pathsOf(changed))),
     ...listed("Changed on the target too, so read these again in full", incomparable),

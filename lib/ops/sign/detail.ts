@@ -31,7 +31,7 @@ export type Detail =
   | { kind: "comments"; comments: readonly Comment[] }
   /** Previews or screenshots, by their paths in the change's folder. */
   | { kind: "files"; files: { name: string; oid: string }[] }
-  /** `since` compares with an earlier look, and not with what the code replaces. */
-  | { kind: "code"; diffs: readonly FileDiff[]; since?: boolean }
+  /** `since` compares with an earlier look, and not with what the code replaces. It leaves out the `incomparable` paths. */
+  | { kind: "code"; diffs: readonly FileDiff[]; since?: boolean; incomparable?: string[] }
   /** An earlier section's detail holds all of it. */
   | { kind: "repeated" };

@@ -55,13 +55,15 @@ async function sendBack({ screen, notes }: Sitting, cwd: string, { gates, commen
 function outcomeOf({ decision }: Sitting, { result, rejected }: Conducted<object>): Outcome {
   if (isRefusal(rejected)) return { kind: "refused", text: formatRefusal(rejected) };
   const sentBack = rejected && decision?.rejection?.gates;
+  const notices = rejected?.notices;
   if (!isRefusal(result))
     return {
       kind: "done",
       commit: "commit" in result ? String(result.commit) : undefined,
       sentBack,
+      notices,
     };
-  if (sentBack) return { kind: "done", sentBack };
+  if (sentBack) return { kind: "done", sentBack, notices };
   const hasDeclined = decision !== undefined && !decision.accepted?.length;
   return hasDeclined ? { kind: "left" } : { kind: "refused", text: formatRefusal(result) };
 }

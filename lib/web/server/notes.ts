@@ -12,6 +12,7 @@ import { notesEditIn } from "./requests.ts";
  */
 export class NoteBook {
   private readonly file: string;
+  private readonly ownMarks: NotesEdit = {};
 
   constructor(
     folder: string,
@@ -26,6 +27,9 @@ export class NoteBook {
   edit(edit: NotesEdit): void {
     const notes = withoutNulls({ ...this.read(), ...edit });
     writeAtomically(this.file, JSON.stringify(notes), { mode: 0o600 });
+    for (const [key, note] of Object.entries(edit))
+      if (key.startsWith("viewed ")) this.ownMarks[key] = note;
+    this.board.publishAsTyped(`marks/${this.change}`, this.ownMarks);
     this.board.publishAsTyped(`notes/${this.change}`, notes);
   }
 

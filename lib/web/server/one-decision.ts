@@ -18,7 +18,7 @@ export async function decideInPage<T extends object>(
   }
 }
 
-/** For a person who has said yes in a terminal, and whose key is a passkey. The page shows the same screen. */
+/** For a person who has said yes in a terminal, and whose key is a passkey. The page shows what they accepted. */
 export async function touchInPage(
   about: Pick<Business<object>, "cwd" | "command">,
   proposal: Proposal | undefined,

@@ -65,7 +65,17 @@ async function preview({ sittings, origin }: Desk, context: Context) {
   const content = found(await sitting.exhibits.preview(name));
   // A frame with no origin needs this for its fonts and modules.
   context.header("Access-Control-Allow-Origin", "*");
-  return file(context, name, content, agentsFileHeaders(`${origin}/previews/${pass}/`));
+  const headers = agentsFileHeaders(`${origin}/previews/${pass}/`);
+  return isReadAsText(context, name)
+    ? file(context, "preview.txt", printable(content.toString()), headers)
+    : file(context, name, content, headers);
+}
+
+/** A script or a style sheet is text to the person, but must reach the preview that loads it as it is. */
+function isReadAsText({ req }: Context, name: string): boolean {
+  const type = getMimeType(name.toLowerCase()) ?? "text/plain";
+  const isOpened = ["iframe", "document"].includes(req.header("Sec-Fetch-Dest") ?? "document");
+  return isOpened && /^text\/(?!html)|json/.test(type);
 }
 
 function pageRoutes({ board, noteBooks }: Desk): Hono {

@@ -40,7 +40,8 @@ export class Exhibits {
       if (detail?.kind === "repeated") return [];
       if (detail?.kind === "code") {
         const id = this.keep(detail.diffs);
-        return [{ ...section, body: "", detail: { kind: "code", id, since: detail.since } }];
+        const [since, incomparable] = [detail.since, detail.incomparable?.map(escapedPath)];
+        return [{ ...section, body: "", detail: { kind: "code", id, since, incomparable } }];
       }
       if (detail?.kind === "files")
         for (const { name, oid } of detail.files) this.previews.set(name, oid);

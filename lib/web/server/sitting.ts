@@ -15,8 +15,6 @@ export class Sitting {
   readonly exhibits = new Exhibits();
   screen: Screen | undefined;
   notes: NoteBook | undefined;
-  /** What the person said to the screen. */
-  decision: Reply | undefined;
   /** It can be read ahead, with nobody there yet. */
   isAttended = false;
   private arrive = (_: boolean) => {};
@@ -34,6 +32,10 @@ export class Sitting {
 
   get isOver(): boolean {
     return this.state.outcome !== undefined;
+  }
+
+  get decision(): Reply | undefined {
+    return this.state.decision;
   }
 
   attend(): void {
@@ -75,9 +77,8 @@ export class Sitting {
     if (prompt?.step !== step) return false;
     if (prompt.kind === "decide" && this.screen) {
       checkDecision(this.screen, reply);
-      this.decision = reply;
-    }
-    this.update({ prompt: undefined });
+      this.update({ decision: reply, prompt: undefined });
+    } else this.update({ prompt: undefined });
     this.settle?.(reply);
     return true;
   }

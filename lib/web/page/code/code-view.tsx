@@ -14,15 +14,18 @@ import type { Layout } from "./lines.tsx";
 export function CodeView({ id, since }: { id: string; since?: boolean }) {
   const all = useScreen().code.get(id) ?? [];
   const gate = useGate();
-  const { viewed } = useNotes();
+  const { viewed, isOwnMark } = useNotes();
   const [layout, setLayout] = useState<Layout>("unified");
   const [onlyNew, setOnlyNew] = useState(false);
   const [picked, setPicked] = useState<{ path: string }>();
   const editedSince = useEditedSince();
 
   const isViewed = (file: ShownFile) => !since && viewed.get(file.path) === contentOf(file);
-  const isNew = (file: ShownFile) =>
-    !isViewed(file) && (viewed.has(file.path) || (editedSince?.has(file.path) ?? true));
+  function isNew(file: ShownFile): boolean {
+    if (isOwnMark(file.path, contentOf(file))) return false;
+    const hasOutgrownMark = viewed.has(file.path) && !isViewed(file);
+    return hasOutgrownMark || (editedSince?.has(file.path) ?? true);
+  }
   const files = onlyNew ? all.filter(isNew) : all;
 
   return (
@@ -62,14 +65,16 @@ export function CodeView({ id, since }: { id: string; since?: boolean }) {
   );
 }
 
-/** The paths that changed since the result was last sent back or signed, if it was. */
+/** The paths that changed, or may have, since the result was last sent back or signed, if it was. */
 function useEditedSince(): Set<string> | undefined {
   const screen = useScreen();
   return useMemo(() => {
-    const ids = sectionsOf(screen).flatMap(({ detail }) =>
-      detail?.kind === "code" && detail.since ? detail.id : [],
+    const comparisons = sectionsOf(screen).flatMap(({ detail }) =>
+      detail?.kind === "code" && detail.since ? detail : [],
     );
-    const files = ids.flatMap((id) => screen.code.get(id) ?? []);
-    return ids.length > 0 ? new Set(files.map(({ path }) => path)) : undefined;
+    const files = comparisons.flatMap(({ id }) => screen.code.get(id) ?? []);
+    const edited = files.flatMap(({ path, from }) => (from ? [from, path] : path));
+    const unknown = comparisons.flatMap(({ incomparable = [] }) => incomparable);
+    return comparisons.length > 0 ? new Set([...edited, ...unknown]) : undefined;
   }, [screen]);
 }

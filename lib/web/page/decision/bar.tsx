@@ -6,7 +6,7 @@ import { labels } from "../labels.ts";
 import { Checks } from "./checks.tsx";
 import type { WholeScreen } from "./context.ts";
 import { OutcomeRow } from "./outcome.tsx";
-import { ConfirmRow, DecideRow, PasskeyRow, Row } from "./prompts.tsx";
+import { ConfirmRow, DecideRow, PasskeyRow, Row, whatIsSigned } from "./prompts.tsx";
 import { Sections } from "./section.tsx";
 import type { Standing } from "./verdicts.ts";
 
@@ -34,11 +34,19 @@ export function Bar({ sitting, state, screen, standings, reopen }: Props) {
 
   function row() {
     if (outcome) return <OutcomeRow outcome={outcome} reopen={reopen} />;
-    if (unlocking) return <Row title={labels.unlock} aside={labels.unlockWhy} />;
-    if (prompt?.kind === "confirm") return <ConfirmRow key={prompt.step} {...prompt} send={send} />;
+    const signs = whatIsSigned(standings);
+    if (unlocking) return <Row title={labels.unlock} signs={signs} aside={labels.unlockWhy} />;
+    if (prompt?.kind === "confirm")
+      return <ConfirmRow key={prompt.step} {...prompt} signs={signs} send={send} />;
     if (prompt && prompt.kind !== "decide")
       return (
-        <PasskeyRow key={prompt.step} request={prompt} atOnce={hasReplied.current} send={send} />
+        <PasskeyRow
+          key={prompt.step}
+          request={prompt}
+          atOnce={hasReplied.current}
+          signs={signs}
+          send={send}
+        />
       );
     if (screen && prompt?.screen === screen.id)
       return <DecideRow screen={screen} standings={standings} send={send} />;

@@ -1,12 +1,12 @@
-// The TODO is drawn line by line, and only emphasis and code lose their marks. So Markdown can hide nothing that is
-// signed: a comment, a link's target and raw HTML all stay as they were written.
+// The TODO is drawn line by line, and the marks of emphasis and code are only dimmed. So Markdown can hide nothing that
+// is signed: a comment, a link's target and raw HTML all stay as they were written.
 import { Lexer, type Token } from "marked";
 import type { ComponentChild } from "preact";
 import type { ListedItem } from "../../../ops/sign/detail.ts";
 import { CommentButton, Thread } from "./comments.tsx";
 import { itemPlace } from "./places.ts";
 
-const HEADING = /^#{1,6}\s+(.*)$/;
+const HEADING = /^(#{1,6}\s+)(.*)$/;
 const FENCE = /^\s*(```|~~~)/;
 /** The parser is slow on a long line of marks. */
 const LONGEST_PARSED = 2000;
@@ -20,8 +20,9 @@ export function Checklist({ markdown, items }: { markdown: string; items: Listed
     const item = byLine.get(index);
     if (item) return <Item {...item} isNested={/^\s/.test(line)} />;
     if (isFence || isFenced) return <pre>{line || " "}</pre>;
-    const [, heading] = HEADING.exec(line) ?? [];
-    return <p class={heading ? "words heading" : "words"}>{inline(heading ?? line)}</p>;
+    const [, hashes = "", heading] = HEADING.exec(line) ?? [];
+    if (!heading) return <p class="words">{inline(line)}</p>;
+    return <p class="words heading">{[dimmed(hashes), inline(heading)]}</p>;
   });
   return <div class="checklist">{rows}</div>;
 }
@@ -52,7 +53,16 @@ function inline(text: string): ComponentChild {
 }
 
 function drawn({ type, raw }: Token): ComponentChild {
-  if (type === "strong") return <strong>{inline(raw.slice(2, -2))}</strong>;
-  if (type === "em") return <em>{inline(raw.slice(1, -1))}</em>;
-  return type === "codespan" ? <code>{raw.slice(1, -1)}</code> : raw;
+  if (type === "strong") return <strong>{betweenMarks(raw, 2, inline)}</strong>;
+  if (type === "em") return <em>{betweenMarks(raw, 1, inline)}</em>;
+  return type === "codespan" ? <code>{betweenMarks(raw, 1, String)}</code> : raw;
 }
+
+const dimmed = (marks: string) => <span class="marks">{marks}</span>;
+
+/** What looks like a mark may be part of a glob, a name or a product. */
+const betweenMarks = (raw: string, width: number, draw: (text: string) => ComponentChild) => [
+  dimmed(raw.slice(0, width)),
+  draw(raw.slice(width, -width)),
+  dimmed(raw.slice(-width)),
+];

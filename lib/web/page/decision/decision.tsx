@@ -8,7 +8,7 @@ import { ScreenContext, sectionsOf } from "./context.ts";
 import { GateCard } from "./gate.tsx";
 import { NotesContext, useNoteKeeper } from "./notes.ts";
 import { Sections } from "./section.tsx";
-import { type Pick, standingsOf } from "./verdicts.ts";
+import { type Pick, picksIn, standingsOf } from "./verdicts.ts";
 import { useWholeScreen } from "./whole-screen.ts";
 
 /** `reopen` is absent where the server is for this decision alone. */
@@ -16,10 +16,12 @@ export function DecisionView({ id, reopen }: { id: string; reopen?(): void }) {
   const state = useTopic(`sitting/${id}`);
   const { value: screen, error } = useWholeScreen(id, state?.screen);
   const notes = useNoteKeeper(screen?.change);
-  const [picks, setPicks] = useState(new Map<string, Pick>());
+  const [ownPicks, setPicks] = useState(new Map<string, Pick>());
   if (!state || (state.screen && !screen && !state.outcome)) return <Pending error={error} />;
 
-  const standings = standingsOf(screen?.gates ?? [], picks, [...notes.drafts.values()]);
+  const gates = screen?.gates ?? [];
+  const picks = state.decision ? picksIn(state.decision, gates) : ownPicks;
+  const standings = standingsOf(gates, picks, [...notes.drafts.values()]);
   const bar = (
     <Bar sitting={id} state={state} screen={screen} standings={standings} reopen={reopen} />
   );

@@ -13,6 +13,8 @@ export interface NoteKeeper {
   drafts: Map<string, Draft>;
   /** By path, the content that was marked. */
   viewed: Map<string, string>;
+  /** An agent can write the marks that are kept. Only one made since the server started may hide a file. */
+  isOwnMark(path: string, content: string): boolean;
   setDraft(place: string, draft: Draft | null): void;
   setViewed(path: string, content: string | null): void;
   error?: string;
@@ -26,6 +28,7 @@ const same = (a: unknown, b: unknown) => JSON.stringify(a ?? null) === JSON.stri
 /** Outside a change there are no drafts, and marks last as long as the tab. */
 export function useNoteKeeper(change: string | undefined): NoteKeeper {
   const saved = useTopic(`notes/${change}`);
+  const ownMarks = useTopic(`marks/${change}`);
   const [unsaved, setUnsaved] = useState<NotesEdit>({});
   const [error, setError] = useState<string>();
   const save = useMemo(() => change && saver(change, setError), [change]);
@@ -45,9 +48,11 @@ export function useNoteKeeper(change: string | undefined): NoteKeeper {
       if (typeof note === "string") viewed.set(key.slice(VIEWED.length), note);
       else if (note) drafts.set(key.slice(DRAFT.length), note);
     }
+    const own = { ...ownMarks, ...unsaved };
     return {
       drafts,
       viewed,
+      isOwnMark: (path, content) => own[VIEWED + path] === content,
       error,
       setDraft: (place, draft) =>
         set(
@@ -56,7 +61,7 @@ export function useNoteKeeper(change: string | undefined): NoteKeeper {
         ),
       setViewed: (path, content) => set(VIEWED + path, content),
     };
-  }, [saved, unsaved, error, save]);
+  }, [saved, ownMarks, unsaved, error, save]);
 }
 
 /** Sends one request at a time, so that edits arrive in order, and whatever is left when the tab closes. */

@@ -32,12 +32,13 @@ interface Described {
 function describe(outcome: Outcome): Described {
   switch (outcome.kind) {
     case "done": {
-      const { commit, sentBack } = outcome;
+      const { commit, sentBack, notices } = outcome;
       const parts = [
         commit && labels.signed(commit.slice(0, 8)),
         sentBack && labels.sentBack(sentBack.join(", ")),
       ];
-      return { title: parts.filter(Boolean).join(" ") || labels.done, tone: "good" };
+      const title = parts.filter(Boolean).join(" ") || labels.done;
+      return { title, aside: notices?.join("\n"), tone: "good" };
     }
     case "left":
       return { title: labels.left, mayReopen: true };

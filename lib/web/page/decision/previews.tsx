@@ -1,23 +1,26 @@
+import { useEffect, useRef, useState } from "preact/hooks";
 import { isImage } from "../code/images.tsx";
+import { labels } from "../labels.ts";
 import { useScreen } from "./context.ts";
 
 /** `lines` are what a terminal says of each. */
 export function Previews({ files, lines }: { files: { name: string }[]; lines: string[] }) {
   return (
     <div class="previews">
-      {files.map(({ name }, index) => {
-        const [, details = ""] = lines[index]?.split(name) ?? [];
-        return <Preview key={name} name={name} caption={name + details} />;
-      })}
+      {files.map(({ name }, index) => (
+        <Preview key={name} name={name} caption={lines[index] ?? name} />
+      ))}
     </div>
   );
 }
 
 function Preview({ name, caption }: { name: string; caption: string }) {
   const address = useScreen().previews + name.split("/").map(encodeURIComponent).join("/");
-  const frame = <iframe src={address} title={name} sandbox="allow-scripts" loading="lazy" />;
+  if (/\.html?$/i.test(name))
+    return <PagePreview name={name} caption={caption} address={address} />;
+  const frame = <iframe src={address} title={name} sandbox="" loading="lazy" />;
   // A style sheet or a script is there for the pages beside it.
-  if (!isImage(name) && !/\.(html?|md|txt)$/i.test(name))
+  if (!isImage(name) && !/\.(md|txt)$/i.test(name))
     return (
       <details>
         <summary>{caption}</summary>
@@ -28,6 +31,32 @@ function Preview({ name, caption }: { name: string; caption: string }) {
     <figure>
       {isImage(name) ? <img src={address} alt={name} /> : frame}
       <figcaption>{caption}</figcaption>
+    </figure>
+  );
+}
+
+/** A script can take the keyboard. So it runs only when asked to, and stops when the person turns to anything else. */
+function PagePreview({ name, caption, address }: Record<"name" | "caption" | "address", string>) {
+  const [isRunning, setRunning] = useState(false);
+  const figure = useRef<HTMLElement>(null);
+  useEffect(() => {
+    function stopIfOutside({ target }: Event): void {
+      if (!figure.current?.contains(target as Node)) setRunning(false);
+    }
+    document.addEventListener("focusin", stopIfOutside);
+    return () => document.removeEventListener("focusin", stopIfOutside);
+  }, []);
+  const sandbox = isRunning ? "allow-scripts" : "";
+  return (
+    <figure ref={figure}>
+      <iframe key={sandbox} sandbox={sandbox} src={address} title={name} loading="lazy" />
+      <figcaption>
+        {caption}
+        <label class="toggle">
+          <input type="checkbox" checked={isRunning} onChange={() => setRunning(!isRunning)} />
+          {labels.runScripts}
+        </label>
+      </figcaption>
     </figure>
   );
 }

@@ -15,6 +15,8 @@ interface Sends {
 interface RowProps {
   title: string;
   aside?: ComponentChildren;
+  /** What the signature will be about. */
+  signs?: string;
   tone?: "good" | "bad" | "waiting";
   isBusy?: boolean;
   error?: string;
@@ -22,10 +24,11 @@ interface RowProps {
   children?: ComponentChildren;
 }
 
-export const Row = ({ title, aside, tone, isBusy, error, children }: RowProps) => (
+export const Row = ({ title, signs, aside, tone, isBusy, error, children }: RowProps) => (
   <div class={`row ${tone ?? ""}`}>
     <div>
       <p class={isBusy ? "pending" : "headline"}>{title}</p>
+      {signs && <p class="words">{signs}</p>}
       {aside && <div class="aside words">{aside}</div>}
       <Failure error={error} />
     </div>
@@ -55,6 +58,12 @@ export const Button = ({ label, kind, disabled, onPress }: ButtonProps) => (
 const names = (standings: Standing[]) =>
   standings.map(({ gate: { gate }, choice }) => (choice ? `${gate}=${choice}` : gate)).join(", ");
 
+/** Stands wherever the person is one step from the signature. */
+export function whatIsSigned(standings: Standing[]): string | undefined {
+  const accepted = withVerdict(standings, "accept");
+  return accepted.length > 0 ? labels.signs(names(accepted)) : undefined;
+}
+
 const countComments = (standings: Standing[]) =>
   standings.flatMap(({ comments }) => comments).length;
 
@@ -69,7 +78,7 @@ export function DecideRow({
   const [signs, sends] = [accepted.length > 0, back.length > 0];
   const [sent, unsent] = [countComments(back), countComments(accepted)];
   const effects = [
-    signs && labels.signs(names(accepted)),
+    whatIsSigned(standings),
     sends && labels.sendsBack(names(back), sent),
     unsent > 0 && labels.discards(unsent),
   ];
@@ -100,10 +109,14 @@ const WarningsLink = ({ count }: { count: number }) => (
   </button>
 );
 
-export function ConfirmRow({ question, send }: Sends & { question: string }) {
+export function ConfirmRow({
+  question,
+  signs,
+  send,
+}: Sends & { question: string; signs?: string }) {
   const { act, error } = useAction();
   return (
-    <Row title={question} tone="waiting" error={error}>
+    <Row title={question} signs={signs} tone="waiting" error={error}>
       <Button label={labels.no} onPress={() => act(() => send({}))} />
       <Button
         label={labels.yes}
@@ -118,8 +131,9 @@ export function ConfirmRow({ question, send }: Sends & { question: string }) {
 export function PasskeyRow({
   request,
   atOnce,
+  signs,
   send,
-}: Sends & { request: PasskeyRequest; atOnce: boolean }) {
+}: Sends & { request: PasskeyRequest; atOnce: boolean; signs?: string }) {
   const { act, isBusy, error } = useAction();
   const asking = useMemo(() => new AbortController(), []);
   const ask = () => act(async () => send({ passkey: await askPasskey(request, asking.signal) }));
@@ -132,7 +146,7 @@ export function PasskeyRow({
       ? [labels.createPasskey, labels.createWhy]
       : [labels.usePasskey, labels.useWhy];
   return (
-    <Row title={title} aside={why} error={error}>
+    <Row title={title} signs={signs} aside={why} error={error}>
       <Button label={labels.cancel} kind="quiet" onPress={() => act(() => send({}))} />
       <Button label={title} kind="primary" disabled={isBusy} onPress={ask} />
     </Row>

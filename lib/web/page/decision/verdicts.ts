@@ -18,6 +18,17 @@ export interface Standing {
   heldBy: string[];
 }
 
+/** The picks that a decision stands for, in a tab that did not make it too. */
+export function picksIn(
+  { accepted = [], rejection }: Reply,
+  gates: ShownGate[],
+): Map<string, Pick> {
+  const picks = new Map<string, Pick>(gates.map(({ gate }) => [gate, { verdict: "later" }]));
+  for (const gate of rejection?.gates ?? []) picks.set(gate, { verdict: "back" });
+  for (const { gate, choice } of accepted) picks.set(gate, { verdict: "accept", choice });
+  return picks;
+}
+
 /** A gate with a comment goes back, and any other is accepted, unless they pick otherwise. */
 export function standingsOf(
   gates: ShownGate[],
