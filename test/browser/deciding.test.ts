@@ -211,6 +211,7 @@ test("checks report as they run, and leave the sandbox only on a yes of their ow
   const page = await visit(serving.address);
   await decide(page, "Sign");
   await see(bar(page), "Run them outside a sandbox?");
+  await see(bar(page), "Signs result");
   await see(bar(page), "These would run with your rights");
   const triedSandbox = (await bar(page).innerText()).includes("did not pass in a sandbox");
   if (triedSandbox) await see(page.locator(".checks summary"), "failed");

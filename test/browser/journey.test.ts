@@ -89,7 +89,7 @@ test.each([
     await openFromInbox(page, /^Review todo_plan/);
     expect(await page.locator(".item .words").allInnerTexts()).toEqual([
       "Write the exporter #one-row",
-      "Quote names in toCsv #quote-commas",
+      "Quote names in `toCsv` #quote-commas",
     ]);
     expect(await page.locator(".literals code").allInnerTexts()).toEqual([
       "src/**",

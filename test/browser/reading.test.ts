@@ -1,3 +1,4 @@
+import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { crc32, deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -103,6 +104,82 @@ test("the result has the terminal's order", async () => {
       .map((title) => title.replace(/^Checks, .*/, "Checks"));
   expect(settled(titles)).toEqual(settled(headings));
   expect(titles.length).toBeGreaterThan(4);
+});
+
+/** A website's result, with a file of each kind. */
+function motleyResult() {
+  const repo = repoAt("initialised");
+  const shop = (last) =>
+    `class Shop {\n  total() {\n${"    step();\n".repeat(4)}    ${last}();\n  }\n}\n`;
+  repo.setPolicy('generated: ["src/built.js"]\n');
+  repo.write({ "src/shop.js": shop("before"), "src/long.js": LONG, "src/run.sh": "true\n" });
+  repo.git("add", "-A");
+  repo.human.must("vouch", "-m", "The shop", "--yes");
+  const categories = ["audience", "structure", "typography", "color", "primary_motion"];
+  const decisions = Object.fromEntries(categories.map((one) => [one, { selected: `Its ${one}` }]));
+  repo.agent.must("start", "csv", "--workflow", "website");
+  repo.artifact("design-spec.json", { schema_version: 1, decisions });
+  repo.human.must("approve", "--yes");
+  repo.artifact("todo.md", TODO);
+  repo.human.must("approve", "--yes");
+  repo.artifact("plan.json", PLAN);
+  repo.agent.must("advance");
+  chmodSync(join(repo.top, "src/run.sh"), 0o755);
+  symlinkSync("shop.js", join(repo.top, "src/link.js"));
+  repo.commit({
+    "src/export.js": "exported();\n",
+    "src/shop.js": shop("after"),
+    "src/long.js": null,
+    "src/moved.js": LONG.replace("= 60;", "= 61;"),
+    "src/data.bin": Buffer.from("\0\xff\xfea passage that can be read\0", "latin1"),
+    "src/built.js": "built();\n",
+  });
+  repo.agent.must("check");
+  for (const width of [375, 768, 1440])
+    repo.artifact(`screenshots/home-${width}.png`, png(width, 500, 210));
+  repo.artifact("review.json", { ...REVIEW, usable_on_phone: true });
+  repo.agent.must("advance");
+  return repo;
+}
+
+test("every line of the terminal's screen is in the page, in both layouts", async () => {
+  const repo = motleyResult();
+  const screen = repo.human.with({ SSH_ASKPASS: "false" }).run("approve", "--yes").stdout;
+  const kinds = [
+    "WARNING",
+    "@@ class Shop",
+    "rename from",
+    "new mode",
+    "120000",
+    "binary",
+    "Generated",
+    "home-375",
+  ];
+  for (const kind of kinds) expect(screen).toContain(kind);
+  const squeezed = (text) => text.replace(/\s/g, "").toLowerCase();
+  const lines = screen
+    // How far the checks have come, and what is asked about them after the diff, depends on the machine.
+    .replace(/(\nDiff\n(?: {2}.*\n)*)[\s\S]*/, "$1")
+    .replace(/^Checks, .*/m, "Checks")
+    .replace(/^What the tests show.*\n(?: {2}.*\n)*/m, "")
+    .replace(/\n {2}: /g, "")
+    .replace(/^ {2}\| ?/gm, "")
+    // What follows is the terminal's own frame.
+    .replace(/^(== |Diff$|file )| ==$/gm, "")
+    .replaceAll(" -> ", " → ")
+    .split("\n");
+
+  const page = await visit((await serve(repo.human, "approve", "--web")).address);
+  await button(bar(page), "Sign").waitFor();
+  for (const layout of ["Unified", "Split"]) {
+    await page.getByLabel(layout).check();
+    await fileOf(page, "src/shop.js").getByText("after").waitFor();
+    const shown = squeezed(await page.locator("main").innerText());
+    expect(
+      lines.filter((line) => !shown.includes(squeezed(line))),
+      layout,
+    ).toEqual([]);
+  }
 });
 
 test("a diff has a tree, two layouts, highlighting, more context, pictures and viewed marks", async () => {
