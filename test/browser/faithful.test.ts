@@ -1,11 +1,14 @@
 // The page shows what is signed: all of it, and nothing else.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { NO_HOOKS, numbered, repoAt, TODO } from "../support/repo.ts";
-import { background } from "../support/world.ts";
+import { background, writeFile } from "../support/world.ts";
 import {
   addAuthenticator,
   bar,
   button,
+  closeLater,
   decide,
   eventually,
   newTab,
@@ -130,6 +133,21 @@ test("after a reload, and after answers in a terminal, the passkey's page shows 
     await decide(page, "Cancel");
     await server.exited;
   }
+});
+
+test("while a key is being unlocked, a second tab names what it will sign", async () => {
+  const repo = repoAt("todo_plan_waiting_confirmation");
+  // This dialog stays open until its file is deleted.
+  const SSH_ASKPASS = join(repo.home, "dialog");
+  writeFile(SSH_ASKPASS, '#!/bin/sh\nwhile [ -e "$0" ]; do sleep 0.1; done\nexit 1\n', 0o755);
+  closeLater(() => rmSync(SSH_ASKPASS));
+  const { page, server } = await open({ human: repo.human.with({ SSH_ASKPASS }) });
+  const second = await visit(server.address);
+  await page.getByLabel("multi-agent", { exact: true }).check();
+  await decide(page, "Sign");
+  await see(bar(second), "Unlock your key");
+  await see(bar(second), "Signs todo_plan, strategy=multi-agent");
+  expect(await picked(second)).toEqual(["Accept", "Accept", "multi-agent"]);
 });
 
 test("the TODO keeps every character that looks like a mark", async () => {
