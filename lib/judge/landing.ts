@@ -10,7 +10,6 @@ import { archiveFolder } from "../workflow/paths.ts";
 import { isPolicyPath, isRetired } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/policy-chain.ts";
 import type { Coverage } from "./coverage/facts.ts";
-import { flawedIn } from "./coverage/gaps.ts";
 import type { Touched } from "./facts.ts";
 import { extendsJournal, sharedEntries } from "./facts.ts";
 import { SIGN_POLICY, UPDATE } from "./repairs.ts";
@@ -56,7 +55,8 @@ const KEEP_JOURNAL =
 
 export function judgeLanding(facts: LandingFacts): Finding[] {
   const { coverage, rivalRoot, conflicts, landedPolicy, open, trust } = facts;
-  if (isRetired(coverage.policy) && coverage.uncovered.length === 0) return [];
+  const hasRetired = isRetired(coverage.policy) && isRetired(trust.current);
+  if (hasRetired && coverage.uncovered.length === 0) return [];
   if (conflicts?.length) return [conflicting(conflicts)];
   const openNames = open.map(({ state }) => state.name);
   const isAudit = landedPolicy === undefined;
@@ -92,8 +92,9 @@ export function judgeRewrite(journals: readonly Touched[]): Finding[] {
 function isCutShort(before: Signed, after: Signed | undefined, coverage: Coverage): boolean {
   if (!after?.state) return true;
   if (extendsJournal(before, after)) return false;
-  // A result that the target does not accept finishes nothing.
-  if (flawedIn(coverage).some(({ id }) => id === after.id)) return true;
+  // Only a result that the target accepts now finishes a change.
+  const isFinished = coverage.manifests.some(({ id, flaw }) => id === after.id && !flaw);
+  if (!isFinished && !isAbandoned(after)) return true;
   return !mayFollow(before, after) || dropsVoiding(before, after) || forgets(before, after);
 }
 

@@ -45,6 +45,11 @@ function findings({ coverage, ...facts } = {}) {
   });
 }
 const judged = (facts = {}) => outline(findings(facts));
+/** The new tree has `after` in place of the target's journal, and a sound result for it. */
+const replacing = (before, after) => ({
+  journals: [{ before: [before], after }],
+  coverage: { manifests: [{ id: before.id }] },
+});
 const uncovered = [edit("a", "0", "1")];
 
 test("a covered landing passes, and each fault is a finding of its own", () => {
@@ -75,8 +80,15 @@ test("a conflict with the target is all that can be said", () => {
 
 test("a retired policy asks nothing, once all before it is covered", () => {
   const retired = { policy: retiredPolicy() };
-  expect(judged({ coverage: retired, editedArchives: ["archived"] })).toEqual([]);
-  expect(rulesOf(findings({ coverage: { ...retired, uncovered } }))).toEqual(["code-covered"]);
+  const facts = { coverage: retired, trust: trust(retiredPolicy()) };
+  expect(judged({ ...facts, editedArchives: ["archived"] })).toEqual([]);
+  expect(rulesOf(findings({ ...facts, coverage: { ...retired, uncovered } }))).toEqual([
+    "code-covered",
+  ]);
+  // The tree gives whoever comes next another policy.
+  expect(rulesOf(findings({ coverage: retired, editedArchives: ["archived"] }))).toContain(
+    "records-kept",
+  );
 });
 
 test("an edit to a policy file must give what the policy in force has", () => {
@@ -140,7 +152,7 @@ test("a forced push keeps every entry of every journal", () => {
 test("only a copy that closes the change replaces a journal that the target has", () => {
   const signed = changeAt("review");
   const reopened = (reason, voids = []) => withEntry(signed, "reopen", "write", { reason, voids });
-  const rules = (before, after) => rulesOf(findings({ journals: [{ before: [before], after }] }));
+  const rules = (before, after) => rulesOf(findings(replacing(before, after)));
   expect(rules(reopened("ours"), signed)).toEqual(["journal-grows"]);
   expect(rules(reopened("ours", ["result"]), reopened("theirs"))).toEqual(["journal-grows"]);
   expect(rules(reopened("ours"), reopened("theirs"))).toEqual(["journal-grows"]);
@@ -186,7 +198,7 @@ test("an archived folder may differ by the strikes of a vouch that counts", () =
 test("a journal that voids a result is neither removed, nor swapped for a copy that forgets it", () => {
   const reopened = (change, reason) =>
     withEntry(change, "reopen", "write", { reason, voids: ["result"] });
-  const rules = (before, after) => rulesOf(findings({ journals: [{ before: [before], after }] }));
+  const rules = (before, after) => rulesOf(findings(replacing(before, after)));
   const start = changeAt("review");
   const [once, otherwise] = ["first", "first."].map((why) => reopened(start, why));
   const twice = reopened(withEntry(once, "advance", "review"), "withdrawn");
@@ -210,18 +222,21 @@ test("a finished copy in the archive may not forget a voided result either", () 
   const reopened = (change) => withEntry(change, "reopen", "write", { voids: ["result"] });
   const start = changeAt("review");
   const twice = reopened(withEntry(reopened(start), "advance", "review"));
-  const journals = [{ before: [twice], after: takenTo("done", reopened(start)) }];
-  expect(rulesOf(findings({ journals }))).toEqual(["journal-grows"]);
+  expect(rulesOf(findings(replacing(twice, takenTo("done", reopened(start)))))).toEqual([
+    "journal-grows",
+  ]);
 });
 
 test("a result that the target does not accept lets no copy of a journal replace the target's", () => {
   const start = changeAt("review");
   const [before, after] = [withEntry(start, "reopen", "write"), takenTo("done", start)];
-  const rules = (id, onTarget = before) => {
-    const coverage = { manifests: [{ id, flaw: { code: "signer" } }] };
+  const rules = (signed, onTarget = before) => {
+    const coverage = { manifests: [{ id: "another", flaw: { code: "signer" } }, signed] };
     return rulesOf(findings({ journals: [{ before: [onTarget], after }], coverage }));
   };
-  expect(rules("other")).toEqual([]);
-  expect(rules(after.id)).toEqual(["journal-grows"]);
-  expect(rules(after.id, start)).toEqual([]);
+  const flawed = { id: after.id, flaw: { code: "signer" } };
+  expect(rules({ id: after.id })).toEqual([]);
+  expect(rules({ id: "other" })).toEqual(["journal-grows"]);
+  expect(rules(flawed)).toEqual(["journal-grows"]);
+  expect(rules(flawed, start)).toEqual([]);
 });

@@ -365,3 +365,11 @@ test("a result that counted no lines and names an unknown policy is held to the 
     "demands",
   ]);
 });
+
+test("a warning with no reason does not land once the policy is strict", async () => {
+  const warned = (reason) =>
+    result(EDIT, { proof: { by: "sandbox", flaky: ["npm test"], reason } });
+  expect(await codeUnder({}, warned())).toBeUndefined();
+  expect(await codeUnder({ proof: "strict" }, warned())).toBe("demands");
+  expect(await codeUnder({ proof: "strict" }, warned("The clock"))).toBeUndefined();
+});

@@ -292,6 +292,9 @@ test("when the target is handed back and forth, the branch with the newest polic
   repo.git("switch", "-qc", "old", stale);
   repo.quickChange("late", { "src/late.js": "1\n" });
   expectRefused(push(repo, "old:a"), "has handed over to refs/heads/b");
+  repo.git("switch", "-qc", "onward", "main");
+  repo.quickChange("more", { "src/more.js": "1\n" });
+  expectRefused(push(repo, "main:a", "onward:b"), "in a push of its own");
   succeeded(push(repo, "main:a"));
   expect(repo.human.json("server", "install", server).target).toBe("a");
 });

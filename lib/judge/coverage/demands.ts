@@ -14,6 +14,7 @@ import type { Policy, Settings } from "../../workflow/policy.ts";
 import { generatedMatcher } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { hasApprovedWorkflow } from "../../workflow/policy-chain.ts";
+import { vetoes } from "../../workflow/proving/observations.ts";
 import { applicableChecks, checkKey } from "../../workflow/scope.ts";
 import type { Lookups } from "./facts.ts";
 import type { Flaw } from "./signed-manifests.ts";
@@ -71,6 +72,8 @@ export async function demandFlaw(
   if (missing) return flaw(`the policy now demands the check "${describeCheck(missing)}"`);
   if (made.proof?.by === "agent" && settings.rerun !== "ci")
     return flaw("the policy now has the signer run the checks");
+  if (made.proof && vetoes(made.proof, settings).length > 0)
+    return flaw("the policy now demands a reason for a warning about its tests");
   const unread = unreadFlaw(made, settings);
   if (unread) return unread;
 

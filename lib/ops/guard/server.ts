@@ -60,7 +60,7 @@ export function guardServer(cwd: string, pushes: Push[]): Promise<LocalJudgement
       // A newly named target continues from the one that named it.
       const base = update.base ?? leader?.tip;
       judgements.push(
-        refusing(...leavesLeader(update, leader)),
+        refusing(...leavesLeader(update, leader, updates)),
         await judgeGuardedBranch(reader, { ...update, base }, updates, targets, resolve),
       );
     }

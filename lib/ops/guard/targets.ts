@@ -27,7 +27,7 @@ export async function readSymbolicRefs(
   return (ref) => referents.get(ref) ?? ref;
 }
 
-/** The configured target, then the one that its policy names, and so on. All stay guarded until the next install. */
+/** The configured target, then the one that its policy names, and so on. */
 export async function followTargets(
   reader: Reader,
   first: string,
@@ -66,15 +66,20 @@ export async function leaderOf(
 }
 
 /**
- * Another guarded branch has a policy that grows stale, so it may only catch up. It may not go where this push would
- * take the leader: git may make one of a push's updates, and fail another.
+ * Another guarded branch has a policy that grows stale, so it may only catch up, and not while the leader moves on.
+ * Nor may it go where this push would take the leader: git may make one of a push's updates, and fail another.
  */
-export function leavesLeader({ ref, base, head }: Update, leader: Leader | undefined): Finding[] {
-  if (!leader || ref === leader.ref || !base || head === leader.tip) return [];
+export function leavesLeader(
+  { ref, base, head }: Update,
+  leader: Leader | undefined,
+  updates: readonly Update[],
+): Finding[] {
+  if (!leader || ref === leader.ref || !base) return [];
+  if (head === leader.tip && !updates.some((other) => other.ref === leader.ref)) return [];
   return [
     {
       rule: "policy-approved",
-      message: `${ref} has handed over to ${leader.ref}, and moves only to where that is.`,
+      message: `${ref} has handed over to ${leader.ref}, and moves only to where that is, in a push of its own.`,
       next: { actor: "agent", repair: `Push to ${leader.ref} instead` },
     },
   ];
