@@ -2,7 +2,6 @@
 
 import type { Change, Signed } from "../workflow/change.ts";
 import { skill } from "../workflow/command-line.ts";
-import { RESULT } from "../workflow/definition.ts";
 import type { NextStep } from "../workflow/finding.ts";
 import { type Finding, listSome } from "../workflow/finding.ts";
 import { type Delta, pathsOf } from "../workflow/manifest.ts";
@@ -11,10 +10,10 @@ import { isPolicyPath, isRetired } from "../workflow/policy.ts";
 import type { Trust } from "../workflow/policy-chain.ts";
 import type { Coverage } from "./coverage/facts.ts";
 import type { Touched } from "./facts.ts";
-import { extendsJournal, sharedEntries } from "./facts.ts";
+import { extendsJournal } from "./facts.ts";
 import { SIGN_POLICY, UPDATE } from "./repairs.ts";
 import { uncoveredFindings } from "./rules/code-covered.ts";
-import { dropsVoiding, isAbandoned, mayFollow } from "./rules/journal-grows.ts";
+import { forgetsVoiding, isAbandoned, mayFollow } from "./rules/journal-grows.ts";
 import { oneWriter } from "./rules/one-writer.ts";
 import { unsignedPolicy } from "./rules/policy-approved.ts";
 import { isOnlyStruck, strikesIn } from "./rules/strikes.ts";
@@ -95,14 +94,7 @@ function isCutShort(before: Signed, after: Signed | undefined, coverage: Coverag
   // Only a result that the target accepts now finishes a change.
   const isFinished = coverage.manifests.some(({ id, flaw }) => id === after.id && !flaw);
   if (!isFinished && !isAbandoned(after)) return true;
-  return !mayFollow(before, after) || dropsVoiding(before, after) || forgets(before, after);
-}
-
-/** A result that was signed and voided after the parting would leave no trace, and could come back with its own journal. */
-function forgets(before: Signed, after: Signed): boolean {
-  if (isAbandoned(after)) return false;
-  const afterFirstOwnEntry = before.state?.journal.slice(sharedEntries(before, after) + 1) ?? [];
-  return afterFirstOwnEntry.some(({ voids }) => voids?.includes(RESULT));
+  return !mayFollow(before, after) || forgetsVoiding(before, after);
 }
 
 function droppedEntries(

@@ -1,7 +1,7 @@
 // Which policy weighs an approval, and what it asks.
 import { expect, test } from "vitest";
 import { codeApprovals } from "../../lib/judge/coverage/signed-manifests.ts";
-import { approved, changeAt, started, withEntry } from "../core/changes.ts";
+import { advanced, approved, changeAt, started, takenTo, withEntry } from "../core/changes.ts";
 import {
   approval,
   blob,
@@ -133,6 +133,17 @@ test("a withdrawal binds once it is in an open journal on either side", async ()
   expect(await flawsIn(arrive(signed, { open: [signed, reopened(changeAt("done"))] }))).toEqual([
     undefined,
   ]);
+});
+
+test("a copy's own voiding does not stand in for the withdrawal of a later result", async () => {
+  const reopened = (change) => withEntry(change, "reopen", "write", { voids: ["result"] });
+  const start = changeAt("review");
+  const { grant } = manifestIn(result(EDIT));
+  const kept = advanced(approved(takenTo("review", reopened(start)), "result", { grant }));
+  const parted = reopened(start);
+  expect(await flawsIn(arrive(kept, { open: [parted] }))).toEqual([undefined]);
+  const withdrawn = reopened(takenTo("done", parted));
+  expect(await flawsIn(arrive(kept, { open: [withdrawn] }))).toEqual(["withdrawn"]);
 });
 
 test("the workflow must have been approved and still exist, with no gate that the change lacks", async () => {

@@ -4,7 +4,7 @@ import { isResult } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
-import { dropsVoiding } from "../rules/journal-grows.ts";
+import { forgetsVoiding } from "../rules/journal-grows.ts";
 import { demandFlaw, unreadFlaw, workflowFlaw } from "./demands.ts";
 import type { CoverageFacts, Lookups } from "./facts.ts";
 import type { PolicyChain } from "./policy-edits.ts";
@@ -66,7 +66,7 @@ const WITHDRAWN: Flaw = { code: "withdrawn", text: "it has been withdrawn" };
 
 /** The same change is open elsewhere, with an entry in its journal that voids this result. */
 function isWithdrawn(record: Signed, open: readonly Signed[]): boolean {
-  return open.some((other) => other.id === record.id && dropsVoiding(other, record));
+  return open.some((other) => other.id === record.id && forgetsVoiding(other, record));
 }
 
 async function policyFlaw(

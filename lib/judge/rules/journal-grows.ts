@@ -1,4 +1,5 @@
 import type { Signed } from "../../workflow/change.ts";
+import { RESULT } from "../../workflow/definition.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { ARCHIVE, isUnder } from "../../workflow/paths.ts";
 import { extendsJournal, type Rule, sharedEntries } from "../facts.ts";
@@ -39,6 +40,18 @@ export function dropsVoiding(parent: Signed, after: Signed): boolean {
   // The archive keeps that id for good, so nothing can come back under it.
   if (isAbandoned(after)) return false;
   return voided(parent).some((gate) => !kept.includes(gate));
+}
+
+/**
+ * The same, and more: a result that one journal signed and voided after the parting would leave no trace in the other,
+ * however many results that voids itself.
+ */
+export function forgetsVoiding(before: Signed, after: Signed): boolean {
+  if (isAbandoned(after)) return false;
+  const afterFirstOwnEntry = before.state?.journal.slice(sharedEntries(before, after) + 1) ?? [];
+  return (
+    dropsVoiding(before, after) || afterFirstOwnEntry.some(({ voids }) => voids?.includes(RESULT))
+  );
 }
 
 const isArchived = ({ folder }: Signed) => isUnder(folder, ARCHIVE);
