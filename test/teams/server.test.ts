@@ -91,6 +91,9 @@ test("a signed move of the target judges what the new one holds, and guards both
   succeeded(push(repo, ":refs/tags/release"));
   succeeded(push(repo, "main"));
   expectRefused(push(repo, "release"), "[code-covered]");
+  repo.git("commit", "-q", "--allow-empty", "-m", "Later");
+  expectRefused(push(repo, "main", "+main^:refs/heads/release"), "which this push moves elsewhere");
+  succeeded(push(repo, "main"));
   succeeded(push(repo, "main:release"));
   expectRefused(push(repo, "+release:main"), "[code-covered]");
   // Its policy could otherwise take the guard off the new target.

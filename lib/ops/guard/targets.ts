@@ -74,8 +74,10 @@ export function leavesLeader(
   leader: Leader | undefined,
   updates: readonly Update[],
 ): Finding[] {
-  if (!leader || ref === leader.ref || !base) return [];
-  if (head === leader.tip && !updates.some((other) => other.ref === leader.ref)) return [];
+  if (!leader || ref === leader.ref) return [];
+  const leaderMove = updates.find((other) => other.ref === leader.ref);
+  if (!base) return leaderMove && leaderMove.head !== head ? [startsApart(ref, leader.ref)] : [];
+  if (head === leader.tip && !leaderMove) return [];
   return [
     {
       rule: "policy-approved",
@@ -83,6 +85,15 @@ export function leavesLeader(
       next: { actor: "agent", repair: `Push to ${leader.ref} instead` },
     },
   ];
+}
+
+/** A new target is judged from where the leader was, and would miss what the same push gives that. */
+function startsApart(ref: string, leader: string): Finding {
+  return {
+    rule: "policy-approved",
+    message: `${ref} takes over from ${leader}, which this push moves elsewhere.`,
+    next: { actor: "agent", repair: `Push ${leader} first, and then start ${ref} from there` },
+  };
 }
 
 /** Until a branch became the target, any ref could have a name like its own. A deletion in the same push may yet fail. */
