@@ -47,7 +47,8 @@ export function expand(pattern: string): string[] {
     for (const choice of (group[1] as string).split(","))
       spellings.add(spelling.replace(group[0], () => choice));
   }
-  return [...spellings];
+  // A stray comma, as in {a,b,}, must not name the whole repository.
+  return [...spellings].filter((spelling) => spelling !== "" || pattern === "");
 }
 
 function compile(pattern: string): Matcher {

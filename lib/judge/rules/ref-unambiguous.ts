@@ -7,7 +7,7 @@ const REPLACEMENTS = "refs/replace/";
 const TAKEN =
   /^((refs|heads|tags|remotes|origin|upstream)\/|(origin|upstream|([a-z]+_)*head|[0-9a-f]{40}|[0-9a-f]{64})$)/;
 /** A branch called origin or upstream/x is common, and no clone reads it under that name. */
-const TAKEN_FOR_BRANCHES = /^(refs\/|(([a-z]+_)*head|[0-9a-f]{40}|[0-9a-f]{64})$)/;
+const TAKEN_FOR_BRANCHES = /^((refs|head)\/|(([a-z]+_)*head|[0-9a-f]{40}|[0-9a-f]{64})$)/;
 
 const fold = (ref: string) => ref.split("/").map(foldName).join("/");
 

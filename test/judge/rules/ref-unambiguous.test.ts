@@ -15,7 +15,7 @@ test.each([
   ["the target, refs/heads/caf\u00e9", "heads/cafe\u0301"],
   [
     "another ref",
-    `heads/refs/x heads/HEAD heads/ORIG_HEAD heads/CHERRY_PICK_HEAD heads/${SHA1} heads/${SHA256}`,
+    `heads/refs/x heads/HEAD heads/HEAD/x heads/ORIG_HEAD heads/CHERRY_PICK_HEAD heads/${SHA1} heads/${SHA256}`,
   ],
   ["another ref", `tags/refs/x tags/heads/x tags/origin/x tags/origin tags/${SHA1} tags/${SHA256}`],
   ["another ref", "tags/HEAD tags/CHERRY_PICK_HEAD upstream"],
