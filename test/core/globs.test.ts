@@ -95,3 +95,9 @@ test("a leading or trailing dot is part of a name, and a question mark joins a s
   expect(["a", "abc"].filter(matcher(["a?*"]))).toEqual(["abc"]);
   expect(patternProblem(" src")).toContain("a space at one end");
 });
+
+test("a stray comma between braces names nothing", () => {
+  const matches = matcher(["**", "!{docs,notes,}"]);
+  expect(["src/a.js", "docs/a.md"].map(matches)).toEqual([true, false]);
+  expect(["test/a", "tests/a"].map(matcher(["test{,s}"]))).toEqual([true, true]);
+});

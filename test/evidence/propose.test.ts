@@ -121,9 +121,3 @@ test("upgrade proposes what the policy has not settled, unless it is to be kept"
   expect(repo.human.must("upgrade", "--yes").stdout).toContain("npm ci");
   expect(repo.agent.json("policy").settings).toMatchObject({ checks: ["true"], setup: ["npm ci"] });
 });
-
-test("a stray comma between braces names nothing", () => {
-  const matches = matcher(["**", "!{docs,notes,}"]);
-  expect(["src/a.js", "docs/a.md"].map(matches)).toEqual([true, false]);
-  expect(["test/a", "tests/a"].map(matcher(["test{,s}"]))).toEqual([true, true]);
-});
