@@ -8,6 +8,7 @@ import {
   executable,
   lines,
   policy,
+  record,
   SIGNING_TIME,
   signer,
   trust,
@@ -131,6 +132,8 @@ test("a rename with too few signers is not followed, and such a vouch still supe
   const superseding = vouch([], { supersedes: { a: [keyOf(renamed)] }, under: strict });
   expect(await arriving(renamed)).toEqual([]);
   expect(await arriving(renamed, superseding)).toEqual(["a", "b"]);
+  const forged = vouch([], { supersedes: { a: [keyOf(renamed)] }, by: ["eve"] });
+  expect(await arriving(renamed, forged, record("vouch-1234abcd", []))).toEqual([]);
   expect(await arriving(vouch(rename("a", "b", OLD), { under: strict }))).toEqual(["a", "b"]);
 });
 

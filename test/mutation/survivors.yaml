@@ -105,6 +105,7 @@
 - why: Wording, passed as an argument.
   mutants:
     coverage/demands.ts:
+      - '"the policy now demands a reason for a warning about its tests" → ""'
       - '`the policy now demands the check "${describeCheck(missing)}"` → ``'
       - "`a ${workflow} change may now have ${quick_files} files and ${quick_li… → ``"
     landing.ts:
@@ -171,8 +172,6 @@
       - later?.flaw → later.flaw
     facts.ts:
       - after?.files → after.files
-    landing.ts:
-      - before.state?.journal → before.state.journal
     old-reading/coverage.ts:
       - lastToProtect(path)?.files → lastToProtect(path).files
       - edits.at(-1)?.id → edits.at(-1).id
@@ -186,6 +185,7 @@
       - scopes.get(change)?.scope → scopes.get(change).scope
       - change.workflow.stages[writing]?.id → change.workflow.stages[writing].id
     rules/journal-grows.ts:
+      - before.state?.journal → before.state.journal
       - record.state?.journal.at(-1)?.event → record.state?.journal.at(-1).event
     rules/question-answered.ts:
       - after.workflow.stages.at(-1)?.id → after.workflow.stages.at(-1).id
@@ -255,8 +255,7 @@
       - '"" → "Stryker was here!"'
     coverage/target-history.ts:
       - '"" → "Stryker was here!"'
-    landing.ts:
-      - '[] → ["Stryker was here"]'
+      - '"" → "Stryker was here!"'
     old-reading/coverage.ts:
       - '[] → ["Stryker was here"]'
       - '"" → "Stryker was here!"'
@@ -281,6 +280,8 @@
     rules/transition-legal.ts:
       - '"" → "Stryker was here!"'
       - '"" → "Stryker was here!"'
+    rules/journal-grows.ts:
+      - '[] → ["Stryker was here"]'
 
 - why: A short cut or a cache. The long way gives the same answer.
   mutants:
@@ -314,8 +315,6 @@
       - chain.length === 1 → false
     coverage/weigh.ts:
       - surviving.length === approvals.length → false
-    landing.ts:
-      - editedArchives.length === 0 → false
     old-reading/coverage.ts:
       - after === before → false
       - after === before → false

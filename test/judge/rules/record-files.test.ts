@@ -125,6 +125,8 @@ test("a preview that arrives now needs a signer whom the present policy allows n
     return strangersIn(approved(shown, "goal", fields), known, now).length;
   };
   expect(count({}, ["bob"])).toBe(1);
+  const later = trust(policy(), policy({ id: "policy-00000001", people: ["bob"] }));
+  expect(strangers(approved(shown, "goal"), later)).toEqual([]);
   expect(count({ policy: "policy-ffffffff" }, ["ada"])).toBe(1);
   expect(count({}, ["ada"])).toBe(0);
   expect(count({}, [signer("ada", { validBefore: SIGNING_TIME + 10 })])).toBe(1);
