@@ -64,8 +64,11 @@ export async function runCheck(
   listener?.started(check, purpose);
   const started = process.uptime();
   const cwd = join(top, check.cwd ?? "");
+  const seconds = check.timeout ?? options.seconds;
   const ended = isFolderIn(top, cwd)
-    ? await execute(check.run, cwd, { ...options, seconds: check.timeout ?? options.seconds })
+    ? await untilInterrupted(options, (signal) =>
+        execute(check.run, cwd, { ...options, seconds, signal }),
+      )
     : { code: 127, timedOut: false, output: `${check.cwd} is not a folder of this commit.` };
   const duration = Math.round((process.uptime() - started) * 1000);
   signal?.throwIfAborted();
@@ -89,6 +92,25 @@ export async function runCheck(
 function isFolderIn(top: string, path: string): boolean {
   if (!existsSync(path) || !statSync(path).isDirectory()) return false;
   return isInside(realpathSync(path), realpathSync(top));
+}
+
+/** Listens for Ctrl-C before the work starts, since a check may be running by the time that this process goes on. */
+async function untilInterrupted<T>(
+  { signal, hearsInterrupts }: RunOptions,
+  work: (signal?: AbortSignal) => Promise<T>,
+): Promise<T> {
+  if (hearsInterrupts) return work(signal);
+  const interrupted = new AbortController();
+  const interrupt = (name: NodeJS.Signals) => {
+    interrupted.abort();
+    process.exit(128 + constants.signals[name]);
+  };
+  for (const name of SIGNALS) process.on(name, interrupt);
+  try {
+    return await work(signal ? AbortSignal.any([signal, interrupted.signal]) : interrupted.signal);
+  } finally {
+    for (const name of SIGNALS) process.off(name, interrupt);
+  }
 }
 
 /** Collects output. It cuts between lines, so that it leaves no half of a secret. */
@@ -117,18 +139,12 @@ async function execute(command: string, cwd: string, options: RunOptions) {
   const shell = launch.wrapper ? "/bin/sh" : "sh";
   // Both outputs share one pipe, so that their order is true and neither can split a secret in the other.
   const script = `exec 2>&1; ${command}`;
-  const stop = () => endFamily(child);
-  // Before the check starts, since it may be running by the time that this process goes on.
-  const interrupt = (name: NodeJS.Signals) => {
-    stop();
-    process.exit(128 + constants.signals[name]);
-  };
-  if (!options.hearsInterrupts) for (const name of SIGNALS) process.on(name, interrupt);
   const child = startWatched(WATCHMAN, [...wrapper, shell, "-c", script], {
     cwd,
     env: launch.env,
     stdio: ["ignore", "pipe", "pipe"],
   });
+  const stop = () => endFamily(child);
   const output = collector();
   // The second has only what the sandbox or the shell says before the script starts.
   for (const stream of [child.stdout, child.stderr])
@@ -161,7 +177,6 @@ async function execute(command: string, cwd: string, options: RunOptions) {
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", stop);
-    for (const name of SIGNALS) process.off(name, interrupt);
     for (const stream of child.stdio) stream?.destroy();
   }
 }

@@ -126,3 +126,9 @@ test("ordinary output stays readable", () => {
   const output = "at /home/ada/shop/a.js: expected true, 12 passed";
   expect(redact(output, { HOME: "/home/ada", USE_AUTH: "true", JOBS: "12" })).toBe(output);
 });
+
+test("a check that cannot be started leaves nothing listening for Ctrl-C", async () => {
+  const before = process.listenerCount("SIGINT");
+  await expect(runCheck(scratchFolder(), { run: "echo \0" }, 60)).rejects.toThrow();
+  expect(process.listenerCount("SIGINT")).toBe(before);
+});
