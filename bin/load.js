@@ -245,7 +245,6 @@ const SLOW_TO_LOAD = [
   "node:crypto",
   "node:fs/promises",
   "node:module",
-  "node:module",
   "node:os",
   "node:zlib",
 ];

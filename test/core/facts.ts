@@ -108,6 +108,12 @@ export function approval(change, gates, { by = "ada", ...fields } = {}) {
   };
 }
 
+/** A signer chooses their own date, and can so come after any other. */
+export const postdated = (one) => ({
+  ...one,
+  statement: { ...one.statement, signed_at: "2999-01-01T00:00:00Z" },
+});
+
 /** The same statement, with no receipt that signs it. */
 export const unsigned = (one, more = {}) => ({
   ...one,

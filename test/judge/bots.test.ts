@@ -5,7 +5,16 @@ import { copyFile } from "../../lib/judge/coverage/signed-manifests.ts";
 import { parseDataFile } from "../../lib/store/parse/data-file.ts";
 import { oidOf } from "../../lib/workflow/manifest.ts";
 import { differenceOutside } from "../../lib/workflow/signers/bots.ts";
-import { approval, edit, executable, link, policy, policyRecord, trust } from "../core/facts.ts";
+import {
+  approval,
+  edit,
+  executable,
+  link,
+  policy,
+  policyRecord,
+  postdated,
+  trust,
+} from "../core/facts.ts";
 import { diffOf } from "../core/runs.ts";
 import { audit, commit, firstCommit, land, refused, rename, result, vouch } from "./history.ts";
 
@@ -209,7 +218,7 @@ test("a bot's vouch in a person's folder neither takes its place nor makes its e
   const excuses = [{ rule: "records-kept", path: "a" }];
   const persons = vouch(edit("src.js", "1\n", "2\n"), { excuses });
   const rival = approval(persons.id, byBot(LOCK).approvals[0].statement.gates, { by: "deps" });
-  const later = { ...rival, statement: { ...rival.statement, signed_at: "2999-01-01T00:00:00Z" } };
+  const later = postdated(rival);
   const both = { ...persons, approvals: [...persons.approvals, later] };
   const arriving = async (record, settings) =>
     (await land(base, {}, [record], { policy: team(settings) })).manifests;

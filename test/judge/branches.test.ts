@@ -5,7 +5,7 @@ import { branchPolicy } from "../../lib/judge/rules/branch-policy.ts";
 import { agreedPart } from "../../lib/workflow/approval.ts";
 import { destinationOf, guardedBy } from "../../lib/workflow/branches/guarded.ts";
 import { digestOf, shortDigest } from "../../lib/workflow/digest.ts";
-import { approval, blob, edit, lines, policy, record, trust } from "../core/facts.ts";
+import { approval, blob, edit, lines, policy, postdated, record, trust } from "../core/facts.ts";
 import {
   commit,
   firstCommit,
@@ -99,10 +99,7 @@ test.each([
 test("a second signature does not date an edit after its revert", async () => {
   const signed = vouch(FIX, { base: start });
   const second = approval(signed.id, signed.approvals[0].statement.gates, { by: "bob" });
-  const later = {
-    ...second,
-    statement: { ...second.statement, signed_at: "2999-01-01T00:00:00Z" },
-  };
+  const later = postdated(second);
   const both = record(signed.id, [...signed.approvals, later], signed.files);
   const facts = on("release/1", commit(start, {}, both, vouch(edit("a.js", NEW, OLD))));
   expect(await flawsIn(arrives(both, facts))).toEqual(["branch"]);
@@ -114,10 +111,7 @@ test("a second signature does not hide a revert behind a later base", async () =
   const reverted = commit(start, {}, revert);
   const gates = [{ ...signed.approvals[0].statement.gates[0], base: reverted.id }];
   const second = approval(signed.id, gates, { by: "bob" });
-  const later = {
-    ...second,
-    statement: { ...second.statement, signed_at: "2999-01-01T00:00:00Z" },
-  };
+  const later = postdated(second);
   const both = record(signed.id, [...signed.approvals, later], signed.files);
   const facts = on("release/1", commit(reverted, {}, both));
   expect(await flawsIn(arrives(both, facts))).toEqual(["branch"]);
@@ -501,7 +495,7 @@ test("a rival version counts though it names a policy from before its signer joi
 test("a leaver's date in the future does not put their edit after its revert", async () => {
   const { approvals, ...signed } = vouch(FIX, { by: ["bob"] });
   const [own] = approvals;
-  const ahead = { ...own, statement: { ...own.statement, signed_at: "2999-01-01T00:00:00Z" } };
+  const ahead = postdated(own);
   const dated = { ...signed, approvals: [ahead] };
   const now = policy({ id: "policy-00000001", people: ["ada"] });
   const removal = { policy: now, grant: { keeps: [own.digest] } };

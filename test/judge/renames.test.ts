@@ -9,6 +9,7 @@ import {
   executable,
   lines,
   policy,
+  postdated,
   record,
   SIGNING_TIME,
   signer,
@@ -522,10 +523,7 @@ test("a second signature's later base does not move an edit into the file that t
 
   const gates = [{ ...signed.approvals[0].statement.gates[0], base: target.id }];
   const second = approval(signed.id, gates, { by: "bob" });
-  const later = {
-    ...second,
-    statement: { ...second.statement, signed_at: "2999-01-01T00:00:00Z" },
-  };
+  const later = postdated(second);
   const landsWith = (...approvals) =>
     refused(land(target, { a: `${NEW}real\n` }, [{ ...signed, approvals }]));
   expect(await landsWith(later)).toEqual([]);

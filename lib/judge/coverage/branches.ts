@@ -144,7 +144,7 @@ async function onBranch(
 
 /** In a pilot, or where its paths are not code, the target takes a record whoever signed it. */
 function mayTakeUnweighed({ settings }: Policy, { grant }: SignedManifest): boolean {
-  const isCode = (path: string) => isGuarded(settings, path) && !isPolicyPath(settings, path);
+  const isCode = (path: string) => isGuarded(settings, path);
   return settings.outside_changes === "report" || !pathsOf(grant.manifest).every(isCode);
 }
 

@@ -13,10 +13,10 @@ import {
   spanDeltas,
 } from "../../store/history/archive.ts";
 import { endOfPilot, readCoverage } from "../../store/history/span.ts";
-import type { Reader } from "../../store/read/reader.ts";
+import type { Reader, View } from "../../store/read/reader.ts";
 import type { GuardedBranch, HeldTarget } from "../../workflow/branches/guarded.ts";
 import { type Finding, listSome } from "../../workflow/finding.ts";
-import { pathsOf } from "../../workflow/manifest.ts";
+import { type Delta, pathsOf } from "../../workflow/manifest.ts";
 import { isUnder, POLICY_RECORDS, recordFolder } from "../../workflow/paths.ts";
 import { isGuarded, isPolicyPath, type Policy } from "../../workflow/policy.ts";
 import type { LocalJudgement } from "../transaction/judge-commits.ts";
@@ -37,14 +37,17 @@ export async function judgeNewBranch(
 
   const arriving = await judgeMove(reader, { base: fork, head, branch });
   const judgement = arriving?.findings.length ? arriving : await audit(reader, head, { branch });
-  const findings = judgement?.findings.length
-    ? judgement.findings
-    : [
-        ...(await faultsOfStart(reader, fork ?? head, shared.trust.current, branch)),
-        ...(await protectedSince(reader, head, own.trust.current, branch)),
-        ...(await attachmentsWithoutAuthority(reader, head, branch)),
-      ];
-  return { findings, tolerated: judgement?.reported ?? [] };
+  const tolerated = judgement?.reported ?? [];
+  if (judgement?.findings.length) return { findings: judgement.findings, tolerated };
+
+  const differing = await spanDeltas(reader, branch.target.tip, head);
+  const written = differing.filter((delta) => delta.new !== null);
+  const findings = [
+    ...(await faultsOfStart(reader, fork ?? head, shared.trust.current, branch)),
+    ...protectedSince(written, own.trust.current, branch),
+    ...(await attachmentsWithoutAuthority(reader, own, written, branch)),
+  ];
+  return { findings, tolerated };
 }
 
 async function faultsOfStart(
@@ -97,12 +100,11 @@ async function pathsNeverLanded(
 /** The audit weighs a preview's signer by the policy that they named. */
 async function attachmentsWithoutAuthority(
   reader: Reader,
-  head: string,
+  view: View,
+  written: Delta[],
   { name, target }: GuardedBranch,
 ): Promise<Finding[]> {
-  const view = await reader.view(head);
-  const differing = (await spanDeltas(reader, target.tip, head)).filter((one) => one.new !== null);
-  const folders = new Set(differing.flatMap(({ path }) => recordFolder(path) ?? []));
+  const folders = new Set(written.flatMap(({ path }) => recordFolder(path) ?? []));
   const paths: string[] = [];
   for (const folder of folders) {
     const record = !isUnder(folder, POLICY_RECORDS) && (await reader.journal(view, folder));
@@ -128,20 +130,14 @@ async function lacksBaseline({ repo }: Reader, head: string, { tip, trust }: Hel
 }
 
 /** The audit passes over what any policy left open, even if the target has since protected that. */
-async function protectedSince(
-  reader: Reader,
-  head: string,
-  own: Policy,
-  branch: GuardedBranch,
-): Promise<Finding[]> {
+function protectedSince(written: Delta[], own: Policy, branch: GuardedBranch): Finding[] {
   const { current, policies } = branch.target.trust;
   if (own.id === current.id) return [];
   const wasOpen = (path: string) =>
     Object.values(policies).some(
       ({ settings }) => !isGuarded(settings, path) && !isPolicyPath(settings, path),
     );
-  const differing = await spanDeltas(reader, branch.target.tip, head);
-  const deltas = differing.filter((one) => one.new !== null && wasOpen(one.path));
+  const deltas = written.filter(({ path }) => wasOpen(path));
   const repair = `Start ${branch.name} from a newer commit, or commit that file there as ${current.settings.target} has it`;
   return branchPolicy({ branch, own, foreignRecords: [], deltas }).map((finding) => ({
     ...finding,

@@ -3,7 +3,7 @@ import { reapply } from "../../git/merging.ts";
 import type { Repository } from "../../git/repository.ts";
 import { diffTrees, fileAt } from "../../git/trees.ts";
 import { isAgentAtWork, noteHandEdits, readHandEdits } from "../../store/clone/hand-edits.ts";
-import { holdsChange } from "../../store/history/archive.ts";
+import { holdsChange, isOpenAt } from "../../store/history/archive.ts";
 import { viewWithLaterPolicies } from "../../store/history/branches/later-policies.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import type { Reader } from "../../store/read/reader.ts";
@@ -48,15 +48,11 @@ function committedByHand(repo: Repository, id: string): Delta[] {
 async function mergedIn({ change, session, unlanded }: Work): Promise<Delta[]> {
   const { repo, reader, head, trust } = session;
   const since = unlanded?.start ? [`^${unlanded.start}`] : [];
-  const lacksChange = async (commit: string) => {
-    const view = await reader.view(commit);
-    return (await reader.record(view, change.folder, trust))?.id !== change.id;
-  };
   const edits: Delta[] = [];
   for (const { id, parents } of await readHistory(repo, ["--merges", head, ...since])) {
-    if (await lacksChange(id)) continue;
+    if (!(await isOpenAt(reader, id, change.id))) continue;
     for (const parent of parents) {
-      if (!(await lacksChange(parent))) continue;
+      if (await isOpenAt(reader, parent, change.id)) continue;
       if ((await reader.view(parent)).trust)
         edits.push(...(await readUnlanded(reader, parent, trust)).uncovered);
       else {

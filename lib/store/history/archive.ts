@@ -89,11 +89,15 @@ export async function archiveDeltas(
   return changed.map((delta) => ({ ...delta, path: `${ARCHIVE}/${delta.path}` }));
 }
 
+export async function isOpenAt(reader: Reader, commit: string, id: string): Promise<boolean> {
+  const journals = await reader.openJournals(await reader.view(commit));
+  return journals.some((open) => open.id === id);
+}
+
 /** Whether a commit has this change, open or archived. One that has not is none of its work. */
 export async function holdsChange(reader: Reader, commit: string, id: string): Promise<boolean> {
-  const view = await reader.view(commit);
-  if ((await reader.openJournals(view)).some((open) => open.id === id)) return true;
-  return (await reader.folderTree(view, archiveFolder(id))) !== undefined;
+  if (await isOpenAt(reader, commit, id)) return true;
+  return (await reader.folderTree(await reader.view(commit), archiveFolder(id))) !== undefined;
 }
 
 /** What a record's statements list, whoever signed them. */
