@@ -277,6 +277,30 @@ test("a backport of a bot's update is placed within its present keys, though it 
   expect(await backport(DEPS.keys)).toEqual(["package.json"]);
 });
 
+test("a bot's lost keys are not made good by a record that a pilot let in, or by a date", async () => {
+  const scripts = manifest(1, { scripts: {} });
+  const forth = edit("package.json", manifest(), scripts);
+  const { approvals, ...signed } = byBot(forth);
+  const update = { ...signed, approvals: approvals.map(postdated) };
+  const narrowed = { policy: withKeys(2, DEPS.keys), grant: { keeps: [approvals[0].digest] } };
+  const backport = (tip, settings) => {
+    const between = team({
+      id: "policy-00000001",
+      bots: { deps: { paths: DEPS.paths } },
+      ...settings,
+    });
+    const chain = [{ policy: withKeys(0, undefined) }, { policy: between, grant: {} }, narrowed];
+    return refused(land(base, { "package.json": scripts }, [update], onRelease(tip, ...chain)));
+  };
+  const landed = commit(base, { "package.json": scripts }, update);
+  expect(await backport(landed, {})).toEqual([]);
+  expect(await backport(landed, { outside_changes: "report" })).toEqual(["package.json"]);
+
+  const revert = vouch(edit("package.json", scripts, manifest()));
+  const reverted = commit(base, {}, update, revert);
+  expect(await backport(reverted, {})).toEqual(["package.json"]);
+});
+
 test("a bot that loses a file does not gain the whole of it", async () => {
   const script = edit("package.json", manifest(), manifest(1, { scripts: {} }));
   const signed = byBot(script, { branch: "release/1" });

@@ -96,6 +96,22 @@ test.each([
   expect(await counts(signed, on("release/1", landed, ...edits, removal))).toBe(isTaken);
 });
 
+test.each([
+  [{}, true],
+  [{ outside_changes: "report" }, false],
+])(
+  "a fix that its screen folded is backported after a policy with %j: %s",
+  async (once, isTaken) => {
+    const [then, between, now] = [{ generated: ["a.js"] }, once, {}].map((settings, at) =>
+      policy({ id: `policy-0000000${at + 1}`, ...settings }),
+    );
+    const signed = vouch(FIX, { under: then, folded: ["a.js"] });
+    const edits = [then, between, now].map((one) => ({ policy: one, grant: {} }));
+    const landed = commit(start, { "a.js": NEW }, signed);
+    expect(await counts(signed, on("release/1", landed, ...edits))).toBe(isTaken);
+  },
+);
+
 test("a second signature does not date an edit after its revert", async () => {
   const signed = vouch(FIX, { base: start });
   const second = approval(signed.id, signed.approvals[0].statement.gates, { by: "bob" });

@@ -39,7 +39,7 @@ export async function weighKeys(
     const widened = { ...bot, keys: limits.keys };
     if (!(await beyondInManifest(signed, widened, lookups))) return { ...signed, bot: widened };
   }
-  return { ...signed, flaw: { code: "demands", text: `the bot ${bot.name} may not ${beyond}` } };
+  return { ...signed, flaw: { code: "bot-keys", text: `the bot ${bot.name} may not ${beyond}` } };
 }
 
 type SignedCode = Pick<SignedManifest, "grant" | "hunks">;

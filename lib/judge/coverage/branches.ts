@@ -110,9 +110,8 @@ async function onBranch(
   const isOwn = signed.grant.branch === name;
   if (!mayReachTarget(signed.grant)) return isOwn ? signed : carried(signed, forRelease(signed));
 
-  const lacksAuthority = signed.flaw?.code === "signer" || signed.flaw?.code === "awaits-signers";
   const { tip, trust } = target;
-  const home = { name: trust.current.settings.target, tip, doubtsSigner: lacksAuthority };
+  const home = { name: trust.current.settings.target, tip, doubtsSigner: lacksAuthority(signed) };
   const copy = await lookups.recordAt(tip, record.folder);
   if (!copy || !hasReceiptsOf(copy, record, facts.root)) {
     const text = `it was signed for ${signed.grant.branch ?? home.name}, and has not landed on ${home.name}`;
@@ -125,7 +124,7 @@ async function onBranch(
     return isOwn ? signed : carried(signed, { code: "branch", text });
   }
 
-  if (lacksAuthority && chain.some(({ policy }) => mayTakeUnweighed(policy, signed)))
+  if (signed.flaw && chain.some(({ policy }) => mayTakeUnweighed(policy, signed)))
     return carried(signed);
 
   // The target has held it to the checks of its day, and a later edit that takes authority away says whether it stays.
@@ -142,7 +141,10 @@ async function onBranch(
   return carried(isOwn ? standing : await asMadeOn(home, standing, facts, lookups));
 }
 
-/** In a pilot, or where its paths are not code, the target takes a record whoever signed it. */
+const lacksAuthority = ({ flaw }: SignedManifest) =>
+  flaw?.code === "signer" || flaw?.code === "awaits-signers" || flaw?.code === "bot-keys";
+
+/** In a pilot, or where its paths are not code, the target takes a record whatever is wrong with it. */
 function mayTakeUnweighed({ settings }: Policy, { grant }: SignedManifest): boolean {
   const isCode = (path: string) => isGuarded(settings, path);
   return settings.outside_changes === "report" || !pathsOf(grant.manifest).every(isCode);

@@ -56,7 +56,7 @@ export interface Revert {
 }
 
 export interface Flaw {
-  code: "signer" | "awaits-signers" | "withdrawn" | "workflow" | "demands" | "branch";
+  code: "signer" | "awaits-signers" | "bot-keys" | "withdrawn" | "workflow" | "demands" | "branch";
   text: string;
 }
 
