@@ -262,8 +262,10 @@ test("an audit accepts keys that a bot has lost only for the updates that were k
   }
 });
 
+/** With no indentation, a hunk under one key also fits under another. */
+const nested = (key, version) => text({ [key]: { inner: block(version) } }).replace(/^ +/gm, "");
+
 test("a backport of a bot's update is placed within its present keys, though it was kept", async () => {
-  const nested = (key, version) => text({ [key]: { inner: block(version) } }).replace(/^ +/gm, "");
   const [old, now] = [1, 2].map((version) => nested("dependencies", version));
   const update = byBot(edit("package.json", old, now));
   const tip = commit(firstCommit({ "package.json": old }), { "package.json": now }, update);
@@ -275,6 +277,52 @@ test("a backport of a bot's update is placed within its present keys, though it 
   };
   expect(await backport(undefined)).toEqual([]);
   expect(await backport(DEPS.keys)).toEqual(["package.json"]);
+});
+
+test.each([
+  ["a person's, and is a bot's now", ["person", "narrow"], false],
+  ["a wide bot's, then a narrow one's", ["wide", "narrow", "gone"], false],
+  ["a narrow bot's, then a wide one's", ["narrow", "wide", "gone"], false],
+  ["a person's, then a bot's", ["person", "narrow", "gone"], false],
+  ["a bot's with other keys each time", ["both", "narrow", "both", "gone"], false],
+  ["always a bot's with both keys", ["both", "both", "gone"], true],
+  ["always a person's", ["person", "gone"], true],
+])("a backport's hunks, signed by a key that was %s", async (_, history, isPlaced) => {
+  const withLimits = (keys) => ({ bots: { deps: { ...DEPS, keys } } });
+  const settings = {
+    person: { bots: {} },
+    wide: withLimits(undefined),
+    both: withLimits({ "package.json": ["dependencies", "scripts"] }),
+    narrow: withLimits(DEPS.keys),
+    gone: { bots: {}, people: ["ada"] },
+  };
+  const [old, now] = [1, 2].map((version) => nested("dependencies", version));
+  const update = byBot(edit("package.json", old, now));
+  const chain = history.map((role, at) => ({
+    policy: team({ id: `policy-0000000${at}`, ...settings[role] }),
+    grant: { keeps: [update.approvals[0].digest] },
+  }));
+  const tip = commit(firstCommit({ "package.json": old }), { "package.json": now }, update);
+  const gapsUnder = (key) => {
+    const [release, files] = [1, 2].map((version) => ({ "package.json": nested(key, version) }));
+    return refused(land(firstCommit(release), files, [update], onRelease(tip, ...chain)));
+  };
+  expect(await gapsUnder("scripts")).toEqual(isPlaced ? [] : ["package.json"]);
+  expect(await gapsUnder("dependencies")).toEqual([]);
+});
+
+test("an audit holds a person's key that became a bot's to its keys, unless the edit was kept", async () => {
+  const script = edit("package.json", manifest(), manifest(1, { scripts: {} }));
+  const signed = byBot(script, { branch: "release/1" });
+  const flawAfter = (keeps) => {
+    const demoted = { policy: withKeys(1, DEPS.keys), grant: { keeps } };
+    return flawOf(signed, {
+      ...onRelease(base, { policy: team({ bots: {} }) }, demoted),
+      past: true,
+    });
+  };
+  expect(await flawAfter([])).toContain("may not change scripts");
+  expect(await flawAfter([signed.approvals[0].digest])).toBeUndefined();
 });
 
 test("a bot's lost keys are not made good by a record that a pilot let in, or by a date", async () => {

@@ -12,6 +12,7 @@ import type { Signed } from "../../workflow/change.ts";
 import { type Delta, pathsOf } from "../../workflow/manifest.ts";
 import { isGuarded, isPolicyPath, type Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
+import { narrowestBot } from "./bot-keys.ts";
 import { asFirstSigned } from "./cosigners.ts";
 import type { BranchFacts, CoverageFacts, Lookups } from "./facts.ts";
 import { followPolicyEdits, type PolicyChain } from "./policy-edits.ts";
@@ -130,10 +131,8 @@ async function onBranch(
   // The target has held it to the checks of its day, and a later edit that takes authority away says whether it stays.
   const landed = await weigh(record, chain, { ...facts, past: true, now: undefined }, lookups);
   // A bot's hunks are placed here now, so within the keys that it has now.
-  const weighed =
-    landed?.version === signed.version
-      ? { ...landed, bot: landed.bot && (signed.bot ?? landed.bot) }
-      : signed;
+  const bot = signed.bot ?? narrowestBot(record, chain, facts.root);
+  const weighed = landed?.version === signed.version ? { ...landed, bot } : signed;
   if (weighed.flaw) return carried(weighed);
   // The target's copy may hold more signatures, and was judged with them.
   const asLanded = await asFirstSigned(weighed, copy, facts, lookups);

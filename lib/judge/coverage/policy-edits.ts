@@ -145,7 +145,7 @@ function loseAuthority(
   const open = tally(approvals, gateOf(record), () => after).find((one) => one.open);
   if (!open) return true;
   const [was, is] = [before, after].map(({ settings }) => botNamed(settings, open.bot));
-  return Boolean(was && is && open.grant.manifest.some(({ path }) => losesKeys(was, is, path)));
+  return Boolean(is && open.grant.manifest.some(({ path }) => losesKeys(was, is, path)));
 }
 
 const keptSets = new WeakMap<PolicyGrant, Set<string>>();

@@ -52,9 +52,17 @@ export function keyLists({ keys = {} }: Bot, path: string): string[][] {
   );
 }
 
-/** Whether an edit of this file could be within a bot's keys before, and beyond them after. */
-export function losesKeys(before: Bot, after: Bot, path: string): boolean {
-  const earlier = keyLists(before, path);
+/** Keys that allow no edit which one of these bots could not make. */
+export function commonKeys(bots: readonly Bot[]): Bot["keys"] {
+  const common = new Map<string, string[]>();
+  for (const [pattern, list] of bots.flatMap(({ keys = {} }) => Object.entries(keys)))
+    common.set(pattern, common.get(pattern)?.filter((key) => list.includes(key)) ?? list);
+  return Object.fromEntries(common);
+}
+
+/** Whether an edit of this file could be within a signer's keys before, and beyond them after. A person has all. */
+export function losesKeys(before: Bot | undefined, after: Bot, path: string): boolean {
+  const earlier = before ? keyLists(before, path) : [];
   const takesInAnEarlier = (list: string[]) =>
     earlier.some((keys) => keys.every((key) => list.includes(key)));
   return !keyLists(after, path).every(takesInAnEarlier);
