@@ -315,7 +315,7 @@ test.each([
   },
 );
 
-test("of two signed versions in one record, neither is known to have landed", async () => {
+test("of two versions in one record, signed or not, neither is known to have landed", async () => {
   const signed = vouch(FIX);
   const withRival = (by) => {
     const [grant] = signed.approvals[0].statement.gates;
@@ -324,7 +324,7 @@ test("of two signed versions in one record, neither is known to have landed", as
     return on("release/1", commit(start, {}, both));
   };
   expect(await flawsIn(arrives(signed, withRival("bob")))).toEqual(["branch"]);
-  expect(await counts(signed, withRival("stranger"))).toBe(true);
+  expect(await flawsIn(arrives(signed, withRival("stranger")))).toEqual(["branch"]);
   expect(await counts(signed, { ...withRival("bob"), past: true })).toBe(true);
 });
 

@@ -19,7 +19,6 @@ import { followPolicyEdits, type PolicyChain } from "./policy-edits.ts";
 import {
   codeApprovals,
   type Flaw,
-  hasSigner,
   rivalManifests,
   type SignedManifest,
 } from "./signed-manifests.ts";
@@ -121,7 +120,7 @@ async function onBranch(
   // An audit cannot know whether the backport or the revert came first.
   if (facts.past) return carried(signed);
   if (hasRival(copy, signed, trust)) {
-    const text = `its record on ${home.name} holds another signed version, which may be the one that landed`;
+    const text = `its record on ${home.name} holds another version, which may be the one that landed`;
     return isOwn ? signed : carried(signed, { code: "branch", text });
   }
 
@@ -155,10 +154,10 @@ export function hasReceiptsOf(copy: Signed, record: Signed, root: string): boole
   return codeApprovals(record, root).every(({ receipt }) => receipts.has(receipt));
 }
 
+/** An unsigned version counts too: where no signer had authority, the target weighed whichever came first. */
 function hasRival(copy: Signed, signed: SignedManifest, trust: Trust): boolean {
   const onTarget = { root: trust.root, policy: trust.current, trustAfter: trust };
-  const versions = rivalManifests(copy, onTarget).filter(hasSigner);
-  return versions.some(({ version }) => version !== signed.version);
+  return rivalManifests(copy, onTarget).some(({ version }) => version !== signed.version);
 }
 
 const forRelease = ({ grant }: SignedManifest): Flaw => ({
