@@ -40,8 +40,9 @@ export function recordFolder(path: string): string | undefined {
 
 /** Whether some file system would open this path as one inside `.skill`, although git keeps it apart. */
 export function imitatesKit(path: string): boolean {
+  // Every path is asked, and hardly any could.
+  if (!/skill|[^ -~]/i.test(path) || isUnder(path, KIT)) return false;
   const top = path.split(/[/\\:]/, 1)[0] ?? "";
-  if (isUnder(path, KIT) || !/[ksKS\u0080-\uffff]/.test(top)) return false;
   return /^(\.skill|skill~\d)$/.test(foldName(top));
 }
 
