@@ -57,7 +57,7 @@ test("it answers only on loopback, to its own name, secret and origin", async ()
   const page = await ask(address);
   expect(page.status).toBe(200);
   expect(page.headers["content-security-policy"]).toMatch(
-    /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
+    /^default-src 'none'; script-src 'self' 'sha256-[\w+/=]+'; style-src 'sha256-[\w+/=]+';.*frame-ancestors 'none'/,
   );
   expect(page.headers["content-security-policy"]).not.toContain("unsafe");
   expect(page.headers["referrer-policy"]).toBe("no-referrer");

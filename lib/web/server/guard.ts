@@ -1,6 +1,7 @@
 // Who may talk to the server, and what a browser lets its answers do.
-import { randomBytes, timingSafeEqual } from "node:crypto";
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
+import { assets } from "../assets.ts";
 
 export const newSecret = () => randomBytes(24).toString("base64url");
 
@@ -9,14 +10,20 @@ export function isSecret(given: string | undefined, secret: string): boolean {
   return bytes.length === secret.length && timingSafeEqual(bytes, Buffer.from(secret));
 }
 
-const PAGE_POLICY = [
-  "default-src 'none'",
-  ...["script", "style", "img", "connect", "frame"].map((kind) => `${kind}-src 'self'`),
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-  "require-trusted-types-for 'script'",
-].join("; ");
+const exactly = (source: string) => `'sha256-${hash("sha256", source, "base64")}'`;
+
+function pagePolicy(): string {
+  return [
+    "default-src 'none'",
+    `script-src 'self' ${exactly(assets.script)}`,
+    `style-src ${exactly(assets.style)}`,
+    ...["img", "connect", "frame"].map((kind) => `${kind}-src 'self'`),
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join("; ");
+}
 
 /**
  * An agent's file has no origin, even in a tab of its own, so it can reach neither the page nor a passkey.
@@ -39,8 +46,9 @@ export function agentsFileHeaders(folder?: string): Record<string, string> {
 
 /** A name that only resolves to this machine, as in DNS rebinding, is not ours. */
 export function onlyOwnHost(origin: () => string): MiddlewareHandler {
+  const policy = pagePolicy();
   return async (context, next) => {
-    context.header("Content-Security-Policy", PAGE_POLICY);
+    context.header("Content-Security-Policy", policy);
     context.header("Cross-Origin-Opener-Policy", "same-origin");
     context.header("Referrer-Policy", "no-referrer");
     context.header("X-Content-Type-Options", "nosniff");

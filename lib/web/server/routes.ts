@@ -12,15 +12,17 @@ import { sourceOf } from "./preview-source.ts";
 import { bodyOf, notesEditIn, replyIn } from "./requests.ts";
 
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M8 .5 15.5 8 8 15.5 .5 8z" fill="#2b59d1"/><path d="m5 8 2.2 2.2L11 6.4" fill="none" stroke="#fff" stroke-width="1.6"/></svg>`;
-const SHELL = `<!doctype html>
+
+/** The script and the style come with it: a second request would wait while the server reads the code. */
+const shell = () => `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <title>git-skill</title>
 <link rel="icon" href="icon.svg">
-<link rel="stylesheet" href="page.css">
-<script type="module" src="page.js"></script>
+<style>${assets.style}</style>
+<script type="module">${assets.script}</script>
 </html>`;
 
 export function found<T>(thing: T | undefined): T {
@@ -47,7 +49,7 @@ export function routes(desk: Desk, more = new Hono()): Hono {
     )
     .get("/previews/:pass/:name{.+}", (context) => preview(desk, context))
     .use("/:secret/*", onlyOwnPage(origin, desk.secret))
-    .get("/:secret/", (context) => context.html(SHELL))
+    .get("/:secret/", (context) => context.html(shell()))
     .route("/:secret", pageRoutes(desk))
     .route("/:secret/sittings/:id", sittingRoutes(desk))
     .route("/:secret", more)
@@ -81,9 +83,7 @@ function isReadAsText({ req }: Context, name: string): boolean {
 
 function pageRoutes({ board, noteBooks }: Desk): Hono {
   return new Hono()
-    .get("/page.js", (context) => file(context, "page.js", assets.script))
     .get("/painters.js", (context) => file(context, "painters.js", assets.painters))
-    .get("/page.css", (context) => file(context, "page.css", assets.style))
     .get("/icon.svg", (context) => file(context, "icon.svg", ICON))
     .post("/notes/:change", async (context) => {
       found(noteBooks.get(context.req.param("change"))).edit(notesEditIn(await bodyOf(context)));
