@@ -4,6 +4,7 @@ import { ARCHIVE, CHANGES, KIT } from "../workflow/paths.ts";
 import { CatFile } from "./cat-file.ts";
 import { readLayout } from "./layout.ts";
 import { Objects } from "./objects.ts";
+import { Recent } from "./recent.ts";
 import { type Finished, type RunOptions, runGit } from "./run.ts";
 
 /** In the private checkout of a pushed branch: the work tree of the person who reads it. */
@@ -14,11 +15,15 @@ const PROMISOR = /^(remote\..*\.promisor|extensions\.partialclone)$/;
 /** Asked for by name while the settings are read. Each would otherwise wait for the one before it. */
 const USUALLY_READ = ["HEAD", "HEAD:", `HEAD:${KIT}`, `HEAD:${CHANGES}`, `HEAD:${ARCHIVE}`];
 const MOST_BYTES_AHEAD = 1 << 16;
+const MOST_MERGE_BASES = 100;
+
+const isObjectId = (name: string) => /^[0-9a-f]{40,64}$/.test(name);
 
 export class Repository {
   /** Whether git fetches objects as they are needed. */
   readonly isPartial: boolean;
   private readonly soleParents = new Map<string, string>();
+  private readonly mergeBases = new Recent<Promise<string | undefined>>(MOST_MERGE_BASES);
 
   private constructor(
     /** The top of the work tree, or the git directory of a bare repository. */
@@ -97,7 +102,12 @@ export class Repository {
     // A straight line of commits that has been read already saves asking git.
     for (let at = this.soleParents.get(commit); at; at = this.soleParents.get(at))
       if (others.every((other) => other === at)) return at;
-    return (await this.output(["merge-base", commit, ...others], { accept: [1] })) || undefined;
+    const ask = async () =>
+      (await this.output(["merge-base", commit, ...others], { accept: [1] })) || undefined;
+    const commits = [commit, ...others];
+    // A name may move, and a shallow clone may be deepened.
+    const isSettled = commits.every(isObjectId) && this.shallowCommits().size === 0;
+    return isSettled ? this.mergeBases.get(commits.join(" "), ask) : ask();
   }
 
   async isAncestor(ancestor: string, commit: string): Promise<boolean> {
