@@ -529,3 +529,20 @@ test("a second signature's later base does not move an edit into the file that t
   expect(await landsWith(later)).toEqual([]);
   expect(await landsWith(...signed.approvals, later)).toContain("a");
 });
+
+test.each(["a", "b"])(
+  "only the owner of %s drops a rename that has it for a name",
+  async (owned) => {
+    const facts = { policy: policy({ owners: [{ paths: [owned], people: ["ada"] }] }) };
+    const renamed = vouch(rename("a", "b", OLD));
+    const stays = { a: edit("a", OLD, OLD), b: edit("b", null, null) };
+    const dropping = (name, by) =>
+      vouch(stays[name], { supersedes: { [name]: [keyOf(renamed)] }, by: [by] });
+    const gapsWith = (...records) => refused(land(base, {}, [renamed, ...records], facts));
+    const byOther = dropping(owned === "a" ? "b" : "a", "bob");
+    expect(await gapsWith(byOther)).toEqual(["a", "b"]);
+    expect(await gapsWith(byOther, dropping(owned, "ada"))).toEqual([]);
+    expect(await gapsWith(dropping(owned, "ada"))).toEqual([]);
+    expect(await refused(audit(base, commit(base, {}, renamed, byOther), facts))).toEqual([]);
+  },
+);

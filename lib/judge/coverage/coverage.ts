@@ -6,9 +6,10 @@
 
 import type { Delta } from "../../workflow/manifest.ts";
 import { byPath, pathsOf } from "../../workflow/manifest.ts";
+import { missingOwners } from "../../workflow/signers/missing.ts";
 import { rulesFor, weighHere } from "./branches.ts";
 import type { Group, Rename, SignedEdit } from "./edits.ts";
-import { editsIn, groupsOf, namesOf, supersededBy } from "./edits.ts";
+import { editsIn, groupsOf, namesOf, supersededBy, supersededNames } from "./edits.ts";
 import type { Coverage, CoverageFacts, Lookups } from "./facts.ts";
 import { flawedIn } from "./gaps.ts";
 import type { Gap } from "./groups.ts";
@@ -43,6 +44,7 @@ export async function findCoverage(given: CoverageFacts, lookups: Lookups): Prom
     (edit) =>
       edit.signed.isNewToTarget && !stillCounts(edit, chain, statuses) && !isSuperseded(edit),
   );
+  const overruled = facts.past ? [] : droppedWithoutOwner(counted, sound, chain, statuses);
   const history = new TargetHistory(facts, statuses, lookups);
   const sinceRenamed = await history.renamesFor(counted.filter(isRevertedElsewhere));
   const revived = revivedEdits(counted, isSuperseded, sinceRenamed);
@@ -66,7 +68,7 @@ export async function findCoverage(given: CoverageFacts, lookups: Lookups): Prom
 
   const found = await withFlawedEdits(
     [...gaps, ...unsignedStrangers(facts.strangers, sound)],
-    [...flawed, ...revived, ...lapsed],
+    [...flawed, ...revived, ...lapsed, ...overruled],
     groups,
   );
   const all = found.filter(({ delta }) => !statuses.isCode(delta.path) || answersFor(delta));
@@ -98,6 +100,25 @@ function stillCounts(edit: SignedEdit, chain: PolicyChain, statuses: PathStatuse
   if (statuses.isCode(delta.path) && hasNewOrigin(delta.path)) return false;
   if (source === delta.path) return true;
   return statuses.history(source, signedUnder).status === "code" && !hasNewOrigin(source);
+}
+
+/** To drop a rename is to decide about both its names, and only the owners of a name that it lists have had to sign. */
+function droppedWithoutOwner(
+  edits: readonly SignedEdit[],
+  sound: readonly SignedManifest[],
+  chain: PolicyChain,
+  statuses: PathStatuses,
+): SignedEdit[] {
+  const namesFor = supersededNames(sound);
+  const isOwned = (path: string) =>
+    statuses.isCode(path) &&
+    chain.some(({ policy }) => missingOwners(policy.settings, [path], []).length > 0);
+  return edits.filter((edit) => {
+    const listed = namesFor(edit);
+    return (
+      listed.length > 0 && namesOf(edit).some((name) => !listed.includes(name) && isOwned(name))
+    );
+  });
 }
 
 async function gapsIn(

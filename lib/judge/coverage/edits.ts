@@ -61,19 +61,28 @@ export function renamesIn(edits: readonly SignedEdit[]): Rename[] {
   );
 }
 
-/** Whether one of these sound approvals takes an edit's place. Format 1 names a change where format 2 names a key. */
-export function supersededBy(manifests: readonly SignedManifest[]): (edit: SignedEdit) => boolean {
+/** The names under which these sound approvals take an edit's place. Format 1 names a change where format 2 names a key. */
+export function supersededNames(
+  manifests: readonly SignedManifest[],
+): (edit: SignedEdit) => string[] {
   const superseded = new Set<string>();
   for (const { grant } of manifests) {
     for (const [path, keys] of Object.entries(grant.supersedes ?? {}))
       for (const key of keys) superseded.add(`${key} ${path}`);
   }
-  return (edit) =>
-    superseded.size > 0 &&
-    namesOf(edit).some(
-      (path) =>
-        superseded.has(`${edit.signed.key} ${path}`) || superseded.has(`${edit.signed.id} ${path}`),
+  if (superseded.size === 0) return () => [];
+  return (edit) => {
+    const { key, id } = edit.signed;
+    return namesOf(edit).filter(
+      (path) => superseded.has(`${key} ${path}`) || superseded.has(`${id} ${path}`),
     );
+  };
+}
+
+/** A rename is dropped whole, under either name. */
+export function supersededBy(manifests: readonly SignedManifest[]): (edit: SignedEdit) => boolean {
+  const namesFor = supersededNames(manifests);
+  return (edit) => namesFor(edit).length > 0;
 }
 
 /** The contents that these edits make of the seeds, each starting from exactly what its signer saw. */
