@@ -28,6 +28,7 @@ function bundle(files) {
     bundle: true,
     packages: "external",
     platform: "node",
+    supported: { "dynamic-import": false },
     write: false,
   });
   return compileFunction(`"use strict";${outputFiles[0].text}`, ["module", "require"]);
