@@ -24,6 +24,8 @@ describe("log", () => {
       "result",
       "complete",
     ]);
+    const times = told.story.map(({ at }) => at);
+    expect(times).toEqual(times.toSorted());
     expect(documentOf(repo.agent, "log")).toEqual(told);
 
     repo.agent.must("start", "csv");

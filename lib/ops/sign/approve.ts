@@ -284,6 +284,7 @@ async function prepare(
     },
     async finish() {
       const from = work.standing.stage.id;
+      work.resumeClock();
       await work.reload();
       await moveForward(work, (stage, index) => index <= furthest || Boolean(stage.gates?.length));
       const { stage } = work.standing;

@@ -172,6 +172,11 @@ export class Work {
     await this.readCode();
   }
 
+  /** Journal entries from here on get the present time. A person may have read for an hour. */
+  resumeClock(): void {
+    this.now = undefined;
+  }
+
   private async readCode(): Promise<void> {
     const { workflow, state, folder } = this.change;
     const hasWritten =
