@@ -264,7 +264,8 @@ test.each([
   [{ produces: ["lib/a.js"] }, "outside the approved scope: lib/a.js"],
   [
     { files: ["src/../a", ".skill/changes/a", "ci/job", "free/a"] },
-    "scope: src/../a, .skill/changes/a, ci/job.",
+    "outside the approved scope: src/../a.",
+    "no scope allows: .skill/changes/a, ci/job.",
   ],
   [{ files: ["!lib", "{src,lib}/a", "{src/a,src/b}"] }, "scope: {src,lib}/a."],
   [{ depends_on: ["z"] }, "unknown task z"],

@@ -39,10 +39,7 @@ describe("the plan validator", () => {
         "cycle: a -> b -> a",
       ],
       [plan(task("a", { files: ["package.json"] })), "outside the approved scope: package.json"],
-      [
-        plan(task("a", { files: [".skill/policy.yaml"] })),
-        "outside the approved scope: .skill/policy.yaml",
-      ],
+      [plan(task("a", { files: [".skill/policy.yaml"] })), "no scope allows: .skill/policy.yaml"],
       [
         { ...PLAN, bound_to: { "design-spec.json": "sha256:0", "todo.md": "sha256:0" } },
         "made for an older design-spec.json and todo.md",

@@ -58,9 +58,9 @@ function planProblems(plan: Plan, situation: Situation): string[] {
     if (!covered.has(index + 1)) problems.push(`no task covers TODO item ${index + 1}, "${text}"`);
   }
 
-  const mayWrite = plannablePaths(situation);
+  const bounds = boundsOfPlan(situation);
   for (const task of plan.tasks) {
-    for (const problem of taskProblems(task, items.length, mayWrite))
+    for (const problem of taskProblems(task, items.length, bounds))
       problems.push(`task ${task.id} ${problem}`);
   }
 
@@ -74,13 +74,19 @@ function planProblems(plan: Plan, situation: Situation): string[] {
   ];
 }
 
+interface Bounds {
+  /** No scope opens the policy, or git-skill's own files. */
+  isOpenToChanges: Matcher;
+  isInScope: Matcher;
+}
+
 /** A task may wait for a request, so that filing one stops no other work. */
-function plannablePaths({ change, trust, policy: { settings } }: Situation): Matcher {
+function boundsOfPlan({ change, trust, policy: { settings } }: Situation): Bounds {
   const isApproved = presentScope(change, trust);
   const isRequested = requestedScope(change, trust);
-  return (path) => {
-    if (isUnder(path, KIT) || isPolicyPath(settings, path)) return false;
-    return isApproved(path) || isRequested(path) || !isGuarded(settings, path);
+  return {
+    isOpenToChanges: (path) => !isUnder(path, KIT) && !isPolicyPath(settings, path),
+    isInScope: (path) => isApproved(path) || isRequested(path) || !isGuarded(settings, path),
   };
 }
 
@@ -92,10 +98,14 @@ function staysWithin(pattern: string, mayWrite: Matcher): boolean {
   return fits(pattern) || expand(pattern).every(fits);
 }
 
-function taskProblems(task: Task, itemCount: number, mayWrite: Matcher): string[] {
+function taskProblems(task: Task, itemCount: number, bounds: Bounds): string[] {
   const { todo = [], files = [], produces = [] } = task;
   const unknownItems = todo.filter((item) => item > itemCount);
-  const outside = [...files, ...produces].filter((pattern) => !staysWithin(pattern, mayWrite));
+  const { isOpenToChanges, isInScope } = bounds;
+  const mayWrite = (path: string) => isOpenToChanges(path) && isInScope(path);
+  const refused = [...files, ...produces].filter((pattern) => !staysWithin(pattern, mayWrite));
+  const closed = refused.filter((pattern) => staysWithin(pattern, isInScope));
+  const outside = refused.filter((pattern) => !closed.includes(pattern));
   const problems: string[] = [];
   if (todo.length === 0) problems.push("names no TODO item");
   if (unknownItems.length > 0)
@@ -103,5 +113,7 @@ function taskProblems(task: Task, itemCount: number, mayWrite: Matcher): string[
   if (!task.acceptance?.length) problems.push("has no acceptance criterion");
   if (!task.verification?.length) problems.push("has no verification command");
   if (outside.length > 0) problems.push(`writes outside the approved scope: ${listSome(outside)}`);
+  if (closed.length > 0)
+    problems.push(`writes the policy or a record, which no scope allows: ${listSome(closed)}`);
   return problems;
 }
