@@ -138,5 +138,5 @@ async function render(format: Format): Promise<string> {
 
 /** By path from the top of the package. */
 export async function referenceFiles(): Promise<Record<string, string>> {
-  return { "docs/commands.md": await render(markdown), "docs/git-skill.1": await render(man) };
+  return { "docs/commands.md": await render(markdown), "docs/man/git-skill.1": await render(man) };
 }
