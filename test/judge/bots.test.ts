@@ -1,6 +1,7 @@
 // A bot's key may be stolen, so these sign whatever a thief would.
 import { expect, test } from "vitest";
 import { unauthorisedVouches } from "../../lib/judge/commit.ts";
+import { contentsToCopy } from "../../lib/judge/coverage/bot-keys.ts";
 import { copyFile } from "../../lib/judge/coverage/signed-manifests.ts";
 import { parseDataFile } from "../../lib/store/parse/data-file.ts";
 import { oidOf } from "../../lib/workflow/manifest.ts";
@@ -9,6 +10,7 @@ import {
   approval,
   edit,
   executable,
+  lines,
   link,
   policy,
   policyRecord,
@@ -16,7 +18,17 @@ import {
   trust,
 } from "../core/facts.ts";
 import { diffOf } from "../core/runs.ts";
-import { audit, commit, firstCommit, land, refused, rename, result, vouch } from "./history.ts";
+import {
+  audit,
+  commit,
+  firstCommit,
+  land,
+  lookupsAt,
+  refused,
+  rename,
+  result,
+  vouch,
+} from "./history.ts";
 
 const DEPS = {
   paths: ["package.json", "*.lock", "**/yarn.lock", "vendor/"],
@@ -39,6 +51,9 @@ function byBot(edits, fields = {}) {
 }
 const bump = (from = 1, to = 2) => edit("package.json", manifest(from), manifest(to));
 const LOCK = edit("a.lock", "1\n", "2\n");
+const SCRIPT = edit("package.json", manifest(), manifest(1, { scripts: {} }));
+const linesWithout = (unread) => async (entry) =>
+  entry === unread ? undefined : lookupsAt(base).linesOf(entry);
 
 async function flawOf(signed, facts = {}) {
   const { manifests } = await land(base, {}, [signed], { policy: team(), ...facts });
@@ -117,6 +132,35 @@ test("its record must hold what it signed, and its hunks must lead from the one 
     const lookups = { hunksOf: async () => lie.signed };
     expect(await flawOf(byBot(bump()), { lookups })).toContain("misstate its edit");
   }
+});
+
+test("its record holds a copy of each side of a file with listed keys, named by its blob", () => {
+  const [added, removed] = [edit("package.json", null, "{}"), edit("package.json", "[]", null)];
+  expect(contentsToCopy(DEPS, [LOCK, bump()])).toEqual([bump().old, bump().new]);
+  expect(contentsToCopy(DEPS, [added, removed])).toEqual([added.new, removed.old]);
+  expect(copyFile("0123456789abcdef")).toBe("approvals/0123456789ab.copy");
+});
+
+test.each([
+  ["its hunks", { hunksOf: async () => undefined }],
+  ["the old lines", { linesOf: linesWithout(bump().old) }],
+  ["the new lines", { linesOf: linesWithout(bump().new) }],
+])("its edit is not believed where %s cannot be read", async (_, lookups) => {
+  expect(await flawOf(byBot(bump()), { lookups })).toContain("misstate its edit");
+});
+
+test("where several patterns list keys for a file, it must stay within each", async () => {
+  const keys = { "*.json": ["dependencies", "scripts"], ...DEPS.keys };
+  expect(await flawOf(byBot(bump()), { policy: withKeys(0, keys) })).toBeUndefined();
+  expect(await flawOf(byBot(SCRIPT), { policy: withKeys(0, keys) })).toContain("change scripts");
+});
+
+test("its hunks are placed in a file with no listed keys, whatever that holds", async () => {
+  const [old, now] = [1, 2].map((version) => lines(`a b c d ${version} e f g h`));
+  const update = byBot(edit("a.lock", old, now));
+  const target = firstCommit({ "a.lock": `${old}z\n` });
+  const landing = land(target, { "a.lock": `${now}z\n` }, [update], { policy: team() });
+  expect(await refused(landing)).toEqual([]);
 });
 
 test("its keys are compared on what lands, where its hunks have had to be placed", async () => {
@@ -244,7 +288,6 @@ function onRelease(tip, ...chain) {
 }
 
 test("an audit accepts keys that a bot has lost only for the updates that were kept", async () => {
-  const script = edit("package.json", manifest(), manifest(1, { scripts: {} }));
   const [narrow, wide] = [DEPS.keys, { "package.json": ["dependencies", "scripts"] }];
   for (const history of [
     [undefined, narrow],
@@ -255,7 +298,7 @@ test("an audit accepts keys that a bot has lost only for the updates that were k
       const chain = history.map((keys, at) => ({ policy: withKeys(at, keys), grant: { keeps } }));
       return flawOf(signed, { ...onRelease(base, ...chain), past: true });
     };
-    const [beyond, within] = [script, bump()].map((one) => byBot(one, { branch: "release/1" }));
+    const [beyond, within] = [SCRIPT, bump()].map((one) => byBot(one, { branch: "release/1" }));
     expect(await flawAfter(beyond, [])).toContain("may not change scripts");
     expect(await flawAfter(beyond, [beyond.approvals[0].digest])).toBeUndefined();
     expect(await flawAfter(within, [])).toBeUndefined();
@@ -312,8 +355,7 @@ test.each([
 });
 
 test("an audit holds a person's key that became a bot's to its keys, unless the edit was kept", async () => {
-  const script = edit("package.json", manifest(), manifest(1, { scripts: {} }));
-  const signed = byBot(script, { branch: "release/1" });
+  const signed = byBot(SCRIPT, { branch: "release/1" });
   const flawAfter = (keeps) => {
     const demoted = { policy: withKeys(1, DEPS.keys), grant: { keeps } };
     return flawOf(signed, {
@@ -349,11 +391,14 @@ test("a bot's lost keys are not made good by a record that a pilot let in, or by
   expect(await backport(reverted, {})).toEqual(["package.json"]);
 });
 
-test("a bot that loses a file does not gain the whole of it", async () => {
-  const script = edit("package.json", manifest(), manifest(1, { scripts: {} }));
-  const signed = byBot(script, { branch: "release/1" });
-  const narrowed = team({ id: "policy-00000001", bots: { deps: { paths: ["*.lock"] } } });
-  const edited = { policy: narrowed, grant: { keeps: [signed.approvals[0].digest] } };
+test.each([
+  ["loses the file", { deps: { paths: ["*.lock"] } }],
+  ["gains another key", { deps: { ...DEPS, keys: { "package.json": ["dependencies", "bin"] } } }],
+  ["is a bot no more", {}],
+])("a bot that %s does not gain the whole file", async (_, bots) => {
+  const signed = byBot(SCRIPT, { branch: "release/1" });
+  const later = team({ id: "policy-00000001", bots });
+  const edited = { policy: later, grant: { keeps: [signed.approvals[0].digest] } };
   const facts = { ...onRelease(base, { policy: team() }, edited), past: true };
   expect(await flawOf(signed, facts)).toContain("may not change scripts");
 });
