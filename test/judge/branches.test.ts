@@ -1,12 +1,22 @@
 import { expect, test } from "vitest";
 import { rulesFor } from "../../lib/judge/coverage/branches.ts";
 import { takesBack } from "../../lib/judge/coverage/undone.ts";
-import { branchPolicy } from "../../lib/judge/rules/branch-policy.ts";
 import { agreedPart } from "../../lib/workflow/approval.ts";
 import { destinationOf, guardedBy } from "../../lib/workflow/branches/guarded.ts";
 import { digestOf, shortDigest } from "../../lib/workflow/digest.ts";
-import { approval, blob, edit, lines, policy, postdated, record, trust } from "../core/facts.ts";
 import {
+  approval,
+  blob,
+  edit,
+  lines,
+  policy,
+  postdated,
+  record,
+  trust,
+  unsigned,
+} from "../core/facts.ts";
+import {
+  audit,
   commit,
   firstCommit,
   flawsIn,
@@ -158,15 +168,6 @@ test("to rewrite a line is not to revert it", () => {
   expect(takesBack([hunk("xy", "")], [hunk("", "x")])).toBe(true);
   expect(takesBack([hunk("B", "Z")], [hunk("b", "B")])).toBe(false);
   expect(takesBack([hunk("x", "y")], [hunk("", "x")])).toBe(false);
-});
-
-test("a path that the target has since protected becomes only what the target has had", () => {
-  const now = policy({ id: "policy-00000001", protected: ["ci"], files: { ci: blob("new") } });
-  const { branch } = on("release/1", start, { policy: now });
-  const faults = (text, own = policy()) =>
-    branchPolicy({ branch, own, foreignRecords: [], deltas: [edit("ci", "old", text)] }).length;
-  expect(["new", "mine", null].map((text) => faults(text))).toEqual([0, 1, 1]);
-  expect(faults("new", policy({ id: "policy-0000000f" }))).toBe(1);
 });
 
 test("neither a rename nor a slow clock hides a revert", async () => {
@@ -517,4 +518,84 @@ test("a leaver's date in the future does not put their edit after its revert", a
   const removal = { policy: now, grant: { keeps: [own.digest] } };
   const tip = commit(start, {}, dated, vouch(edit("a.js", NEW, OLD)));
   expect(await flawsIn(arrives(dated, on("release/1", tip, removal)))).toEqual(["branch"]);
+});
+
+/** Edits of the target's policy, one after another, each of which keeps these approvals. */
+const policyEdits = (kept, ...settings) =>
+  settings.map((one, at) => ({
+    policy: policy({ id: `policy-0000000${at + 1}`, ...one }),
+    grant: { keeps: kept.map(({ digest }) => digest) },
+  }));
+
+test("an approval is refused for its branch where it does not count", async () => {
+  expect(await flawsIn(arrives(vouch(FIX, FOR_RELEASE)))).toEqual(["branch"]);
+  expect(await flawsIn(arrives(vouch(FIX), on("release/1")))).toEqual(["branch"]);
+});
+
+test("a backport holds no signature that the target's copy lacks", async () => {
+  const both = vouch(FIX, { by: ["ada", "bob"] });
+  const first = { ...both, approvals: both.approvals.slice(0, 1) };
+  expect(await counts(first, on("release/1", commit(start, {}, both)))).toBe(true);
+  expect(await counts(both, on("release/1", commit(start, {}, first)))).toBe(false);
+});
+
+test("an audit of a branch is excused by no policy from before its own", async () => {
+  const edits = policyEdits([], { guarded: ["src"] }, {});
+  const facts = { ...on("release/1", start, ...edits), policy: edits[1].policy };
+  expect(await refused(audit(start, commit(start, { "a.js": NEW }), facts))).toEqual(["a.js"]);
+});
+
+test("an audit finds unsigned code on a branch whose policy the target has never had", async () => {
+  const facts = { ...on("release/1"), policy: policy({ id: "policy-0000000f" }) };
+  expect(await refused(audit(start, commit(start, { "a.js": NEW }), facts))).toEqual(["a.js"]);
+});
+
+test("an audit accepts a kept fix of a leaver on a branch that was cut after they left", async () => {
+  const signed = vouch(FIX, { by: ["bob"] });
+  const [removal] = policyEdits(signed.approvals, { people: ["ada"] });
+  const facts = on("release/1", commit(start, {}, signed), removal);
+  expect(await counts(signed, { ...facts, policy: removal.policy, past: true })).toBe(true);
+});
+
+test("an audit of the target does not ask what develop has reverted since", async () => {
+  const signed = vouch(FIX, FOR_DEVELOP);
+  const tip = commit(start, {}, signed, vouch(edit("a.js", NEW, OLD), FOR_DEVELOP));
+  expect(await counts(signed, { lookups: { tipOf: async () => tip.id }, past: true })).toBe(true);
+});
+
+test("an approval without authority is refused for that, though it was reverted too", async () => {
+  const signed = vouch(FIX, { ...FOR_DEVELOP, by: ["eve"] });
+  const tip = commit(start, {}, signed, vouch(edit("a.js", NEW, OLD), FOR_DEVELOP));
+  for (const facts of [on("release/1", tip), { lookups: { tipOf: async () => tip.id } }])
+    expect(await flawsIn(arrives(signed, facts))).toEqual(["signer"]);
+});
+
+test("a signer who is no longer enough alone cannot date their edit after its revert", async () => {
+  const signed = vouch(FIX);
+  const dated = { ...signed, approvals: signed.approvals.map(postdated) };
+  const edits = policyEdits(dated.approvals, { gates: { result: { required: 2 } } });
+  const flawsAfter = (...later) =>
+    flawsIn(arrives(dated, on("release/1", commit(start, {}, dated, ...later), ...edits)));
+  expect(await flawsAfter()).toEqual([undefined]);
+  expect(await flawsAfter(vouch(edit("a.js", NEW, OLD)))).toEqual(["branch"]);
+});
+
+test("a leaver's fix is not backported if even one of its paths was once open", async () => {
+  const signed = vouch([FIX, edit("b.js", null, NEW)], { by: ["bob"] });
+  const flawsAfter = (guarded) => {
+    const edits = policyEdits(signed.approvals, { guarded }, { people: ["ada"] });
+    return flawsIn(arrives(signed, on("release/1", commit(start, {}, signed), ...edits)));
+  };
+  expect(await flawsAfter(["a.js", "b.js"])).toEqual([undefined]);
+  expect(await flawsAfter(["a.js"])).toEqual(["signer"]);
+});
+
+test("an unsigned version beside a backport does not hide that it awaits a signer", async () => {
+  const { id, approvals, files } = vouch(FIX, { by: ["eve"] });
+  const [grant] = approvals[0].statement.gates;
+  const beside = (manifest) =>
+    record(id, [unsigned(approval(id, [{ ...grant, manifest }])), ...approvals], files);
+  const edits = policyEdits([], { people: ["ada", "eve"], gates: { result: { required: 2 } } });
+  const facts = on("release/1", commit(start, {}, beside(grant.manifest)), ...edits);
+  expect(await flawsIn(arrives(beside([]), facts))).toEqual(["awaits-signers"]);
 });

@@ -20,8 +20,11 @@ import {
   edit,
   policy,
   policyRecord,
+  record,
   retiredPolicy,
   rulesOf,
+  SIGNING_TIME,
+  signer,
   trust,
   unsigned,
 } from "../core/facts.ts";
@@ -217,4 +220,32 @@ test("a vouch that the target has already is weighed again by its policy", () =>
     });
   expect(discounted(ada)).toEqual([{ id: bob.id }]);
   expect(discounted(bob)).toEqual([]);
+});
+
+const weighedAgain = (record, coverage = {}, now = undefined) =>
+  unauthorisedVouches(
+    [judgeCommit(adds(record))],
+    { manifests: [], policy: policy(), ...coverage },
+    now,
+  );
+
+test("a vouch that is weighed again needs a key that is valid now", () => {
+  const signed = vouch([]);
+  const expiring = policy({ people: [signer("ada", { validBefore: SIGNING_TIME + 10 })] });
+  expect(weighedAgain(signed, { policy: expiring }, SIGNING_TIME + 5)).toEqual([]);
+  expect(weighedAgain(signed, { policy: expiring }, SIGNING_TIME + 20)).toEqual([
+    { id: signed.id },
+  ]);
+});
+
+test("a result that arrives under a vouch's id lends it no authority", () => {
+  const excuses = [{ rule: "file-valid", path: "a" }];
+  const signed = vouch([], { excuses });
+  const manifests = [{ ...manifestIn(result([], { excuses })), id: signed.id }];
+  expect(weighedAgain(signed, { manifests })).toEqual([{ id: signed.id }]);
+});
+
+test("an approval that cannot be read is no vouch to weigh again", () => {
+  const unreadable = { file: "approvals/vouch-1.json", problem: "it is not JSON" };
+  expect(weighedAgain(record("vouch-1234abcd", [unreadable]))).toEqual([]);
 });

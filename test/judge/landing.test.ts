@@ -1,10 +1,19 @@
 import { expect, test } from "vitest";
 import { judgeLanding, judgeRewrite } from "../../lib/judge/landing.ts";
-import { changeAt, checked, started, takenTo, withArtifact, withEntry } from "../core/changes.ts";
+import {
+  CODE,
+  changeAt,
+  checked,
+  started,
+  takenTo,
+  withArtifact,
+  withEntry,
+} from "../core/changes.ts";
 import {
   blob,
   edit,
   FIRST_POLICY,
+  messagesOf,
   outline,
   policy,
   record,
@@ -244,4 +253,20 @@ test("a result that the target does not accept lets no copy of a journal replace
   expect(rules({ id: "other" })).toEqual(["journal-grows"]);
   expect(rules(flawed)).toEqual(["journal-grows"]);
   expect(rules(flawed, start)).toEqual([]);
+});
+
+test.each([
+  [undefined, "the target never had that commit in a pilot"],
+  [["a", "b"], "the target has since taken a, b unsigned"],
+])("a pilot that ends at the wrong commit is ended again: %j, %s", (unsignedSince, why) => {
+  const found = findings({ pilotFault: { commit: "0123456789abcdef", unsignedSince } });
+  expect(outline(found)).toEqual(["policy-approved > human git-skill policy enforce"]);
+  expect(found[0].message).toContain(`up to 0123456789ab, but ${why}.`);
+});
+
+test("uncovered code names the signatures that the target's policy still needs for it", () => {
+  const coverage = { uncovered: CODE, policy: policy({ gates: { result: { required: 2 } } }) };
+  expect(messagesOf(findings({ open: [changeAt("review")], coverage }))).toEqual([
+    "No approval covers src/a.js. The result of csv still needs 2 signatures from any signer.",
+  ]);
 });

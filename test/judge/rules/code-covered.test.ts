@@ -93,3 +93,15 @@ test("where the edits all applied, the last is blamed, with any that is flawed",
   ]);
   expect([CHANGE, VOUCHED].map(canBeRenewed)).toEqual([true, false]);
 });
+
+test("a change from another branch is mended by a vouch, since its record must stay as it is", () => {
+  expect(outline([staleFinding({ ...CHANGE, isCarried: true })])).toEqual([
+    `code-covered a > ${VOUCH}`,
+  ]);
+});
+
+test("code that no approval covers is named, and then whose signatures are awaited", () => {
+  const said = (circumstances) => uncoveredFindings(gaps(["a"]), [], circumstances)[0].message;
+  expect(said(undefined)).toBe("No approval covers a.");
+  expect(said({ awaited: ["It needs bob."] })).toBe("No approval covers a. It needs bob.");
+});

@@ -33,3 +33,10 @@ test("a change does not begin to write while another's code waits", () => {
   expect(finding.message).toContain(" csv, pdf each");
   expect(earlierWriter("csv", facts([pdf, csv], "csv/b", "by-hand"))).toEqual([]);
 });
+
+test("a change that is stacked on one in review is no second writer", () => {
+  const lower = takenTo("review", pdf);
+  expect(oneWriter(facts([lower, writer("upper", "csv")], "pdf/a", "csv/b"))).toEqual([]);
+  // This one began to write before the other was handed over.
+  expect(oneWriter(facts([lower, csv], "pdf/a", "csv/b"))).toHaveLength(1);
+});

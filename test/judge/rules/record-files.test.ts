@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { copyFile } from "../../../lib/judge/coverage/signed-manifests.ts";
 import { holdsOnlyRecords, roleOf, strangersIn } from "../../../lib/judge/rules/record-files.ts";
 import { oidOf } from "../../../lib/workflow/manifest.ts";
 import { workflowFile } from "../../../lib/workflow/paths.ts";
@@ -215,4 +216,16 @@ test("of approvals in one folder that are not for the same code, each needs auth
   expect(beside("eve", {})).toEqual([true, 0, 0]);
   expect(beside("bob", { excuses })).toEqual([false, 0, 0]);
   expect(beside("eve", { excuses })).toEqual([false, 1, 0]);
+});
+
+test.each([
+  ["a vouch", "before", true, vouch],
+  ["a vouch", "after", true, vouch],
+  ["a vouch", "other", false, vouch],
+  ["a result", "after", false, result],
+])("a copy arrives only if a vouch names its content: in %s, %s, %s", (_, text, arrives, sign) => {
+  const signed = sign([edit("new.json", null, "new"), edit("a.json", "before", "after")]);
+  const file = copyFile(oidOf(blob(text)));
+  const files = { ...signed.files, [file]: blob(text) };
+  expect(strangers({ ...signed, files })).toEqual(arrives ? [] : [file]);
 });

@@ -53,3 +53,12 @@ test("a target does not imitate itself, and may have any name", () => {
   expect(imitates(TARGETS[0], TARGETS[0])).toBe(false);
   expect(imitates("refs/heads/MAIN", TARGETS[0])).toBe(true);
 });
+
+test.each([
+  ["refs/tags/release/1", ["refs/heads/release/1"]],
+  ["refs/heads/origin/release/1", ["refs/heads/release/1"]],
+  ["refs/heads/ada/release/1", []],
+  ["refs/heads/release/1", []],
+])("among many targets, %s imitates %j", (ref, imitated) => {
+  expect(imitatedAmong([...TARGETS, "refs/heads/release/1"])(ref)).toEqual(imitated);
+});

@@ -283,3 +283,11 @@ test("a change goes on after faulty entries that were excused", () => {
   const returned = withEntry(withEntry(started(), "advance", "nowhere"), "fall_back", "write");
   expect(faults(returned, takenTo("review", returned))).toEqual([]);
 });
+
+test("a gate that is kept apart from an earlier one needs another signer", () => {
+  const reviewed = changeAt("review", PLANNED);
+  const apart = { trust: trust(policy({ gates: { result: { apart_from: ["todo_plan"] } } })) };
+  const signedBy = (by) => faults(reviewed, advanced(approved(reviewed, "result", { by })), apart);
+  expect(signedBy("ada")).toEqual(["it cannot leave review: gate result has no approval."]);
+  expect(signedBy("bob")).toEqual([]);
+});
