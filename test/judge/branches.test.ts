@@ -275,7 +275,8 @@ test("a vouch for landed code travels only if the target has that code", async (
   const travels = (text, ...later) =>
     counts(signed, on("release/1", commit(start, { "a.js": text }, signed, ...later)));
   expect(await travels(NEW)).toBe(true);
-  expect(await travels(LATER, vouch(edit("a.js", NEW, LATER)))).toBe(true);
+  // As a vouch for the rollback of an earlier edit would have it.
+  expect(await travels(LATER, vouch(edit("a.js", NEW, LATER)))).toBe(false);
   expect(await travels(OLD)).toBe(false);
   expect(await travels(LATER, vouch(edit("a.js", NEW, LATER, { landed: true })))).toBe(false);
 });

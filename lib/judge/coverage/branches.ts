@@ -136,7 +136,7 @@ async function onBranch(
   // The target's copy may hold more signatures, and was judged with them.
   const asLanded = await asFirstSigned(weighed, copy, facts, lookups);
   const standing = await undoneOn(home, record, asLanded, facts, lookups);
-  return carried(isOwn ? standing : await asMadeOn(home, standing, facts, lookups));
+  return carried(isOwn ? standing : await asMadeOn(home, standing, lookups));
 }
 
 const lacksAuthority = ({ flaw }: SignedManifest) =>

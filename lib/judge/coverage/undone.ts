@@ -98,20 +98,18 @@ function standingAmong(some: readonly SignedEdit[], all: readonly SignedEdit[]):
 
 /**
  * A vouch may say that code had landed where none did, and its record lands all the same. So such an edit travels only
- * if the branch still holds its content, or what later signed edits have made of exactly that.
+ * while the branch holds its very content. Edits that lead on from there prove nothing: they may be older, or made up.
  */
 export async function asMadeOn(
   home: Home,
   signed: SignedManifest,
-  facts: CoverageFacts,
   lookups: Lookups,
 ): Promise<SignedManifest> {
   const { grant } = signed;
   if (!grant.manifest.some(({ landed }) => landed)) return signed;
-  const later = (await gainedSince(signed, home, facts, lookups)).flatMap(editsIn);
   const unmade = new Set<string>();
-  for (const delta of grant.manifest)
-    if (delta.landed && !(await isHeld(delta, later, home.tip, lookups))) unmade.add(delta.path);
+  for (const { path, new: entry } of grant.manifest.filter(({ landed }) => landed))
+    if (entry !== (await lookups.entryAt(home.tip, path))) unmade.add(path);
   // Half of a rename would be a deletion, or a new file, that no screen showed.
   for (const edit of editsIn(signed).filter(({ delta }) => delta.landed))
     if (namesOf(edit).some((name) => unmade.has(name)))
