@@ -134,6 +134,15 @@ test("its record must hold what it signed, and its hunks must lead from the one 
   }
 });
 
+test("hunks that overlap do not pass for the emptying of a file", async () => {
+  const bots = { deps: { paths: ["a.toml"], keys: { "a.toml": ["v"] } } };
+  const { signed } = diffOf("v = 1\n", "w = 2\n");
+  const hunksOf = async () => ({ ...signed, hunks: [...signed.hunks, ...signed.hunks] });
+  const emptied = byBot(edit("a.toml", "v = 1\n", ""));
+  const facts = { policy: team({ bots }), lookups: { hunksOf } };
+  expect(await flawOf(emptied, facts)).toContain("misstate its edit");
+});
+
 test("its record holds a copy of each side of a file with listed keys, named by its blob", () => {
   const [added, removed] = [edit("package.json", null, "{}"), edit("package.json", "[]", null)];
   expect(contentsToCopy(DEPS, [LOCK, bump()])).toEqual([bump().old, bump().new]);

@@ -93,7 +93,8 @@ async function hasTrueHunks(
     lookups.linesOf(delta.new ?? ""),
   ]);
   if (!shown || !before || !after || shown.old !== digestOfLines(before)) return false;
-  return digestOfLines(applyAt(before, shown.hunks) ?? []) === digestOfLines(after);
+  const made = applyAt(before, shown.hunks);
+  return made !== undefined && digestOfLines(made) === digestOfLines(after);
 }
 
 /** Whether hunks that were placed in other content change only the bot's keys there. `known` may hold its lines. */
