@@ -1,24 +1,15 @@
 // An approval from another branch that was withdrawn or replaced there, or whose landed code is not there.
 import { expect, test } from "vitest";
 import { takenTo, withEntry, withState } from "../core/changes.ts";
-import { edit, lines, policy, trust } from "../core/facts.ts";
+import { edit, lines, policy } from "../core/facts.ts";
+import { developAt, FIX, FOR_DEVELOP, NEW, OLD, on } from "./guarded.ts";
 import { commit, firstCommit, keyOf, land, refused, rename, result, vouch } from "./history.ts";
 
-const [OLD, NEW, OTHER] = [lines("a b c"), lines("a B c"), lines("a Z c")];
-const FIX = edit("a.js", OLD, NEW);
-const FOR_DEVELOP = { branch: "develop", flows: true };
+const OTHER = lines("a Z c");
 const LANDED = { landed: true };
 const start = firstCommit({ "a.js": OLD, "b.js": OLD });
 
-const developAt = (tip) => ({ lookups: { tipOf: async () => tip.id } });
 const objectionsIn = async (coverage) => (await coverage).manifests.map(({ flaw }) => flaw?.text);
-
-/** The facts for a move of a release, while the target is at `tip` and has had these policy edits. */
-function onRelease(tip, ...edits) {
-  const chain = [{ policy: policy() }, ...edits];
-  const target = { tip: tip.id, trust: trust(...chain.map((one) => one.policy)) };
-  return { branch: { name: "release/1", target, chain } };
-}
 
 const reopened = (change) => withEntry(change, "reopen", "write", { voids: ["result"] });
 const WITHDRAWN = "it was withdrawn on develop";
@@ -42,7 +33,7 @@ test("an approval that was replaced in one of its files travels only with the re
   const signed = vouch([FIX, edit("b.js", OLD, NEW)]);
   const replacement = vouch(edit("a.js", OLD, OTHER), { supersedes: { "a.js": [keyOf(signed)] } });
   const files = { "a.js": OTHER, "b.js": NEW };
-  const facts = onRelease(commit(start, files, signed, replacement));
+  const facts = on("release/1", commit(start, files, signed, replacement));
   expect(await objectionsIn(land(start, files, [signed], facts))).toEqual([
     "it was replaced by another approval on main",
   ]);
@@ -52,7 +43,7 @@ test("an approval that was replaced in one of its files travels only with the re
 test("a stranger's replacement that travels along takes no edit away", async () => {
   const signed = vouch(FIX);
   const replacement = vouch([], { supersedes: { "a.js": [keyOf(signed)] }, by: ["stranger"] });
-  const facts = onRelease(commit(start, { "a.js": NEW }, signed, replacement));
+  const facts = on("release/1", commit(start, { "a.js": NEW }, signed, replacement));
   expect(await refused(land(start, { "a.js": NEW }, [signed, replacement], facts))).toEqual([]);
 });
 
@@ -60,7 +51,7 @@ test("a leaver's vouch that has no hunks does not take itself back", async () =>
   const signed = { ...vouch({ ...FIX, ...LANDED }, { by: ["bob"] }), files: {} };
   const now = policy({ id: "policy-00000001", people: ["ada"] });
   const removal = { policy: now, grant: { keeps: [signed.approvals[0].digest] } };
-  const facts = onRelease(commit(start, { "a.js": NEW }, signed), removal);
+  const facts = on("release/1", commit(start, { "a.js": NEW }, signed), removal);
   const backport = await land(start, { "a.js": NEW }, [signed], facts);
   expect(await refused(backport)).toEqual([]);
   expect(backport.manifests[0].revertedBy).toEqual([]);
@@ -68,7 +59,7 @@ test("a leaver's vouch that has no hunks does not take itself back", async () =>
 
 test("a new edit beside it does not carry landed code that the target lacks", async () => {
   const signed = vouch([{ ...FIX, ...LANDED }, edit("b.js", OLD, NEW)]);
-  const facts = onRelease(commit(start, { "b.js": NEW }, signed));
+  const facts = on("release/1", commit(start, { "b.js": NEW }, signed));
   const backport = land(start, { "a.js": NEW, "b.js": NEW }, [signed], facts);
   expect(await refused(backport)).toEqual(["a.js"]);
 });
@@ -78,7 +69,7 @@ test.each([
   ["from", rename("a.js", "c.js", NEW, OTHER)],
 ])("a later rename %s its name does not show that landed code was there", async (_, moved) => {
   const signed = vouch({ ...FIX, ...LANDED });
-  const facts = onRelease(commit(start, { "a.js": OTHER }, signed, vouch(moved)));
+  const facts = on("release/1", commit(start, { "a.js": OTHER }, signed, vouch(moved)));
   const backport = await land(start, { "a.js": NEW }, [signed], facts);
   expect(await objectionsIn(backport)).toEqual([undefined]);
   expect(await refused(backport)).toEqual(["a.js"]);
@@ -87,7 +78,7 @@ test.each([
 test("a new rename does not tie together what had landed under its two names", async () => {
   const deletion = edit("b.js", OLD, null, LANDED);
   const signed = vouch([{ ...FIX, ...LANDED }, deletion, rename("a.js", "b.js", NEW)]);
-  const facts = onRelease(commit(start, { "a.js": null, "b.js": null }, signed));
+  const facts = on("release/1", commit(start, { "a.js": null, "b.js": null }, signed));
   const [{ grant }] = (await land(start, {}, [signed], facts)).manifests;
   expect(grant.manifest.filter(({ landed }) => landed)).toEqual([deletion]);
 });

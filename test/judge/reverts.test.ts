@@ -3,16 +3,16 @@ import { expect, test } from "vitest";
 import { editsIn } from "../../lib/judge/coverage/edits.ts";
 import { isRevertedElsewhere, takesBack } from "../../lib/judge/coverage/undone.ts";
 import { approval, edit, executable, lines, postdated, record } from "../core/facts.ts";
+import { developAt, FIX, FOR_DEVELOP, NEW, OLD } from "./guarded.ts";
 import { commit, firstCommit, keyOf, land, manifestIn, refused, rename, vouch } from "./history.ts";
 
-const [OLD, NEW, LATER] = [lines("a b c"), lines("a B c"), lines("a B c d")];
-const [FIX, UNDO] = [edit("a.js", OLD, NEW), edit("a.js", NEW, OLD)];
+const LATER = lines("a B c d");
+const UNDO = edit("a.js", NEW, OLD);
 const REVERTED = "it was reverted on develop";
 const PERHAPS = expect.stringMatching(/^it may have been reverted, since no signed hunks/);
 const start = firstCommit({ "a.js": OLD, "b.js": OLD });
 
-const forDevelop = (edits, fields) => vouch(edits, { branch: "develop", flows: true, ...fields });
-const developAt = (tip) => ({ lookups: { tipOf: async () => tip.id } });
+const forDevelop = (edits, fields) => vouch(edits, { ...FOR_DEVELOP, ...fields });
 const withoutHunks = (signed) => ({ ...signed, files: {} });
 
 /** Why the target does not take an approval, with these other records, while develop is at `tip`. */
