@@ -189,3 +189,18 @@ test("a long stretch that is uncovered is not tried at every commit", async () =
   expect(await refused(audit(base, head, { lookups }))).toEqual(["f"]);
   expect(questions).toBeLessThan(300);
 });
+
+test("an edit is placed in a file whose name changed hands only if it was signed since", async () => {
+  const text = lines("a b c d e f g h");
+  const start = firstCommit({ f: "first", next: text });
+  const freed = commit(start, { f: null, old: "first" }, vouch(rename("f", "old", "first")));
+  const taken = commit(freed, { next: null, f: text }, vouch(rename("next", "f", text)));
+  const signedAt = (base) => {
+    const longer = signedStep(taken, text, `${text}i\n`, { base });
+    const signed = vouch(edit("f", text, lines("a B c d e f g h")), { base });
+    const head = commit(longer, { f: lines("a B c d e f g h i") }, signed);
+    return refused(audit(start, head));
+  };
+  expect(await signedAt(taken)).toEqual([]);
+  expect(await signedAt(start)).toContain("f");
+});

@@ -5,7 +5,18 @@ import {
   takesAuthority,
   unkeptApprovals,
 } from "../../lib/judge/coverage/policy-edits.ts";
-import { approval, policy, policyRecord, ROOT, signer, trust, unsigned } from "../core/facts.ts";
+import { describeStray, repairOfStrays } from "../../lib/judge/coverage/stray-policies.ts";
+import {
+  approval,
+  edit,
+  policy,
+  policyRecord,
+  ROOT,
+  SIGNING_TIME,
+  signer,
+  trust,
+  unsigned,
+} from "../core/facts.ts";
 import { vouch } from "./history.ts";
 
 const start = policy();
@@ -216,4 +227,91 @@ test("a stray says why it does not count", () => {
   expect(why([whole, policyRecord(two, [strict], { by })])).toEqual([
     `unjoined: it and ${two.id} were signed side by side, and no later edit joins them`,
   ]);
+});
+
+function straysOf(policyRecords, facts = {}) {
+  return followPolicyEdits({ root: ROOT, policy: start, policyRecords, ...facts }).strays;
+}
+const causesOf = (strays) => strays.map(({ cause }) => cause);
+
+test("only an edit that counts can pass over a policy, and only where the tree shows a fork", () => {
+  const forked = { now: 1, trustAfter: { ...trust(start), forks: [start.id] } };
+  const [signed, forged] = ["ada", "eve"].map((name) => policyRecord(one, [start], { by: [name] }));
+  expect(causesOf(straysOf([forged], forked))).toEqual(["waits"]);
+  expect(straysOf([signed], { now: 1 })).toEqual([]);
+});
+
+test("each stray has its own cause, beside records that cannot be read", () => {
+  const unreadable = { ...policyRecord(one, [start]), grant: undefined };
+  const followsNothing = policyRecord(two, [start], { previous: undefined });
+  const forged = policyRecord(three, [start], { by: ["eve"] });
+  expect(causesOf(straysOf([unreadable, followsNothing, forged]))).toEqual([
+    "outdated",
+    "outdated",
+    "waits",
+  ]);
+});
+
+test.each([
+  [
+    "its key is outside its validity window",
+    { people: [signer("ada", { validBefore: SIGNING_TIME + 10 }), "bob"] },
+  ],
+  ["ada may not open the gate policy", { gates: { policy: { people: ["bob"] } } }],
+])("a stray says of a signature that %s", (problem, settings) => {
+  const present = policy(settings);
+  const facts = { policy: present, now: SIGNING_TIME + 20 };
+  const [{ text }] = straysOf([policyRecord(one, [present])], facts);
+  expect(text).toContain(`one that it has does not count: ${problem}`);
+});
+
+test("a policy edit waits for no owner of code", () => {
+  const owners = [{ paths: ["**"], people: ["bob"] }];
+  const present = policy({ owners, gates: { policy: { required: 2 } } });
+  expect(straysOf([policyRecord(one, [present])], { policy: present }).map(describeStray)).toEqual([
+    `${one.id} is not approved under the target's policy: it still needs 1 signature from any signer but ada.`,
+  ]);
+});
+
+test("a join that would bring back a removed signer is said to usurp", () => {
+  const removal = version(1, { people: ["bob"] });
+  const records = [
+    policyRecord(removal, [start], { keeps: [] }),
+    policyRecord(two, [start]),
+    policyRecord(three, [two, removal]),
+  ];
+  const trustAfter = trust(start, removal, two, three);
+  expect(causesOf(straysOf(records, { trustAfter }))).toEqual(["usurps"]);
+});
+
+test.each([
+  [["waits"], "Push it to a branch other than the target"],
+  [["waits", "outdated"], "Bring the branch up to date"],
+  [["waits", "skips"], "Make the edit again on a new branch"],
+])("the repair of strays with the causes %j is: %s", (causes, words) => {
+  const { actor, repair } = repairOfStrays(causes.map((cause) => ({ cause })));
+  expect(actor).toBe("human");
+  expect(repair).toContain(words);
+});
+
+const withBot = (number, limits = {}) =>
+  version(number, {
+    people: ["ada", "deps"],
+    bots: { deps: { paths: ["package.json", "yarn.lock"], ...limits } },
+  });
+
+test("to change a bot's limits takes authority", () => {
+  expect(takesAuthority(withBot(1), withBot(2))).toBe(false);
+  expect(takesAuthority(withBot(1), withBot(2, { paths: ["yarn.lock"] }))).toBe(true);
+});
+
+test("a bot's update is unkept once it loses keys in any one of its files", () => {
+  const narrowed = withBot(2, { keys: { "package.json": ["dependencies"] } });
+  const chain = [{ policy: withBot(1) }, { policy: narrowed, grant: { keeps: [] } }];
+  const unkept = (...paths) => {
+    const edits = paths.map((path) => edit(path, "1", "2"));
+    return unkeptApprovals([vouch(edits, { by: ["deps"] })], ROOT, chain);
+  };
+  expect(unkept("yarn.lock")).toEqual([]);
+  expect(unkept("package.json", "yarn.lock")).toHaveLength(1);
 });

@@ -408,3 +408,19 @@ test("a rename in format 1 cannot bring out what the policy now folds", async ()
   expect(await flawsUnder([])).toEqual([undefined]);
   expect(await flawsUnder(["a"])).toEqual(["demands"]);
 });
+
+const [GONE, ADDED] = [edit("a", "old\n", null), edit("b", null, "other\n")];
+
+test.each([
+  ["a deletion beside a new file", 1, "demands", [GONE, ADDED]],
+  ["a deletion beside a new file", 2, undefined, [GONE, ADDED]],
+  ["a deletion alone", 1, undefined, [GONE]],
+  ["an edit beside a new file", 1, undefined, [EDIT, ADDED]],
+])(
+  "if a file is folded or unknown, %s in format %d has the flaw %s",
+  async (_, format, flaw, edits) => {
+    const signed = vouch(edits, { format });
+    expect(await codeUnder({ generated: ["a"] }, signed)).toBe(flaw);
+    expect(await flawsIn(land(firstCommit({}), {}, [signed]))).toEqual([flaw]);
+  },
+);
