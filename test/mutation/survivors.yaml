@@ -87,20 +87,10 @@
     rules/transition-legal.ts:
       - evidence.some(passed) → evidence.every(passed)
 
-- why: A record has a state just when its grant is a result.
-  mutants:
-    coverage/weigh.ts:
-      - "!state || !isResult(grant) → !state && !isResult(grant)"
-
 - why: A repeated edit starts from covered content, so the second, looser attempt finds the same.
   mutants:
     coverage/apply.ts:
       - "{ alreadyMade } → {}"
-
-- why: A change that has not written owns no code.
-  mutants:
-    rules/one-writer.ts:
-      - open.filter(hasWritten) → open
 
 - why: Wording, passed as an argument.
   mutants:
@@ -108,6 +98,7 @@
       - '"the policy now demands a reason for a warning about its tests" → ""'
       - '`the policy now demands the check "${describeCheck(missing)}"` → ``'
       - "`a ${workflow} change may now have ${quick_files} files and ${quick_li… → ``"
+      - '"the policy now has its tests tried, which format 1 did not do" → ""'
     landing.ts:
       - "`${UPDATE}, and push without force` → ``"
 
@@ -129,7 +120,6 @@
       - permission?.refuse → permission.refuse
       - approval.statement?.gates → approval.statement.gates
       - approval.statement?.change → approval.statement.change
-      - statement?.change → statement.change
       - grant.excuses?.some → grant.excuses.some
     coverage/apply.ts:
       - expected?.length → expected.length
@@ -165,8 +155,6 @@
     coverage/signed-manifests.ts:
       - journal.at(-1)?.event → journal.at(-1).event
       - "!approval?.statement || !grant → !approval?.statement && !grant"
-    coverage/target-history.ts:
-      - statement?.policy → statement.policy
     coverage/weigh.ts:
       - statement?.policy → statement.policy
       - later?.flaw → later.flaw
@@ -193,7 +181,7 @@
     rules/record-files.ts:
       - statement?.gates → statement.gates
       - record.artifacts[artifact]?.digest → record.artifacts[artifact].digest
-      - approval.statement?.gates → approval.statement.gates
+      - statement?.gates → statement.gates
     rules/records-kept.ts:
       - statement?.gates → statement.gates
     rules/transition-legal.ts:
@@ -204,10 +192,22 @@
       - entry.evidence?.length → entry.evidence.length
       - journal[at]?.stage → journal[at].stage
       - gates[id]?.digest → gates[id].digest
+    coverage/bot-keys.ts:
+      - signedManifest(record, approvals, () => policy)?.bot → signedManifest(record, approvals, () => policy).bot
+    coverage/cosigners.ts:
+      - grants[0]?.base → grants[0].base
+      - manifest[at]?.after → manifest[at].after
+    awaited-signers.ts:
+      - workflow.stages[gateStageIndex(workflow, RESULT)]?.id → workflow.stages[gateStageIndex(workflow, RESULT)].id
+    coverage/branches.ts:
+      - landed?.version → landed.version
+    coverage/landing-of-group.ts:
+      - origin.contents.get(delta.path)?.entry → origin.contents.get(delta.path).entry
 
 - why: An empty default, filled with a text that names no path, commit, rule or approval.
   mutants:
     commit.ts:
+      - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
@@ -225,7 +225,6 @@
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
     coverage/coverage.ts:
-      - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
     coverage/demands.ts:
@@ -255,7 +254,6 @@
       - '"" → "Stryker was here!"'
     coverage/target-history.ts:
       - '"" → "Stryker was here!"'
-      - '"" → "Stryker was here!"'
     old-reading/coverage.ts:
       - '[] → ["Stryker was here"]'
       - '"" → "Stryker was here!"'
@@ -277,10 +275,13 @@
       - '"" → "Stryker was here!"'
       - '[] → ["Stryker was here"]'
       - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
     rules/transition-legal.ts:
       - '"" → "Stryker was here!"'
       - '"" → "Stryker was here!"'
     rules/journal-grows.ts:
+      - '[] → ["Stryker was here"]'
+    coverage/order.ts:
       - '[] → ["Stryker was here"]'
 
 - why: A short cut or a cache. The long way gives the same answer.
@@ -298,8 +299,7 @@
       - all.slice(at, at + GROUPS_AT_ONCE) → all
       - strangers.length === 0 → false
     coverage/edits.ts:
-      - superseded.size > 0 → true
-      - superseded.size > 0 → superseded.size >= 0
+      - superseded.size === 0 → false
     coverage/file-names.ts:
       - departures === 0 → false
     coverage/gaps.ts:
@@ -308,9 +308,10 @@
       - code.length === 0 → false
       - outcome.fits → false
       - edits.length === 0 → false
+      - edits.length === 0 → false
     coverage/landing-of-group.ts:
-      - near.has(olds[0]) → false
       - base !== start → true
+      - near.has(old) → false
     coverage/path-status.ts:
       - chain.length === 1 → false
     coverage/weigh.ts:
@@ -330,3 +331,77 @@
     rules/record-files.ts:
       - record.approvals.length < 2 → false
       - approvals.length < 2 → false
+    coverage/target-history.ts:
+      - records.length > 0 → true
+      - records.length > 0 → records.length >= 0
+
+- why: A shortcut for speed. The last filter keeps only what was reverted or replaced anyway.
+  mutants:
+    coverage/undone.ts:
+      - edits.filter( ({ signed, delta }) => signed.revertedBy?.length || sign… → edits
+      - signed.revertedBy?.length || signed.replacedAt?.includes(delta.path) → true
+      - undone.length === 0 → false
+
+- why: One more path makes a group with no edits, which nothing asks about.
+  mutants:
+    coverage/undone.ts:
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+
+- why: A type guard. Both fields are set together, and only an edit that has one of them gets here.
+  mutants:
+    coverage/undone.ts:
+      - signed.revertedBy?.some → signed.revertedBy.some
+      - signed.replacedAt?.includes → signed.replacedAt.includes
+
+- why: A shortcut for speed. Only landed edits are ever taken out of the manifest.
+  mutants:
+    coverage/undone.ts:
+      - "!grant.manifest.some(({ landed }) => landed) → false"
+
+- why: A shortcut for speed. An approval that supersedes nothing replaces no edit.
+  mutants:
+    coverage/undone.ts:
+      - manifests.filter(({ grant }) => grant.supersedes) → manifests
+
+- why: A bot's edit that adds or deletes a file with listed keys has been refused before its hunks are read.
+  mutants:
+    coverage/bot-keys.ts:
+      - '"" → "Stryker was here!"'
+      - '"" → "Stryker was here!"'
+
+- why: A shortcut for speed. A lone signature is its own earliest claim, and its own only version.
+  mutants:
+    coverage/cosigners.ts:
+      - record.approvals.length < 2 → false
+      - claims.length < 2 → false
+    coverage/signed-manifests.ts:
+      - approvals.length > 1 → true
+      - approvals.length > 1 → approvals.length >= 1
+
+- why: With no name, no policy gives limits, so there is no bot either way.
+  mutants:
+    coverage/signed-manifests.ts:
+      - name === undefined → false
+
+- why: These fields only complete the type of a grant, whose keeps alone decide anything here.
+  mutants:
+    coverage/branches.ts:
+      - '"" → "Stryker was here!"'
+      - '[] → ["Stryker was here"]'
+      - '{ gate: "policy" as const, digest: "", previous: [], files: policy.fil… → {}'
+
+- why: Only "past" is told apart from the other moment.
+  mutants:
+    coverage/stray-policies.ts:
+      - '"arriving" → ""'
+
+- why: Only "agent" is told apart from whoever else ran the checks.
+  mutants:
+    coverage/weigh.ts:
+      - '"signer" → ""'
+
+- why: Given no answer, the caller looks in the same map itself.
+  mutants:
+    coverage/checkpoints.ts:
+      - async (path) => landed.get(path) ?? null → () => undefined
