@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { copyFile } from "../../lib/judge/coverage/signed-manifests.ts";
 import { oidOf } from "../../lib/workflow/manifest.ts";
 import { approval, edit, lines, policy, policyRecord, record } from "../core/facts.ts";
-import { commit, firstCommit, keyOf, land, refused, rename, vouch } from "./history.ts";
+import { commit, firstCommit, keyOf, land, refused, rename, result, vouch } from "./history.ts";
 
 const [OLD, NEW] = [lines("a b c d e f g h"), lines("a B c d e f g h")];
 const base = firstCommit({ a: OLD });
@@ -103,4 +103,13 @@ test("a bot's update is placed beside a line that comes and goes only if a squas
     landInTurn({}, BOTH, [by, {}, { first: 2 }], UPDATE, [by, { first: 2, last: 2 }, BOTH]);
   expect(await between("deps")).toEqual([]);
   expect(await between("ada")).toEqual([FILE]);
+});
+
+test("an audit lets an edit follow a rename into an owner's path, unless it is asked to heed owners", async () => {
+  const owning = policy({ owners: [{ paths: ["b"], people: ["ada"] }], checks: ["lint"] });
+  const gapsIn = (signed, heedsOwners) =>
+    refused(land(moved, { b: NEW }, [signed], { policy: owning, past: true, heedsOwners }));
+  expect(await gapsIn(edited({ by: ["bob"] }), false)).toEqual([]);
+  expect(await gapsIn(edited({ by: ["bob"] }), true)).toContain("b");
+  expect(await gapsIn(result(edit("a", OLD, NEW), { base }), true)).toEqual([]);
 });

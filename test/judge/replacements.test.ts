@@ -82,3 +82,25 @@ test("a new rename does not tie together what had landed under its two names", a
   const [{ grant }] = (await land(start, {}, [signed], facts)).manifests;
   expect(grant.manifest.filter(({ landed }) => landed)).toEqual([deletion]);
 });
+
+test.each([
+  ["an edit of that content", edit("a.js", NEW, OTHER), false],
+  ["an edit of other content", edit("a.js", OLD, OTHER), true],
+  ["an edit that had only landed", edit("a.js", NEW, OTHER, LANDED), true],
+  ["an edit of another file", edit("b.js", NEW, OTHER), true],
+  ["a rename onto the file", rename("b.js", "a.js", NEW, OTHER), true],
+  ["a rename away from it", rename("a.js", "b.js", NEW, OTHER), true],
+])(
+  "whether the whole archive is searched for a replacement, after %s",
+  async (_, edits, expected) => {
+    const [signed, later] = [vouch(FIX, { base: start }), vouch(edits)];
+    const tip = commit(start, { "a.js": OTHER }, signed, later);
+    let isSearched = false;
+    async function archivedBetween(base, commit) {
+      isSearched ||= base === undefined && commit === tip.id;
+      return commit === tip.id ? [signed, later] : [];
+    }
+    await land(start, {}, [signed], { ...on("release/1", tip), lookups: { archivedBetween } });
+    expect(isSearched).toBe(expected);
+  },
+);

@@ -313,6 +313,32 @@ test("a new branch does not start from an approval that the target took without 
   succeeded(push(repo, to("release/2")));
 });
 
+test("a new branch does not start from an edit that was made to an owner's file by its old name", () => {
+  const { repo } = withBranches();
+  const [good, other] = [numbered(), numbered({ 20: "no owner saw this" })];
+  on(repo, "main", "work");
+  vouch(repo, { "src/orders.js": null, "pay/orders.js": good });
+  lands(repo, "main");
+  repo.setPolicy("owners: [{ paths: [pay], people: [bob@example.com] }]\n");
+  succeeded(push(repo, to("main")));
+  const fork = repo.head();
+  const [, edited] = [good, other, good].map((text) => {
+    vouch(repo, { "src/orders.js": text });
+    return repo.head();
+  });
+
+  repo.git("switch", "-qc", "side", fork);
+  const records = repo.git("diff", "--name-only", `${edited}^`, edited, "--", ".skill/archive");
+  repo.git(...NO_HOOKS, "checkout", edited, "--", ...records.split("\n"));
+  repo.commit({ "pay/orders.js": other }, "hooks-off");
+  repo.git("switch", "-q", "work");
+  succeeded(push(repo, to("main")));
+  repo.git(...NO_HOOKS, "merge", "-q", "-s", "ours", "--no-edit", "side");
+  succeeded(push(repo, to("main")));
+  expectRefused(push(repo, "side:release/2"), "pay/orders.js that never landed on main");
+  succeeded(push(repo, `${fork}:refs/heads/release/2`));
+});
+
 test("a new branch does not start from code that a vouch only claimed had landed", () => {
   const { repo } = withBranches();
   const tip = repo.head();

@@ -128,12 +128,13 @@ export class Groups {
   /** The policy's rules about paths hold for both names. An audit leaves them to the target, as it does all demands. */
   private mayFollow({ signed, delta }: SignedEdit, path: string): boolean {
     if (signed.bot) return false;
-    if (this.facts.past) return true;
+    const { past, heedsOwners } = this.facts;
+    if (past && !heedsOwners) return true;
     // Its signers may have been counted under any of these.
     const since = this.chain.slice(placeOf(signed.policy, this.chain));
     return since.every(({ policy: { settings } }) => {
       if (missingOwners(settings, [path], signed.people).length > 0) return false;
-      if (!isResult(signed.grant)) return true;
+      if (past || !isResult(signed.grant)) return true;
       return missingChecks(signed.grant, settings, [{ ...delta, path }]).length === 0;
     });
   }

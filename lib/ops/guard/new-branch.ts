@@ -92,7 +92,7 @@ async function pathsNeverLanded(
 ): Promise<string[]> {
   const pilot = await endOfPilot(reader, trust, tip);
   if (pilot && !(await reader.repo.isAncestor(pilot.commit, fork))) return [];
-  const span = { start: fork, head: tip, root: trust.root, policy, past: true };
+  const span = { start: fork, head: tip, root: trust.root, policy, past: true, heedsOwners: true };
   const coverage = await readCoverage(reader, span);
   return coverage.policy.settings.outside_changes === "report" ? [] : pathsOf(coverage.uncovered);
 }
