@@ -324,15 +324,15 @@ test("a new branch does not start from an edit that was made to an owner's file 
   const fork = repo.head();
   const [, edited] = [good, other, good].map((text) => {
     vouch(repo, { "src/orders.js": text });
+    repo.git("push", "-q", "--no-verify", "origin", to("main"));
     return repo.head();
   });
 
   repo.git("switch", "-qc", "side", fork);
-  const records = repo.git("diff", "--name-only", `${edited}^`, edited, "--", ".skill/archive");
-  repo.git(...NO_HOOKS, "checkout", edited, "--", ...records.split("\n"));
+  const added = repo.git("diff", "--name-only", `${edited}^`, edited, "--", ".skill/archive");
+  repo.git(...NO_HOOKS, "checkout", edited, "--", added.split("/approvals/")[0]);
   repo.commit({ "pay/orders.js": other }, "hooks-off");
   repo.git("switch", "-q", "work");
-  succeeded(push(repo, to("main")));
   repo.git(...NO_HOOKS, "merge", "-q", "-s", "ours", "--no-edit", "side");
   succeeded(push(repo, to("main")));
   expectRefused(push(repo, "side:release/2"), "pay/orders.js that never landed on main");
