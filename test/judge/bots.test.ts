@@ -261,6 +261,15 @@ test.each(["\r", "\u0085", "\u2028", "\f"])(
   },
 );
 
+test.each(["a:;id;", "a?b", "a@b", "a.b", "é"])(
+  "a file is not compared if readers may end the anchor &%s at different places",
+  async (name) => {
+    const parsed = (anchor) => parseDataFile("a.yaml", Buffer.from(`run: &${anchor} make\n`));
+    expect(await parsed("Shared_step-1")).toBeDefined();
+    expect(await parsed(name)).toBeUndefined();
+  },
+);
+
 test("a file is not compared if a key has an anchor, or if it names a YAML version", async () => {
   expect(await parseDataFile("a.yaml", Buffer.from("%YAML 1.1\n---\na: off\n"))).toBeUndefined();
   expect(await parseDataFile("a.yaml", Buffer.from("a: &x 1\nb: *x\n"))).toBeDefined();

@@ -19,6 +19,7 @@ const QUOTE_HINT = "put quotes around a value that starts with * or !";
 const TOO_MANY_ALIASES = `it uses more than the limit of ${LIMITS.yamlAliases} YAML aliases`;
 /** Keys that some reader takes for a merge, a number, a truth value or null, unless they are quoted. */
 const MORE_THAN_TEXT = /^(<<|=|~|[-+.\d].*|null|true|false|yes|no|on|off|y|n|)$/i;
+const PLAIN_ANCHOR = /^[\w-]+$/;
 /** Only what JSON can hold, whatever version the file names. The library's check for equal keys is quadratic. */
 const OPTIONS = {
   schema: "core",
@@ -42,7 +43,7 @@ export function parseYaml(text: string, { asWritten = false } = {}): Parsed<Docu
     if (fault) return failed(fault.problem, lineAt(text, fault.node.range?.[0] ?? 0));
 
     if (asWritten && document.directives?.yaml.explicit) return failed("it names a YAML version");
-    if (asWritten && hasAnchoredKey(document.contents)) return failed("a key has an anchor");
+    if (asWritten && hasDoubtfulAnchor(document.contents)) return failed("an anchor is doubtful");
     if (asWritten) visit(document, { Scalar: keepSpelling });
 
     let value: unknown;
@@ -78,11 +79,11 @@ function keepSpelling(role: unknown, scalar: Scalar): void {
     scalar.value = JSON.stringify(source);
 }
 
-/** An alias of a key would be a value without its spelling. */
-function hasAnchoredKey(top: Node | null): boolean {
+/** An alias of a key would be a value without its spelling. And where a name ends, libyaml takes the rest for the value. */
+function hasDoubtfulAnchor(top: Node | null): boolean {
   let found = false;
   visit(top, (role, node) => {
-    found ||= role === "key" && isNode(node) && Boolean(node.anchor);
+    if (isNode(node) && node.anchor) found ||= role === "key" || !PLAIN_ANCHOR.test(node.anchor);
   });
   return found;
 }
