@@ -12,7 +12,7 @@ import type { Coverage } from "./coverage/facts.ts";
 import { describeStray, repairOfStrays } from "./coverage/stray-policies.ts";
 import type { Touched } from "./facts.ts";
 import { extendsJournal } from "./facts.ts";
-import { SIGN_POLICY, UPDATE } from "./repairs.ts";
+import { SIGN_POLICY, UPDATE, updateFrom } from "./repairs.ts";
 import { uncoveredFindings } from "./rules/code-covered.ts";
 import { forgetsVoiding, isAbandoned, mayFollow } from "./rules/journal-grows.ts";
 import { oneWriter } from "./rules/one-writer.ts";
@@ -20,6 +20,8 @@ import { unsignedPolicy } from "./rules/policy-approved.ts";
 import { isOnlyStruck, strikesIn } from "./rules/strikes.ts";
 
 export interface LandingFacts {
+  /** The name of the branch that moves, where a repair that said "the target" could be misread. */
+  into?: string | undefined;
   /** The id of the policy approval that the target already has, if any. */
   landedPolicy: string | undefined;
   /** The whole difference between the target's old and new tree. */
@@ -59,20 +61,21 @@ export function judgeLanding(facts: LandingFacts): Finding[] {
   const { coverage, rivalRoot, conflicts, landedPolicy, open, trust } = facts;
   const hasRetired = isRetired(coverage.policy) && isRetired(trust.current);
   if (hasRetired && coverage.uncovered.length === 0) return [];
-  if (conflicts?.length) return [conflicting(conflicts)];
+  const update = updateFrom(facts.into);
+  if (conflicts?.length) return [conflicting(conflicts, update)];
   const openNames = open.map(({ state }) => state.name);
   const isAudit = landedPolicy === undefined;
   const uncovered = uncoveredFindings(coverage, openNames, {
     isAudit,
-    isBehind: conflicts !== undefined,
+    update: conflicts && update,
     awaited: awaitedSigners(open, { ...trust, current: coverage.policy }, coverage.uncovered),
   });
   return [
     ...(rivalRoot ? [secondRoot(rivalRoot)] : []),
     ...policyFindings(facts),
-    ...(facts.unkept.length > 0 ? [unkept(facts.unkept)] : []),
+    ...(facts.unkept.length > 0 ? [unkept(facts.unkept, update)] : []),
     ...facts.signedElsewhere.map(signedElsewhere),
-    ...(facts.unreached.length > 0 ? [unreached(facts.unreached)] : []),
+    ...(facts.unreached.length > 0 ? [unreached(facts.unreached, update)] : []),
     ...(facts.pilotFault ? [badEndOfPilot(facts.pilotFault)] : []),
     ...editedBeyondStrikes(facts).map(editedArchive),
     ...droppedEntries(
@@ -118,18 +121,18 @@ function droppedEntries(
   }));
 }
 
-function conflicting(paths: readonly string[]): Finding {
+function conflicting(paths: readonly string[], update: string): Finding {
   const message = `What would land is not known: the branch conflicts with the target in ${listSome(paths)}.`;
   return {
     rule: "code-covered",
     path: paths[0],
     paths,
     message,
-    next: { actor: "agent", repair: UPDATE },
+    next: { actor: "agent", repair: update },
   };
 }
 
-export function unkept(ids: readonly string[], first = UPDATE): Finding {
+export function unkept(ids: readonly string[], first: string): Finding {
   return {
     rule: "policy-approved",
     message: `The policy edit takes authority from whoever signed ${listSome(ids)}, which landed without its knowing.`,
@@ -149,11 +152,11 @@ function signedElsewhere(id: string): Finding {
   };
 }
 
-function unreached(paths: readonly string[]): Finding {
+function unreached(paths: readonly string[], update: string): Finding {
   return {
     rule: "policy-approved",
     message: `The upgrade was signed without knowing of approvals in format 1 that have landed, for ${listSome(paths)}.`,
-    next: { ...SIGN_POLICY, repair: `${UPDATE}. Then add them with` },
+    next: { ...SIGN_POLICY, repair: `${update}. Then add them with` },
   };
 }
 

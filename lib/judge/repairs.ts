@@ -18,6 +18,7 @@ export const SIGN_POLICY: NextStep = {
 
 export const VOUCH_COMMAND = skill("vouch", "-m", WHY);
 
-export const updateFrom = (branch: string) => `Merge ${branch} into this branch, or rebase on it`;
+export const updateFrom = (branch = "the target") =>
+  `Merge ${branch} into this branch, or rebase on it`;
 
-export const UPDATE = updateFrom("the target");
+export const UPDATE = updateFrom();

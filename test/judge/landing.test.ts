@@ -270,3 +270,14 @@ test("uncovered code names the signatures that the target's policy still needs f
     "No approval covers src/a.js. The result of csv still needs 2 signatures from any signer.",
   ]);
 });
+
+test.each([
+  [{ conflicts: ["a.js"] }],
+  [{ unkept: ["vouch-1"] }],
+  [{ unreached: ["a.js"] }],
+  [{ conflicts: [], coverage: { uncovered: CODE } }],
+])("a repair says which branch to merge, after %j", (facts) => {
+  const repairFor = (into) => findings({ ...facts, into })[0].next.repair;
+  expect(repairFor(undefined)).toMatch(/^Merge the target into this branch/);
+  expect(repairFor("release/1")).toMatch(/^Merge release\/1 into this branch/);
+});

@@ -4,7 +4,7 @@ import type { GuardedBranch } from "../../workflow/branches/guarded.ts";
 import type { Finding, NextStep } from "../../workflow/finding.ts";
 import type { Delta } from "../../workflow/manifest.ts";
 import { isPolicyPath, type Policy } from "../../workflow/policy.ts";
-import { UPDATE, updateFrom, VOUCH_COMMAND } from "../repairs.ts";
+import { VOUCH_COMMAND } from "../repairs.ts";
 
 export interface BranchPolicyFacts {
   branch: GuardedBranch;
@@ -57,10 +57,6 @@ export function policyComesFromTarget({ name, target }: GuardedBranch): NextStep
 /** A repair is carried out in a clone, which may take the work to be for another branch. */
 export function aimedAt(name: string, finding: Finding): Finding {
   const { next } = finding;
-  if (!next) return finding;
-  const command = next.command?.extends(VOUCH_COMMAND)
-    ? next.command.with("--for", name)
-    : next.command;
-  const repair = next.repair?.replace(UPDATE, () => updateFrom(name));
-  return { ...finding, next: { ...next, repair, command } };
+  if (!next?.command?.extends(VOUCH_COMMAND)) return finding;
+  return { ...finding, next: { ...next, command: next.command.with("--for", name) } };
 }

@@ -7,13 +7,13 @@ import { pathsOf } from "../../workflow/manifest.ts";
 import type { Gaps } from "../coverage/facts.ts";
 import { staleManifests } from "../coverage/gaps.ts";
 import type { SignedManifest } from "../coverage/signed-manifests.ts";
-import { UPDATE, VOUCH_COMMAND } from "../repairs.ts";
+import { VOUCH_COMMAND } from "../repairs.ts";
 
 interface Circumstances {
   /** What is judged has landed, so its changes cannot be opened again. */
   isAudit?: boolean;
-  /** The branch lacks some of the target, and the commands that mend an approval work on the branch as it is. */
-  isBehind?: boolean;
+  /** How to take in what the branch lacks of the target, if anything. The commands that mend an approval work on the branch as it is. */
+  update?: string | undefined;
   /** Says whose signatures the open changes lack. */
   awaited?: readonly string[];
 }
@@ -21,10 +21,10 @@ interface Circumstances {
 export function uncoveredFindings(
   gaps: Gaps,
   openChanges: readonly string[],
-  { isAudit, isBehind, awaited = [] }: Circumstances = {},
+  { isAudit, update, awaited = [] }: Circumstances = {},
 ): Finding[] {
   const updated = (next: NextStep): NextStep =>
-    isBehind ? { ...next, repair: `${UPDATE}. ${next.repair ?? "Then run"}` } : next;
+    update ? { ...next, repair: `${update}. ${next.repair ?? "Then run"}` } : next;
   const stale = staleManifests(gaps);
   const findings = stale.map(({ signed, paths }): Finding => {
     const why = signed.flaw?.text ?? "the content is not what was approved";

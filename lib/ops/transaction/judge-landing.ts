@@ -111,15 +111,17 @@ export async function judgeMove(unpinned: Reader, move: Move): Promise<MoveJudge
     past: span.past,
     isBranch: branch !== undefined,
   });
+  const into = branch?.name ?? targetIfInDoubt(coverage);
   const landing = judgeLanding({
     ...facts,
+    into,
     landedPolicy: landed?.current.id,
     conflicts: merge?.conflicts,
   });
   const found = [...stillStanding(commitFindings, coverage).map(afterTheFact), ...landing];
   const all = branch
     ? await onBranch(reader, branch, found, { to, own, deltas: span.past ? [] : deltas })
-    : onTarget(found, coverage);
+    : found.map((finding) => (into ? aimedAt(into, finding) : finding));
   const reportsOnly = coverage.policy.settings.outside_changes === "report";
   return {
     trust,
@@ -135,9 +137,9 @@ export async function judgeMove(unpinned: Reader, move: Move): Promise<MoveJudge
 const hasHadBranches = ({ policies }: Trust) =>
   Object.values(policies).some(({ settings }) => settings.branches.length > 0);
 
-function onTarget(findings: Finding[], { policy, manifests }: Coverage): Finding[] {
-  const isFromElsewhere = manifests.some(({ isCarried }) => isCarried);
-  return isFromElsewhere ? findings.map((one) => aimedAt(policy.settings.target, one)) : findings;
+/** With approvals from another branch, a clone may take the work to be for that one. */
+function targetIfInDoubt({ policy, manifests }: Coverage): string | undefined {
+  return manifests.some(({ isCarried }) => isCarried) ? policy.settings.target : undefined;
 }
 
 async function onBranch(

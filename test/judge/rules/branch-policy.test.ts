@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { UPDATE, VOUCH_COMMAND } from "../../../lib/judge/repairs.ts";
+import { VOUCH_COMMAND } from "../../../lib/judge/repairs.ts";
 import { aimedAt, branchPolicy } from "../../../lib/judge/rules/branch-policy.ts";
 import { skill } from "../../../lib/workflow/command-line.ts";
 import { blob, edit, outline, policy, trust } from "../../core/facts.ts";
@@ -47,7 +47,7 @@ test("a policy record that the target lacks is refused once, by its folder", () 
     expect(judged({ own, foreignRecords: [folder] })).toEqual(refusal(folder));
 });
 
-const aimed = (next, name = "release/1") => aimedAt(name, { rule: "code-covered", next });
+const aimed = (next) => aimedAt("release/1", { rule: "code-covered", next });
 
 test.each([
   ['git-skill vouch -m "<why>" --for release/1', VOUCH_COMMAND],
@@ -58,11 +58,9 @@ test.each([
   ]);
 });
 
-test.each(["release/1", "release/$&"])("a repair says to merge %s, and not the target", (name) => {
-  expect(aimed({ actor: "agent", repair: `${UPDATE}. Then push` }, name).next).toEqual({
-    actor: "agent",
-    repair: `Merge ${name} into this branch, or rebase on it. Then push`,
-  });
+test("a repair with no command stays as it is", () => {
+  const next = { actor: "agent", repair: "Push again" };
+  expect(aimed(next).next).toEqual(next);
 });
 
 test("a finding with no next step gains none", () => {

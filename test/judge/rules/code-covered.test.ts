@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { withFurtherEdits } from "../../../lib/judge/coverage/gaps.ts";
+import { UPDATE } from "../../../lib/judge/repairs.ts";
 import { canBeRenewed, uncoveredFindings } from "../../../lib/judge/rules/code-covered.ts";
 import { edit, outline, policy, retiredPolicy } from "../../core/facts.ts";
 
@@ -60,7 +61,7 @@ test("a finding says why, and what comes before the repair", () => {
   );
   expect(staleFinding(VOUCHED, "signer").next.repair).toBeUndefined();
   expect(staleFinding(VOUCHED, "awaits-signers").next.repair).toBe("Another signer runs");
-  expect(staleFinding(VOUCHED, undefined, { isBehind: true }).next).toMatchObject({
+  expect(staleFinding(VOUCHED, undefined, { update: UPDATE }).next).toMatchObject({
     actor: "human",
     repair: "Merge the target into this branch, or rebase on it. Then run",
   });
