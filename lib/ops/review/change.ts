@@ -121,12 +121,7 @@ export async function reportChange(
 
   const review = artifactValue(change, "review");
   const screenshots = artifactValue(change, "screenshots") ?? [];
-  // A rename's title ends in its new path.
-  const diffs = inReadingOrder(
-    change,
-    codeReport.diffs,
-    ({ title }) => title.split(" -> ").at(-1) ?? title,
-  );
+  const diffs = inReadingOrder(change, codeReport.diffs, ({ path }) => path);
   return {
     name: state.name,
     id: change.id,

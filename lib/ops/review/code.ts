@@ -7,6 +7,7 @@ const MOST_PER_FILE = 100_000;
 const MOST_PER_MANIFEST = 1_000_000;
 
 export interface DiffReport {
+  path: string;
   /** The path, or both paths of a rename. */
   title: string;
   added: number;
@@ -45,7 +46,14 @@ export async function reportCode(
   );
 
   const gone = "The approved content is no longer in the history.";
-  const bare = (title: string, note: string) => ({ title, added: 0, removed: 0, patch: "", note });
+  const bare = (path: string, note: string) => ({
+    path,
+    title: path,
+    added: 0,
+    removed: 0,
+    patch: "",
+    note,
+  });
   return {
     files: filesOf(deltas),
     diffs: shortened([
@@ -70,6 +78,7 @@ async function reportDiffs(repo: Repository, deltas: Delta[]): Promise<DiffRepor
     deltas.filter((delta) => delta.old !== delta.new),
   );
   return diffs.map(({ path, from, added, removed, patch, partial }) => ({
+    path,
     title: from === undefined ? path : `${from} -> ${path}`,
     added,
     removed,

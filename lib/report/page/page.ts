@@ -45,7 +45,7 @@ export type Block =
   | { kind: "verbatim"; title: string; body: string; folded: boolean }
   | {
       kind: "diff";
-      diff: Omit<DiffReport, "added" | "removed"> & Partial<DiffReport>;
+      diff: Omit<DiffReport, "path" | "added" | "removed"> & Partial<DiffReport>;
       folded: boolean;
     }
   | { kind: "facts"; facts: Fact[] }
