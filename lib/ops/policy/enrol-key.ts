@@ -7,6 +7,7 @@ import { UsageError } from "../../errors.ts";
 import { saveSetting } from "../../git/porcelain.ts";
 import type { Repository } from "../../git/repository.ts";
 import { emailOf, readIdentity } from "../../git/write.ts";
+import { spelled } from "../../runnable.ts";
 import { signsUnattended } from "../../trust/attended.ts";
 import { oneLineKey, readPublicKey, signerFingerprint } from "../../trust/public-key.ts";
 import {
@@ -105,7 +106,7 @@ export function enrolKey(
     const name = listed?.principals[0];
     if (!name)
       throw new UsageError(
-        "Your key is not listed as it is now. Use git-skill policy add and remove.",
+        `Your key is not listed as it is now. Use ${spelled("policy", "add")}, and then remove the old one.`,
       );
 
     const own = request.passkey
