@@ -206,6 +206,7 @@ test("a reload, a closed tab, a second tab and a killed server lose no draft and
 
   first.child.kill("SIGKILL");
   await see(second, "The server has stopped.");
+  expect(await second.locator("textarea").isEditable()).toBe(false);
   expect([repo.head(), repo.git("status", "--porcelain"), repo.unlocks()]).toEqual([head, "", 0]);
 
   const again = await serve(repo.human, "approve", "--web");

@@ -90,6 +90,17 @@ test("since the last look, a file that cannot be compared stays in view", async 
   await eventually(() => listedFiles(page)).toEqual(["a.js", "orders.js"]);
 });
 
+test("what was picked and not yet sent outlasts a reload", async () => {
+  const repo = repoAt("todo_plan_waiting_confirmation");
+  const page = await newTab();
+  await page.goto((await serve(repo.human, "approve", "--web")).address);
+  const strategy = page.getByRole("article", { name: "strategy" });
+  for (const pick of ["multi-agent", "Later"])
+    await strategy.getByLabel(pick, { exact: true }).check();
+  await page.reload();
+  await eventually(() => picked(page)).toEqual(["Accept", "Later", "multi-agent"]);
+});
+
 test("after a reload, and after answers in a terminal, the passkey's page shows what was decided", async () => {
   const repo = repoAt("todo_plan_waiting_confirmation");
   const page = await newTab();

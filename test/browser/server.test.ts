@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
-import { repoAt } from "../support/repo.ts";
+import { REVIEW, repoAt } from "../support/repo.ts";
 import { projectRoot } from "../support/world.ts";
 import { closeAll, eventually, serve } from "./visitor.ts";
 
@@ -40,6 +40,12 @@ async function connect(address) {
   return { topics, state, step, post };
 }
 
+function policyOf({ headers }) {
+  const policy = headers["content-security-policy"].replace(/'sha256-[\w+/=]+'/g, "HASH");
+  const directives = policy.split("; ").map((directive) => directive.split(" "));
+  return Object.fromEntries(directives.map(([name, ...values]) => [name, values.join(" ")]));
+}
+
 const ALL = ["goal", "behaviour", "boundaries"].map((gate) => ({ gate }));
 
 test("it answers only on loopback, to its own name, secret and origin", async () => {
@@ -56,10 +62,18 @@ test("it answers only on loopback, to its own name, secret and origin", async ()
 
   const page = await ask(address);
   expect(page.status).toBe(200);
-  expect(page.headers["content-security-policy"]).toMatch(
-    /^default-src 'none'; script-src 'self' 'sha256-[\w+/=]+'; style-src 'sha256-[\w+/=]+';.*frame-ancestors 'none'/,
-  );
-  expect(page.headers["content-security-policy"]).not.toContain("unsafe");
+  expect(policyOf(page)).toEqual({
+    "default-src": "'none'",
+    "base-uri": "'none'",
+    "form-action": "'none'",
+    "frame-ancestors": "'none'",
+    "script-src": `HASH ${address}painters.js`,
+    "style-src": "HASH",
+    "img-src": "'self'",
+    "connect-src": "'self'",
+    "frame-src": "'self'",
+    "require-trusted-types-for": "'script'",
+  });
   expect(page.headers["referrer-policy"]).toBe("no-referrer");
 
   const accept = { method: "POST", body: { accepted: ALL } };
@@ -80,7 +94,35 @@ test("it answers only on loopback, to its own name, secret and origin", async ()
   expect(refused.map(({ status }) => status)).toEqual([
     404, 403, 403, 404, 404, 403, 403, 403, 403, 403, 404,
   ]);
+  expect(JSON.stringify(refused)).not.toContain(new URL(address).pathname);
   expect(repo.unlocks()).toBe(0);
+});
+
+test("a preview may load only the files beside it, and an image in a diff runs nothing", async () => {
+  const repo = repoAt("implementation");
+  repo.commit({ "src/export.js": "module.exports = 1;\n", "src/logo.svg": "<svg/>" });
+  repo.agent.must("check");
+  repo.artifact("review.json", REVIEW);
+  repo.agent.must("advance");
+  const { step } = await connect((await serve(repo.human, "approve", "--web")).address);
+  const blob = repo.git("rev-parse", "HEAD:src/logo.svg");
+  expect(policyOf(await ask(step.replace(/steps.*/, `images/${blob}/logo.svg`)))).toEqual({
+    sandbox: "",
+    "default-src": "'none'",
+    "style-src": "'unsafe-inline'",
+  });
+
+  const other = repoAt("requirements_waiting_confirmation");
+  other.artifact("previews/goal.html", "<h1>Export</h1>");
+  const { address } = await serve(other.human, "approve", "--web");
+  const { topics, state } = await connect(address);
+  const folder = new URL(topics.get(`screen/${state().screen}`).previews, address).href;
+  expect(policyOf(await ask(`${folder}previews/goal.html`))).toMatchObject({
+    sandbox: "allow-scripts",
+    "default-src": `${folder} data: blob: 'unsafe-inline'`,
+    "connect-src": "'none'",
+    "form-action": "'none'",
+  });
 });
 
 test("a reply must fit the screen, counts once, and approves nothing without the key", async () => {

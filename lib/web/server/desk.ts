@@ -47,6 +47,10 @@ export class Desk {
     return `http://${PASSKEY_HOST}:${this.listening?.port}`;
   }
 
+  get address(): string {
+    return `${this.origin}/${this.secret}/`;
+  }
+
   newSitting(): Sitting {
     const sitting = new Sitting(this);
     this.sittings.set(sitting.id, sitting);
@@ -69,7 +73,7 @@ export class Desk {
     if (this.hasInvited) return;
     this.hasInvited = true;
     const { announce = (address) => printAside(`Open ${address}`) } = this.options;
-    announce(`${this.origin}/${this.secret}/`);
+    announce(this.address);
     this.hasOpenedBrowser = isatty(1);
     if (this.hasOpenedBrowser) openBrowser(`${this.origin}/enter/${this.ticket}`);
   }

@@ -12,15 +12,20 @@ export function isSecret(given: string | undefined, secret: string): boolean {
 
 const exactly = (source: string) => `'sha256-${hash("sha256", source, "base64")}'`;
 
-function pagePolicy(): string {
+const NOTHING_ALLOWED = [
+  "default-src 'none'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+];
+
+/** An agent's previews come from this origin too, so scripts are allowed one by one. */
+export function pagePolicy(address: string): string {
   return [
-    "default-src 'none'",
-    `script-src 'self' ${exactly(assets.script)}`,
+    ...NOTHING_ALLOWED,
+    `script-src ${exactly(assets.script)} ${address}painters.js`,
     `style-src ${exactly(assets.style)}`,
     ...["img", "connect", "frame"].map((kind) => `${kind}-src 'self'`),
-    "base-uri 'none'",
-    "form-action 'none'",
-    "frame-ancestors 'none'",
     "require-trusted-types-for 'script'",
   ].join("; ");
 }
@@ -46,9 +51,8 @@ export function agentsFileHeaders(folder?: string): Record<string, string> {
 
 /** A name that only resolves to this machine, as in DNS rebinding, is not ours. */
 export function onlyOwnHost(origin: () => string): MiddlewareHandler {
-  const policy = pagePolicy();
   return async (context, next) => {
-    context.header("Content-Security-Policy", policy);
+    context.header("Content-Security-Policy", NOTHING_ALLOWED.join("; "));
     context.header("Cross-Origin-Opener-Policy", "same-origin");
     context.header("Referrer-Policy", "no-referrer");
     context.header("X-Content-Type-Options", "nosniff");

@@ -7,7 +7,7 @@ import { spelledOutJson } from "../../report/formats/html/spelled-out.ts";
 import { printable } from "../../report/text/printable.ts";
 import { assets } from "../assets.ts";
 import type { Desk } from "./desk.ts";
-import { agentsFileHeaders, isSecret, onlyOwnHost, onlyOwnPage } from "./guard.ts";
+import { agentsFileHeaders, isSecret, onlyOwnHost, onlyOwnPage, pagePolicy } from "./guard.ts";
 import { sourceOf } from "./preview-source.ts";
 import { bodyOf, notesEditIn, replyIn } from "./requests.ts";
 
@@ -49,7 +49,9 @@ export function routes(desk: Desk, more = new Hono()): Hono {
     )
     .get("/previews/:pass/:name{.+}", (context) => preview(desk, context))
     .use("/:secret/*", onlyOwnPage(origin, desk.secret))
-    .get("/:secret/", (context) => context.html(shell()))
+    .get("/:secret/", (context) =>
+      context.html(shell(), 200, { "Content-Security-Policy": pagePolicy(desk.address) }),
+    )
     .route("/:secret", pageRoutes(desk))
     .route("/:secret/sittings/:id", sittingRoutes(desk))
     .route("/:secret", more)

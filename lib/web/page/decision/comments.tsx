@@ -3,6 +3,7 @@ import { Pill } from "../../../report/formats/html/blocks.tsx";
 import type { Comment } from "../../../workflow/trace/comments.ts";
 import type { Draft } from "../../protocol.ts";
 import { labels } from "../labels.ts";
+import { useTopic } from "../live.ts";
 import { useGate, useScreen } from "./context.ts";
 import { useNotes } from "./notes.ts";
 import type { Place } from "./places.ts";
@@ -75,6 +76,8 @@ export function Exchange({ comment, withQuote }: { comment: Comment; withQuote?:
 
 export function DraftEditor({ place, draft }: { place: string; draft: Draft }) {
   const { setDraft } = useNotes();
+  // What was typed now could not be kept.
+  const isOffline = useTopic("offline");
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
     if (asked?.key !== place || asked.isFocused) return;
@@ -98,6 +101,7 @@ export function DraftEditor({ place, draft }: { place: string; draft: Draft }) {
         aria-label={labels.commentOn(nameOf(draft))}
         placeholder={labels.placeholder}
         value={draft.text}
+        readOnly={isOffline}
         onInput={({ currentTarget }) => setDraft(place, { ...draft, text: currentTarget.value })}
         onKeyDown={({ key, isComposing }) =>
           key === "Escape" && !isComposing && leave(!draft.text.trim())

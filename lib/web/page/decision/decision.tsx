@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import { Notices } from "../../../report/formats/html/report.tsx";
 import { labels } from "../labels.ts";
 import { useTopic } from "../live.ts";
@@ -7,8 +6,9 @@ import { Bar } from "./bar.tsx";
 import { ScreenContext, sectionsOf } from "./context.ts";
 import { GateCard } from "./gate.tsx";
 import { NotesContext, useNoteKeeper } from "./notes.ts";
+import { usePicks } from "./picks.ts";
 import { Sections } from "./section.tsx";
-import { type Pick, picksIn, standingsOf } from "./verdicts.ts";
+import { picksIn, standingsOf } from "./verdicts.ts";
 import { useWholeScreen } from "./whole-screen.ts";
 
 /** `reopen` is absent where the server is for this decision alone. */
@@ -16,7 +16,7 @@ export function DecisionView({ id, reopen }: { id: string; reopen?(): void }) {
   const state = useTopic(`sitting/${id}`);
   const { value: screen, error } = useWholeScreen(id, state?.screen);
   const notes = useNoteKeeper(screen?.change);
-  const [ownPicks, setPicks] = useState(new Map<string, Pick>());
+  const [ownPicks, pick] = usePicks(id);
   if (!state || (state.screen && !screen && !state.outcome)) return <Pending error={error} />;
 
   const gates = screen?.gates ?? [];
@@ -36,8 +36,6 @@ export function DecisionView({ id, reopen }: { id: string; reopen?(): void }) {
   const isWide = sectionsOf(screen).some(
     ({ detail }) => detail?.kind === "code" || detail?.kind === "files",
   );
-  const pick = (gate: string, picked: Pick) =>
-    setPicks((earlier) => new Map(earlier).set(gate, { ...earlier.get(gate), ...picked }));
   return (
     <ScreenContext.Provider value={screen}>
       <NotesContext.Provider value={notes}>
