@@ -339,6 +339,24 @@ test("a new branch does not start from an edit that was made to an owner's file 
   succeeded(push(repo, `${fork}:refs/heads/release/2`));
 });
 
+test.runIf(process.platform === "linux")(
+  "no branch is guarded under a name that another could share, since it is not UTF-8",
+  () => {
+    const { repo } = withBranches();
+    const pushTo = (name) =>
+      repo.human.sh(`git push --no-verify origin "main:$(printf '${name}')"`);
+    for (const bytes of ["\\377", "\\357\\277\\275"])
+      expectRefused(pushTo(`refs/heads/release/2${bytes}`), "could be taken for another");
+    succeeded(pushTo("refs/heads/release/2é"));
+
+    succeeded(pushTo("refs/heads/old/\\377"));
+    repo.signPolicy({ [POLICY]: repo.read(POLICY).replace("[develop,", '[develop, "old/*",') });
+    expectRefused(push(repo, "main"), "could be taken for another");
+    succeeded(repo.human.sh(`git push --no-verify origin ":$(printf 'refs/heads/old/\\377')"`));
+    succeeded(push(repo, "main"));
+  },
+);
+
 test("a new branch does not start from code that a vouch only claimed had landed", () => {
   const { repo } = withBranches();
   const tip = repo.head();

@@ -24,12 +24,16 @@ import { judgeMove } from "../transaction/judge-landing.ts";
 import { audit } from "./audit.ts";
 import { refusing } from "./judge-update.ts";
 
+/** What any byte that is not UTF-8 is read as, so that several branches would share one name. */
+const UNREADABLE = "\ufffd";
+
 /** All of it must pass the audit, and what the target lacks of it arrives now. */
 export async function judgeNewBranch(
   reader: Reader,
   head: string,
   branch: GuardedBranch,
 ): Promise<LocalJudgement> {
+  if (branch.name.includes(UNREADABLE)) return refusing(hasUnreadableName(branch));
   const fork = await reader.repo.mergeBase(head, branch.target.tip);
   const [own, shared] = await Promise.all([reader.view(head), reader.view(fork)]);
   if (!own.trust || !shared.trust || (await lacksBaseline(reader, head, branch.target)))
@@ -146,6 +150,14 @@ function protectedSince(written: Delta[], own: Policy, branch: GuardedBranch): F
 }
 
 export const leaveOut = (name: string) => `add "!${name}" to branches in the policy`;
+
+function hasUnreadableName({ name }: GuardedBranch): Finding {
+  return {
+    rule: "ref-unambiguous",
+    message: `${name} would be guarded, and its name could be taken for another that is not UTF-8.`,
+    next: { actor: "agent", repair: "Give it another name" },
+  };
+}
 
 function startsBeforeRoot({ name, target }: GuardedBranch): Finding {
   return {
