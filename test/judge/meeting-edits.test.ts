@@ -113,3 +113,32 @@ test("an audit lets an edit follow a rename into an owner's path, unless it is a
   expect(await gapsIn(edited({ by: ["bob"] }), true)).toContain("b");
   expect(await gapsIn(result(edit("a", OLD, NEW), { base }), true)).toEqual([]);
 });
+
+test("an edit of a name's next file does not follow the rename of its first", async () => {
+  const signedAfter = (...records) =>
+    vouch(edit("a", OLD, NEW, { after: records.map(keyOf) }), { base });
+  const gaps = async (signed) => [
+    await refused(land(base, { a: null, b: NEW }, [renamed, signed])),
+    await refused(land(moved, { b: NEW }, [signed])),
+  ];
+  expect(await gaps(signedAfter())).toEqual([[], []]);
+  for (const paths of await gaps(signedAfter(renamed))) expect(paths).toContain("b");
+});
+
+test("an edit follows a rename though it was signed after other edits of that file, or another's rename", async () => {
+  const start = commit(base, { c: "c\n" });
+  const [earlier, other] = [vouch(edit("a", OLD, OLD)), vouch(rename("c", "b", "c\n"))];
+  const away = vouch(rename("b", "d", "c\n"));
+  const signed = vouch(edit("a", OLD, NEW, { after: [earlier, other].map(keyOf) }), {
+    base: start,
+  });
+  const target = commit(
+    start,
+    { a: null, c: null, d: "c\n", e: OLD },
+    earlier,
+    other,
+    away,
+    vouch(rename("a", "e", OLD)),
+  );
+  expect(await refused(land(target, { e: NEW }, [signed]))).toEqual([]);
+});

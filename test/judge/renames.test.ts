@@ -85,7 +85,7 @@ test("an edit follows a rename that arrives with it, in either order", async () 
   const files = { a: null, b: NEW };
   expect(await refused(land(base, files, [edited(), vouch(rename("a", "b", OLD))]))).toEqual([]);
   const renamed = vouch(rename("a", "b", OLD));
-  const after = result(edit("a", OLD, NEW, { after: [keyOf(renamed)] }));
+  const after = result(edit("a", OLD, NEW));
   const coverage = await land(base, files, [renamed, after]);
   expect(coverage.uncovered).toEqual([]);
   expect(coverage.latest).toEqual({ a: [keyOf(renamed), keyOf(after)], b: [keyOf(renamed)] });
@@ -288,7 +288,11 @@ test("an edit follows only the renames that start from its own file", async () =
       lookups,
       renames,
     );
-    return applyEdit(files, signed, "exact", { lookups, mayFollow: () => true });
+    return applyEdit(files, signed, "exact", {
+      lookups,
+      mayFollow: () => true,
+      isForSuccessor: () => false,
+    });
   }
   expect(await appliedAfter(["twin", "b"])).toBeUndefined();
   expect(await appliedAfter(["a", "elsewhere"], ["twin", "b"])).toBeUndefined();

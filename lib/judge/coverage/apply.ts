@@ -28,6 +28,8 @@ export interface Applying {
   wasCovered(edit: SignedEdit): Promise<boolean>;
   /** Whether the file at this path may be another than the one that an edit's signer read. */
   mayBeAnother(edit: SignedEdit, path: string): Promise<boolean>;
+  /** Whether its signer knew that an earlier file had left this name, and so meant a new one. */
+  isForSuccessor(edit: SignedEdit): Promise<boolean>;
   /** Whether the rules about this path let an edit follow a rename to it. */
   mayFollow(edit: SignedEdit, path: string): boolean;
   /** Whether its signer may make this of other content than they saw. */
@@ -60,9 +62,11 @@ export async function applyEdit(
   const isRename = edit.source !== edit.delta.path;
   for (const source of [edit.source, ...laterNames(edit, files)]) {
     // Two renames of one file conflict, unless they are the same.
-    const mayFollow = () =>
-      (!isRename || source === edit.delta.path) && applying.mayFollow(edit, source);
-    if (source !== edit.source && !mayFollow()) continue;
+    const mayFollow = async () =>
+      (!isRename || source === edit.delta.path) &&
+      applying.mayFollow(edit, source) &&
+      !(await applying.isForSuccessor(edit));
+    if (source !== edit.source && !(await mayFollow())) continue;
     const destination = isRename ? edit.delta.path : source;
     const moves = destination !== source;
     if (moves && files.contents.get(destination)?.entry !== null) continue;

@@ -28,7 +28,8 @@ export interface Landing {
   };
 }
 
-export interface Setting extends Omit<Applying, "wasCovered" | "mayBeAnother" | "mayMake"> {
+export interface Setting
+  extends Omit<Applying, "wasCovered" | "mayBeAnother" | "isForSuccessor" | "mayMake"> {
   editsBetween: TargetHistory["editsBetween"];
 }
 
@@ -46,6 +47,7 @@ export async function judgeGroup(landing: Landing, setting: Setting): Promise<Ou
     ...setting,
     wasCovered: onceCovered(landing, setting),
     mayBeAnother: sharedNames({ ...landing, edits }),
+    isForSuccessor: (edit) => comesAfterRename(edit, landing),
     mayMake: async (edit, contents) =>
       !edit.signed.bot || staysInKeys(edit, contents, filesAtHand(landing), lookups),
   };
@@ -85,6 +87,16 @@ function sharedNames({ edits, landed, target }: Landing): Applying["mayBeAnother
     const names = new FileNames([...gained, ...edits], exists);
     return (await names.isShared(edit.source)) || names.isShared(path);
   };
+}
+
+/** The agent could hold back the approval that brought the new file, but an edit names those that came just before it. */
+async function comesAfterRename(edit: SignedEdit, { edits, target }: Landing): Promise<boolean> {
+  const { after = [] } = edit.delta;
+  const gained = (await target?.gainedSinceSigning(edit)) ?? [];
+  return [...gained, ...edits].some(
+    ({ signed, source, delta }) =>
+      source === edit.source && delta.path !== source && after.includes(signed.key),
+  );
 }
 
 export async function filesAt(
