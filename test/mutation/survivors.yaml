@@ -240,6 +240,8 @@
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
     coverage/path-status.ts:
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
