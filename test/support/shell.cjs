@@ -2,8 +2,7 @@
 // A shell forks for almost nothing, so one long-lived shell starts git for this process.
 const childProcess = require("node:child_process");
 const { EventEmitter } = require("node:events");
-const { mkdtempSync, openSync, readFileSync, writeFileSync } = require("node:fs");
-const { Socket } = require("node:net");
+const { mkdtempSync, readFileSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { connect, receive, sendText } = require("./pipe.cjs");
@@ -11,7 +10,6 @@ const { connect, receive, sendText } = require("./pipe.cjs");
 const { spawn, spawnSync } = childProcess;
 /** The shell's answers when it could not enter the folder, or start the program. */
 const NOT_STARTED = [126, 127];
-const PIPES_MADE_AT_ONCE = 200;
 
 const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
@@ -21,25 +19,18 @@ function startShell() {
   const folder = mkdtempSync(join(process.env.TEST_SCRATCH ?? tmpdir(), "shell-"));
   const [input, stdout, stderr] = ["input", "stdout", "stderr"].map((name) => join(folder, name));
   const pipes = connect(folder, "/bin/sh", ["-c", "exec /bin/sh <requests >answers"]);
-  return { ...pipes, folder, input, stdout, stderr, sparePipes: [] };
-}
-
-/** Undefined for what a shell cannot spell. */
-function commandLine(program, args, env) {
-  const variables = Object.entries(env)
-    .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => `${name}=${quote(value)}`);
-  const line = [...variables, ...[program, ...args].map(quote)].join(" ");
-  const isOdd = line.includes("\0") || Object.keys(env).some((name) => /\W/.test(name));
-  return isOdd ? undefined : line;
+  return { ...pipes, input, stdout, stderr };
 }
 
 /** Like spawnSync, with the input and output in files. What the shell cannot do is left to Node, and its errors. */
 function runByShell(program, args, { cwd = process.cwd(), env = process.env, input }) {
   shell ??= startShell();
-  const line = commandLine(program, args, env);
+  const variables = Object.entries(env)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${quote(value)}`);
+  const line = [...variables, ...[program, ...args].map(quote)].join(" ");
   const byNode = () => spawnSync(program, args, { cwd, env, input, maxBuffer: Infinity });
-  if (!line) return byNode();
+  if (line.includes("\0") || Object.keys(env).some((name) => /\W/.test(name))) return byNode();
 
   if (input) writeFileSync(shell.input, input);
   const source = input ? shell.input : "/dev/null";
@@ -68,31 +59,6 @@ function childByShell(program, args, options) {
   return Object.assign(child, { spawnfile: program, stdin, stdout, stderr });
 }
 
-function unusedPipe() {
-  if (shell.sparePipes.length === 0) {
-    const folder = mkdtempSync(join(shell.folder, "pipes-"));
-    shell.sparePipes = Array.from({ length: PIPES_MADE_AT_ONCE }, (_, at) => join(folder, `${at}`));
-    runByShell("mkfifo", shell.sparePipes, {});
-  }
-  return shell.sparePipes.pop();
-}
-
-/** As much of a ChildProcess as lib/git/cat-file.ts uses. The program runs beside the shell's other work. */
-function companionByShell(program, args, options) {
-  shell ??= startShell();
-  const line = commandLine(program, args, options.env);
-  if (!line) return spawn(program, args, options);
-  const [input, output] = [unusedPipe(), unusedPipe()];
-  const pipes = `<${quote(input)} >${quote(output)} 2>/dev/null`;
-  sendText(shell.requests, `(exec ${pipes}; cd -P ${quote(options.cwd)} && ${line}) &`);
-
-  const stdin = new Socket({ fd: openSync(input, "w"), readable: false });
-  const stdout = new Socket({ fd: openSync(output, "r"), writable: false });
-  const child = Object.assign(new EventEmitter(), { stdin, stdout, unref() {} });
-  stdout.on("close", () => child.emit("close"));
-  return child;
-}
-
 /** Whether git-skill only feeds this program and waits for it. The processes that share a shell have no input to inherit. */
 function isOnlyAwaited(program, { stdio = [], timeout } = {}) {
   if (program === "ssh-keygen") return !timeout;
@@ -101,10 +67,8 @@ function isOnlyAwaited(program, { stdio = [], timeout } = {}) {
 
 /** From now on, the shell starts those programs for git-skill. */
 function shareShell() {
-  childProcess.spawn = (program, args, options) => {
-    if (args.includes("--batch-command")) return companionByShell(program, args, options);
-    return (isOnlyAwaited(program, options) ? childByShell : spawn)(program, args, options);
-  };
+  childProcess.spawn = (program, args, options) =>
+    (isOnlyAwaited(program, options) ? childByShell : spawn)(program, args, options);
   childProcess.spawnSync = (program, args, options) =>
     program === "git" ? runByShell("git", args, options) : spawnSync(program, args, options);
 }
