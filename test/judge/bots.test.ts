@@ -172,10 +172,11 @@ test("its hunks are placed in a file with no listed keys, whatever that holds", 
   expect(await refused(landing)).toEqual([]);
 });
 
+/** With no indentation, no heading says where a hunk belongs. */
+const nested = (key, version, more = {}) =>
+  text({ [key]: { inner: block(version) }, ...more }).replace(/^ +/gm, "");
+
 test("its keys are compared on what lands, where its hunks have had to be placed", async () => {
-  // With no indentation, no heading says where a hunk belongs.
-  const nested = (key, version, more = {}) =>
-    text({ [key]: { inner: block(version) }, ...more }).replace(/^ +/gm, "");
   const landsUnder = (key, by = ["deps"]) => {
     const target = firstCommit({ "package.json": nested(key, 1, { z: 1 }) });
     const [old, now] = [1, 2].map((version) => nested("dependencies", version));
@@ -322,9 +323,6 @@ test("an audit accepts keys that a bot has lost only for the updates that were k
     expect(await flawAfter(within, [])).toBeUndefined();
   }
 });
-
-/** With no indentation, a hunk under one key also fits under another. */
-const nested = (key, version) => text({ [key]: { inner: block(version) } }).replace(/^ +/gm, "");
 
 test("a backport of a bot's update is placed within its present keys, though it was kept", async () => {
   const [old, now] = [1, 2].map((version) => nested("dependencies", version));
