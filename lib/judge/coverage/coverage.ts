@@ -9,7 +9,7 @@ import { byPath, pathsOf } from "../../workflow/manifest.ts";
 import { missingOwners } from "../../workflow/signers/missing.ts";
 import { rulesFor, weighHere } from "./branches.ts";
 import type { Group, Rename, SignedEdit } from "./edits.ts";
-import { editsIn, groupsOf, namesOf, supersededBy, supersededNames } from "./edits.ts";
+import { editsIn, groupsOf, namesOf, supersededNames } from "./edits.ts";
 import type { Coverage, CoverageFacts, Lookups } from "./facts.ts";
 import { flawedIn } from "./gaps.ts";
 import type { Gap } from "./groups.ts";
@@ -38,13 +38,14 @@ export async function findCoverage(given: CoverageFacts, lookups: Lookups): Prom
   const statuses = new PathStatuses(chain, facts, lookups, sound);
   const signedEdits = sound.flatMap(editsIn);
   const counted = signedEdits.filter((edit) => stillCounts(edit, chain, statuses));
-  const isSuperseded = supersededBy(sound);
+  const supersededAt = supersededNames(sound);
+  const isSuperseded = (edit: SignedEdit) => supersededAt(edit).length > 0;
   // The branch that these come from will take their record on the target for proof that they were merged.
   const lapsed = signedEdits.filter(
     (edit) =>
       edit.signed.isNewToTarget && !stillCounts(edit, chain, statuses) && !isSuperseded(edit),
   );
-  const overruled = facts.past ? [] : droppedWithoutOwner(counted, sound, chain, statuses);
+  const overruled = facts.past ? [] : droppedWithoutOwner(counted, supersededAt, chain, statuses);
   const history = new TargetHistory(facts, statuses, lookups);
   const sinceRenamed = await history.renamesFor(counted.filter(isRevertedElsewhere));
   const revived = revivedEdits(counted, isSuperseded, sinceRenamed);
@@ -105,16 +106,15 @@ function stillCounts(edit: SignedEdit, chain: PolicyChain, statuses: PathStatuse
 /** To drop a rename is to decide about both its names, and only the owners of a name that it lists have had to sign. */
 function droppedWithoutOwner(
   edits: readonly SignedEdit[],
-  sound: readonly SignedManifest[],
+  supersededAt: (edit: SignedEdit) => string[],
   chain: PolicyChain,
   statuses: PathStatuses,
 ): SignedEdit[] {
-  const namesFor = supersededNames(sound);
   const isOwned = (path: string) =>
     statuses.isCode(path) &&
     chain.some(({ policy }) => missingOwners(policy.settings, [path], []).length > 0);
   return edits.filter((edit) => {
-    const listed = namesFor(edit);
+    const listed = supersededAt(edit);
     return (
       listed.length > 0 && namesOf(edit).some((name) => !listed.includes(name) && isOwned(name))
     );

@@ -78,22 +78,27 @@ function filesAtHand({ origin, edits, landed }: Landing): Entry[] {
   return [...atStart, ...landed.values(), ...copied];
 }
 
-/** Looks at all that has happened to a name since an edit was signed: on the target, and in this landing. */
-function sharedNames({ edits, landed, target }: Landing): Applying["mayBeAnother"] {
+/** All that has happened since an edit was signed: on the target, and in this landing. */
+async function editsAround(edit: SignedEdit, { edits, target }: Landing): Promise<SignedEdit[]> {
+  const gained = (await target?.gainedSinceSigning(edit)) ?? [];
+  return [...gained, ...edits];
+}
+
+function sharedNames(landing: Landing): Applying["mayBeAnother"] {
+  const { landed, target } = landing;
   const exists = async (path: string) =>
     Boolean(await (target?.landedAt(path) ?? landed.get(path)));
   return async (edit, path) => {
-    const gained = (await target?.gainedSinceSigning(edit)) ?? [];
-    const names = new FileNames([...gained, ...edits], exists);
+    const names = new FileNames(await editsAround(edit, landing), exists);
     return (await names.isShared(edit.source)) || names.isShared(path);
   };
 }
 
 /** The agent could hold back the approval that brought the new file, but an edit names those that came just before it. */
-async function comesAfterRename(edit: SignedEdit, { edits, target }: Landing): Promise<boolean> {
-  const { after = [] } = edit.delta;
-  const gained = (await target?.gainedSinceSigning(edit)) ?? [];
-  return [...gained, ...edits].some(
+async function comesAfterRename(edit: SignedEdit, landing: Landing): Promise<boolean> {
+  const { after } = edit.delta;
+  if (!after) return false;
+  return (await editsAround(edit, landing)).some(
     ({ signed, source, delta }) =>
       source === edit.source && delta.path !== source && after.includes(signed.key),
   );

@@ -1,6 +1,5 @@
 // Whether the branch that an approval comes from has since taken it back.
 
-import type { SignedDelta } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Hunk } from "../../workflow/diff/hunks.ts";
 import type { Line } from "../../workflow/diff/lines.ts";
@@ -118,28 +117,19 @@ export async function asMadeOn(
   return { ...signed, grant: { ...grant, manifest } };
 }
 
-/** Whether a branch has this content under this name, or what later edits have made of exactly that. */
-async function isHeld(
-  { path, new: entry }: SignedDelta,
-  later: readonly SignedEdit[],
-  tip: string,
-  lookups: Lookups,
-): Promise<boolean> {
-  const ofPath = later.filter(
-    ({ source, delta }) => !delta.landed && source === path && delta.path === path,
-  );
-  return reachedFrom([entry], ofPath).has(await lookups.entryAt(tip, path));
-}
-
+/** Whether a branch has each content under its name, or what later edits have made of exactly that. */
 async function staysInPlace(
   { grant }: SignedManifest,
   later: readonly SignedEdit[],
   tip: string,
   lookups: Lookups,
 ): Promise<boolean> {
-  for (const delta of grant.manifest) {
-    const isThere = (await lookups.entryAt(tip, delta.path)) !== null;
-    if (!isThere || !(await isHeld(delta, later, tip, lookups))) return false;
+  for (const { path, new: entry } of grant.manifest) {
+    const ofPath = later.filter(
+      ({ source, delta }) => !delta.landed && source === path && delta.path === path,
+    );
+    const atTip = await lookups.entryAt(tip, path);
+    if (atTip === null || !reachedFrom([entry], ofPath).has(atTip)) return false;
   }
   return true;
 }
