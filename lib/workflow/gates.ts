@@ -95,8 +95,11 @@ export function gateState(
 }
 
 /** The latest approval of a gate, whether or not it still counts. */
-export function lastApproval(change: Signed, gate: string): Approval | undefined {
-  return change.approvals
+export function lastApproval(
+  { approvals }: { approvals: readonly Approval[] },
+  gate: string,
+): Approval | undefined {
+  return approvals
     .filter((approval) => approval.signature && grantFor(approval, gate))
     .sort((a, b) => ((a.statement?.signed_at ?? "") < (b.statement?.signed_at ?? "") ? -1 : 1))
     .at(-1);

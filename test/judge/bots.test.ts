@@ -285,7 +285,7 @@ test("a bot's vouch in a person's folder neither takes its place nor makes its e
   const both = { ...persons, approvals: [...persons.approvals, later] };
   const arriving = async (record, settings) =>
     (await land(base, {}, [record], { policy: team(settings) })).manifests;
-  expect(await arriving(both)).toMatchObject([{ people: ["ada"], flaw: undefined }]);
+  expect(await arriving(both)).toMatchObject([{ people: ["ada"], flaw: { code: "signer" } }]);
   const two = { gates: { vouch: { required: 2 } } };
   expect(await arriving(both, two)).toMatchObject([{ flaw: { code: "awaits-signers" } }]);
 

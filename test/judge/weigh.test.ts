@@ -72,7 +72,8 @@ test("the signers must be enough, and agree", async () => {
   });
 
   const both = vouch(EDIT, { by: ["ada", "bob"] });
-  const another = approval(both.id, [{ gate: "vouch", manifest: [] }]);
+  const before = { signed_at: "1969-01-01T00:00:00Z" };
+  const another = approval(both.id, [{ gate: "vouch", manifest: [] }], before);
   const { manifests, uncovered } = await arrive(
     { ...both, approvals: [another, ...both.approvals] },
     facts,

@@ -7,8 +7,10 @@
 //
 // An approval that comes from another branch does not count once it has been reverted there.
 
+import { grantFor } from "../../workflow/approval.ts";
 import { mayReachTarget } from "../../workflow/branches/guarded.ts";
 import type { Signed } from "../../workflow/change.ts";
+import { lastApproval } from "../../workflow/gates.ts";
 import { type Delta, pathsOf } from "../../workflow/manifest.ts";
 import { isGuarded, isPolicyPath, type Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
@@ -19,6 +21,8 @@ import { followPolicyEdits, type PolicyChain } from "./policy-edits.ts";
 import {
   codeApprovals,
   type Flaw,
+  gateOf,
+  isLastSigned,
   rivalManifests,
   type SignedManifest,
 } from "./signed-manifests.ts";
@@ -149,9 +153,18 @@ function mayTakeUnweighed({ settings }: Policy, { grant }: SignedManifest): bool
 }
 
 /** Whether these very approvals finish the change on the target, rather than ones that replaced them. */
-export function hasReceiptsOf(copy: Signed, record: Signed, root: string): boolean {
+function hasReceiptsOf(copy: Signed, record: Signed, root: string): boolean {
   const receipts = new Set(codeApprovals(copy, root).map(({ receipt }) => receipt));
   return codeApprovals(record, root).every(({ receipt }) => receipts.has(receipt));
+}
+
+/** Whether the target has these approvals, and applied the same version of them. */
+export function landedAlike(copy: Signed, record: Signed, root: string): boolean {
+  const gate = gateOf(record);
+  const last = lastApproval({ approvals: codeApprovals(record, root) }, gate);
+  const grant = last && grantFor(last, gate);
+  const isApplied = !grant || isLastSigned(grant, copy, codeApprovals(copy, root));
+  return isApplied && hasReceiptsOf(copy, record, root);
 }
 
 /** An unsigned version counts too: where no signer had authority, the target weighed whichever came first. */

@@ -9,7 +9,7 @@ import type { PolicyRecord } from "../../workflow/policy-chain.ts";
 import { followPolicy, lineTo, ownApprovals } from "../../workflow/policy-chain.ts";
 import { botNamed, losesKeys } from "../../workflow/signers/bots.ts";
 import type { CoverageFacts } from "./facts.ts";
-import { codeApprovals, gateOf, suffice } from "./signed-manifests.ts";
+import { codeApprovals, gateOf, isLastSigned, suffice } from "./signed-manifests.ts";
 import { type StrayPolicy, skipping, usurping, whyStray } from "./stray-policies.ts";
 
 /** A policy, with the signed edit that brought it. The target's own comes first, and has none. */
@@ -143,7 +143,7 @@ function loseAuthority(
 ): boolean {
   if (!suffice(record, approvals, before)) return false;
   const open = tally(approvals, gateOf(record), () => after).find((one) => one.open);
-  if (!open) return true;
+  if (!open || !isLastSigned(open.grant, record, approvals)) return true;
   const [was, is] = [before, after].map(({ settings }) => botNamed(settings, open.bot));
   return Boolean(is && open.grant.manifest.some(({ path }) => losesKeys(was, is, path)));
 }

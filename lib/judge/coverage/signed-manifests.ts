@@ -3,7 +3,7 @@ import { agreedPart, grantFor } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { digestOf, shortDigest } from "../../workflow/digest.ts";
-import { earlierSigners, liveApprovals } from "../../workflow/gates.ts";
+import { earlierSigners, lastApproval, liveApprovals } from "../../workflow/gates.ts";
 import { oidOf } from "../../workflow/manifest.ts";
 import { approver, type Tally, tally } from "../../workflow/people.ts";
 import type { Policy } from "../../workflow/policy.ts";
@@ -81,6 +81,24 @@ export function suffice(record: Signed, approvals: readonly Approval[], policy: 
   return tally(approvals, gateOf(record), () => policy).some(({ open }) => open);
 }
 
+/**
+ * Which of a record's versions have enough signers depends on the policy, and an audit may go by another than the
+ * target did. So only the one that was signed last can count.
+ */
+export function isLastSigned(
+  grant: CodeGrant,
+  record: Signed,
+  approvals: readonly Approval[],
+): boolean {
+  if (approvals.length === 1) return true;
+  const gate = gateOf(record);
+  const last = lastApproval({ approvals }, gate);
+  const lastGrant = last && grantFor(last, gate);
+  return lastGrant !== undefined && versionOf(lastGrant) === versionOf(grant);
+}
+
+const versionOf = (grant: CodeGrant) => digestOf(agreedPart(grant));
+
 export function signedManifest(
   record: Signed,
   approvals: readonly Approval[],
@@ -99,7 +117,7 @@ export function signedManifest(
 
   const { id, folder, state, files } = record;
   const hunks = grant.hunks && files[hunksFile(grant.hunks)];
-  const version = digestOf(agreedPart(grant));
+  const version = versionOf(grant);
   const signed: SignedManifest = {
     id,
     key: `${id}@${shortDigest(version, 8)}`,
@@ -124,8 +142,8 @@ export function signedManifest(
 }
 
 /**
- * One manifest for each version that an archived record approves. Of two, the target applied one, and
- * nothing says which: that depended on the policy and the clock of the day.
+ * One manifest for each version that an archived record approves. In a pilot, or under 0.1, the target
+ * may have applied any of them.
  */
 export function rivalManifests(
   record: Signed,
@@ -150,7 +168,7 @@ export const hasSigner = ({ flaw }: SignedManifest) => flaw?.code !== "signer";
 function byGrant(approvals: readonly Approval[], gate: string): Approval[][] {
   const groups = new Map<string, Approval[]>();
   for (const approval of approvals) {
-    const agreed = digestOf(agreedPart(grantFor(approval, gate) as CodeGrant));
+    const agreed = versionOf(grantFor(approval, gate) as CodeGrant);
     groups.set(agreed, [...(groups.get(agreed) ?? []), approval]);
   }
   return [...groups.values()];

@@ -12,7 +12,7 @@ import type { CoverageFacts, Lookups } from "./facts.ts";
 import type { PolicyChain } from "./policy-edits.ts";
 import { survivingApprovals } from "./policy-edits.ts";
 import type { Flaw, SignedManifest } from "./signed-manifests.ts";
-import { codeApprovals, signedManifest } from "./signed-manifests.ts";
+import { codeApprovals, isLastSigned, signedManifest } from "./signed-manifests.ts";
 
 /** The place in the chain of the policy that an approval was signed under. Any older one counts as the first. */
 export function placeOf(policyId: string | undefined, chain: PolicyChain): number {
@@ -65,10 +65,14 @@ export function weighSigners(
   const circumstances = { now: facts.now, trust: facts.trustAfter };
   const weighAt = (at: number) => {
     const signed = signedManifest(record, approvals, () => policyAt(at), circumstances);
+    if (!signed || signed.flaw) return signed;
+    if (!isLastSigned(signed.grant, record, approvals)) return { ...signed, flaw: OUTDATED };
     const surviving = survivingApprovals(record, approvals, chain, at);
-    if (!signed || signed.flaw || surviving.length === approvals.length) return signed;
+    if (surviving.length === approvals.length) return signed;
     const kept = signedManifest(record, surviving, () => policyAt(at), circumstances);
-    return kept && !kept.flaw ? kept : { ...signed, flaw: LOST_AUTHORITY };
+    return kept?.version === signed.version && !kept.flaw
+      ? kept
+      : { ...signed, flaw: LOST_AUTHORITY };
   };
 
   let [signed, accepting] = [weighAt(named), named];
@@ -83,6 +87,7 @@ export const LOST_AUTHORITY: Flaw = {
   code: "signer",
   text: "a policy edit has since taken its signer's authority, and does not keep it",
 };
+const OUTDATED: Flaw = { code: "signer", text: "another version of it was signed later" };
 const WITHDRAWN: Flaw = { code: "withdrawn", text: "it has been withdrawn" };
 const UNSHOWN_SOURCE: Flaw = {
   code: "demands",

@@ -2,7 +2,7 @@
 // puts any commit there.
 
 import { fileAt } from "../../git/trees.ts";
-import { hasReceiptsOf } from "../../judge/coverage/branches.ts";
+import { landedAlike } from "../../judge/coverage/branches.ts";
 import { codeApprovals } from "../../judge/coverage/signed-manifests.ts";
 import { branchPolicy } from "../../judge/rules/branch-policy.ts";
 import {
@@ -79,7 +79,7 @@ async function approvalNeverLanded(
       [then, now].map((view) => reader.journal(view, folder)),
     );
     if (!record || codeApprovals(record, trust.root).length === 0) continue;
-    if (!copy || !hasReceiptsOf(copy, record, trust.root)) return record.id;
+    if (!copy || !landedAlike(copy, record, trust.root)) return record.id;
   }
   return undefined;
 }
