@@ -103,6 +103,11 @@ export async function unpublishedCommits(
   return new Set(await listCommits(repo, ["--ignore-missing", ...selection, "--not", ...holders]));
 }
 
+/** Every best common ancestor. There are several where each side has merged the other's work. */
+export function mergeBasesOf(repo: Repository, one: string, other: string): Promise<string[]> {
+  return repo.lines(["merge-base", "--all", one, other], { accept: [1] });
+}
+
 /** Those among these commits that no other of them holds. */
 export async function independentCommits(repo: Repository, commits: string[]): Promise<string[]> {
   return commits.length < 2 ? commits : repo.lines(["merge-base", "--independent", ...commits]);

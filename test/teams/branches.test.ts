@@ -298,6 +298,19 @@ test("a new branch does not start from an approval that the target's history onl
   succeeded(push(repo, "origin/main:refs/heads/release/2"));
 });
 
+test("a new branch does not start from two of the target's commits at once", () => {
+  const { repo } = withBranches();
+  const commitOn = (message, ...parents) =>
+    repo.git("commit-tree", ...parents.flatMap((one) => ["-p", one]), "-m", message, "main:");
+  const sides = ["Left", "Right"].map((message) => commitOn(message, "main"));
+  succeeded(push(repo, `${commitOn("Both", ...sides)}:refs/heads/main`));
+
+  const merge = `${commitOn("Both again", ...sides)}:refs/heads/release/2`;
+  expectRefused(push(repo, merge), "starts from more than one commit of main");
+  succeeded(push(repo, `${sides[0]}:refs/heads/release/2`));
+  succeeded(push(repo, merge));
+});
+
 test("a new branch does not start from an approval that the target took without its code", () => {
   const { repo } = withBranches();
   on(repo, "main", "side");

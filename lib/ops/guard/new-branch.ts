@@ -1,6 +1,7 @@
 // Whether a guarded branch may be created. That its start lies in the target's history proves little: `git merge -s ours`
 // puts any commit there.
 
+import { mergeBasesOf } from "../../git/commits.ts";
 import { fileAt } from "../../git/trees.ts";
 import { landedAlike } from "../../judge/coverage/branches.ts";
 import { codeApprovals } from "../../judge/coverage/signed-manifests.ts";
@@ -34,7 +35,8 @@ export async function judgeNewBranch(
   branch: GuardedBranch,
 ): Promise<LocalJudgement> {
   if (branch.name.includes(UNREADABLE)) return refusing(hasUnreadableName(branch));
-  const fork = await reader.repo.mergeBase(head, branch.target.tip);
+  const [fork, another] = await mergeBasesOf(reader.repo, head, branch.target.tip);
+  if (another) return refusing(startsTwice(branch));
   const [own, shared] = await Promise.all([reader.view(head), reader.view(fork)]);
   if (!own.trust || !shared.trust || (await lacksBaseline(reader, head, branch.target)))
     return refusing(startsBeforeRoot(branch));
@@ -164,6 +166,16 @@ function startsBeforeRoot({ name, target }: GuardedBranch): Finding {
     rule: "root-pinned",
     message: `${name} is guarded, and does not start from a commit of ${target.trust.current.settings.target} that holds the root and what came before it.`,
     next: { actor: "human", repair: `Start it from such a commit, or ${leaveOut(name)}` },
+  };
+}
+
+/** The checks of a start would see one of them, and the audit both. */
+function startsTwice({ name, target }: GuardedBranch): Finding {
+  const { target: home } = target.trust.current.settings;
+  return {
+    rule: "records-kept",
+    message: `${name} is guarded, and starts from more than one commit of ${home}.`,
+    next: { actor: "agent", repair: `Start it from one, and push the merge afterwards` },
   };
 }
 
