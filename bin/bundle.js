@@ -187,10 +187,7 @@ function buildProgram(packageFolder, exports, leftOut = []) {
     usePrecompiled(() => require("schemas"));
     ${exports}`;
   return build(packageFolder, entry, {
-    alias: {
-      ...Object.fromEntries(PARTS.map((name) => [name, `part:${name}`])),
-      http2: path.join(__dirname, "no-http2.mjs"),
-    },
+    alias: Object.fromEntries(PARTS.map((name) => [name, `part:${name}`])),
     external: ["part:*", ...UNBUNDLED, ...leftOut],
   });
 }

@@ -1,8 +1,7 @@
 import { createRequire } from "node:module";
 import { setTimeout as pause } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { getRequestListener } from "@hono/node-server";
-import type { Hono } from "hono";
+import type { Router } from "router";
 import { launcherPath } from "../../package.ts";
 import { printAside } from "../../report/text/print.ts";
 import { PASSKEY_HOST } from "../../trust/webauthn.ts";
@@ -37,9 +36,9 @@ export class Desk {
   private constructor(private readonly options: DeskOptions) {}
 
   /** `more` are routes for the page, beside those that every desk has. */
-  static async open(options: DeskOptions, more?: Hono): Promise<Desk> {
+  static async open(options: DeskOptions, more?: Router[]): Promise<Desk> {
     const desk = new Desk(options);
-    desk.listening = await listenOnLoopback(getRequestListener(routes(desk, more).fetch));
+    desk.listening = await listenOnLoopback(routes(desk, more));
     return desk;
   }
 

@@ -1,7 +1,8 @@
 // Who may talk to the server, and what a browser lets its answers do.
 import { hash, randomBytes, timingSafeEqual } from "node:crypto";
-import type { MiddlewareHandler } from "hono";
+import type { RequestHandler } from "router";
 import { assets } from "../assets.ts";
+import { plain, send } from "./answers.ts";
 
 export const newSecret = () => randomBytes(24).toString("base64url");
 
@@ -49,25 +50,29 @@ export function agentsFileHeaders(folder?: string): Record<string, string> {
   };
 }
 
+const NOT_OURS = plain("Use the address that git-skill printed.", 403);
+
 /** A name that only resolves to this machine, as in DNS rebinding, is not ours. */
-export function onlyOwnHost(origin: () => string): MiddlewareHandler {
-  return async (context, next) => {
-    context.header("Content-Security-Policy", NOTHING_ALLOWED.join("; "));
-    context.header("Cross-Origin-Opener-Policy", "same-origin");
-    context.header("Referrer-Policy", "no-referrer");
-    context.header("X-Content-Type-Options", "nosniff");
-    context.header("Cache-Control", "no-store");
-    const isOwn = `http://${context.req.header("Host")}` === origin();
-    return isOwn ? next() : context.text("Use the address that git-skill printed.", 403);
+export function onlyOwnHost(origin: () => string): RequestHandler {
+  return ({ headers }, response, next) => {
+    response.setHeader("Content-Security-Policy", NOTHING_ALLOWED.join("; "));
+    response.setHeader("Cross-Origin-Opener-Policy", "same-origin");
+    response.setHeader("Referrer-Policy", "no-referrer");
+    response.setHeader("X-Content-Type-Options", "nosniff");
+    response.setHeader("Cache-Control", "no-store");
+    const isOwn = `http://${headers.host}` === origin();
+    return isOwn ? next() : send(response, NOT_OURS);
   };
 }
 
 /** A browser names the origin of every request that could write, and of any that another page could read. */
-export function onlyOwnPage(origin: () => string, secret: string): MiddlewareHandler {
-  return async (context, next) => {
-    const { req } = context;
-    const from = req.header("Origin") ?? (req.method === "GET" ? origin() : undefined);
-    const isOwn = from === origin() && isSecret(req.param("secret"), secret);
-    return isOwn ? next() : context.text("Use the address that git-skill printed.", 403);
+export function onlyOwnPage(
+  origin: () => string,
+  secret: string,
+): RequestHandler<{ secret: string }> {
+  return ({ headers, method, params }, response, next) => {
+    const from = headers.origin ?? (method === "GET" ? origin() : undefined);
+    const isOwn = from === origin() && isSecret(params.secret, secret);
+    return isOwn ? next() : send(response, NOT_OURS);
   };
 }

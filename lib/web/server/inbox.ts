@@ -1,5 +1,5 @@
 // The server that stays, and follows every worktree.
-import { type Context, Hono } from "hono";
+import type { Router } from "router";
 import { errorMessage } from "../../errors.ts";
 import { answer } from "../../ops/change/answer.ts";
 import { finishedChanges } from "../../ops/review/overview.ts";
@@ -9,12 +9,12 @@ import { reviewPage } from "../../report/page/review-page.ts";
 import { formatRefusal } from "../../report/text/print.ts";
 import { printable } from "../../report/text/printable.ts";
 import { isRefusal } from "../../workflow/finding.ts";
+import { found, get, json, madeJson, plain, post } from "./answers.ts";
 import { Desk, type DeskOptions } from "./desk.ts";
 import { followDrives } from "./drives.ts";
 import { type InboxRequest, type Reading, type ReadPlace, readHome } from "./home.ts";
 import { Openings } from "./openings.ts";
-import { bodyOf, text, words } from "./requests.ts";
-import { found, json } from "./routes.ts";
+import { text, words } from "./requests.ts";
 
 /** It ends with the process. */
 export async function serveInbox(request: InboxRequest & DeskOptions): Promise<never> {
@@ -52,29 +52,25 @@ function inboxRoutes(
   reading: () => Reading,
   open: (key: string, message: string) => string,
   { remote }: InboxRequest,
-): Hono {
-  const placeOf = ({ req }: Context) =>
-    found(reading().places.find(({ key }) => key === req.param("key")));
-  return new Hono()
-    .post("/open/:key", async (context) => {
-      const { message = "" } = await bodyOf(context);
-      return context.json({ sitting: open(context.req.param("key"), text(message)) });
-    })
-    .post("/places/:key/answer", async (context) => {
-      const place = placeOf(context);
-      const answered = await answerIn(place, await bodyOf(context));
+): Router[] {
+  const placeAt = (key: string) => found(reading().places.find((place) => place.key === key));
+  return [
+    post("/open/:key", ({ key }, { message = "" }) => json({ sitting: open(key, text(message)) })),
+    post("/places/:key/answer", async ({ key }, body) => {
+      const place = placeAt(key);
+      const answered = await answerIn(place, body);
       const result = (await remote?.deliver(place.worktree)) ?? answered;
-      return isRefusal(result) ? context.text(formatRefusal(result), 409) : context.json({});
-    })
-    .get("/places/:key/finished", async (context) => {
-      const finished = await finishedChanges(placeOf(context).worktree);
-      return json(context, spelledOutJson(finished));
-    })
-    .get("/places/:key/reports/:change", async (context) => {
-      const change = context.req.param("change");
-      const page = reviewPage(await review(placeOf(context).worktree, { change }));
-      return json(context, spelledOutJson(page));
-    });
+      return isRefusal(result) ? plain(formatRefusal(result), 409) : json({});
+    }),
+    get("/places/:key/finished", async ({ key }) => {
+      const finished = await finishedChanges(placeAt(key).worktree);
+      return madeJson(spelledOutJson(finished));
+    }),
+    get("/places/:key/reports/:change", async ({ key, change }) => {
+      const page = reviewPage(await review(placeAt(key).worktree, { change }));
+      return madeJson(spelledOutJson(page));
+    }),
+  ];
 }
 
 function answerIn({ worktree, changes }: ReadPlace, body: Record<string, unknown>) {

@@ -4,10 +4,10 @@ import type { RemoteInbox } from "../../ops/remote/remote-inbox.ts";
 import { whatChanged } from "../../ops/sign/what-changed.ts";
 import { printError } from "../../report/text/print.ts";
 import { RESULT } from "../../workflow/definition.ts";
+import { found } from "./answers.ts";
 import { conduct } from "./conduct.ts";
 import type { Desk } from "./desk.ts";
 import type { Offer, Reading } from "./home.ts";
-import { found } from "./routes.ts";
 import type { Sitting } from "./sitting.ts";
 
 interface Opening {

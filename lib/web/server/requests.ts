@@ -1,11 +1,12 @@
 // Reads what the page sends. Anything of another shape is bad usage.
-import type { Context } from "hono";
+import type { IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
 import { UsageError } from "../../errors.ts";
 import { fieldsOf } from "../../workflow/trace/requirements.ts";
 import type { NotesEdit, Reply } from "../protocol.ts";
 
-export async function bodyOf({ req }: Context): Promise<Record<string, unknown>> {
-  return fieldsOf(await req.json().catch(() => unexpected("JSON")));
+export async function bodyOf(request: IncomingMessage): Promise<Record<string, unknown>> {
+  return fieldsOf(await json(request).catch(() => unexpected("JSON")));
 }
 
 function unexpected(what: string): never {

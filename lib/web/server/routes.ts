@@ -1,15 +1,25 @@
-import { type Context, Hono } from "hono";
-import { HTTPException } from "hono/http-exception";
-import { streamSSE } from "hono/streaming";
-import { getMimeType } from "hono/utils/mime";
-import { errorMessage, UsageError } from "../../errors.ts";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import type { Router } from "router";
 import { spelledOutJson } from "../../report/formats/html/spelled-out.ts";
 import { printable } from "../../report/text/printable.ts";
 import { assets } from "../assets.ts";
+import {
+  failure,
+  file,
+  found,
+  get,
+  json,
+  madeJson,
+  newRouter,
+  plain,
+  post,
+  send,
+} from "./answers.ts";
+import type { Board } from "./board.ts";
 import type { Desk } from "./desk.ts";
 import { agentsFileHeaders, isSecret, onlyOwnHost, onlyOwnPage, pagePolicy } from "./guard.ts";
 import { sourceOf } from "./preview-source.ts";
-import { bodyOf, notesEditIn, replyIn } from "./requests.ts";
+import { notesEditIn, replyIn } from "./requests.ts";
 
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M8 .5 15.5 8 8 15.5 .5 8z" fill="#2b59d1"/><path d="m5 8 2.2 2.2L11 6.4" fill="none" stroke="#fff" stroke-width="1.6"/></svg>`;
 
@@ -25,106 +35,95 @@ const shell = () => `<!doctype html>
 <script type="module">${assets.script}</script>
 </html>`;
 
-export function found<T>(thing: T | undefined): T {
-  if (thing === undefined) throw new HTTPException(404, { message: "That is no longer here." });
-  return thing;
-}
+/** Any other preview is text to the person who opens it. */
+const DRAWN = /\.(html?|png|jpe?g|gif|webp|avif|ico|svg|bmp|pdf|mp3|mp4|webm|ogg|wav)$/i;
 
-function file(context: Context, name: string, content: string | Buffer, headers = {}) {
-  const type = getMimeType(name.toLowerCase()) ?? "text/plain; charset=utf-8";
-  return context.body(content as string, 200, { "Content-Type": type, ...headers });
-}
-
-/** For JSON that `spelledOutJson` has made. */
-export const json = (context: Context, text: string) => file(context, "data.json", text);
-
-export function routes(desk: Desk, more = new Hono()): Hono {
+export function routes(desk: Desk, more: Router[] = []): RequestListener {
   const origin = () => desk.origin;
-  return new Hono()
+  const policy = () => ({ "Content-Security-Policy": pagePolicy(desk.address) });
+  const router = newRouter()
     .use(onlyOwnHost(origin))
-    .get("/enter/:ticket", (context) =>
-      desk.redeem(context.req.param("ticket"))
-        ? context.redirect(`/${desk.secret}/`)
-        : context.notFound(),
+    .use(get("/enter/:ticket", ({ ticket }) => enter(desk, ticket)))
+    .use(
+      get("/previews/:pass/*name", ({ pass, name }, request) =>
+        preview(desk, request, pass, name.join("/")),
+      ),
     )
-    .get("/previews/:pass/:name{.+}", (context) => preview(desk, context))
-    .use("/:secret/*", onlyOwnPage(origin, desk.secret))
-    .get("/:secret/", (context) =>
-      context.html(shell(), 200, { "Content-Security-Policy": pagePolicy(desk.address) }),
-    )
-    .route("/:secret", pageRoutes(desk))
-    .route("/:secret/sittings/:id", sittingRoutes(desk))
-    .route("/:secret", more)
-    .onError((error, context) => {
-      const status = error instanceof UsageError ? 400 : 500;
-      return context.text(
-        printable(errorMessage(error)),
-        error instanceof HTTPException ? error.status : status,
-      );
-    });
+    .use("/:secret", onlyOwnPage(origin, desk.secret))
+    .use(get("/:secret/", () => file("page.html", shell(), policy())))
+    .use("/:secret", pageRoutes(desk).concat(more))
+    .use("/:secret/sittings", sittingRoutes(desk));
+  return (request, response) =>
+    router(request, response, (error) => send(response, failure(error ?? undefined)));
 }
 
-async function preview({ sittings, origin }: Desk, context: Context) {
-  const { pass, name = "" } = context.req.param();
-  const sitting = found([...sittings.values()].find((one) => isSecret(pass, one.exhibits.pass)));
+function enter(desk: Desk, ticket: string) {
+  if (!desk.redeem(ticket)) return failure();
+  return { ...plain("", 302), headers: { Location: `/${desk.secret}/` } };
+}
+
+async function preview(desk: Desk, request: IncomingMessage, pass: string, name: string) {
+  const sittings = [...desk.sittings.values()];
+  const sitting = found(sittings.find((one) => isSecret(pass, one.exhibits.pass)));
   const content = found(await sitting.exhibits.preview(name));
-  // A frame with no origin needs this for its fonts and modules.
-  context.header("Access-Control-Allow-Origin", "*");
-  const headers = agentsFileHeaders(`${origin}/previews/${pass}/`);
-  return isReadAsText(context, name)
-    ? file(context, "preview.txt", printable(content.toString()), headers)
-    : file(context, name, content, headers);
+  const headers = {
+    ...agentsFileHeaders(`${desk.origin}/previews/${pass}/`),
+    // A frame with no origin needs this for its fonts and modules.
+    "Access-Control-Allow-Origin": "*",
+  };
+  return isReadAsText(request, name)
+    ? file("preview.txt", printable(content.toString()), headers)
+    : file(name, content, headers);
 }
 
 /** A script or a style sheet is text to the person, but must reach the preview that loads it as it is. */
-function isReadAsText({ req }: Context, name: string): boolean {
-  const type = getMimeType(name.toLowerCase()) ?? "text/plain";
-  const isOpened = ["iframe", "document"].includes(req.header("Sec-Fetch-Dest") ?? "document");
-  return isOpened && /^text\/(?!html)|json/.test(type);
+function isReadAsText({ headers }: IncomingMessage, name: string): boolean {
+  const isOpened = ["iframe", "document"].includes(headers["sec-fetch-dest"] ?? "document");
+  return isOpened && !DRAWN.test(name);
 }
 
-function pageRoutes({ board, noteBooks }: Desk): Hono {
-  return new Hono()
-    .get("/painters.js", (context) => file(context, "painters.js", assets.painters))
-    .get("/icon.svg", (context) => file(context, "icon.svg", ICON))
-    .post("/notes/:change", async (context) => {
-      found(noteBooks.get(context.req.param("change"))).edit(notesEditIn(await bodyOf(context)));
-      return context.json({});
-    })
-    .get("/events", (context) =>
-      streamSSE(context, async (stream) => {
-        let written = Promise.resolve();
-        const stop = board.listen((data) => {
-          written = written.then(() => stream.writeSSE({ data }));
-        });
-        await Promise.race([board.closed, new Promise<void>((resolve) => stream.onAbort(resolve))]);
-        stop();
-        await written;
-      }),
-    );
+function pageRoutes({ board, noteBooks }: Desk): Router[] {
+  return [
+    newRouter().get("/events", (_, response) => streamEvents(board, response)),
+    get("/painters.js", () => file("painters.js", assets.painters)),
+    get("/icon.svg", () => file("icon.svg", ICON)),
+    post("/notes/:change", ({ change }, body) => {
+      found(noteBooks.get(change)).edit(notesEditIn(body));
+      return json({});
+    }),
+  ];
 }
 
-function sittingRoutes({ sittings }: Desk): Hono {
-  const sittingOf = ({ req }: Context) => found(sittings.get(req.param("id") ?? ""));
-  const blobOf = async (context: Context) =>
-    found(await sittingOf(context).exhibits.blob(context.req.param("oid") ?? ""));
-  return new Hono()
-    .get("/code/:code", (context) =>
-      json(context, found(sittingOf(context).exhibits.filesAsJson(context.req.param("code")))),
-    )
-    .get("/texts/:oid", async (context) =>
-      json(context, spelledOutJson({ patch: (await blobOf(context)).toString() })),
-    )
-    .get("/sources/:name{.+}", async (context) => {
-      const markup = found(await sittingOf(context).exhibits.preview(context.req.param("name")));
-      return context.json(sourceOf(markup.toString()));
-    })
-    .get("/images/:oid/:name", async (context) =>
-      file(context, context.req.param("name"), await blobOf(context), agentsFileHeaders()),
-    )
-    .post("/steps/:step", async (context) => {
-      const reply = replyIn(await bodyOf(context));
-      const isTaken = sittingOf(context).reply(Number(context.req.param("step")), reply);
-      return isTaken ? context.json({}) : context.text("That has been answered already.", 409);
-    });
+/** Each message is JSON, and so one line. */
+function streamEvents(board: Board, response: ServerResponse): void {
+  response.writeHead(200, { "Content-Type": "text/event-stream" });
+  const stop = board.listen((message) => response.write(`data: ${message}\n\n`));
+  response.once("close", stop);
+  board.closed.then(() => {
+    stop();
+    response.end();
+  });
+}
+
+function sittingRoutes({ sittings }: Desk): Router[] {
+  const exhibitsOf = (id: string) => found(sittings.get(id)).exhibits;
+  const blobOf = async (id: string, oid: string) => found(await exhibitsOf(id).blob(oid));
+  return [
+    get("/:id/code/:code", ({ id, code }) => madeJson(found(exhibitsOf(id).filesAsJson(code)))),
+    get("/:id/texts/:oid", async ({ id, oid }) => {
+      const text = await blobOf(id, oid);
+      return madeJson(spelledOutJson({ patch: text.toString() }));
+    }),
+    get("/:id/sources/*name", async ({ id, name }) => {
+      const markup = found(await exhibitsOf(id).preview(name.join("/")));
+      return json(sourceOf(markup.toString()));
+    }),
+    get("/:id/images/:oid/:name", async ({ id, oid, name }) =>
+      file(name, await blobOf(id, oid), agentsFileHeaders()),
+    ),
+    post("/:id/steps/:step", ({ id, step }, body) => {
+      const isTaken = found(sittings.get(id)).reply(Number(step), replyIn(body));
+      return isTaken ? json({}) : plain("That has been answered already.", 409);
+    }),
+  ];
 }
