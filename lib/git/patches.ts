@@ -3,10 +3,9 @@ import type { Run } from "../workflow/diff/hunks.ts";
 import { type Delta, type Entry, oidOf, plainFile } from "../workflow/manifest.ts";
 import { fetchBothSides } from "./remote/partial-clone.ts";
 import type { Repository } from "./repository.ts";
-import { withScratchGit } from "./scratch.ts";
+import { putInScratch, withScratchGit } from "./scratch.ts";
 import { decodePath } from "./tree-format.ts";
 import { editTree } from "./trees.ts";
-import { packObjects } from "./write.ts";
 
 /** Only a newline starts a line here: content may hold a carriage return. */
 const HEADERS = /(?:^|\n)(?:diff --git a\/(\d+) |@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)/g;
@@ -83,14 +82,12 @@ async function diffSides(
   const blobs = new Set(
     deltas.flatMap((delta) => [oidOf(delta.old ?? ""), oidOf(delta.new ?? "")]),
   );
-  const needed = [...objects.unwritten].filter(
-    ([oid, { type }]) => type === "tree" || blobs.has(oid),
+  const needed = [...objects.unwritten.values()].filter(
+    ({ oid, type }) => type === "tree" || blobs.has(oid),
   );
-  const pack = packObjects({ unwritten: new Map(needed), format: objects.format });
-  return withScratchGit(repo, async (git) => {
-    await git(["unpack-objects", "-q"], [], pack);
-    return (await git(["diff-tree", "-r", "--no-color", ...flags, ...trees])).stdout.toString(
-      "latin1",
-    );
+  return withScratchGit(repo, async (git, folder) => {
+    for (const object of needed) putInScratch(folder, object);
+    const { stdout } = await git(["diff-tree", "-r", "--no-color", ...flags, ...trees]);
+    return stdout.toString("latin1");
   });
 }

@@ -88,11 +88,12 @@ test("it answers only on loopback, to its own name, secret and origin", async ()
     ask(step, accept),
     ask(step, { ...accept, headers: { Origin: "null" } }),
     ask(step, { ...accept, headers: { Origin: "http://localhost:1" } }),
+    ask(`${address}sittings/%zz/code/1`),
     // Only what the screen names is served.
     ask(step.replace(/steps.*/, `texts/${repo.git("rev-parse", "HEAD:README.md")}`)),
   ]);
   expect(refused.map(({ status }) => status)).toEqual([
-    404, 403, 403, 404, 404, 403, 403, 403, 403, 403, 404,
+    404, 403, 403, 404, 404, 403, 403, 403, 403, 403, 400, 404,
   ]);
   expect(JSON.stringify(refused)).not.toContain(new URL(address).pathname);
   expect(repo.unlocks()).toBe(0);
@@ -114,6 +115,8 @@ test("a preview may load only the files beside it, and an image in a diff runs n
 
   const other = repoAt("requirements_waiting_confirmation");
   other.artifact("previews/goal.html", "<h1>Export</h1>");
+  const UNDRAWN = ["goal.css", "goal.xhtml", "goal.ts", "goal.constructor"];
+  for (const name of UNDRAWN) other.artifact(`previews/${name}`, "a\u202eb");
   const { address } = await serve(other.human, "approve", "--web");
   const { topics, state } = await connect(address);
   const folder = new URL(topics.get(`screen/${state().screen}`).previews, address).href;
@@ -123,6 +126,16 @@ test("a preview may load only the files beside it, and an image in a diff runs n
     "connect-src": "'none'",
     "form-action": "'none'",
   });
+
+  const asked = (name, destination) =>
+    ask(`${folder}previews/${name}`, { headers: { "Sec-Fetch-Dest": destination } });
+  for (const name of UNDRAWN) {
+    const { headers, text } = await asked(name, "iframe");
+    expect(headers["content-type"]).toBe("text/plain; charset=utf-8");
+    expect(text).toMatch(/^a\S*202E\S*b$/i);
+    expect(await asked(name, "style")).toMatchObject({ status: 200, text: "a\u202eb" });
+  }
+  expect((await asked("goal.css", "style")).headers["content-type"]).toMatch(/^text\/css/);
 });
 
 test("a reply must fit the screen, counts once, and approves nothing without the key", async () => {

@@ -9,8 +9,6 @@ import { readJson } from "../parse/documents.ts";
 import { LIMITS } from "../parse/limits.ts";
 import type { Source } from "./source.ts";
 
-const LISTS = ["under", "before", "removed", "added", "after"] as const;
-
 export interface SignedFile extends FileHunks {
   path: string;
   landed?: true;
@@ -18,9 +16,24 @@ export interface SignedFile extends FileHunks {
 
 /** On one line, which keeps it out of a reviewer's way. */
 export function formatHunks(files: readonly SignedFile[]): string {
-  const joined = (key: string, value: unknown) =>
-    LISTS.some((list) => list === key) ? (value as Line[]).join(" ") : value;
-  return `${JSON.stringify({ schema_version: 2, files }, joined)}\n`;
+  const joined = files.map((file) => ({
+    ...file,
+    hunks: file.hunks.map((hunk) => withLists(hunk, (lines: Line[]) => lines.join(" "))),
+  }));
+  return `${JSON.stringify({ schema_version: 2, files: joined })}\n`;
+}
+
+type Lists<T> = Record<"under" | "before" | "removed" | "added" | "after", T>;
+
+function withLists<From, To, H extends Lists<From>>(hunk: H, convert: (list: From) => To) {
+  return {
+    ...hunk,
+    under: convert(hunk.under),
+    before: convert(hunk.before),
+    removed: convert(hunk.removed),
+    added: convert(hunk.added),
+    after: convert(hunk.after),
+  };
 }
 
 export async function readHunks(
@@ -37,13 +50,6 @@ export async function readHunks(
 
   const file = files.get(`${landed} ${path}`);
   const split = (lines: string) => (lines === "" ? [] : lines.split(" "));
-  const hunks = file?.hunks.map((hunk) => ({
-    ...hunk,
-    under: split(hunk.under),
-    before: split(hunk.before),
-    removed: split(hunk.removed),
-    added: split(hunk.added),
-    after: split(hunk.after),
-  }));
+  const hunks = file?.hunks.map((hunk) => withLists(hunk, split));
   return file && hunks && { old: file.old, hunks };
 }
