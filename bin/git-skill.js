@@ -20,16 +20,26 @@ function endIfDone() {
   if (isSelfContained && !process.exitCode) process.exit();
 }
 
+/** @param {string} flags @param {string[]} modules Those that the command needs beyond the usual. */
+function tuneV8(flags, modules = []) {
+  // Once a flag is set, Node can no longer use the code cache of its own modules.
+  for (const name of ["child_process", "crypto", "os", "tty", "vm", ...modules]) require(name);
+  require("node:v8").setFlagsFromString(flags);
+}
+
 /** These run much code a few times each, and compiling it to machine code would cost more than it saves. */
 function tuneForShortRun() {
-  if (!["advance", "approve", "check"].includes(args[0] ?? "")) return;
-  // Once a flag is set, Node can no longer use the code cache of its own modules.
-  for (const name of ["child_process", "crypto", "os", "tty", "vm"]) require(name);
-  require("node:v8").setFlagsFromString("--no-sparkplug --regexp-tier-up-ticks=100");
+  if (["advance", "approve", "check"].includes(args[0] ?? ""))
+    tuneV8("--no-sparkplug --regexp-tier-up-ticks=100");
 }
 
 if (args.includes("--web") || args.includes("--passkey")) {
-  require("./load.js").loadWithWeb().main(args);
+  const isOneDecision = args[0] === "approve";
+  // The optimising compiler would take a core from git and the browser, for code that has run by then.
+  if (isOneDecision) tuneV8("--no-opt", ["http", "timers/promises"]);
+  require("./load.js")
+    .loadWithWeb(isOneDecision ? "approve" : "other")
+    .main(args);
 } else if (hook !== "stop" || process.env.SKILL_COMPLETION_GATE === "1") {
   // The completion gate is off by default, and then costs no more than starting Node.
   tuneForShortRun();

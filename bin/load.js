@@ -283,7 +283,9 @@ exports.load = (use = "") => {
 let withWeb;
 
 /** All that `load` gives, and lib/web/entry.ts as `web`. */
-exports.loadWithWeb = () => {
-  withWeb ??= run(...webBuild());
+exports.loadWithWeb = (use = "other") => {
+  if (withWeb) return withWeb;
+  const [script, name] = webBuild();
+  withWeb = run(script, `${name}-${use}`);
   return withWeb;
 };
