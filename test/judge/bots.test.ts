@@ -339,20 +339,20 @@ test("a backport of a bot's update is placed within its present keys, though it 
 });
 
 test.each([
-  ["a person's, and is a bot's now", ["person", "narrow"], false],
-  ["a wide bot's, then a narrow one's", ["wide", "narrow", "gone"], false],
-  ["a narrow bot's, then a wide one's", ["narrow", "wide", "gone"], false],
-  ["a person's, then a bot's", ["person", "narrow", "gone"], false],
-  ["a bot's with other keys each time", ["both", "narrow", "both", "gone"], false],
-  ["always a bot's with both keys", ["both", "both", "gone"], true],
-  ["always a person's", ["person", "gone"], true],
-])("a backport's hunks, signed by a key that was %s", async (_, history, isPlaced) => {
+  ["a person's, and is a bot's now", ["person", "narrow"], ["dependencies"]],
+  ["a narrow bot's, and is a wider one's now", ["narrow", "both"], ["dependencies", "scripts"]],
+  ["a wide bot's, and has other keys now", ["wide", "other"], []],
+  ["a bot's", ["wide", "gone"], []],
+  ["a person's, then a bot's", ["person", "narrow", "gone"], []],
+  ["always a person's", ["person", "gone"], ["dependencies", "scripts"]],
+])("a kept backport, signed by a key that was %s", async (_, history, placedUnder) => {
   const withLimits = (keys) => ({ bots: { deps: { ...DEPS, keys } } });
   const settings = {
     person: { bots: {} },
     wide: withLimits(undefined),
     both: withLimits({ "package.json": ["dependencies", "scripts"] }),
     narrow: withLimits(DEPS.keys),
+    other: withLimits({ "package.json": ["scripts"] }),
     gone: { bots: {}, people: ["ada"] },
   };
   const [old, now] = [1, 2].map((version) => nested("dependencies", version));
@@ -366,8 +366,8 @@ test.each([
     const [release, files] = [1, 2].map((version) => ({ "package.json": nested(key, version) }));
     return refused(land(firstCommit(release), files, [update], onRelease(tip, ...chain)));
   };
-  expect(await gapsUnder("scripts")).toEqual(isPlaced ? [] : ["package.json"]);
-  expect(await gapsUnder("dependencies")).toEqual([]);
+  for (const key of ["dependencies", "scripts"])
+    expect(await gapsUnder(key), key).toEqual(placedUnder.includes(key) ? [] : ["package.json"]);
 });
 
 test("an audit holds a person's key that became a bot's to its keys, unless the edit was kept", async () => {
@@ -383,28 +383,23 @@ test("an audit holds a person's key that became a bot's to its keys, unless the 
   expect(await flawAfter([signed.approvals[0].digest])).toBeUndefined();
 });
 
-test("a bot's lost keys are not made good by a record that a pilot let in, or by a date", async () => {
+test("an update that a bot could no longer sign is kept on the target alone, until a person vouches", async () => {
   const scripts = manifest(1, { scripts: {} });
   const forth = edit("package.json", manifest(), scripts);
-  const { approvals, ...signed } = byBot(forth);
-  const update = { ...signed, approvals: approvals.map(postdated) };
-  const narrowed = { policy: withKeys(2, DEPS.keys), grant: { keeps: [approvals[0].digest] } };
-  const backport = (tip, settings) => {
-    const between = team({
-      id: "policy-00000001",
-      bots: { deps: { paths: DEPS.paths } },
-      ...settings,
-    });
-    const chain = [{ policy: withKeys(0, undefined) }, { policy: between, grant: {} }, narrowed];
-    return refused(land(base, { "package.json": scripts }, [update], onRelease(tip, ...chain)));
+  const update = byBot(forth);
+  const keeps = [update.approvals[0].digest];
+  const tip = commit(base, { "package.json": scripts }, update);
+  const backport = (keys, ...records) => {
+    const edited = { policy: withKeys(1, keys), grant: { keeps } };
+    const facts = onRelease(tip, { policy: withKeys(0, undefined) }, edited);
+    return land(base, { "package.json": scripts }, [update, ...records], facts);
   };
-  const landed = commit(base, { "package.json": scripts }, update);
-  expect(await backport(landed, {})).toEqual([]);
-  expect(await backport(landed, { outside_changes: "report" })).toEqual(["package.json"]);
+  expect(await refused(backport(undefined))).toEqual([]);
+  const coverage = await backport(DEPS.keys);
+  expect(await refused(coverage)).toEqual(["package.json"]);
 
-  const revert = vouch(edit("package.json", scripts, manifest()));
-  const reverted = commit(base, {}, update, revert);
-  expect(await backport(reverted, {})).toEqual(["package.json"]);
+  const repair = vouch(forth, { branch: "release/1", supersedes: coverage.conflicts });
+  expect(await refused(backport(DEPS.keys, repair))).toEqual([]);
 });
 
 test.each([

@@ -2,7 +2,6 @@
 // on what its hunks make of other content. A squash loses blobs, so its record keeps copies of the two that it signed.
 
 import { isVouch, type SignedDelta } from "../../workflow/approval.ts";
-import type { Signed } from "../../workflow/change.ts";
 import { applyAt } from "../../workflow/diff/hunks.ts";
 import { digestOfLines } from "../../workflow/diff/lines.ts";
 import type { Delta, Entry } from "../../workflow/manifest.ts";
@@ -12,13 +11,12 @@ import {
   type Bot,
   beyondBot,
   botNamed,
-  commonKeys,
   differenceOutside,
   keyLists,
 } from "../../workflow/signers/bots.ts";
 import type { SignedEdit } from "./edits.ts";
 import type { Content, Lookups } from "./facts.ts";
-import { codeApprovals, type SignedManifest, signedManifest } from "./signed-manifests.ts";
+import type { SignedManifest } from "./signed-manifests.ts";
 
 /** The contents of which a bot's record must hold copies. */
 export function contentsToCopy(bot: Bot, manifest: readonly Delta[]): string[] {
@@ -42,20 +40,6 @@ export async function weighKeys(
     if (!(await beyondInManifest(signed, widened, lookups))) return { ...signed, bot: widened };
   }
   return { ...signed, flaw: { code: "bot-keys", text: `the bot ${bot.name} may not ${beyond}` } };
-}
-
-/** A signer can name any policy. So a key that is a bot's no longer is held to all the limits that it has had. */
-export function narrowestBot(
-  record: Signed,
-  chain: readonly { policy: Policy }[],
-  root: string,
-): SignedManifest["bot"] {
-  const approvals = codeApprovals(record, root);
-  const bots = chain.flatMap(
-    ({ policy }) => signedManifest(record, approvals, () => policy)?.bot ?? [],
-  );
-  const latest = bots.at(-1);
-  return latest && { ...latest, keys: commonKeys(bots) };
 }
 
 type SignedCode = Pick<SignedManifest, "grant" | "hunks">;

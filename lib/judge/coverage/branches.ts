@@ -12,9 +12,10 @@ import { mayReachTarget } from "../../workflow/branches/guarded.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { lastApproval } from "../../workflow/gates.ts";
 import { type Delta, pathsOf } from "../../workflow/manifest.ts";
+import { identify } from "../../workflow/people.ts";
 import { isGuarded, isPolicyPath, type Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
-import { narrowestBot } from "./bot-keys.ts";
+import { botNamed } from "../../workflow/signers/bots.ts";
 import { asFirstSigned } from "./cosigners.ts";
 import type { BranchFacts, CoverageFacts, Lookups } from "./facts.ts";
 import { followPolicyEdits, type PolicyChain } from "./policy-edits.ts";
@@ -128,13 +129,14 @@ async function onBranch(
     return isOwn ? signed : carried(signed, { code: "branch", text });
   }
 
-  if (signed.flaw && chain.some(({ policy }) => mayTakeUnweighed(policy, signed)))
-    return carried(signed);
+  const provesNothing = ({ policy }: PolicyChain[number]) =>
+    mayTakeUnweighed(policy, signed) || hasBotsKey(record, policy);
+  if (signed.flaw && chain.some(provesNothing)) return carried(signed);
 
   // The target has held it to the checks of its day, and a later edit that takes authority away says whether it stays.
   const landed = await weigh(record, chain, { ...facts, past: true, now: undefined }, lookups);
   // A bot's hunks are placed here now, so within the keys that it has now.
-  const bot = signed.bot ?? narrowestBot(record, chain, facts.root);
+  const { bot } = signed;
   const weighed = landed?.version === signed.version ? { ...landed, bot } : signed;
   if (weighed.flaw) return carried(weighed);
   // The target's copy may hold more signatures, and was judged with them.
@@ -144,12 +146,19 @@ async function onBranch(
 }
 
 const lacksAuthority = ({ flaw }: SignedManifest) =>
-  flaw?.code === "signer" || flaw?.code === "awaits-signers" || flaw?.code === "bot-keys";
+  flaw?.code === "signer" || flaw?.code === "awaits-signers";
 
 /** In a pilot, or where its paths are not code, the target takes a record whatever is wrong with it. */
 function mayTakeUnweighed({ settings }: Policy, { grant }: SignedManifest): boolean {
   const isCode = (path: string) => isGuarded(settings, path);
   return settings.outside_changes === "report" || !pathsOf(grant.manifest).every(isCode);
+}
+
+/** No screen showed a bot's hunks. They could hide other lines, or a revert, for the day when it has lost its authority. */
+function hasBotsKey({ approvals }: Signed, policy: Policy): boolean {
+  return approvals.some(
+    ({ signature }) => signature && botNamed(policy.settings, identify(signature, policy).person),
+  );
 }
 
 /** Whether these very approvals finish the change on the target, rather than ones that replaced them. */

@@ -52,14 +52,6 @@ export function keyLists({ keys = {} }: Bot, path: string): string[][] {
   );
 }
 
-/** Keys that allow no edit which one of these bots could not make. */
-export function commonKeys(bots: readonly Bot[]): Bot["keys"] {
-  const common = new Map<string, string[]>();
-  for (const [pattern, list] of bots.flatMap(({ keys = {} }) => Object.entries(keys)))
-    common.set(pattern, common.get(pattern)?.filter((key) => list.includes(key)) ?? list);
-  return Object.fromEntries(common);
-}
-
 /** Whether an edit of this file could be within a signer's keys before, and beyond them after. A person has all. */
 export function losesKeys(before: Bot | undefined, after: Bot, path: string): boolean {
   const earlier = before ? keyLists(before, path) : [];
