@@ -22,6 +22,7 @@ import {
   audit,
   commit,
   firstCommit,
+  flawsIn,
   land,
   lookupsAt,
   refused,
@@ -381,6 +382,20 @@ test("an audit holds a person's key that became a bot's to its keys, unless the 
   };
   expect(await flawAfter([])).toContain("may not change scripts");
   expect(await flawAfter([signed.approvals[0].digest])).toBeUndefined();
+});
+
+test.each([
+  ["beyond its keys", SCRIPT],
+  ["in a file that it may write whole", LOCK],
+])("a bot's signature does not keep a leaver's edit %s", async (_, change) => {
+  const signed = vouch(change, { by: ["bob", "deps"] });
+  const flawAfter = (keeps) => {
+    const without = team({ id: "policy-00000001", people: ["ada", "deps"] });
+    const removal = policyRecord(without, [team()], { keeps });
+    return flawsIn(land(base, {}, [signed, removal], { policy: team() }));
+  };
+  expect(await flawAfter([])).toEqual(["signer"]);
+  expect(await flawAfter(signed.approvals.map(({ digest }) => digest))).toEqual([undefined]);
 });
 
 test("an update that a bot could no longer sign is kept on the target alone, until a person vouches", async () => {

@@ -9,7 +9,7 @@ import type { PolicyRecord } from "../../workflow/policy-chain.ts";
 import { followPolicy, lineTo, ownApprovals } from "../../workflow/policy-chain.ts";
 import { botNamed, losesKeys } from "../../workflow/signers/bots.ts";
 import type { CoverageFacts } from "./facts.ts";
-import { codeApprovals, gateOf, isLastSigned, suffice } from "./signed-manifests.ts";
+import { codeApprovals, gateOf, isLastSigned } from "./signed-manifests.ts";
 import { type StrayPolicy, skipping, usurping, whyStray } from "./stray-policies.ts";
 
 /** A policy, with the signed edit that brought it. The target's own comes first, and has none. */
@@ -141,11 +141,17 @@ function loseAuthority(
   before: Policy,
   after: Policy,
 ): boolean {
-  if (!suffice(record, approvals, before)) return false;
-  const open = tally(approvals, gateOf(record), () => after).find((one) => one.open);
+  const openUnder = (policy: Policy) =>
+    tally(approvals, gateOf(record), () => policy).find((one) => one.open);
+  const wasOpen = openUnder(before);
+  if (!wasOpen) return false;
+  const open = openUnder(after);
   if (!open || !isLastSigned(open.grant, record, approvals)) return true;
-  const [was, is] = [before, after].map(({ settings }) => botNamed(settings, open.bot));
-  return Boolean(is && open.grant.manifest.some(({ path }) => losesKeys(was, is, path)));
+  const [was, is] = [botNamed(before.settings, wasOpen.bot), botNamed(after.settings, open.bot)];
+  if (!is) return false;
+  // It would go on being weighed as it was, with none of the limits of the bot that now carries it.
+  if (!was || open.bot !== wasOpen.bot) return true;
+  return open.grant.manifest.some(({ path }) => losesKeys(was, is, path));
 }
 
 const keptSets = new WeakMap<PolicyGrant, Set<string>>();

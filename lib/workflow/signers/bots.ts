@@ -52,9 +52,9 @@ export function keyLists({ keys = {} }: Bot, path: string): string[][] {
   );
 }
 
-/** Whether an edit of this file could be within a signer's keys before, and beyond them after. A person has all. */
-export function losesKeys(before: Bot | undefined, after: Bot, path: string): boolean {
-  const earlier = before ? keyLists(before, path) : [];
+/** Whether an edit of this file could be within a bot's keys before, and beyond them after. */
+export function losesKeys(before: Bot, after: Bot, path: string): boolean {
+  const earlier = keyLists(before, path);
   const takesInAnEarlier = (list: string[]) =>
     earlier.some((keys) => keys.every((key) => list.includes(key)));
   return !keyLists(after, path).every(takesInAnEarlier);
