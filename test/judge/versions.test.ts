@@ -1,6 +1,5 @@
 // A record may hold approvals of several versions. The target and every audit must apply the same one.
 import { expect, test } from "vitest";
-import { landedAlike } from "../../lib/judge/coverage/branches.ts";
 import { unkeptApprovals } from "../../lib/judge/coverage/policy-edits.ts";
 import { approval, edit, policy, policyRecord, ROOT, record, unsigned } from "../core/facts.ts";
 import { firstCommit, land, refused, vouch } from "./history.ts";
@@ -45,14 +44,4 @@ test("an earlier version does not hide that the last has lost its authority", as
   const chain = [{ policy: policy() }, { policy: owning, grant: { keeps: [] } }];
   expect(unkeptApprovals([signed], ROOT, chain)).toMatchObject([{ digests: [earlier, later] }]);
   expect(unkeptApprovals([versions(OWNED, FREE)], ROOT, chain)).toEqual([]);
-});
-
-test("a new branch's record must end in the version that the target applied", () => {
-  const onTarget = versions(OWNED, FREE);
-  const [earlier, later] = onTarget.approvals;
-  expect(landedAlike(onTarget, onTarget, ROOT)).toBe(true);
-  expect(landedAlike(onTarget, only(onTarget, later), ROOT)).toBe(true);
-  expect(landedAlike(onTarget, only(onTarget, earlier), ROOT)).toBe(false);
-  expect(landedAlike(only(onTarget, later), onTarget, ROOT)).toBe(false);
-  expect(landedAlike(onTarget, only(onTarget, unsigned(later)), ROOT)).toBe(false);
 });

@@ -321,7 +321,7 @@ test("a new branch does not start from an approval that the target took without 
   succeeded(push(repo, to("main")));
   expectRefused(
     push(repo, `${signed}:refs/heads/release/2`),
-    "src/late.js that never landed on main",
+    "the approval that replaced it on main",
   );
   succeeded(push(repo, to("release/2")));
 });

@@ -7,10 +7,8 @@
 //
 // An approval that comes from another branch does not count once it has been reverted there.
 
-import { grantFor } from "../../workflow/approval.ts";
 import { mayReachTarget } from "../../workflow/branches/guarded.ts";
 import type { Signed } from "../../workflow/change.ts";
-import { lastApproval } from "../../workflow/gates.ts";
 import { type Delta, pathsOf } from "../../workflow/manifest.ts";
 import { identify } from "../../workflow/people.ts";
 import { isGuarded, isPolicyPath, type Policy } from "../../workflow/policy.ts";
@@ -22,8 +20,6 @@ import { followPolicyEdits, type PolicyChain } from "./policy-edits.ts";
 import {
   codeApprovals,
   type Flaw,
-  gateOf,
-  isLastSigned,
   rivalManifests,
   type SignedManifest,
 } from "./signed-manifests.ts";
@@ -165,15 +161,6 @@ function hasBotsKey({ approvals }: Signed, policy: Policy): boolean {
 function hasReceiptsOf(copy: Signed, record: Signed, root: string): boolean {
   const receipts = new Set(codeApprovals(copy, root).map(({ receipt }) => receipt));
   return codeApprovals(record, root).every(({ receipt }) => receipts.has(receipt));
-}
-
-/** Whether the target has these approvals, and applied the same version of them. */
-export function landedAlike(copy: Signed, record: Signed, root: string): boolean {
-  const gate = gateOf(record);
-  const last = lastApproval({ approvals: codeApprovals(record, root) }, gate);
-  const grant = last && grantFor(last, gate);
-  const isApplied = !grant || isLastSigned(grant, copy, codeApprovals(copy, root));
-  return isApplied && hasReceiptsOf(copy, record, root);
 }
 
 /** An unsigned version counts too: where no signer had authority, the target weighed whichever came first. */

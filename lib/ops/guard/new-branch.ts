@@ -3,12 +3,12 @@
 
 import { mergeBasesOf } from "../../git/commits.ts";
 import { fileAt } from "../../git/trees.ts";
-import { landedAlike } from "../../judge/coverage/branches.ts";
-import { codeApprovals } from "../../judge/coverage/signed-manifests.ts";
+import { landedAlike, partedFromReplacement } from "../../judge/coverage/former-tip.ts";
 import { branchPolicy } from "../../judge/rules/branch-policy.ts";
 import {
   acceptedByRoot,
   archiveDeltas,
+  archivedBetween,
   archiveFoldersIn,
   readStrangers,
   spanDeltas,
@@ -63,9 +63,14 @@ async function faultsOfStart(
   branch: GuardedBranch,
 ): Promise<Finding[]> {
   const unlanded = await approvalNeverLanded(reader, fork, branch.target);
-  if (unlanded) return [startsBesideTarget(branch, `an approval of ${unlanded}`)];
+  if (unlanded) return [startsBesideTarget(branch, `an approval of ${unlanded} that never landed`)];
+  const parted = await approvalParted(reader, fork, branch.target);
+  if (parted)
+    return [startsBesideTarget(branch, `only one of ${parted} and the approval that replaced it`)];
   const paths = await pathsNeverLanded(reader, fork, policy, branch.target);
-  return paths.length > 0 ? [startsBesideTarget(branch, `a version of ${listSome(paths)}`)] : [];
+  return paths.length > 0
+    ? [startsBesideTarget(branch, `a version of ${listSome(paths)} that never landed`)]
+    : [];
 }
 
 /** The target keeps each approval that lands. So a commit with any other was never its tip, and only the audit would weigh that. */
@@ -75,15 +80,20 @@ async function approvalNeverLanded(
   { tip, trust }: HeldTarget,
 ): Promise<string | undefined> {
   const [then, now] = await Promise.all([reader.view(fork), reader.view(tip)]);
-  const differing = await archiveDeltas(reader, tip, fork);
-  for (const folder of archiveFoldersIn(differing.filter((delta) => delta.new !== null))) {
+  for (const folder of archiveFoldersIn(await archiveDeltas(reader, tip, fork))) {
+    if (!(await reader.folderTree(then, folder))) continue;
     const [record, copy] = await Promise.all(
       [then, now].map((view) => reader.journal(view, folder)),
     );
-    if (!record || codeApprovals(record, trust.root).length === 0) continue;
-    if (!copy || !landedAlike(copy, record, trust.root)) return record.id;
+    if (!landedAlike(copy, record, trust.root)) return (record ?? copy)?.id;
   }
   return undefined;
+}
+
+async function approvalParted(reader: Reader, fork: string, { tip, trust }: HeldTarget) {
+  const later = await archivedBetween(reader, fork, tip);
+  if (later.length === 0) return undefined;
+  return partedFromReplacement(await archivedBetween(reader, undefined, tip), later, trust.root);
 }
 
 /**
@@ -183,7 +193,7 @@ function startsBesideTarget({ name, target }: GuardedBranch, what: string): Find
   const { target: home } = target.trust.current.settings;
   return {
     rule: "records-kept",
-    message: `${name} is guarded, and starts from a commit with ${what} that never landed on ${home}.`,
+    message: `${name} is guarded, and starts from a commit with ${what} on ${home}.`,
     next: { actor: "agent", repair: `Start it from a newer commit of ${home}` },
   };
 }
