@@ -67,10 +67,17 @@ export type Waiting = { key: string; lacking?: Lacking[] } & (
   | { kind: "vouch"; paths: string[]; message?: string }
 );
 
+export interface ShownPreview {
+  name: string;
+  /** Its part of an address. The name is no use for that, since its hidden characters arrive spelled out. */
+  path: string;
+}
+
 export type ShownFile = Omit<FileDiff, "signed" | "lines">;
 
 export type ShownDetail =
-  | Exclude<Detail, { kind: "code" | "repeated" }>
+  | Exclude<Detail, { kind: "code" | "files" | "repeated" }>
+  | { kind: "files"; files: ShownPreview[] }
   /** Little code comes with the screen. More is fetched by this id, once for all the screens that hold it. */
   | { kind: "code"; id: string; files?: ShownFile[]; since?: boolean; incomparable?: string[] };
 

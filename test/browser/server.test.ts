@@ -9,9 +9,9 @@ import { closeAll, eventually, serve } from "./visitor.ts";
 
 afterEach(closeAll);
 
-function ask(url, { method = "GET", headers = {}, body = undefined } = {}) {
+function ask(url, { body = undefined, ...options } = {}) {
   return new Promise((resolve, reject) => {
-    const sent = request(url, { method, headers }, async (response) => {
+    const sent = request(url, options, async (response) => {
       const text = Buffer.concat(await response.toArray()).toString();
       resolve({ status: response.statusCode, headers: response.headers, text });
     });
@@ -96,6 +96,8 @@ test("it answers only on loopback, to its own name, secret and origin", async ()
     404, 403, 403, 404, 404, 403, 403, 403, 403, 403, 400, 404,
   ]);
   expect(JSON.stringify(refused)).not.toContain(new URL(address).pathname);
+  const unparsable = await ask(origin, { path: "http://[/", headers: { Host: "example.test" } });
+  expect(unparsable.status).toBe(403);
   expect(repo.unlocks()).toBe(0);
 });
 
@@ -117,6 +119,8 @@ test("a preview may load only the files beside it, and an image in a diff runs n
   other.artifact("previews/goal.html", "<h1>Export</h1>");
   const UNDRAWN = ["goal.css", "goal.xhtml", "goal.ts", "goal.constructor"];
   for (const name of UNDRAWN) other.artifact(`previews/${name}`, "a\u202eb");
+  for (const name of ["goal\u200b 100%.html", "goal.ico", "goal.svg", "goal.cjs"])
+    other.artifact(`previews/${name}`, "x");
   const { address } = await serve(other.human, "approve", "--web");
   const { topics, state } = await connect(address);
   const folder = new URL(topics.get(`screen/${state().screen}`).previews, address).href;
@@ -135,7 +139,19 @@ test("a preview may load only the files beside it, and an image in a diff runs n
     expect(text).toMatch(/^a\S*202E\S*b$/i);
     expect(await asked(name, "style")).toMatchObject({ status: 200, text: "a\u202eb" });
   }
-  expect((await asked("goal.css", "style")).headers["content-type"]).toMatch(/^text\/css/);
+  const typeOf = async (name) => (await asked(name, "image")).headers["content-type"];
+  expect(await Promise.all(["goal.css", "goal.ico", "goal.svg", "goal.cjs"].map(typeOf))).toEqual([
+    "text/css; charset=utf-8",
+    "image/x-icon",
+    "image/svg+xml",
+    "text/javascript; charset=utf-8",
+  ]);
+
+  const { shared, gates } = topics.get(`screen/${state().screen}`);
+  const sections = [...shared, ...gates.flatMap((gate) => gate.sections)];
+  const files = sections.flatMap(({ detail }) => (detail?.kind === "files" ? detail.files : []));
+  expect(new Set(files.map(({ path }) => path)).size).toBe(9);
+  for (const { path } of files) expect((await ask(folder + path)).status, path).toBe(200);
 });
 
 test("a reply must fit the screen, counts once, and approves nothing without the key", async () => {

@@ -1,6 +1,5 @@
 // A route is a function from a request to an answer.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { extname } from "node:path";
 import { mimes } from "mrmime";
 import Router from "router";
 import { errorMessage, UsageError } from "../../errors.ts";
@@ -14,9 +13,17 @@ export interface Answer {
   headers?: Record<string, string>;
 }
 
+/** The library lists only registered types. */
+const TYPES: Record<string, string> = {
+  ...mimes,
+  cjs: "text/javascript",
+  ico: "image/x-icon",
+  jfif: "image/jpeg",
+};
+
 function typeOf(name: string): string {
-  const extension = extname(name).slice(1).toLowerCase();
-  return (Object.hasOwn(mimes, extension) && mimes[extension]) || "text/plain";
+  const extension = /\.(\w+)$/.exec(name)?.[1]?.toLowerCase() ?? "";
+  return (Object.hasOwn(TYPES, extension) && TYPES[extension]) || "text/plain";
 }
 
 export const file = (name: string, body: string | Buffer, headers = {}): Answer => ({
@@ -36,8 +43,7 @@ export function send(
   response: ServerResponse,
   { status = 200, type, body, headers }: Answer,
 ): void {
-  const isText = type.startsWith("text/") || type.endsWith("xml");
-  const contentType = isText ? `${type}; charset=utf-8` : type;
+  const contentType = type.startsWith("text/") ? `${type}; charset=utf-8` : type;
   response.writeHead(status, { "Content-Type": contentType, ...headers }).end(body);
 }
 

@@ -1,16 +1,15 @@
 import { spelledOutJson } from "../../report/formats/html/spelled-out.ts";
 import type { Topics } from "../protocol.ts";
 
-type Listener = (message: string) => void;
+interface Listener {
+  tell(message: string): void;
+  end(): void;
+}
 
 /** Holds the latest value of each topic. A tab that comes late, or comes back, is told them all. */
 export class Board {
   private readonly messages = new Map<string, string>();
   private readonly listeners = new Set<Listener>();
-  private end = () => {};
-  readonly closed = new Promise<void>((resolve) => {
-    this.end = resolve;
-  });
   private hear = () => {};
   /** Resolves when the first tab comes. */
   readonly heard = new Promise<void>((resolve) => {
@@ -33,20 +32,22 @@ export class Board {
 
   /** Returns the way to stop. */
   listen(listener: Listener): () => void {
-    for (const message of this.messages.values()) listener(message);
-    this.listeners.add(listener);
+    for (const message of this.messages.values()) listener.tell(message);
+    if (this.messages.has("closed")) listener.end();
+    else this.listeners.add(listener);
     this.hear();
     return () => this.listeners.delete(listener);
   }
 
   close(): void {
     this.publish("closed", true);
-    this.end();
+    for (const listener of this.listeners) listener.end();
+    this.listeners.clear();
   }
 
   private send(topic: string, message: string): void {
     if (this.messages.get(topic) === message) return;
     this.messages.set(topic, message);
-    for (const listener of this.listeners) listener(message);
+    for (const listener of this.listeners) listener.tell(message);
   }
 }

@@ -1,5 +1,6 @@
 // Who may talk to the server, and what a browser lets its answers do.
 import { hash, randomBytes, timingSafeEqual } from "node:crypto";
+import type { RequestListener } from "node:http";
 import type { RequestHandler } from "router";
 import { assets } from "../assets.ts";
 import { plain, send } from "./answers.ts";
@@ -53,15 +54,15 @@ export function agentsFileHeaders(folder?: string): Record<string, string> {
 const NOT_OURS = plain("Use the address that git-skill printed.", 403);
 
 /** A name that only resolves to this machine, as in DNS rebinding, is not ours. */
-export function onlyOwnHost(origin: () => string): RequestHandler {
-  return ({ headers }, response, next) => {
+export function onlyOwnHost(origin: () => string, serve: RequestListener): RequestListener {
+  return (request, response) => {
     response.setHeader("Content-Security-Policy", NOTHING_ALLOWED.join("; "));
     response.setHeader("Cross-Origin-Opener-Policy", "same-origin");
     response.setHeader("Referrer-Policy", "no-referrer");
     response.setHeader("X-Content-Type-Options", "nosniff");
     response.setHeader("Cache-Control", "no-store");
-    const isOwn = `http://${headers.host}` === origin();
-    return isOwn ? next() : send(response, NOT_OURS);
+    const isOwn = `http://${request.headers.host}` === origin();
+    return isOwn ? serve(request, response) : send(response, NOT_OURS);
   };
 }
 

@@ -36,13 +36,12 @@ const shell = () => `<!doctype html>
 </html>`;
 
 /** Any other preview is text to the person who opens it. */
-const DRAWN = /\.(html?|png|jpe?g|gif|webp|avif|ico|svg|bmp|pdf|mp3|mp4|webm|ogg|wav)$/i;
+const DRAWN = /\.(html?|png|jpe?g|jfif|gif|webp|avif|ico|svg|bmp|pdf|mp3|mp4|webm|ogg|wav)$/i;
 
 export function routes(desk: Desk, more: Router[] = []): RequestListener {
   const origin = () => desk.origin;
   const policy = () => ({ "Content-Security-Policy": pagePolicy(desk.address) });
   const router = newRouter()
-    .use(onlyOwnHost(origin))
     .use(get("/enter/:ticket", ({ ticket }) => enter(desk, ticket)))
     .use(
       get("/previews/:pass/*name", ({ pass, name }, request) =>
@@ -53,8 +52,9 @@ export function routes(desk: Desk, more: Router[] = []): RequestListener {
     .use(get("/:secret/", () => file("page.html", shell(), policy())))
     .use("/:secret", pageRoutes(desk).concat(more))
     .use("/:secret/sittings", sittingRoutes(desk));
-  return (request, response) =>
-    router(request, response, (error) => send(response, failure(error ?? undefined)));
+  return onlyOwnHost(origin, (request, response) =>
+    router(request, response, (error) => send(response, failure(error ?? undefined))),
+  );
 }
 
 function enter(desk: Desk, ticket: string) {
@@ -97,12 +97,11 @@ function pageRoutes({ board, noteBooks }: Desk): Router[] {
 /** Each message is JSON, and so one line. */
 function streamEvents(board: Board, response: ServerResponse): void {
   response.writeHead(200, { "Content-Type": "text/event-stream" });
-  const stop = board.listen((message) => response.write(`data: ${message}\n\n`));
-  response.once("close", stop);
-  board.closed.then(() => {
-    stop();
-    response.end();
+  const stop = board.listen({
+    tell: (message) => response.write(`data: ${message}\n\n`),
+    end: () => response.end(),
   });
+  response.once("close", stop);
 }
 
 function sittingRoutes({ sittings }: Desk): Router[] {

@@ -6,7 +6,7 @@ import { LIMITS } from "../../store/parse/limits.ts";
 import { escapedPath, type FileDiff } from "../../workflow/diff/file-diff.ts";
 import { digestOf, shortDigest } from "../../workflow/digest.ts";
 import { isRegularFile, oidOf } from "../../workflow/manifest.ts";
-import type { Screen, ShownFile, ShownSection } from "../protocol.ts";
+import type { Screen, ShownFile, ShownPreview, ShownSection } from "../protocol.ts";
 import { newSecret } from "./guard.ts";
 
 /** Up to this much code goes to every tab unasked, which saves the page a request. */
@@ -47,8 +47,10 @@ export class Exhibits {
         const files = isLittle(detail.diffs) ? detail.diffs.map(shownFile) : undefined;
         return [{ ...section, body: "", detail: { kind: "code", id, files, since, incomparable } }];
       }
-      if (detail?.kind === "files")
+      if (detail?.kind === "files") {
         for (const { name, oid } of detail.files) this.previews.set(name, oid);
+        return [{ ...section, detail: { kind: "files", files: detail.files.map(shownPreview) } }];
+      }
       // Under this key, line endings are spelled out.
       return [
         section.kind === "diff"
@@ -102,6 +104,11 @@ function buildsOn(rank: number, gates: ProposedGate[]): string[] {
     ? []
     : gates.filter((other) => other.rank < rank).map(({ gate }) => gate);
 }
+
+const shownPreview = ({ name }: { name: string }): ShownPreview => ({
+  name,
+  path: name.split("/").map(encodeURIComponent).join("/"),
+});
 
 /** The statement says that a generated file was folded. */
 function shownFile({ signed: _, lines: __, path, from, patch, ...file }: FileDiff): ShownFile {

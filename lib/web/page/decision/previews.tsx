@@ -1,26 +1,27 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { ShownPreview } from "../../protocol.ts";
 import { isImage } from "../code/images.tsx";
 import { labels } from "../labels.ts";
 import { useScreen } from "./context.ts";
 import { Source } from "./preview-source.tsx";
 
-const pathOf = (name: string) => name.split("/").map(encodeURIComponent).join("/");
-
 /** `lines` are what a terminal says of each. */
-export function Previews({ files, lines }: { files: { name: string }[]; lines: string[] }) {
+export function Previews({ files, lines }: { files: ShownPreview[]; lines: string[] }) {
   return (
     <div class="previews">
-      {files.map(({ name }, index) => (
-        <Preview key={name} name={name} caption={lines[index] ?? name} />
+      {files.map(({ name, path }, index) => (
+        <Preview key={path} name={name} path={path} caption={lines[index] ?? name} />
       ))}
     </div>
   );
 }
 
-function Preview({ name, caption }: { name: string; caption: string }) {
-  const address = useScreen().previews + pathOf(name);
+type Captioned = ShownPreview & { caption: string };
+
+function Preview({ name, path, caption }: Captioned) {
+  const address = useScreen().previews + path;
   if (/\.html?$/i.test(name))
-    return <PagePreview name={name} caption={caption} address={address} />;
+    return <PagePreview name={name} path={path} caption={caption} address={address} />;
   const frame = <iframe src={address} title={name} sandbox="" loading="lazy" />;
   // A style sheet or a script is there for the pages beside it.
   if (!isImage(name) && !/\.(md|txt)$/i.test(name))
@@ -33,14 +34,14 @@ function Preview({ name, caption }: { name: string; caption: string }) {
   return (
     <figure>
       {isImage(name) ? <img src={address} alt={name} /> : frame}
-      {/\.svg$/i.test(name) && <Source path={pathOf(name)} />}
+      {/\.svg$/i.test(name) && <Source path={path} />}
       <figcaption>{caption}</figcaption>
     </figure>
   );
 }
 
 /** A script can take the keyboard. So it runs only when asked to, and stops when the person turns to anything else. */
-function PagePreview({ name, caption, address }: Record<"name" | "caption" | "address", string>) {
+function PagePreview({ name, path, caption, address }: Captioned & { address: string }) {
   const [isRunning, setRunning] = useState(false);
   const figure = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -54,7 +55,7 @@ function PagePreview({ name, caption, address }: Record<"name" | "caption" | "ad
   return (
     <figure ref={figure}>
       <iframe key={sandbox} sandbox={sandbox} src={address} title={name} loading="lazy" />
-      <Source path={pathOf(name)} />
+      <Source path={path} />
       <figcaption>
         {caption}
         <label class="toggle">
