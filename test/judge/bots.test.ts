@@ -255,7 +255,7 @@ test.each([
   },
 );
 
-test.each(["\r", "\u0085", "\u2028", "\f"])(
+test.each(["\r", "\u0085", "\u2028", "\f", "\ufeff"])(
   "a file is not compared if %j might end a comment",
   async (end) => {
     expect(await parseDataFile("a.yaml", Buffer.from("a: 1 # note\r\nb: 2\n"))).toBeDefined();
@@ -269,6 +269,16 @@ test.each(["a:;id;", "a?b", "a@b", "a.b", "é"])(
     const parsed = (anchor) => parseDataFile("a.yaml", Buffer.from(`run: &${anchor} make\n`));
     expect(await parsed("Shared_step-1")).toBeDefined();
     expect(await parsed(name)).toBeUndefined();
+  },
+);
+
+test.each(['?"x', "a?b", "it's", "a#b", ":a"])(
+  "a file is not compared if %s stands unquoted between brackets",
+  async (value) => {
+    const parsed = (text) => parseDataFile("a.yaml", Buffer.from(`\ufeff${text}\n`));
+    expect(await parsed(`a: ${value}\nb: [node:18, ^1.2, ${JSON.stringify(value)}]`)).toBeDefined();
+    expect(await parsed(`a: [${value}]`)).toBeUndefined();
+    expect(await parsed(`a: { b: ${value} }`)).toBeUndefined();
   },
 );
 

@@ -3,8 +3,8 @@ import { isUtf8 } from "node:buffer";
 import { parseJson } from "./json.ts";
 
 const MOST_VALUES = 1_000_000;
-/** Some readers end a line at these, and with it a comment. */
-const DOUBTFUL_BREAK = /\r(?!\n)|[\u2028\u2029]|(?![\t\r\n])\p{Cc}/u;
+/** Some readers end a line at these, and with it a comment. A byte order mark can count as indentation. */
+const DOUBTFUL_BREAK = /\r(?!\n)|[\u2028\u2029\ufeff]|(?![\t\r\n])\p{Cc}/u;
 
 /** Undefined if it is of another kind, or if two readers could disagree about it. */
 export async function parseDataFile(

@@ -1,5 +1,6 @@
 import {
   isAlias,
+  isCollection,
   isMap,
   isNode,
   isScalar,
@@ -19,6 +20,8 @@ const QUOTE_HINT = "put quotes around a value that starts with * or !";
 const TOO_MANY_ALIASES = `it uses more than the limit of ${LIMITS.yamlAliases} YAML aliases`;
 /** Keys that some reader takes for a merge, a number, a truth value or null, unless they are quoted. */
 const MORE_THAN_TEXT = /^(<<|=|~|[-+.\d].*|null|true|false|yes|no|on|off|y|n|)$/i;
+/** Between brackets, libyaml ends an unquoted value at some of these, and the rest may open a string or a comment. */
+const DOUBTFUL_IN_FLOW = /[?"'#]|^:|:$/;
 const PLAIN_ANCHOR = /^[\w-]+$/;
 /** Only what JSON can hold, whatever version the file names. The library's check for equal keys is quadratic. */
 const OPTIONS = {
@@ -44,6 +47,7 @@ export function parseYaml(text: string, { asWritten = false } = {}): Parsed<Docu
 
     if (asWritten && document.directives?.yaml.explicit) return failed("it names a YAML version");
     if (asWritten && hasDoubtfulAnchor(document.contents)) return failed("an anchor is doubtful");
+    if (asWritten && hasDoubtfulFlow(document.contents)) return failed("a value needs quotes");
     if (asWritten) visit(document, { Scalar: keepSpelling });
 
     let value: unknown;
@@ -84,6 +88,17 @@ function hasDoubtfulAnchor(top: Node | null): boolean {
   let found = false;
   visit(top, (role, node) => {
     if (isNode(node) && node.anchor) found ||= role === "key" || !PLAIN_ANCHOR.test(node.anchor);
+  });
+  return found;
+}
+
+function hasDoubtfulFlow(top: Node | null): boolean {
+  let found = false;
+  visit(top, {
+    Scalar(_, { type, source = "" }, path) {
+      const isInFlow = path.some((outer) => isCollection(outer) && outer.flow);
+      found ||= isInFlow && type === "PLAIN" && DOUBTFUL_IN_FLOW.test(source);
+    },
   });
   return found;
 }
