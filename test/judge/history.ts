@@ -96,6 +96,8 @@ export function lookupsAt(head, start) {
       return ancestry(commits.get(id)).some((one) => one.id === older);
     },
 
+    hasHunks: async ({ hunks }) => hunks !== undefined,
+
     async hunksOf({ hunks, grant }, delta) {
       const { old } = grant.manifest.find(({ path }) => path === delta.from) ?? delta;
       if (!hunks || !isText(old) || !isText(delta.new)) return undefined;

@@ -100,6 +100,12 @@ test("a revert is not hidden by leaving out its hunks, or the backport's", async
   expect(await backports(signed, revert)).toBe(false);
   expect(await backports(withoutHunks(signed), revert)).toBe(false);
   expect(await backports(signed, withoutHunks(revert))).toBe(false);
+
+  const tip = commit(start, {}, signed, other, rewrite);
+  for (const unreadable of [signed, rewrite]) {
+    const lookups = { hasHunks: async ({ id }) => id !== unreadable.id };
+    expect(await counts(signed, { ...on("release/1", tip), lookups })).toBe(false);
+  }
 });
 
 test("any later edit of a lockfile that has no hunks counts as a revert", async () => {

@@ -20,6 +20,8 @@ export interface Lookups {
   deltasSince(commit: string): Promise<readonly Delta[]>;
   /** Undefined for anything but a regular file of a size that can be shown. */
   linesOf(entry: string): Promise<Line[] | undefined>;
+  /** False if an approval's file of hunks is absent, or is past a limit and so cannot be read. */
+  hasHunks(signed: Pick<SignedManifest, "hunks">): Promise<boolean>;
   /** What an approval signed of a path's lines. */
   hunksOf(
     signed: Pick<SignedManifest, "grant" | "hunks">,

@@ -225,8 +225,8 @@ async function reverts(
   const isRename = ({ source, delta }: SignedEdit) => source !== delta.path;
   const renamesBack = isRename(edit) && isRename(other) && other.delta.path === edit.source;
   if (renamesBack || restores(oidOf, other, edit) || restores(modeOf, other, edit)) return true;
-  // Anyone can leave a file of hunks out, and format 1 has none.
-  if (!other.signed.hunks || !edit.signed.hunks) return "perhaps";
+  // Anyone can leave a file of hunks out, or swell it with a lockfile. Format 1 has none.
+  for (const { signed } of [other, edit]) if (!(await lookups.hasHunks(signed))) return "perhaps";
   const hunksOf = ({ signed, delta }: SignedEdit) => lookups.hunksOf(signed, delta);
   const [later, earlier] = [await hunksOf(other), await hunksOf(edit)];
   if (later && earlier) return takesBack(later.hunks, earlier.hunks);

@@ -9,7 +9,7 @@ import { digestLine, splitLines } from "../../workflow/diff/lines.ts";
 import type { Entry } from "../../workflow/manifest.ts";
 import { isRegularFile, oidOf } from "../../workflow/manifest.ts";
 import { LIMITS } from "../parse/limits.ts";
-import { readHunks } from "../read/hunks.ts";
+import { readHunks, readHunksFile } from "../read/hunks.ts";
 import type { Reader } from "../read/reader.ts";
 import { readPinnedWorkflow } from "../read/workflow.ts";
 import { archivedBetween, keptApprovals, spanDeltas } from "./archive.ts";
@@ -27,6 +27,7 @@ export function lookupsFor(
     deltasSince: (commit) =>
       memo.inMemory(`deltas-${commit}-${tip}`, () => spanDeltas(reader, commit, tip)),
     linesOf: async (entry) => (await textLines(reader, entry))?.map(digestLine),
+    hasHunks: async ({ hunks }) => (await readHunksFile(reader, hunks)) !== undefined,
     hunksOf: (signed, delta) => readHunks(reader, signed.hunks, delta),
     workflowIn: async (blob) => (await readPinnedWorkflow(reader, blob)).value,
     isAncestor: (ancestor, commit) =>

@@ -36,19 +36,22 @@ function withLists<From, To, H extends Lists<From>>(hunk: H, convert: (list: Fro
   };
 }
 
+/** Each file's hunks, as they are stored. Undefined if there are none that can be read. */
+export async function readHunksFile(source: Source, entry: string | undefined) {
+  if (!entry) return undefined;
+  return source.memo.inMemory(`hunks-${entry}`, async () => {
+    const blob = await source.objects.require(oidOf(entry), LIMITS.recordBytes);
+    const { value } = await readJson<HunksFile>(blob, "hunks", LIMITS.recordBytes);
+    return value && new Map(value.files.map((file) => [`${file.landed} ${file.path}`, file]));
+  });
+}
+
 export async function readHunks(
   source: Source,
   entry: string | undefined,
   { path, landed }: SignedDelta,
 ): Promise<FileHunks | undefined> {
-  if (!entry) return undefined;
-  const files = await source.memo.inMemory(`hunks-${entry}`, async () => {
-    const blob = await source.objects.require(oidOf(entry), LIMITS.recordBytes);
-    const { value } = await readJson<HunksFile>(blob, "hunks", LIMITS.recordBytes);
-    return new Map(value?.files.map((file) => [`${file.landed} ${file.path}`, file]));
-  });
-
-  const file = files.get(`${landed} ${path}`);
+  const file = (await readHunksFile(source, entry))?.get(`${landed} ${path}`);
   const split = (lines: string) => (lines === "" ? [] : lines.split(" "));
   const hunks = file?.hunks.map((hunk) => withLists(hunk, split));
   return file && hunks && { old: file.old, hunks };
