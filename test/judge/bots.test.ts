@@ -16,6 +16,7 @@ import {
   policyRecord,
   postdated,
   trust,
+  unsigned,
 } from "../core/facts.ts";
 import { diffOf } from "../core/runs.ts";
 import {
@@ -367,7 +368,8 @@ test.each([
     gone: { bots: {}, people: ["ada"] },
   };
   const [old, now] = [1, 2].map((version) => nested("dependencies", version));
-  const update = byBot(edit("package.json", old, now));
+  const alone = byBot(edit("package.json", old, now));
+  const update = { ...alone, approvals: [unsigned(alone.approvals[0]), ...alone.approvals] };
   const chain = history.map((role, at) => ({
     policy: team({ id: `policy-0000000${at}`, ...settings[role] }),
     grant: { keeps: [update.approvals[0].digest] },
@@ -406,6 +408,16 @@ test.each([
   };
   expect(await flawAfter([])).toEqual(["signer"]);
   expect(await flawAfter(signed.approvals.map(({ digest }) => digest))).toEqual([undefined]);
+});
+
+test("nor does it keep another bot's", async () => {
+  const bots = { deps: DEPS, bob: DEPS };
+  const signed = byBot(LOCK, { by: ["deps", "bob"] });
+  const without = team({ id: "policy-00000001", people: ["ada", "deps"] });
+  const removal = policyRecord(without, [team({ bots })], { keeps: [] });
+  const arriving = land(base, {}, [signed, removal], { policy: team({ bots }) });
+  expect(await flawsIn(arriving)).toEqual(["signer"]);
+  expect(await flawsIn(land(base, {}, [byBot(SCRIPT)], { policy: team() }))).toEqual(["bot-keys"]);
 });
 
 test("an update that a bot could no longer sign is kept on the target alone, until a person vouches", async () => {

@@ -1,7 +1,7 @@
 // Who counts as having signed a record, and as of when, where its signatures differ.
 import { expect, test } from "vitest";
 import { asFirstSigned } from "../../lib/judge/coverage/cosigners.ts";
-import { rivalManifests } from "../../lib/judge/coverage/signed-manifests.ts";
+import { rivalManifests, suffice } from "../../lib/judge/coverage/signed-manifests.ts";
 import { advanced, approved, changeAt } from "../core/changes.ts";
 import { approval, edit, policy, ROOT, record, trust, unsigned } from "../core/facts.ts";
 import { PLANNED } from "../core/workflows.ts";
@@ -116,4 +116,12 @@ test("an archived bot keeps its limits, though a person signs later under a poli
   const without = numbered(1, { gates: { vouch: { required: 2 } } });
   const approvals = [signedBy("deps"), signedBy("ada", { policy: without.id })];
   expect(archived(approvals, withBot, without)).toMatchObject([{ bot: { name: "deps", ...deps } }]);
+});
+
+test("approvals suffice once any version has enough signers", () => {
+  const two = policy({ gates: { vouch: { required: 2 } } });
+  const enough = (...approvals) => suffice(record(ID, approvals), approvals, two);
+  const dissent = signedBy("bob", { manifest: [A] });
+  expect(enough(signedBy("ada"), dissent)).toBe(false);
+  expect(enough(signedBy("ada"), dissent, signedBy("bob"))).toBe(true);
 });

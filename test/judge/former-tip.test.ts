@@ -12,6 +12,7 @@ test("a record is there with all the approvals that landed, or with none that co
   const holding = (...approvals) => ({ ...landed, approvals });
   expect(landedAlike(landed, holding(second, first), ROOT)).toBe(true);
   expect(landedAlike(undefined, holding(), ROOT)).toBe(true);
+  expect(landedAlike(holding(first), holding(second), ROOT)).toBe(false);
   for (const part of [holding(first), holding(), undefined]) {
     expect(landedAlike(landed, part, ROOT)).toBe(false);
     expect(landedAlike(part, landed, ROOT)).toBe(false);

@@ -192,8 +192,6 @@
       - entry.evidence?.length → entry.evidence.length
       - journal[at]?.stage → journal[at].stage
       - gates[id]?.digest → gates[id].digest
-    coverage/bot-keys.ts:
-      - signedManifest(record, approvals, () => policy)?.bot → signedManifest(record, approvals, () => policy).bot
     coverage/cosigners.ts:
       - grants[0]?.base → grants[0].base
       - manifest[at]?.after → manifest[at].after
@@ -234,9 +232,10 @@
       - '[] → ["Stryker was here"]'
     coverage/gaps.ts:
       - '[] → ["Stryker was here"]'
+    coverage/former-tip.ts:
+      - '[] → ["Stryker was here"]'
+      - '[] → ["Stryker was here"]'
     coverage/landing-of-group.ts:
-      - '[] → ["Stryker was here"]'
-      - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
@@ -407,3 +406,9 @@
   mutants:
     coverage/checkpoints.ts:
       - async (path) => landed.get(path) ?? null → () => undefined
+
+- why: A lone approval is the last, and one that has opened a record is signed.
+  mutants:
+    coverage/signed-manifests.ts:
+      - approvals.length === 1 → false
+      - lastGrant !== undefined → true
