@@ -204,3 +204,13 @@ test("an edit is placed in a file whose name changed hands only if it was signed
   expect(await signedAt(taken)).toEqual([]);
   expect(await signedAt(start)).toContain("f");
 });
+
+test("a trail from a former tip does not pass through an edit that was superseded", async () => {
+  const start = firstCommit({ f: "never landed" });
+  const back = vouch(edit("f", "never landed", "0"));
+  const replacement = vouch(edit("f", "0", "0"), { supersedes: { f: [keyOf(back)] } });
+  const head = commit(commit(start, { f: "0" }, back), {}, replacement);
+  expect(await refused(audit(start, head))).toEqual([]);
+  expect(await refused(audit(start, head, { isTrail: true }))).toEqual(["f"]);
+  expect(await refused(audit(base, head, { isTrail: true }))).toEqual([]);
+});

@@ -107,8 +107,8 @@ test("a bot's update is placed beside a line that comes and goes only if a squas
 
 test("an audit lets an edit follow a rename into an owner's path, unless it is asked to heed owners", async () => {
   const owning = policy({ owners: [{ paths: ["b"], people: ["ada"] }], checks: ["lint"] });
-  const gapsIn = (signed, heedsOwners) =>
-    refused(land(moved, { b: NEW }, [signed], { policy: owning, past: true, heedsOwners }));
+  const gapsIn = (signed, isTrail) =>
+    refused(land(moved, { b: NEW }, [signed], { policy: owning, past: true, isTrail }));
   expect(await gapsIn(edited({ by: ["bob"] }), false)).toEqual([]);
   expect(await gapsIn(edited({ by: ["bob"] }), true)).toContain("b");
   expect(await gapsIn(result(edit("a", OLD, NEW), { base }), true)).toEqual([]);

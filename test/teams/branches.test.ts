@@ -324,6 +324,7 @@ test("a new branch does not start from an approval that the target took without 
     "the approval that replaced it on main",
   );
   succeeded(push(repo, to("release/2")));
+  succeeded(push(repo, `origin/${RELEASE}:refs/heads/release/3`));
 });
 
 test("a new branch does not start from an edit that was made to an owner's file by its old name", () => {

@@ -49,7 +49,9 @@ export async function findCoverage(given: CoverageFacts, lookups: Lookups): Prom
   const history = new TargetHistory(facts, statuses, lookups);
   const sinceRenamed = await history.renamesFor(counted.filter(isRevertedElsewhere));
   const revived = revivedEdits(counted, isSuperseded, sinceRenamed);
-  const edits = counted.filter((edit) => !revived.has(edit));
+  const isLeftOut = (edit: SignedEdit) =>
+    revived.has(edit) || (facts.isTrail && isSuperseded(edit));
+  const edits = counted.filter((edit) => !isLeftOut(edit));
   // Whoever signed a flawed approval chose the policy that it names, so on arrival that excuses nothing.
   const flawed = flawedIn({ manifests })
     .flatMap(editsIn)

@@ -89,8 +89,11 @@ export interface CoverageFacts {
   trustAfter: Trust | undefined;
   /** Many landings, long ago, rather than one that is about to happen. */
   past: boolean;
-  /** Though it is past, an edit follows a rename into a path only if that path's owners signed it. */
-  heedsOwners?: boolean | undefined;
+  /**
+   * It is to show that the target once had the start's content. So though it is past, an edit follows a rename into a path
+   * only if that path's owners signed it, and one that was superseded was never made.
+   */
+  isTrail?: boolean | undefined;
   /** In seconds. Given when the approvals are arriving now, so that their keys must still be valid. */
   now?: number | undefined;
   /** The archived folders that are new since `start`. */

@@ -128,8 +128,8 @@ export class Groups {
   /** The policy's rules about paths hold for both names. An audit leaves them to the target, as it does all demands. */
   private mayFollow({ signed, delta }: SignedEdit, path: string): boolean {
     if (signed.bot) return false;
-    const { past, heedsOwners } = this.facts;
-    if (past && !heedsOwners) return true;
+    const { past, isTrail } = this.facts;
+    if (past && !isTrail) return true;
     // Its signers may have been counted under any of these.
     const since = this.chain.slice(placeOf(signed.policy, this.chain));
     return since.every(({ policy: { settings } }) => {

@@ -10,6 +10,7 @@ import {
   archiveDeltas,
   archivedBetween,
   archiveFoldersIn,
+  readArrivals,
   readStrangers,
   spanDeltas,
 } from "../../store/history/archive.ts";
@@ -91,7 +92,7 @@ async function approvalNeverLanded(
 }
 
 async function approvalParted(reader: Reader, fork: string, { tip, trust }: HeldTarget) {
-  const later = await archivedBetween(reader, fork, tip);
+  const later = await readArrivals(reader, await archiveDeltas(reader, fork, tip), fork, tip);
   if (later.length === 0) return undefined;
   return partedFromReplacement(await archivedBetween(reader, undefined, tip), later, trust.root);
 }
@@ -108,7 +109,7 @@ async function pathsNeverLanded(
 ): Promise<string[]> {
   const pilot = await endOfPilot(reader, trust, tip);
   if (pilot && !(await reader.repo.isAncestor(pilot.commit, fork))) return [];
-  const span = { start: fork, head: tip, root: trust.root, policy, past: true, heedsOwners: true };
+  const span = { start: fork, head: tip, root: trust.root, policy, past: true, isTrail: true };
   const coverage = await readCoverage(reader, span);
   return coverage.policy.settings.outside_changes === "report" ? [] : pathsOf(coverage.uncovered);
 }

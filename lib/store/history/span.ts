@@ -40,7 +40,7 @@ export interface Span {
   newerPolicy?: Policy | undefined;
   /** It is audited as many landings, long ago. Otherwise it is one, and happens now. */
   past: boolean;
-  heedsOwners?: CoverageFacts["heedsOwners"];
+  isTrail?: CoverageFacts["isTrail"];
 }
 
 /** From what the root accepted, or else the end of a pilot, to `head`. */
@@ -125,7 +125,7 @@ export async function readCoverage(
   ) => {
     const facts = await recordFacts(reader, view, span, records);
     const now = arrivalTime(span);
-    const { head, root, past, heedsOwners, newerPolicy } = span;
+    const { head, root, past, isTrail, newerPolicy } = span;
     const strangers = [...facts.strangers, ...more.deltas.filter(liesInNoFolder)];
     const all = {
       ...facts,
@@ -136,7 +136,7 @@ export async function readCoverage(
       head,
       root,
       past,
-      heedsOwners,
+      isTrail,
       now,
       newerPolicy,
       trustAfter: view.trust,
