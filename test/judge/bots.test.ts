@@ -234,7 +234,6 @@ test.each([
   ["a.toml", "[tool.x]\nv = 1\nrun = 'a'\n", "[tool.x]\nv = 2\nrun = 'a'\n", undefined],
   ["a.toml", "[tool.x]\nv = 1\nrun = 'a'\n", "[tool.x]\nv = 2\nrun = 'b'\n", "tool.x.run"],
   ["a.toml", "limit = inf\n", "limit = -inf\n", "limit"],
-  ["a.toml", "on = [2020-01-01]\n", "on = ['2020-01-01']\n", "on"],
   ["a.toml", "n = 1\n", "n = 1.0\n", "n"],
   ["a.yml", "tool: {x: {v: &v 1}}\nrun: *v\n", "tool: {x: {v: &v 2}}\nrun: *v\n", "run"],
   ["a.yaml", "tool: {x: {v: 1}}\n", "tool: {x: {v: 1}}\npush:\n", "push"],
@@ -282,6 +281,23 @@ test.each(['?"x', "a?b", "it's", "a#b", ":a"])(
     expect(await parsed(`a: { b: ${value} }`)).toBeUndefined();
   },
 );
+
+test.each([
+  [
+    "a.json",
+    '{"a":"1e999 \\" 0.12345678901234567890","b":[0.50,1e+21,-0.30000000000000004]}',
+    true,
+  ],
+  ["a.json", '{"a":1000000000000000063.0}', false],
+  ["a.json", '{"a":[-0.123456789012345684]}', false],
+  ["a.json", '{"a":1e-400}', false],
+  ["a.toml", "a = 1000000000000000063\nb = '0.123456789012345684'", true],
+  ["a.toml", "a = 90.50\nb = '1.2.3'", true],
+  ["a.toml", "[a]\nb = [0.123_456_789_012_345_684]", false],
+  ["a.toml", "[a]\nb = [2027-02-30]", false],
+])("in %s, whether %j is read exactly enough to compare is %s", async (path, text, isCompared) => {
+  expect((await parseDataFile(path, Buffer.from(text))) !== undefined).toBe(isCompared);
+});
 
 test("a file is not compared if a key has an anchor, or if it names a YAML version", async () => {
   expect(await parseDataFile("a.yaml", Buffer.from("%YAML 1.1\n---\na: off\n"))).toBeUndefined();

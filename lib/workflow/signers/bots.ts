@@ -86,7 +86,7 @@ export function differenceOutside(
   return compare(before, after, []);
 }
 
-/** JSON alone would write TOML's `inf` and `nan` as null, and a date as a string. */
+/** JSON alone would write TOML's `inf` and `nan` as null. */
 function spelledOut(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(spelledOut)}]`;
   if (isMap(value)) return `{${Object.entries(value).map(spelledOut)}}`;
@@ -94,7 +94,6 @@ function spelledOut(value: unknown): string {
   return `${typeof value} ${isNumeric ? value : JSON.stringify(value)}`;
 }
 
-/** TOML's dates are objects too. */
 const isMap = (value: unknown): value is Record<string, unknown> =>
   Object.prototype.toString.call(value) === "[object Object]";
 
