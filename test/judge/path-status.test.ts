@@ -129,6 +129,17 @@ test("a folder that was free, then protected, is code from what the policy liste
   });
 });
 
+test("nor does it keep a file that no policy listed, and that the push leaves as it is", async () => {
+  const gapsWith = (files) => {
+    const between = policy({ id: SECOND, guarded: ["src"], protected: ["ci", "ops"], files });
+    const last = policy({ id: THIRD, protected: ["ops"] });
+    const records = [policyRecord(between, [narrow]), policyRecord(last, [between])];
+    return toSign(fromNarrow(base, {}, ...records));
+  };
+  expect(await gapsWith({})).toEqual({ "ci/job": [null, "1"] });
+  expect(await gapsWith({ "ci/job": base.tree.get("ci/job") })).toEqual({});
+});
+
 test("a path turns at the edit that turns it, whatever edits follow", async () => {
   const unrelated = policyRecord(policy({ id: THIRD }), [wide]);
   const signed = vouch(edit("ci/job", "1", "2"), { under: wide });

@@ -16,8 +16,8 @@ import type { StrayPolicy } from "./stray-policies.ts";
 /** The landing judge's only questions. Each answer depends on the objects alone, and changes nothing. */
 export interface Lookups {
   entryAt(commit: string | undefined, path: string): Promise<Entry>;
-  /** The files that differ between a commit and the new tree. */
-  deltasSince(commit: string): Promise<readonly Delta[]>;
+  /** The files that differ between a commit and the new tree. With no commit, all of that tree's. */
+  deltasSince(commit: string | undefined): Promise<readonly Delta[]>;
   /** Undefined for anything but a regular file of a size that can be shown. */
   linesOf(entry: string): Promise<Line[] | undefined>;
   /** False if an approval's file of hunks is absent, or is past a limit and so cannot be read. */

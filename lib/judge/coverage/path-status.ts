@@ -111,13 +111,23 @@ export class PathStatuses {
         ...Object.keys(this.chain[at - 1]?.policy.files ?? {}),
         ...(this.shown[at]?.keys() ?? []),
       ];
+      const unlisted = this.releasesUnchecked(at)
+        ? pathsOf(await this.lookups.deltasSince(undefined))
+        : [];
       paths.push(
-        [...edited, ...listed].filter(
+        [...edited, ...listed, ...unlisted].filter(
           (path) => this.history(path).since === at && this.isCode(path),
         ),
       );
     }
     return paths.flat();
+  }
+
+  /** A policy that only passes by is never compared with a tree, so a folder that it protects may hold more than it lists. */
+  private releasesUnchecked(at: number): boolean {
+    const protectedAt = (place: number) =>
+      (this.chain[place] as PolicyChain[number]).policy.settings.protected;
+    return at > 1 && protectedAt(at - 1).some((folder) => !protectedAt(at).includes(folder));
   }
 
   /** The commit at which a policy edit accepts what it starts to guard. It must be the target's: a squash loses any other. */
