@@ -107,6 +107,22 @@ test.each([
   },
 );
 
+test("a leaver's vouch that made no edit on the target excuses nothing on a branch", async () => {
+  const flawOf = async (edits, replacedAt = [], people = ["ada"]) => {
+    const signed = vouch(edits, { by: ["bob"], excuses: [{ rule: "records-kept", path: "a" }] });
+    const others = replacedAt.map((path) =>
+      vouch(FIX, { supersedes: { [path]: [keyOf(signed)] } }),
+    );
+    const tip = commit(start, {}, signed, ...others);
+    const facts = on("release/1", tip, ...policyEdits(signed.approvals, { people }));
+    return (await flawsIn(land(start, {}, [signed, ...others], facts)))[0];
+  };
+  expect(await flawOf([])).toBe("signer");
+  expect(await flawOf(FIX, ["a.js"])).toBe("signer");
+  expect(await flawOf([FIX, edit("b.js", null, NEW)], ["a.js"])).toBeUndefined();
+  expect(await flawOf([], [], ["ada", "bob"])).toBeUndefined();
+});
+
 test("an audit of a branch knows what the edits that it lacks have kept", () => {
   const removal = { policy: policy({ id: "policy-00000001" }), grant: { keeps: ["a"] } };
   const facts = { policy: policy(), policyRecords: [], past: true };

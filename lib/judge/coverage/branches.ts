@@ -15,6 +15,7 @@ import { isGuarded, isPolicyPath, type Policy } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { botNamed } from "../../workflow/signers/bots.ts";
 import { asFirstSigned } from "./cosigners.ts";
+import { editsIn } from "./edits.ts";
 import type { BranchFacts, CoverageFacts, Lookups } from "./facts.ts";
 import { followPolicyEdits, type PolicyChain } from "./policy-edits.ts";
 import {
@@ -138,6 +139,7 @@ async function onBranch(
   // The target's copy may hold more signatures, and was judged with them.
   const asLanded = await asFirstSigned(weighed, copy, facts, lookups);
   const standing = await undoneOn(home, record, asLanded, facts, lookups);
+  if (signed.flaw && makesNoEdit(standing)) return carried(signed);
   return carried(isOwn ? standing : await asMadeOn(home, standing, lookups));
 }
 
@@ -148,6 +150,11 @@ const lacksAuthority = ({ flaw }: SignedManifest) =>
 function mayTakeUnweighed({ settings }: Policy, { grant }: SignedManifest): boolean {
   const isCode = (path: string) => isGuarded(settings, path);
   return settings.outside_changes === "report" || !pathsOf(grant.manifest).every(isCode);
+}
+
+/** The target objects to a flawed approval only through its edits. One with none left could still excuse or strike. */
+function makesNoEdit(signed: SignedManifest): boolean {
+  return editsIn(signed).every(({ delta }) => signed.replacedAt?.includes(delta.path));
 }
 
 /** No screen showed a bot's hunks. They could hide other lines, or a revert, for the day when it has lost its authority. */
