@@ -143,6 +143,18 @@ export const CASES = {
     },
     recover: approve,
   },
+  "a statement that names a gate twice": {
+    at: "requirements_waiting_confirmation",
+    rule: "approval-signed",
+    edit(repo) {
+      copyApprovals(repoAt("todo_plan_generating"), APPROVALS, repo);
+      const name = repo.list(APPROVALS).find((one) => !one.includes("receipt"));
+      const { gates, ...statement } = JSON.parse(repo.read(`${APPROVALS}/${name}`));
+      repo.artifact(`approvals/${name}`, { ...statement, gates: [...gates, gates[0]] });
+    },
+    says: "names a gate twice",
+    recover: approve,
+  },
   "an approval signed by an unknown key": {
     at: "requirements_waiting_confirmation",
     rule: "approval-signed",

@@ -109,6 +109,9 @@ async function verifyApproval(
   const unreadable = (part: string, { problems }: Parsed<unknown>) =>
     problems?.map((problem) => describeProblem(part, problem))[0];
   if (parsed.problems) return { problem: unreadable("statement", parsed) };
+  // The rules weigh a gate's first grant, and a second would go unweighed.
+  const gates = parsed.value.gates.map(({ gate }) => gate);
+  if (new Set(gates).size < gates.length) return { problem: "its statement names a gate twice" };
   const read = { statement: parsed.value, digest: digestOf(parsed.value) };
   if (!receipt) return { ...read, problem: "it has no receipt", awaitsReceipt: true };
   if (receipt.problems) return { ...read, problem: unreadable("receipt", receipt) };
