@@ -17,11 +17,12 @@ export interface Finished {
   stderr: string;
 }
 
-/** Replacement objects and grafts would let local settings change what history says. */
+/** Replacement objects, grafts and a pusher's list of shallow commits would each change what history says. */
 const FIXED_ENV = {
   LC_ALL: "C",
   GIT_NO_REPLACE_OBJECTS: "1",
   GIT_GRAFT_FILE: "/dev/null/none",
+  GIT_SHALLOW_FILE: undefined,
   GIT_OPTIONAL_LOCKS: "0",
   GIT_LITERAL_PATHSPECS: "1",
 };

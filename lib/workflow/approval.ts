@@ -99,6 +99,12 @@ export function grantFor<G extends string>(approval: Approval, gate: G): GrantOf
   return approval.statement?.gates.find((grant) => grant.gate === gate) as GrantOf<G> | undefined;
 }
 
+/** The rules weigh a gate's first grant, so another that says something else would go unweighed. */
+export function hasRivalGrants({ gates }: Pick<Statement, "gates">): boolean {
+  const first = new Map(gates.toReversed().map((grant) => [grant.gate, grant]));
+  return gates.some((grant) => !sameGrant(grant, first.get(grant.gate)));
+}
+
 /** A formatter changes a record's bytes and not its meaning. An OpenPGP receipt's key is no part of its digest. */
 export const sameApproval = (a: Approval, b: Approval) =>
   a.digest === b.digest && a.receipt === b.receipt && a.signature?.key === b.signature?.key;

@@ -1,6 +1,12 @@
 import { expect, test } from "vitest";
 import { questionsSignedIn } from "../../lib/workflow/answers.ts";
-import { agreedPart, manifestOf, messageIn, sameGrant } from "../../lib/workflow/approval.ts";
+import {
+  agreedPart,
+  hasRivalGrants,
+  manifestOf,
+  messageIn,
+  sameGrant,
+} from "../../lib/workflow/approval.ts";
 import { approval, edit } from "./facts.ts";
 
 const EDIT = edit("a", "0", "1");
@@ -22,4 +28,10 @@ test("a field is read from any grant that has it", () => {
   expect(grants.map(messageIn)).toEqual(["Why", undefined, undefined]);
   expect(grants.map(manifestOf)).toEqual([[EDIT], undefined, undefined]);
   expect(questionsSignedIn(approval("csv", grants.slice(0, 2)))).toEqual([{ id: "q" }]);
+});
+
+test("a statement may repeat a grant, as when a gate was typed twice, but not give its gate another", () => {
+  const [goal, other] = ["a", "b"].map((digest) => ({ gate: "goal", digest }));
+  expect(hasRivalGrants({ gates: [goal, { ...goal }, { ...other, gate: "scope" }] })).toBe(false);
+  expect(hasRivalGrants({ gates: [goal, other] })).toBe(true);
 });

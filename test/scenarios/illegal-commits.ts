@@ -150,7 +150,10 @@ export const CASES = {
       copyApprovals(repoAt("todo_plan_generating"), APPROVALS, repo);
       const name = repo.list(APPROVALS).find((one) => !one.includes("receipt"));
       const { gates, ...statement } = JSON.parse(repo.read(`${APPROVALS}/${name}`));
-      repo.artifact(`approvals/${name}`, { ...statement, gates: [...gates, gates[0]] });
+      repo.artifact(`approvals/${name}`, {
+        ...statement,
+        gates: [...gates, { ...gates[1], gate: gates[0].gate }],
+      });
     },
     says: "names a gate twice",
     recover: approve,

@@ -298,6 +298,23 @@ test("a new branch does not start from an approval that the target's history onl
   succeeded(push(repo, "origin/main:refs/heads/release/2"));
 });
 
+test("a pusher that calls itself shallow hides no history from the server", () => {
+  const { repo, server } = withBranches();
+  repo.git("-C", server, "config", "receive.shallowUpdate", "true");
+  const tip = repo.head();
+  const root = repo.git("log", "--format=%H", "--diff-filter=A", "--", POLICY);
+  repo.git("switch", "-qc", "side", root);
+  repo.commit({ "README.md": null, [ORDERS]: null }, "hooks-off");
+  const hiding = repo.git("commit-tree", "-p", tip, "-p", "side", "-m", "Merge", `${tip}:`);
+  succeeded(push(repo, `${hiding}:refs/heads/main`));
+
+  const honest = push(repo, "side:release/2").output;
+  expect(honest).toContain("No approval covers README.md");
+  repo.write({ ".git/shallow": `${root}\n` });
+  expect(push(repo, "side:release/2").output).toBe(honest);
+  succeeded(push(repo, `${tip}:refs/heads/release/2`));
+});
+
 test("a new branch does not start from two of the target's commits at once", () => {
   const { repo } = withBranches();
   const commitOn = (message, ...parents) =>

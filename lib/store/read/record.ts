@@ -1,6 +1,11 @@
 import { listFiles } from "../../git/trees.ts";
 import type { Receipt } from "../../trust/receipt.ts";
-import { type Approval, receiptFile, type Statement } from "../../workflow/approval.ts";
+import {
+  type Approval,
+  hasRivalGrants,
+  receiptFile,
+  type Statement,
+} from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import { journalDigests, type State } from "../../workflow/journal.ts";
@@ -109,9 +114,7 @@ async function verifyApproval(
   const unreadable = (part: string, { problems }: Parsed<unknown>) =>
     problems?.map((problem) => describeProblem(part, problem))[0];
   if (parsed.problems) return { problem: unreadable("statement", parsed) };
-  // The rules weigh a gate's first grant, and a second would go unweighed.
-  const gates = parsed.value.gates.map(({ gate }) => gate);
-  if (new Set(gates).size < gates.length) return { problem: "its statement names a gate twice" };
+  if (hasRivalGrants(parsed.value)) return { problem: "its statement names a gate twice" };
   const read = { statement: parsed.value, digest: digestOf(parsed.value) };
   if (!receipt) return { ...read, problem: "it has no receipt", awaitsReceipt: true };
   if (receipt.problems) return { ...read, problem: unreadable("receipt", receipt) };
