@@ -62,15 +62,23 @@ export function makeHunk(run: Run, outline: Outline, before: Side, after: Side):
   });
 
   const widest = withContext(MOST_CONTEXT);
+  // Where the result stood elsewhere already, it would later pass for this hunk, made.
+  const singlesOut = (width: number) =>
+    placesOf(outline, widest, removed, width).length === 1 &&
+    placesOf(outline, widest, widest.added, width).every((gap) => liesWithin(gap, at, removed));
   let near: number | undefined;
   for (
     let width = widthToCode(run, before);
     !near && width <= MOST_CONTEXT;
     width += Math.ceil(width / 4)
   )
-    if (placesOf(outline, widest, removed, width).length === 1) near = width;
+    if (singlesOut(width)) near = width;
   return { ...withContext(Math.max(USUAL_CONTEXT, near ?? 0)), near, run, headings };
 }
+
+/** Whether a gap touches the lines that start at another. */
+const liesWithin = (gap: number, start: number, lines: readonly Line[]) =>
+  gap >= start && gap <= start + lines.length;
 
 /** Comments and blank lines could stand in any block, so they alone never single out a place. */
 function widthToCode({ oldStart, oldCount }: Run, { texts }: Side): number {
@@ -200,11 +208,12 @@ function findPlace(
       placesOf(outline, hunk, middle, width, nearContext ? undefined : hunk.within),
     ) as [number[], number[]];
     // Lines that were inserted often leave a place beside them that looks like the one they went to.
+    const [result = 0] = made;
     if (
       made.length === 1 &&
       (toDo.length === 0 || (width === near && added.length > removed.length))
     )
-      return "made";
+      return toDo.every((gap) => liesWithin(gap, result, added)) ? "made" : undefined;
     if (toDo.length + made.length > 0) return toDo.length === 1 ? toDo[0] : undefined;
   }
   return undefined;

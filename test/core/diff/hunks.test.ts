@@ -150,6 +150,19 @@ test("lines that were inserted already are not inserted again beside themselves"
   expect(onto(other, { alreadyMade: true })).toEqual(digests(other));
 });
 
+test("an insertion is not taken for made where its lines stand in another place", () => {
+  const leeway = { nearContext: true, alreadyMade: true };
+  const [old, now] = ["a x b c d e a b f g", "a x b c d e a x b f g"];
+  expect(hunksOf(old, now)).toMatchObject([{ near: 2 }]);
+  expect(placed(old, now, "a x b c D e a b f g", leeway)).toEqual(digests("a x b c D e a x b f g"));
+  expect(placed(old, now, "a x b c d e A b f g", leeway)).toBeUndefined();
+
+  const [plain, added] = ["p q a b r s", "p q a x b r s"];
+  expect(placed(plain, added, "a x b m n a b", leeway)).toBeUndefined();
+  expect(placed(plain, added, "a b m n a x b", leeway)).toBeUndefined();
+  expect(placed(plain, added, "m n a x b", leeway)).toEqual(digests("m n a x b"));
+});
+
 test("a replacement is made though its result stands elsewhere, and near context does not overrule the whole", () => {
   const [old, now, near] = ["a b c x d e f", "a b c y d e f", { nearContext: true }];
   expect(placed(old, now, "c y d c x d", near)).toEqual(digests("c y d c y d"));
