@@ -150,7 +150,15 @@ export const SCENES = {
     build: at("implementation"),
   },
   request: { args: () => ["request", "lock.json", "-m", "Needed"], build: at("implementation") },
-  check: { args: () => ["check"], build: (top) => repoAt("checked", top) },
+  check: {
+    args: () => ["check"],
+    // On code that has passed, it would write nothing.
+    build(top) {
+      const repo = repoAt("implementation", top);
+      repo.commit({ "src/export.js": "module.exports = 1;\n" });
+      return repo;
+    },
+  },
   result: { args: () => ["approve", "--yes"], build: (top) => repoAt("review", top) },
   rollback: { args: () => ["rollback"], build: afterFailedAttempt },
   abandon: { args: () => ["abandon"], build: afterFailedAttempt },
