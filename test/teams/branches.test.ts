@@ -340,7 +340,18 @@ test("a new branch does not start from an approval that the target took without 
     push(repo, `${signed}:refs/heads/release/2`),
     "the approval that replaced it on main",
   );
-  succeeded(push(repo, to("release/2")));
+
+  // Other bytes for the same receipt do not make the record count as absent.
+  const tip = repo.head();
+  on(repo, RELEASE, "respelled");
+  repo.git(...NO_HOOKS, "checkout", signed, "--", ".");
+  const receipt = repo.git("ls-files", ".skill/archive/*/vouch-*.receipt.json");
+  repo.commit({ [receipt]: `${repo.read(receipt)}\n` }, "hooks-off");
+  const hiding = repo.git("commit-tree", "-p", tip, "-p", "respelled", "-m", "Merge", `${tip}:`);
+  succeeded(push(repo, `${hiding}:refs/heads/main`));
+  expectRefused(push(repo, "respelled:release/2"), "the approval that replaced it on main");
+
+  succeeded(push(repo, `${tip}:refs/heads/release/2`));
   succeeded(push(repo, `origin/${RELEASE}:refs/heads/release/3`));
 });
 
