@@ -1,6 +1,5 @@
 // The floor of each everyday command: Node, starting the processes that the rules need, with no reading, parsing or judging.
 import { dirname, join } from "node:path";
-import { packObjects } from "../lib/git/write.ts";
 import { shellWord } from "../lib/workflow/command-line.ts";
 import type { Argv, Shell } from "./shell.ts";
 
@@ -18,15 +17,13 @@ const git = (words: string, input?: string): Process => ({
   input,
 });
 
-const NO_OBJECTS = packObjects({ unwritten: new Map(), format: "sha1" }).toString("latin1");
 const READ = git("cat-file --batch", "HEAD\n");
-const STORE = git("unpack-objects -q", NO_OBJECTS);
 const OPEN = [git("config -z --list"), READ];
 /** Whether the last commit may be absorbed. */
 const HOLDERS = [git("rev-list -1 HEAD --not --all"), git("rev-list --since=1.week.ago --all")];
 const PUBLISH: Steps = [
-  [STORE, git("diff-index --cached HEAD -- .skill")],
-  [git("update-ref HEAD HEAD")],
+  [git("diff-index --cached HEAD -- .skill")],
+  [git("-c core.hooksPath=/dev/null update-ref HEAD HEAD")],
   [git("update-index --force-write-index")],
 ];
 
@@ -41,7 +38,7 @@ function approving({ key }: Shell, history: Steps): Steps {
   const sign = git("-c gpg.format=ssh commit-tree HEAD^{tree} -m Bare");
   sign.argv.push(`-S${key}`);
   const [first = [], ...rest] = history;
-  return [OPEN, [probe, ...first], ...rest, HOLDERS, [STORE], [sign], HOLDERS, ...PUBLISH];
+  return [OPEN, [probe, ...first], ...rest, HOLDERS, [sign], HOLDERS, ...PUBLISH];
 }
 
 function commandFor(shell: Shell, name: string, steps: Steps, modules = ["node:crypto"]): Argv {

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { editTree } from "../lib/git/trees.ts";
-import { formatCommit, packObjects } from "../lib/git/write.ts";
+import { formatCommit } from "../lib/git/write.ts";
 import { hunksFile } from "../lib/judge/coverage/signed-manifests.ts";
 import { openSession, type Session, withReader } from "../lib/ops/transaction/session.ts";
 import { formatJson } from "../lib/store/parse/json.ts";
@@ -15,6 +15,7 @@ import { type JournalEntry, journalDigests, type State } from "../lib/workflow/j
 import { type Delta, type Entry, oidOf, plainFile } from "../lib/workflow/manifest.ts";
 import { archiveFolder, openFolder, SIGNERS_FILE, workflowFile } from "../lib/workflow/paths.ts";
 import { gateContents } from "../lib/workflow/subjects.ts";
+import { packObjects } from "./pack.ts";
 import type { Shell } from "./shell.ts";
 import { seededSigner } from "./signer.ts";
 

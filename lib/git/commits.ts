@@ -67,7 +67,7 @@ async function touchingInShortLine(repo: Repository, head: string, paths: string
   const touching: string[] = [];
   let [commit, entries] = [head, await entriesAt(head)];
   for (let steps = 0; steps < LONGEST_SHORT_LINE && entries.some(Boolean); steps++) {
-    const parent = shallow.has(commit) ? undefined : await repo.soleParentOf(commit);
+    const parent = shallow.has(commit) ? undefined : await repo.lineage.soleParentOf(commit);
     if (!parent) return undefined;
     const before = await entriesAt(parent);
     if (before.join() !== entries.join()) touching.push(commit);

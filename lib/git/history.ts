@@ -2,6 +2,7 @@ import { Undecided } from "../errors.ts";
 import type { Delta } from "../workflow/manifest.ts";
 import { isUnder, KIT } from "../workflow/paths.ts";
 import { inBatches } from "./batches.ts";
+import { isObjectId } from "./lineage/lines.ts";
 import { fetchBothSides, fetchTrees } from "./remote/partial-clone.ts";
 import type { Repository } from "./repository.ts";
 import { decodePath } from "./tree-format.ts";
@@ -38,16 +39,33 @@ export async function readHistory(
   selection: string[],
   many?: readonly string[],
 ): Promise<Revision[]> {
-  const order = ["--topo-order", "--reverse", "--parents"];
-  const input = many && `${many.join("\n")}\n`;
-  const listed = await repo.lines(["rev-list", ...order, ...selection, "--"], { input });
-  const revisions = listed.map((line): Revision => {
-    const [id = "", ...parents] = line.split(" ");
-    return { id, parents, diffs: [] };
-  });
+  const revisions =
+    (await listShortLine(repo, selection)) ?? (await listByGit(repo, selection, many));
   const shallow = repo.shallowCommits();
   if (revisions.some(({ id }) => shallow.has(id))) throw shallowClone();
   return repo.isPartial ? fetchAndCompare(repo, revisions) : compare(repo, revisions);
+}
+
+async function listByGit(repo: Repository, selection: string[], many?: readonly string[]) {
+  const order = ["--topo-order", "--reverse", "--parents"];
+  const input = many && `${many.join("\n")}\n`;
+  const listed = await repo.lines(["rev-list", ...order, ...selection, "--"], { input });
+  return listed.map((line): Revision => {
+    const [id = "", ...parents] = line.split(" ");
+    return { id, parents, diffs: [] };
+  });
+}
+
+/** The usual selection is one commit less the history of others, and the usual answer a few commits in a row. */
+async function listShortLine(repo: Repository, [head = "", ...rest]: string[]) {
+  const others = rest.map((word) => (word.startsWith("^") ? word.slice(1) : ""));
+  const isUsual = others.length > 0 && [head, ...others].every(isObjectId);
+  const stretch = isUsual && (await repo.lineage.stretch(head, others));
+  if (!stretch) return undefined;
+  const { start, commits } = stretch;
+  return commits
+    .map((id, at): Revision => ({ id, parents: [commits[at + 1] ?? start], diffs: [] }))
+    .reverse();
 }
 
 /** Whoever reads a history goes on to read its records, but seldom its code. */

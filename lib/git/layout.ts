@@ -5,7 +5,7 @@ import { nativePath, realPath } from "../system/paths.ts";
 import { runGit } from "./run.ts";
 
 const CONFIG_KEYS =
-  "^(skill\\.|branch\\..*\\.(remote|merge|skillfor)$|commit\\.gpgsign$|gpg\\.|filter\\.|(user|author|committer)\\.|remote\\..*\\.(promisor|partialclonefilter)$|extensions\\.(objectformat|partialclone)$|core\\.(bare|worktree|hookspath|sparsecheckout)$)";
+  "^(skill\\.|branch\\..*\\.(remote|merge|skillfor)$|commit\\.gpgsign$|gpg\\.|filter\\.|(user|author|committer)\\.|remote\\..*\\.(promisor|partialclonefilter)$|extensions\\.(objectformat|compatobjectformat|partialclone)$|core\\.(bare|worktree|hookspath|sparsecheckout|sharedrepository|fsync|fsyncobjectfiles)$)";
 
 /** Where a repository lies, and the few settings that we read, with keys as git prints them. */
 export interface Layout {

@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Delta } from "../workflow/manifest.ts";
 import { type Entry, isRegularFile, mergeEntries } from "../workflow/manifest.ts";
+import { readLoose } from "./loose.ts";
 import { fetchBothSides, fetchObjects } from "./remote/partial-clone.ts";
 import type { Repository } from "./repository.ts";
-import { madeInScratch, type ScratchGit, withScratchGit } from "./scratch.ts";
+import { type ScratchGit, withScratchGit } from "./scratch.ts";
 import { decodePath } from "./tree-format.ts";
 import { diffTrees, editTree } from "./trees.ts";
 
@@ -24,7 +25,7 @@ export async function mergeBlobs(
   const blobs = await Promise.all(oids.map((oid) => repo.objects.read(oid, MOST_MERGED_BYTES)));
   if (blobs.some((blob) => blob?.type !== "blob" || blob.size > MOST_MERGED_BYTES))
     return undefined;
-  return withScratchGit(repo, async (git, folder) => {
+  return withScratchGit(repo, async (git, { folder }) => {
     for (const blob of blobs) if (blob) writeFileSync(join(folder, blob.oid), blob.body);
     const { status, stdout } = await git(["merge-file", "-p", "-q", ...oids], UNCLEAN);
     return status === 0 ? repo.objects.add("blob", stdout) : undefined;
@@ -100,7 +101,7 @@ export async function trialMerge(
   theirs: string,
 ): Promise<{ tree: string; conflicts: string[] }> {
   await fetchForMerge(repo, [ours, theirs]);
-  return withScratchGit(repo, async (git, folder) => {
+  return withScratchGit(repo, async (git, { store }) => {
     const { tree, conflicts } = await mergeCommits(git, ours, theirs);
     const records = await fields(git, [
       "diff-tree",
@@ -118,7 +119,7 @@ export async function trialMerge(
         records[at + 1],
       ];
       if (conflicts.includes(path)) continue;
-      const made = isRegularFile(mode) && madeInScratch(folder, oid);
+      const made = isRegularFile(mode) && readLoose(store, oid);
       if (made) repo.objects.add("blob", made);
       edits.push([path, mode === "000000" ? null : `${mode} ${oid}`]);
     }

@@ -9,7 +9,7 @@ const MOST_CACHED_TREES = 300;
 /** Hashing in one call is quicker, but needs a copy. */
 const MOST_BYTES_COPIED = 16 << 10;
 /** A command reads the same few commits and artifacts again and again. */
-const MOST_CACHED_OTHERS = 20;
+const MOST_CACHED_OTHERS = 40;
 const MOST_CACHED_BYTES = 1 << 14;
 
 /** The object database, plus objects made in memory so that a commit can be judged before anything is written. */

@@ -1,9 +1,10 @@
 // git's own diff, with no attribute or setting in play: either could hide a change from the person who signs.
 import type { Run } from "../workflow/diff/hunks.ts";
 import { type Delta, type Entry, oidOf, plainFile } from "../workflow/manifest.ts";
+import { writeLoose } from "./loose.ts";
 import { fetchBothSides } from "./remote/partial-clone.ts";
 import type { Repository } from "./repository.ts";
-import { putInScratch, withScratchGit } from "./scratch.ts";
+import { withScratchGit } from "./scratch.ts";
 import { decodePath } from "./tree-format.ts";
 import { editTree } from "./trees.ts";
 
@@ -85,8 +86,8 @@ async function diffSides(
   const needed = [...objects.unwritten.values()].filter(
     ({ oid, type }) => type === "tree" || blobs.has(oid),
   );
-  return withScratchGit(repo, async (git, folder) => {
-    for (const object of needed) putInScratch(folder, object);
+  return withScratchGit(repo, async (git, { store }) => {
+    for (const object of needed) writeLoose(store, object);
     const { stdout } = await git(["diff-tree", "-r", "--no-color", ...flags, ...trees]);
     return stdout.toString("latin1");
   });

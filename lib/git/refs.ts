@@ -1,6 +1,7 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { nativePath } from "../system/paths.ts";
+import { isObjectId } from "./lineage/lines.ts";
 import type { Repository } from "./repository.ts";
 
 export const BRANCHES = "refs/heads/";
@@ -78,11 +79,15 @@ export async function listSymbolicRefs(repo: Repository): Promise<Map<string, st
   return new Map(listed.map((line) => line.split(" ") as [string, string]));
 }
 
-/** git never packs a symbolic ref, so outside a reftable a branch with no file of its own is none. */
+/** git never packs a symbolic ref, so outside a reftable it is a link, or a file that holds no id. */
 export function mayBeSymbolic({ commonDir }: Repository, branchRef: string): boolean {
   if (existsSync(join(commonDir, "reftable"))) return true;
   try {
-    return lstatSync(join(commonDir, branchRef), { throwIfNoEntry: false }) !== undefined;
+    const file = join(commonDir, branchRef);
+    const kind = lstatSync(file, { throwIfNoEntry: false });
+    return (
+      kind !== undefined && !(kind.isFile() && isObjectId(readFileSync(file, "latin1").trim()))
+    );
   } catch {
     return true;
   }
@@ -112,7 +117,7 @@ const JUDGED_VARIABLE = "GIT_SKILL_JUDGED";
 export async function moveRefs(
   repo: Repository,
   moves: readonly RefMove[],
-  { reason, judged }: { reason: string; judged?: string },
+  { reason, judged, skipsHooks }: { reason: string; judged?: string; skipsHooks?: boolean },
 ): Promise<string | undefined> {
   const idOf = (commit: string | null) => commit ?? repo.objects.noObject;
   const input = moves
@@ -121,7 +126,7 @@ export async function moveRefs(
     .join("");
   const { status, stderr } = await repo.run(
     ["update-ref", "-m", `git-skill: ${reason}`, "--stdin"],
-    { input, accept: [1, 128], env: { [JUDGED_VARIABLE]: judged } },
+    { input, accept: [1, 128], skipsHooks, env: { [JUDGED_VARIABLE]: judged } },
   );
   return status === 0 ? undefined : stderr.trim();
 }

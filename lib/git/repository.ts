@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { ARCHIVE, CHANGES, KIT } from "../workflow/paths.ts";
 import { CatFile } from "./cat-file.ts";
 import { readLayout } from "./layout.ts";
+import { isObjectId, Lines } from "./lineage/lines.ts";
 import { Objects } from "./objects.ts";
 import { Recent } from "./recent.ts";
 import { type Finished, type RunOptions, runGit } from "./run.ts";
@@ -17,12 +18,10 @@ const USUALLY_READ = ["HEAD", "HEAD:", `HEAD:${KIT}`, `HEAD:${CHANGES}`, `HEAD:$
 const MOST_BYTES_AHEAD = 1 << 16;
 const MOST_MERGE_BASES = 100;
 
-const isObjectId = (name: string) => /^[0-9a-f]{40,64}$/.test(name);
-
 export class Repository {
   /** Whether git fetches objects as they are needed. */
   readonly isPartial: boolean;
-  private readonly soleParents = new Map<string, string>();
+  readonly lineage: Lines;
   private readonly mergeBases = new Recent<Promise<string | undefined>>(MOST_MERGE_BASES);
 
   private constructor(
@@ -36,6 +35,7 @@ export class Repository {
     readonly config: Map<string, string>,
   ) {
     this.isPartial = [...config.keys()].some((key) => PROMISOR.test(key));
+    this.lineage = new Lines(objects);
   }
 
   static async open(cwd: string, listedSettings?: string): Promise<Repository> {
@@ -88,26 +88,16 @@ export class Repository {
     );
   }
 
-  /** Undefined for a merge, and for the first commit. */
-  async soleParentOf(commit: string): Promise<string | undefined> {
-    const header = (await this.objects.read(commit))?.body.toString("latin1", 0, 256) ?? "";
-    const parent = /^tree \w+\nparent (\w+)\nauthor /.exec(header)?.[1];
-    if (parent) this.soleParents.set(commit, parent);
-    return parent;
-  }
-
   /** The best common ancestor of `commit` and any of `others`. */
   async mergeBase(commit: string, ...others: string[]): Promise<string | undefined> {
     if (others.includes(commit)) return commit;
-    // A straight line of commits that has been read already saves asking git.
-    for (let at = this.soleParents.get(commit); at; at = this.soleParents.get(at))
-      if (others.every((other) => other === at)) return at;
     const ask = async () =>
       (await this.output(["merge-base", commit, ...others], { accept: [1] })) || undefined;
     const commits = [commit, ...others];
     // A name may move, and a shallow clone may be deepened.
-    const isSettled = commits.every(isObjectId) && this.shallowCommits().size === 0;
-    return isSettled ? this.mergeBases.get(commits.join(" "), ask) : ask();
+    if (!commits.every(isObjectId) || this.shallowCommits().size > 0) return ask();
+    const find = async () => (await this.lineage.mergeBase(commit, others)) ?? ask();
+    return this.mergeBases.get(commits.join(" "), find);
   }
 
   async isAncestor(ancestor: string, commit: string): Promise<boolean> {

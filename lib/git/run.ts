@@ -9,6 +9,8 @@ export interface RunOptions {
   env?: NodeJS.ProcessEnv;
   /** Exit codes other than 0 that are answers rather than failures. */
   accept?: number[];
+  /** Start none of the repository's hooks. */
+  skipsHooks?: boolean;
 }
 
 export interface Finished {
@@ -57,10 +59,10 @@ export async function inNamedRepository<T>(work: () => Promise<T>): Promise<T> {
 
 export function spawnGit(
   args: string[],
-  { cwd, env }: RunOptions,
+  { cwd, env, skipsHooks }: RunOptions,
   stdio: StdioOptions,
 ): ChildProcess {
-  const mayStartHook = !runsHooks && args.some((arg) => STARTS_HOOKS.test(arg));
+  const mayStartHook = (skipsHooks || !runsHooks) && args.some((arg) => STARTS_HOOKS.test(arg));
   const settings = mayStartHook ? NO_HOOKS.flatMap((setting) => ["-c", setting]) : [];
   const options = { cwd, env: { ...process.env, ...FIXED_ENV, ...env }, stdio };
   return spawn(gitProgram(), [...bareSettings, ...settings, ...args], options);

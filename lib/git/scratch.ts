@@ -1,11 +1,8 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
-import { inflateSync } from "node:zlib";
-import type { GitObject } from "./cat-file.ts";
+import { delimiter, join, resolve } from "node:path";
 import type { Repository } from "./repository.ts";
 import { type Finished, runGit } from "./run.ts";
-import { inZlibFormat } from "./write.ts";
 
 export async function withTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), "git-skill-"));
@@ -24,7 +21,7 @@ export type ScratchGit = (args: string[], accept?: number[], input?: Buffer) => 
  */
 export function withScratchGit<T>(
   repo: Repository,
-  work: (git: ScratchGit, folder: string) => Promise<T>,
+  work: (git: ScratchGit, scratch: { folder: string; store: string }) => Promise<T>,
 ): Promise<T> {
   return withTemporaryFolder((folder) => {
     for (const name of ["objects", "refs"]) mkdirSync(join(folder, name));
@@ -52,26 +49,10 @@ export function withScratchGit<T>(
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_ATTR_NOSYSTEM: "1",
     };
-    return work((args, accept, input) => runGit(args, { cwd: folder, env, accept, input }), folder);
+    const git: ScratchGit = (args, accept, input) =>
+      runGit(args, { cwd: folder, env, accept, input });
+    return work(git, { folder, store: join(folder, "objects") });
   });
-}
-
-const looseFile = (folder: string, oid: string) =>
-  join(folder, "objects", oid.slice(0, 2), oid.slice(2));
-
-/** Lends the scratch repository an object that was made in memory. */
-export function putInScratch(folder: string, { oid, type, size, body }: GitObject): void {
-  const file = looseFile(folder, oid);
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, inZlibFormat(Buffer.concat([Buffer.from(`${type} ${size}\0`), body])));
-}
-
-/** The content of an object that only the scratch repository has. git wrote it as a loose file, after a header. */
-export function madeInScratch(folder: string, oid: string): Buffer | undefined {
-  const file = looseFile(folder, oid);
-  if (!existsSync(file)) return undefined;
-  const object = inflateSync(readFileSync(file));
-  return object.subarray(object.indexOf(0) + 1);
 }
 
 function quoted(path: string): string {

@@ -1,54 +1,11 @@
-import { deflateSync } from "node:zlib";
+import { join } from "node:path";
 import { Undecided } from "../errors.ts";
-import { hashHex } from "../workflow/digest.ts";
 import { isFolder, oidOf } from "../workflow/manifest.ts";
 import type { GitObject } from "./cat-file.ts";
+import { writeLoose } from "./loose.ts";
 import type { Objects } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 import { finished, spawnGit } from "./run.ts";
-
-const PACK_TYPES: Record<string, number> = { commit: 1, tree: 2, blob: 3 };
-/** git compresses them again. zlib would otherwise set up a quarter of a megabyte for each. */
-const NO_COMPRESSION = { level: 0, memLevel: 1, windowBits: 9 };
-const MOST_BYTES_FRAMED = 16 << 10;
-const ADLER_MODULUS = 65_521;
-
-/** zlib's format, with the bytes as they are. For small objects, loading zlib takes longer than writing its frame. */
-export function inZlibFormat(body: Buffer): Buffer {
-  if (body.length > MOST_BYTES_FRAMED) return deflateSync(body, NO_COMPRESSION);
-  // The header, then the last block: its kind, and its length twice.
-  const start = Buffer.of(0x78, 0x01, 1, 0, 0, 0, 0);
-  start.writeUInt16LE(body.length, 3);
-  start.writeUInt16LE(~body.length & 0xffff, 5);
-
-  let [sum, sumOfSums] = [1, 0];
-  for (let at = 0; at < body.length; at++) {
-    sum += body[at] as number;
-    sumOfSums += sum;
-  }
-  const checksum = Buffer.alloc(4);
-  checksum.writeUInt16BE(sumOfSums % ADLER_MODULUS, 0);
-  checksum.writeUInt16BE(sum % ADLER_MODULUS, 2);
-  return Buffer.concat([start, body, checksum]);
-}
-
-/** The objects made in memory, as a pack without deltas, so that one git process can store them all. */
-export function packObjects({ unwritten, format }: Pick<Objects, "unwritten" | "format">): Buffer {
-  const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0");
-  header.writeUInt32BE(unwritten.size, 8);
-  const parts: Buffer[] = [header];
-  for (const { type, size, body } of unwritten.values()) {
-    // The type and the size's low four bits, then seven bits a byte; a high bit means that more follow.
-    const bytes = [((PACK_TYPES[type] ?? 0) << 4) | (size & 15)];
-    for (let rest = size >>> 4; rest > 0; rest >>>= 7) bytes.push(rest & 127);
-    parts.push(
-      Buffer.from(bytes.map((byte, at) => (at < bytes.length - 1 ? byte | 128 : byte))),
-      inZlibFormat(body),
-    );
-  }
-  const pack = Buffer.concat(parts);
-  return Buffer.concat([pack, Buffer.from(hashHex(format, pack), "hex")]);
-}
 
 const stored = new WeakSet<GitObject>();
 
@@ -67,15 +24,38 @@ async function treesInUse(objects: Objects, treeish: string): Promise<Set<string
 
 /** Stores what was made in memory. Given the treeish that a draft ended in, it leaves out the trees of the steps on the way. */
 export async function writeObjects(repo: Repository, outcome?: string): Promise<void> {
-  const { unwritten, format } = repo.objects;
   const used = outcome && (await treesInUse(repo.objects, outcome));
   const isNeeded = ({ oid, type }: GitObject) => !used || type !== "tree" || used.has(oid);
-  const fresh = [...unwritten].filter(([, object]) => !stored.has(object) && isNeeded(object));
+  const fresh = [...repo.objects.unwritten.values()].filter(
+    (object) => !stored.has(object) && isNeeded(object),
+  );
   if (fresh.length === 0) return;
-  await repo.run(["unpack-objects", "-q"], {
-    input: packObjects({ unwritten: new Map(fresh), format }),
+  if (hasOwnWayToStore(repo)) await storeThroughGit(repo, fresh);
+  else for (const object of fresh) writeLoose(join(repo.commonDir, "objects"), object);
+  for (const object of fresh) stored.add(object);
+}
+
+/** They ask for other permissions, for waiting until the disk has each file, or for a second kind of id. */
+const STORING_SETTINGS = [
+  "core.sharedrepository",
+  "core.fsync",
+  "core.fsyncobjectfiles",
+  "extensions.compatobjectformat",
+];
+
+function hasOwnWayToStore({ config }: Repository): boolean {
+  const isOn = (key: string) => !["false", "none", undefined].includes(config.get(key));
+  return "GIT_OBJECT_DIRECTORY" in process.env || STORING_SETTINGS.some(isOn);
+}
+
+async function storeThroughGit(repo: Repository, objects: GitObject[]): Promise<void> {
+  const { withScratchGit } = await import("./scratch.ts");
+  const pack = await withScratchGit(repo, (git, { store }) => {
+    for (const object of objects) writeLoose(store, object);
+    const ids = objects.map(({ oid }) => `${oid}\n`).join("");
+    return git(["pack-objects", "--stdout", "--window=0", "-q"], [], Buffer.from(ids));
   });
-  for (const [, object] of fresh) stored.add(object);
+  await repo.run(["unpack-objects", "-q"], { input: pack.stdout });
 }
 
 export interface Identity {

@@ -18,7 +18,7 @@ const COMMIT = "git commit -q --allow-empty -m Mine";
 function killAt(name, when, command) {
   const repo = sceneOf(name);
   const first = when === "after" ? 'real "$@";' : "";
-  const script = `if [ "$1" = ${command} ]; then ${first} kill -9 $PPID; exit 1; fi`;
+  const script = `if [ "$verb" = ${command} ]; then ${first} kill -9 $PPID; exit 1; fi`;
   expect(play(name, repo, gitThat(repo, script)).exitCode).toBe(null);
   return repo;
 }
@@ -88,7 +88,7 @@ test("work done after a kill is kept, and a half-written file is finished", () =
 test("Ctrl-C once the branch has moved takes effect when the files are in line", () => {
   const repo = sceneOf("advance");
   const interrupt =
-    'if [ "$1" = update-index ] && mkdir "$HOME/once" 2>/dev/null; then kill -INT 0; fi';
+    'if [ "$verb" = update-index ] && mkdir "$HOME/once" 2>/dev/null; then kill -INT 0; fi';
   expect(repo.human.with(gitThat(repo, interrupt)).run("advance").exitCode).toBe(null);
   expect(stateOf(repo)).toBe(oldAndNew("advance")[1]);
 });

@@ -11,10 +11,11 @@ export const exhaustive = process.env.TEST_ALL_FAULTS === "1";
 
 const REAL_GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
 
-/** An environment whose git is this script. It may call `real "$@"`. */
+/** An environment whose git is this script. It finds the subcommand in `$verb`, and may call `real "$@"`. */
 export function gitThat(repo, script) {
   const folder = scratchFolder();
-  const text = `#!/bin/sh\nreal() { '${REAL_GIT}' "$@"; }\n${script}\nreal "$@"\n`;
+  const findVerb = "for verb; do case $verb in -c | *=*) ;; *) break ;; esac; done";
+  const text = `#!/bin/sh\nreal() { '${REAL_GIT}' "$@"; }\n${findVerb}\n${script}\nreal "$@"\n`;
   writeFile(join(folder, "git"), text, 0o755);
   return { PATH: folder + delimiter + repo.human.env.PATH };
 }

@@ -28,7 +28,7 @@ test.each(["index.lock", "refs/heads/main.lock"])(
 test("an editor that takes the index at the last moment is waited for", () => {
   const repo = sceneOf("advance");
   const editor =
-    '[ "$1" = update-ref ] && touch .git/index.lock\n[ "$1" = update-index ] && { real "$@" || ! rm .git/index.lock; exit; }';
+    '[ "$verb" = update-ref ] && touch .git/index.lock\n[ "$verb" = update-index ] && { real "$@" || ! rm .git/index.lock; exit; }';
   repo.agent.with(gitThat(repo, editor)).must("advance");
   expect(stateOf(repo)).toBe(oldAndNew("advance")[1]);
 });
@@ -148,7 +148,7 @@ test("uninstall waits for an init that is under way, and the person's hook comes
   const repo = sceneOf("uninstall");
   const [started, go] = ["started", "go"].map((name) => join(repo.home, name));
   // init asks for git's exec path as it begins on the hooks.
-  const stall = `if [ "$1" = --exec-path ]; then touch ${started}; until [ -e ${go} ]; do sleep 0.05; done; fi`;
+  const stall = `if [ "$verb" = --exec-path ]; then touch ${started}; until [ -e ${go} ]; do sleep 0.05; done; fi`;
   const init = repo.human.with(gitThat(repo, stall)).background("init");
   await expect.poll(() => existsSync(started), { timeout: 60_000 }).toBe(true);
   const uninstall = repo.human.background("uninstall");

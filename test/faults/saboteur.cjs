@@ -12,9 +12,10 @@ delete process.env.NODE_OPTIONS;
 const READS =
   /^(cat-file|check-\S+|diff\S*|for-each-ref|hook|log|ls-\S+|merge-\S+|rev-\S+|show-ref|status|symbolic-ref|var|version|worktree)$/;
 /** These add objects that nothing names yet. */
-const ADDS_OBJECTS = /^(commit-tree|hash-object|unpack-objects|write-tree)$/;
-/** Caches, locks, scratch folders, and the drafts that a rename has yet to put in place. */
-const PASSING = /\/(dist|cache|\.cache|git-skill-\w{6})(\/|$)|\/(install-)?lock\b|\.git-skill$/;
+const ADDS_OBJECTS = /^(commit-tree|hash-object|(un)?pack-objects|write-tree)$/;
+/** Caches, locks, scratch folders, new objects, and the drafts that a rename has yet to put in place. */
+const PASSING =
+  /\/(dist|cache|\.cache|git-skill-\w{6}|\.git\/objects)(\/|$)|\/(install-)?lock\b|\.git-skill$/;
 
 function step(lastAct = () => {}) {
   deletionsInARow = 0;

@@ -1,11 +1,15 @@
 // The short cuts by which a command saves a git process, each held to what git would have done.
+import { rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { inflateSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { commitsTouching } from "../../lib/git/commits.ts";
+import { readHistory } from "../../lib/git/history.ts";
+import { inZlibFormat } from "../../lib/git/loose.ts";
 import { Repository } from "../../lib/git/repository.ts";
-import { inZlibFormat } from "../../lib/git/write.ts";
-import { repoAt, SPEC } from "../support/repo.ts";
+import { plainRepo, repoAt, SPEC, succeeded } from "../support/repo.ts";
+import { exec, writeFile } from "../support/world.ts";
 
 const STATE = ".skill/changes/csv/state.json";
 
@@ -18,7 +22,7 @@ function advanced(prepare, env = {}) {
 }
 
 test("zlib reads the frame that we write", () => {
-  const edges = [0, 1, 5552, 16_384, 16_385, 70_000].map((size) => Buffer.alloc(size, 0xff));
+  const edges = [0, 1, 4000, 4001, 70_000].map((size) => Buffer.alloc(size, 0xff));
   const samples = fc.sample(fc.uint8Array({ maxLength: 3000, size: "max" }), { seed: 1 });
   for (const body of [...edges, ...samples.map((bytes) => Buffer.from(bytes))])
     expect(inflateSync(inZlibFormat(body)).equals(body)).toBe(true);
@@ -82,4 +86,64 @@ test("a command stores all that its commits hold, and no tree of a step on the w
   repo.git("repack", "-adq");
   repo.human.must("approve", "--yes");
   expect(repo.git("fsck", "--full")).not.toContain("dangling tree");
+});
+
+test("in a shared repository, what a command stores is the group's, whatever the umask", () => {
+  const repo = repoAt("requirements_discovery");
+  repo.git("init", "-q", "--shared=group", "--template=");
+  repo.artifact("design-spec.json", SPEC);
+  succeeded(repo.agent.sh("umask 077 && git-skill advance"));
+  const file = join(repo.top, ".git/objects", repo.head().replace(/^../, "$&/"));
+  expect(statSync(file).mode & 0o770).toBe(0o440);
+  expect(repo.human.git("fsck", "--full").exitCode).toBe(0);
+});
+
+test("another tool's reference-transaction hook hears of our commits, and may refuse them", () => {
+  const repo = repoAt("requirements_discovery");
+  repo.artifact("design-spec.json", SPEC);
+  const before = repo.head();
+  for (const folder of ["hooks.before-git-skill", "hooks"]) {
+    const hook = join(repo.top, ".git", folder, "reference-transaction");
+    writeFile(hook, "#!/bin/sh\necho vetoed >&2; exit 1\n", 0o755);
+    expect(repo.agent.run("advance").stderr).toContain("vetoed");
+    rmSync(hook);
+  }
+  expect(repo.head()).toBe(before);
+  repo.agent.must("advance");
+});
+
+test("merge bases and ranges are those that git gives, in any shape of history", async () => {
+  const repo = plainRepo();
+  // Most commits follow a recent one, and some merge any other.
+  const shape = fc.record({ back: fc.nat(2), merged: fc.nat(200) });
+  const stream = fc.sample(shape, { seed: 1, numRuns: 40 }).map(({ back, merged }, at) => {
+    const parents = at === 0 ? [] : [Math.max(1, at - back)];
+    const other = 1 + (merged % at);
+    if (at > 0 && merged % 4 === 0 && !parents.includes(other)) parents.push(other);
+    const links = parents.map((mark, index) => `${index ? "merge" : "from"} :${mark}\n`).join("");
+    return `commit refs/shape/${at}\nmark :${at + 1}\ncommitter A <a@example.com> ${1e9 + at} +0000\ndata 0\n${links}\n`;
+  });
+  const { env } = repo.human;
+  succeeded(
+    exec("git", ["fast-import", "--quiet"], { cwd: repo.top, env, input: stream.join("") }),
+  );
+  const commits = repo.git("for-each-ref", "--format=%(objectname)", "refs/shape").split("\n");
+  const opened = await Repository.open(repo.top);
+  onTestFinished(() => opened.close());
+
+  const asked = fc.uniqueArray(fc.constantFrom(...commits), { minLength: 2, maxLength: 3 });
+  let answered = 0;
+  for (const [head, ...others] of fc.sample(asked, { seed: 1, numRuns: 150 })) {
+    const base = await opened.lineage.mergeBase(head, others);
+    if (!base) continue;
+    answered++;
+    expect(base).toBe(repo.git("merge-base", "--all", head, ...others));
+    const selection = [head, ...others.map((other) => `^${other}`)];
+    const history = await readHistory(opened, selection);
+    expect(history.map(({ id, parents }) => [id, ...parents].join(" ")).join("\n")).toBe(
+      repo.git("rev-list", "--topo-order", "--reverse", "--parents", ...selection),
+    );
+  }
+  expect(answered).toBeGreaterThan(40);
+  expect(answered).toBeLessThan(150);
 });

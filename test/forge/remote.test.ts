@@ -131,7 +131,7 @@ test("a decision follows a branch that gains other work, even in the moment of t
   cloud.commit({ "src/export.js": "1\n" });
   succeeded(push(cloud, "csv:refs/kept/late"));
 
-  const rival = `if [ "$1" = push ] && mkdir "$HOME/once" 2>/dev/null; then real -C ${server} update-ref refs/heads/csv refs/kept/late; fi`;
+  const rival = `if [ "$verb" = push ] && mkdir "$HOME/once" 2>/dev/null; then real -C ${server} update-ref refs/heads/csv refs/kept/late; fi`;
   desk.human.with(gitThat(desk, rival)).must("inbox", "--remote");
   expect([tip("csv^"), unsent(desk)]).toEqual([cloud.head(), ""]);
 

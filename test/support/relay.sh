@@ -1,16 +1,11 @@
 # Stands in for Node in the hooks that a warm process installs. warm.ts sets $node.
 [ -n "$TEST_WARM" ] || exec "$node" "$@"
 
-warm=$TEST_WARM
-# That process is busy with this hook, so any hook that it sets off must start Node.
-unset TEST_WARM
-exec 3>"$warm/requests" 4<"$warm/answers"
-
-printf '%s\0' "$PWD" "$@" >"$warm/call"
-env -0 >"$warm/env"
-cat >"$warm/input"
-echo '"hook"' >&3
+# That process finds the arguments, the environment and the input under /proc, so no program need start here.
+exec 3>"$TEST_WARM/requests" 4<"$TEST_WARM/answers" 5<&0
+echo "$$" >&3
 
 read -r code <&4 || exit 3
-[ ! -s "$warm/output" ] || cat "$warm/output" >&2
+while IFS= read -r line; do printf '%s\n' "$line" >&2; done <"$TEST_WARM/output"
+printf %s "$line" >&2
 exit "$code"

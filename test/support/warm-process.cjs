@@ -19,12 +19,14 @@ function runCommand(request) {
   return callInProcess(main, request);
 }
 
-const wordsIn = (name) => fs.readFileSync(file(name), "utf8").split("\0").slice(0, -1);
-
-async function runHook() {
-  const [cwd, _launcher, ...args] = wordsIn("call");
-  const env = Object.fromEntries(wordsIn("env").map((variable) => variable.split(/=(.*)/s)));
-  const input = fs.readFileSync(file("input"), "utf8");
+async function runHook(pid) {
+  const read = (name) => fs.readFileSync(`/proc/${pid}/${name}`, "utf8");
+  const wordsIn = (name) => read(name).split("\0").slice(0, -1);
+  const [_shell, _relay, _launcher, ...args] = wordsIn("cmdline");
+  const env = Object.fromEntries(wordsIn("environ").map((variable) => variable.split(/=(.*)/s)));
+  // This process is busy with the hook, so any hook that it sets off must start Node.
+  delete env.TEST_WARM;
+  const [cwd, input] = [fs.readlinkSync(`/proc/${pid}/cwd`), read("fd/5")];
   const { exitCode, output } = await runCommand({ args, cwd, env, input });
   fs.writeFileSync(file("output"), output);
   return exitCode;
@@ -32,7 +34,7 @@ async function runHook() {
 
 async function serve() {
   for (let request = receive(requests); request; request = receive(requests))
-    send(answers, await (request === "hook" ? runHook() : runCommand(request)));
+    send(answers, await (typeof request === "number" ? runHook(request) : runCommand(request)));
   process.exit(0);
 }
 

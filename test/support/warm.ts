@@ -14,7 +14,10 @@ const STATELESS = new Set(
   ),
 );
 
-export const isWarm = { commands: !process.env.TEST_COLD, hooks: !process.env.TEST_COLD };
+export const isWarm = {
+  commands: !process.env.TEST_COLD,
+  hooks: !process.env.TEST_COLD && process.platform === "linux",
+};
 
 export const mayRunWarm = ([command]) => isWarm.commands && STATELESS.has(command);
 

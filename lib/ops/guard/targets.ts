@@ -26,9 +26,9 @@ export async function readSymbolicRefs(
   // That list leaves out a symbolic ref whose branch does not exist yet.
   const created = pushes
     .filter(({ ref, old }) => !exists(old) && ref.startsWith("refs/heads/"))
-    .map(({ ref }) => ref)
-    .filter((ref) => mayBeSymbolic(repo, ref));
-  for (const ref of target ? [`refs/heads/${target}`, ...created] : created) {
+    .map(({ ref }) => ref);
+  const unlisted = target ? [`refs/heads/${target}`, ...created] : created;
+  for (const ref of unlisted.filter((one) => mayBeSymbolic(repo, one))) {
     const referent = await referentOf(repo, ref);
     if (referent) referents.set(ref, referent);
   }

@@ -4,6 +4,7 @@ import { diffTrees, editTree, fileAt } from "../../git/trees.ts";
 import { formatCommit, withParent } from "../../git/write.ts";
 import type { Update } from "../../store/clone/make-room.ts";
 import { publish } from "../../store/clone/publish.ts";
+import { othersWatchRefs } from "../../store/install/hooks.ts";
 import type { Reader, View } from "../../store/read/reader.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { type Entry, plainFile } from "../../workflow/manifest.ts";
@@ -171,7 +172,9 @@ export class Draft {
     const update = await this.updateTo(tip);
     if (tip === head && update.files.length === 0) return [];
     await noteOwners(reader, head, tip);
-    return publish(reader.repo, { from: head, to: tip, reason, ...update }, this.onSaved);
+    const skipsHooks = !othersWatchRefs(reader.repo);
+    const publication = { from: head, to: tip, reason, skipsHooks, ...update };
+    return publish(reader.repo, publication, this.onSaved);
   }
 
   /** What brings the index and the files into line with a commit. */

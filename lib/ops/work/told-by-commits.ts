@@ -24,7 +24,10 @@ export async function toldByCommits({
   const { state, workflow } = change;
   if (workflow.folder || artifactOfKind(change, "spec")) return {};
   const since = [baselineOf(state), unlanded?.start].filter((commit) => commit !== undefined);
-  const messages = await messagesOutside(session.repo, session.head, since, KIT, MOST_COMMITS);
+  const { repo, reader, head } = session;
+  const messages = await reader.memo.inMemory(`messages-${head}-${since}`, () =>
+    messagesOutside(repo, head, since, KIT, MOST_COMMITS),
+  );
   const subjects = messages.map((message) => message.split("\n", 1)[0] ?? "");
   const causes = messages.flatMap(
     (message) => CAUSE.exec(message)?.[1]?.replaceAll("\n", " ") ?? [],

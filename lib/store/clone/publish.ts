@@ -21,6 +21,8 @@ export interface Publication extends Update {
   from: string | undefined;
   to: string;
   reason: string;
+  /** No hook but ours listens, and ours has nothing to do for a commit that was judged. */
+  skipsHooks?: boolean;
 }
 
 const noteFile = (repo: Repository) => join(repo.gitDir, "skill", "unfinished.json");
@@ -35,12 +37,13 @@ export async function publish(
   publication: Publication,
   onSaved: (saved: SavedWork) => void,
 ): Promise<Finding[]> {
-  const { from, to, reason } = publication;
+  const { from, to, reason, skipsHooks } = publication;
   const { makeRoom } = await import("./make-room.ts");
   await waitForGit(repo);
-  const [, inTheWay] = await Promise.all([
-    writeObjects(repo, to),
+  // In this order, git reads the index while the objects are written.
+  const [inTheWay] = await Promise.all([
     makeRoom(repo, from, publication, onSaved),
+    writeObjects(repo, to),
   ]);
   if (inTheWay.length > 0) return inTheWay;
   writeAtomically(noteFile(repo), JSON.stringify(publication), { disposable: true });
@@ -52,7 +55,7 @@ export async function publish(
   for (const signal of SIGNALS) process.on(signal, postpone);
   try {
     const move = { ref: "HEAD", to, from: from ?? null };
-    const complaint = await moveRefs(repo, [move], { reason, judged: to });
+    const complaint = await moveRefs(repo, [move], { reason, judged: to, skipsHooks });
     if (complaint !== undefined) throw new Undecided(`git update-ref failed: ${complaint}`);
     await align(repo, publication);
     unlinkSync(noteFile(repo));

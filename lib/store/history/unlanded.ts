@@ -98,7 +98,7 @@ async function carriedForward(
   for (let steps = 0; reader.memo.folder && commit && !earlier && steps < MOST_CARRIED; steps++) {
     // From here, finding it all afresh is quicker than going further back.
     if (landed.has(commit)) return undefined;
-    commit = await reader.repo.soleParentOf(commit);
+    commit = await reader.repo.lineage.soleParentOf(commit);
     earlier = commit ? reader.memo.saved<Unlanded>(keyOf(commit))?.value : undefined;
   }
   // If that commit was on the target, a later one may be too.

@@ -83,6 +83,12 @@ export class HookFolder {
     );
   }
 
+  /** Whether this hook would run anything but our script. */
+  runsOthers(name: string): boolean {
+    const file = join(this.path, name);
+    return occupied(file) && (!this.isUntouched(file, name) || occupied(join(this.kept, name)));
+  }
+
   /** husky and lefthook write their hooks again whenever they are installed. */
   isManaged(name: string): boolean {
     return this.isHusky() || textOf(this.fileFor(name)).includes(LEFTHOOK);

@@ -85,6 +85,13 @@ export async function mendHooks(repo: Repository): Promise<void> {
   }
 }
 
+/** Whether a hook of somebody else's may want to hear that a ref moves. One that the config defines hears it anyway. */
+export function othersWatchRefs(repo: Repository): boolean {
+  if (repo.config.has("core.hookspath")) return true;
+  const folder = new HookFolder(repo, repo.top, join(repo.commonDir, "hooks"));
+  return folder.runsOthers("reference-transaction");
+}
+
 export type HookRoute =
   | { by: "config" }
   | { by: "stub"; file: string }
