@@ -2,7 +2,8 @@
 // A shell forks for almost nothing, so one long-lived shell starts git for this process.
 const childProcess = require("node:child_process");
 const { EventEmitter } = require("node:events");
-const { mkdtempSync, readFileSync, writeFileSync } = require("node:fs");
+const { mkdtempSync, openSync, readFileSync, writeFileSync } = require("node:fs");
+const { Socket } = require("node:net");
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { connect, receive, sendText } = require("./pipe.cjs");
@@ -19,16 +20,20 @@ function startShell() {
   const folder = mkdtempSync(join(process.env.TEST_SCRATCH ?? tmpdir(), "shell-"));
   const [input, stdout, stderr] = ["input", "stdout", "stderr"].map((name) => join(folder, name));
   const pipes = connect(folder, "/bin/sh", ["-c", "exec /bin/sh <requests >answers"]);
-  return { ...pipes, input, stdout, stderr };
+  return { ...pipes, folder, input, stdout, stderr };
+}
+
+function commandLine(program, args, env) {
+  const variables = Object.entries(env)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${quote(value)}`);
+  return [...variables, ...[program, ...args].map(quote)].join(" ");
 }
 
 /** Like spawnSync, with the input and output in files. What the shell cannot do is left to Node, and its errors. */
 function runByShell(program, args, { cwd = process.cwd(), env = process.env, input }) {
   shell ??= startShell();
-  const variables = Object.entries(env)
-    .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => `${name}=${quote(value)}`);
-  const line = [...variables, ...[program, ...args].map(quote)].join(" ");
+  const line = commandLine(program, args, env);
   const byNode = () => spawnSync(program, args, { cwd, env, input, maxBuffer: Infinity });
   if (line.includes("\0") || Object.keys(env).some((name) => /\W/.test(name))) return byNode();
 
@@ -59,6 +64,30 @@ function childByShell(program, args, options) {
   return Object.assign(child, { spawnfile: program, stdin, stdout, stderr });
 }
 
+let unusedPipes = [];
+
+function newPipe() {
+  if (unusedPipes.length === 0) {
+    const folder = mkdtempSync(join(shell.folder, "pipes-"));
+    unusedPipes = Array.from({ length: 200 }, (_, index) => join(folder, String(index)));
+    runByShell("mkfifo", unusedPipes, {});
+  }
+  return unusedPipes.pop();
+}
+
+/** As much of a ChildProcess as lib/git/cat-file.ts uses. It runs until its input is closed. */
+function readerByShell(program, args, { cwd, env }) {
+  shell ??= startShell();
+  const [input, output] = [newPipe(), newPipe()];
+  const run = `cd -P ${quote(cwd)} && ${commandLine("exec", [program, ...args], env)}`;
+  sendText(shell.requests, `{ ${run}; } <${quote(input)} >${quote(output)} 2>/dev/null &`);
+  const stdin = new Socket({ fd: openSync(input, "w"), readable: false });
+  const stdout = new Socket({ fd: openSync(output, "r"), writable: false });
+  const child = Object.assign(new EventEmitter(), { stdin, stdout, unref() {} });
+  stdout.on("close", () => child.emit("close"));
+  return child;
+}
+
 /** Whether git-skill only feeds this program and waits for it. The processes that share a shell have no input to inherit. */
 function isOnlyAwaited(program, { stdio = [], timeout } = {}) {
   if (program === "ssh-keygen") return !timeout;
@@ -67,8 +96,10 @@ function isOnlyAwaited(program, { stdio = [], timeout } = {}) {
 
 /** From now on, the shell starts those programs for git-skill. */
 function shareShell() {
-  childProcess.spawn = (program, args, options) =>
-    (isOnlyAwaited(program, options) ? childByShell : spawn)(program, args, options);
+  childProcess.spawn = (program, args, options) => {
+    if (args.includes("--batch-command")) return readerByShell(program, args, options);
+    return (isOnlyAwaited(program, options) ? childByShell : spawn)(program, args, options);
+  };
   childProcess.spawnSync = (program, args, options) =>
     program === "git" ? runByShell("git", args, options) : spawnSync(program, args, options);
 }
