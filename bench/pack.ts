@@ -1,5 +1,5 @@
-import { inZlibFormat } from "../lib/git/loose.ts";
 import type { Objects } from "../lib/git/objects.ts";
+import { inZlibFormat } from "../lib/git/storing/loose.ts";
 import { hashHex } from "../lib/workflow/digest.ts";
 
 const PACK_TYPES: Record<string, number> = { commit: 1, tree: 2, blob: 3 };

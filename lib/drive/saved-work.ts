@@ -2,8 +2,9 @@
 import { Undecided } from "../errors.ts";
 import { listRefs, moveRefs, type RefMove } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
+import { writeObjects } from "../git/storing/write-objects.ts";
 import { diffTrees } from "../git/trees.ts";
-import { formatCommit, readIdentity, writeObjects } from "../git/write.ts";
+import { formatCommit, readIdentity } from "../git/write.ts";
 import { hashHex } from "../workflow/digest.ts";
 import type { Manifest } from "../workflow/manifest.ts";
 

@@ -16,10 +16,10 @@ import {
   snapshot,
 } from "../git/checkout/linked.ts";
 import type { Repository } from "../git/repository.ts";
+import { writeObjects } from "../git/storing/write-objects.ts";
 import { diffTrees, editTree } from "../git/trees.ts";
 import { namesIn } from "../git/work-tree.ts";
 import { driverMark } from "../git/worktrees.ts";
-import { writeObjects } from "../git/write.ts";
 import type { Runner } from "../ops/prove/runner.ts";
 import { asOnlyDriver, drivenChanges } from "../store/clone/drive-progress.ts";
 import type { Refusal } from "../workflow/finding.ts";

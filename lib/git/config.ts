@@ -1,4 +1,4 @@
-// Settings, where simple-git will not do: hooks need git's variables, and must start quickly.
+// Settings, where simple-git will not do: hooks need git's variables, and it is slow to load and to return.
 import type { Repository } from "./repository.ts";
 import { runGit } from "./run.ts";
 

@@ -2,10 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Delta } from "../workflow/manifest.ts";
 import { type Entry, isRegularFile, mergeEntries } from "../workflow/manifest.ts";
-import { readLoose } from "./loose.ts";
 import { fetchBothSides, fetchObjects } from "./remote/partial-clone.ts";
 import type { Repository } from "./repository.ts";
 import { type ScratchGit, withScratchGit } from "./scratch.ts";
+import { readLoose } from "./storing/loose.ts";
 import { decodePath } from "./tree-format.ts";
 import { diffTrees, editTree } from "./trees.ts";
 

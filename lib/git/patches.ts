@@ -1,10 +1,10 @@
 // git's own diff, with no attribute or setting in play: either could hide a change from the person who signs.
 import type { Run } from "../workflow/diff/hunks.ts";
 import { type Delta, type Entry, oidOf, plainFile } from "../workflow/manifest.ts";
-import { writeLoose } from "./loose.ts";
 import { fetchBothSides } from "./remote/partial-clone.ts";
 import type { Repository } from "./repository.ts";
 import { withScratchGit } from "./scratch.ts";
+import { writeLoose } from "./storing/loose.ts";
 import { decodePath } from "./tree-format.ts";
 import { editTree } from "./trees.ts";
 

@@ -8,7 +8,7 @@ export async function porcelain(cwd: string): Promise<SimpleGit> {
   const { simpleGit } = await import("simple-git");
   return simpleGit({
     baseDir: cwd,
-    allowConfig: ["skill.*", "gpg.ssh.allowedSignersFile"],
+    allowConfig: ["skill.*"],
     allowEnvironment: CONFIG_VARIABLES,
     // By default a failure that prints nothing on stderr counts as success.
     errors: (error, { exitCode, stdErr }) =>
@@ -18,7 +18,7 @@ export async function porcelain(cwd: string): Promise<SimpleGit> {
   });
 }
 
-/** Records a choice of the person's in their clone's settings. */
+/** Records one choice of the person's. simple-git waits 50 ms after a silent command, so for several use `writeConfig`. */
 export async function saveSetting(cwd: string, name: string, value: string): Promise<void> {
   await (await porcelain(cwd)).addConfig(name, value);
 }

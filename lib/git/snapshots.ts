@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Entry } from "../workflow/manifest.ts";
 import type { Repository } from "./repository.ts";
 import { withTemporaryFolder } from "./scratch.ts";
+import { writeObjects } from "./storing/write-objects.ts";
 import { editTree } from "./trees.ts";
 import { isBehindLink, nulTerminated } from "./work-tree.ts";
-import { writeObjects } from "./write.ts";
 
 /** The tree that `base` becomes with these paths as they are on disk. The real index is left alone. */
 export function treeFromDisk(

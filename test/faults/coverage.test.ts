@@ -75,7 +75,7 @@ const WRITERS = {
     "trust/attended.ts",
     "trust/openpgp.ts",
   ],
-  "adds objects, each under the id of its content": ["git/loose.ts"],
+  "adds objects, each under the id of its content": ["git/storing/loose.ts"],
   "deletes only a key that it has just made": ["trust/signing-key.ts"],
   "writes the file that it is asked for": [
     "cli/help/write-reference.ts",

@@ -6,8 +6,8 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { commitsTouching } from "../../lib/git/commits.ts";
 import { readHistory } from "../../lib/git/history.ts";
-import { inZlibFormat } from "../../lib/git/loose.ts";
 import { Repository } from "../../lib/git/repository.ts";
+import { inZlibFormat } from "../../lib/git/storing/loose.ts";
 import { plainRepo, repoAt, SPEC, succeeded } from "../support/repo.ts";
 import { exec, writeFile } from "../support/world.ts";
 

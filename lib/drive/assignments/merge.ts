@@ -1,8 +1,9 @@
 // Checks an agent's code, and puts it on the branch with its evidence in one move: a kill leaves both or neither.
 import { join } from "node:path";
+import { writeObjects } from "../../git/storing/write-objects.ts";
 import { editTree } from "../../git/trees.ts";
 import { kindOf, uncommittedAt } from "../../git/work-tree.ts";
-import { formatCommit, writeObjects } from "../../git/write.ts";
+import { formatCommit } from "../../git/write.ts";
 import { storedEvidence } from "../../ops/prove/evidence.ts";
 import { Draft, subject } from "../../ops/transaction/draft.ts";
 import { identityOf, type Session } from "../../ops/transaction/session.ts";

@@ -3,7 +3,7 @@ import { Undecided } from "../../errors.ts";
 import { APPROVAL_COMMITTER } from "../../workflow/approval.ts";
 import { readCommit } from "../commits.ts";
 import type { Repository } from "../repository.ts";
-import { writeObjects } from "../write.ts";
+import { writeObjects } from "../storing/write-objects.ts";
 
 /**
  * A signed copy of a commit, made by `committer`. The original's committer is never kept: a commit that only looks

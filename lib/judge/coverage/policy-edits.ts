@@ -9,7 +9,7 @@ import type { PolicyRecord } from "../../workflow/policy-chain.ts";
 import { followPolicy, lineTo, ownApprovals } from "../../workflow/policy-chain.ts";
 import { botNamed, losesKeys } from "../../workflow/signers/bots.ts";
 import type { CoverageFacts } from "./facts.ts";
-import { codeApprovals, gateOf, isLastSigned } from "./signed-manifests.ts";
+import { codeApprovals, isLastSigned, openTally } from "./signed-manifests.ts";
 import { type StrayPolicy, skipping, usurping, whyStray } from "./stray-policies.ts";
 
 /** A policy, with the signed edit that brought it. The target's own comes first, and has none. */
@@ -141,11 +141,9 @@ function loseAuthority(
   before: Policy,
   after: Policy,
 ): boolean {
-  const openUnder = (policy: Policy) =>
-    tally(approvals, gateOf(record), () => policy).find((one) => one.open);
-  const wasOpen = openUnder(before);
+  const wasOpen = openTally(record, approvals, before);
   if (!wasOpen) return false;
-  const open = openUnder(after);
+  const open = openTally(record, approvals, after);
   if (!open || !isLastSigned(open.grant, record, approvals)) return true;
   const [was, is] = [botNamed(before.settings, wasOpen.bot), botNamed(after.settings, open.bot)];
   if (!is) return false;

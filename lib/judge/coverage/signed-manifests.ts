@@ -76,9 +76,13 @@ export function codeApprovals(record: Signed, root: string): Approval[] {
   return isFinished ? liveApprovals(record, RESULT, root) : [];
 }
 
-/** Whether these approvals of a record are enough under a policy. */
+/** The version of a record, if any, for which these approvals are enough under a policy. */
+export function openTally(record: Signed, approvals: readonly Approval[], policy: Policy) {
+  return tally(approvals, gateOf(record), () => policy).find(({ open }) => open);
+}
+
 export function suffice(record: Signed, approvals: readonly Approval[], policy: Policy): boolean {
-  return tally(approvals, gateOf(record), () => policy).some(({ open }) => open);
+  return openTally(record, approvals, policy) !== undefined;
 }
 
 /**

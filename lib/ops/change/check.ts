@@ -42,7 +42,7 @@ import {
 import { failedRuns, likelyCauses, uncheckedEdits } from "../prove/failures.ts";
 import { allPassed, type Ran, type Runner, withRunner } from "../prove/runner.ts";
 import { tryTests } from "../prove/trials.ts";
-import { type Session, transact, withReader } from "../transaction/session.ts";
+import { type Session, transactLocally, withReader } from "../transaction/session.ts";
 import { editedTasks } from "../work/external/task-notes.ts";
 import { tickBoxes } from "../work/move-forward.ts";
 import { type Next, nextFor } from "../work/next.ts";
@@ -99,7 +99,7 @@ export function check(
       `--reason takes a sentence or two, of at most ${LONGEST_REASON} characters.`,
     );
   return withReader(cwd, "cached", async (reader) => {
-    const planned = await transact(reader, (session) => plan(session, request));
+    const planned = await transactLocally(reader, (session) => plan(session, request));
     if (isRefusal(planned)) return planned;
     const { settings } = planned.work.session.trust.current;
     const found = await withRunner(
@@ -108,7 +108,7 @@ export function check(
     );
     const { findings } = found;
     if (findings.length > 0) return { refused, findings, note: "No evidence was recorded." };
-    return transact(reader, (session) => record(session, found, request.task));
+    return transactLocally(reader, (session) => record(session, found, request.task));
   });
 }
 

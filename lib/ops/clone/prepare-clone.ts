@@ -1,4 +1,4 @@
-import { saveSetting } from "../../git/porcelain.ts";
+import { writeConfig } from "../../git/config.ts";
 import type { Repository } from "../../git/repository.ts";
 import { LAUNCHER_SETTING, launcherPath } from "../../package.ts";
 import { spelled } from "../../runnable.ts";
@@ -27,7 +27,7 @@ export async function prepareClone(
   trust: Trust,
   key: SigningKey | undefined,
 ): Promise<ClonePrepared> {
-  const set = (name: string, value: string) => saveSetting(repo.top, name, value);
+  const set = (name: string, value: string) => writeConfig(repo, name, value);
   const { hooks, diagnoses } = await withInstallLock(repo, async () => {
     await set(ROOT_SETTING, trust.root);
     if (key) await set(KEY_SETTING, key.setting);

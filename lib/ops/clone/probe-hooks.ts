@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { moveRefs } from "../../git/refs.ts";
+import { writeObjects } from "../../git/storing/write-objects.ts";
 import { editTree } from "../../git/trees.ts";
-import { formatCommit, writeObjects } from "../../git/write.ts";
+import { formatCommit } from "../../git/write.ts";
 import { spelled } from "../../runnable.ts";
 import { plainFile } from "../../workflow/manifest.ts";
 import { KIT } from "../../workflow/paths.ts";

@@ -1,7 +1,8 @@
 // Builds the one commit that stands for a change. Nothing here moves a ref.
 import { type Commit, independentCommits, listCommits } from "../../git/commits.ts";
 import { trialMerge } from "../../git/merging.ts";
-import { formatCommit, withParent, writeObjects } from "../../git/write.ts";
+import { writeObjects } from "../../git/storing/write-objects.ts";
+import { formatCommit, withParent } from "../../git/write.ts";
 import { git } from "../../workflow/command-line.ts";
 import { type Finding, listSome } from "../../workflow/finding.ts";
 import { signedIfAsked } from "../transaction/conventions.ts";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { addableFiles } from "../../git/index-file.ts";
 import { treeFromDisk } from "../../git/snapshots.ts";
+import { writeObjects } from "../../git/storing/write-objects.ts";
 import { editTree, fileAt } from "../../git/trees.ts";
 import { kindOf, leftOutAt, unstagedAmong } from "../../git/work-tree.ts";
-import { writeObjects } from "../../git/write.ts";
 import { fileFindings } from "../../store/parse/parsed.ts";
 import { readUserSchema } from "../../store/read/artifact.ts";
 import {

@@ -2,7 +2,7 @@
 // new tests on the old code.
 import type { Purpose } from "../../evidence/run-check.ts";
 import type { Objects } from "../../git/objects.ts";
-import { writeObjects } from "../../git/write.ts";
+import { writeObjects } from "../../git/storing/write-objects.ts";
 import { readDiffs } from "../../store/history/diffs.ts";
 import type { CheckDetails } from "../../workflow/artifacts.ts";
 import type { FileDiff } from "../../workflow/diff/file-diff.ts";

@@ -1,4 +1,4 @@
-import { writeObjects } from "../../git/write.ts";
+import { writeObjects } from "../../git/storing/write-objects.ts";
 import { hunksFile } from "../../judge/coverage/signed-manifests.ts";
 import { formatJson } from "../../store/parse/json.ts";
 import { isAuthorityFile } from "../../store/read/policy.ts";

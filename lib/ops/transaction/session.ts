@@ -132,8 +132,16 @@ export function transact<T>(reader: Reader, work: (session: Session) => Promise<
   return exclusively(reader.repo, async () => work(await openForWriting(reader)));
 }
 
+/** The same for one that fetches nothing, and so may take the refs to stand still until it moves one. */
+export function transactLocally<T>(
+  reader: Reader,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  return withRefsAsTheyAre(reader.repo, () => transact(reader, work));
+}
+
 export function writing<T>(cwd: string, work: (session: Session) => Promise<T>): Promise<T> {
-  return withReader(cwd, "cached", (reader) => transact(reader, work));
+  return withReader(cwd, "cached", (reader) => transactLocally(reader, work));
 }
 
 export function isManual(repo: Repository): boolean {

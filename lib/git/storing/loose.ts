@@ -10,8 +10,8 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
-import { errorMessage, Undecided } from "../errors.ts";
-import type { GitObject } from "./cat-file.ts";
+import { errorMessage, Undecided } from "../../errors.ts";
+import type { GitObject } from "../cat-file.ts";
 
 /** An object this small fills one block of a disk, compressed or not. */
 const MOST_BYTES_FRAMED = 4000;
