@@ -14,7 +14,7 @@ const MOST_CACHED_BYTES = 1 << 14;
 
 /** The object database, plus objects made in memory so that a commit can be judged before anything is written. */
 export class Objects {
-  readonly unwritten = new Map<string, GitObject>();
+  readonly unwritten = new Map<string, GitObject & { isAssumed?: true }>();
   /** Guard rails and reports switch this off: loading a hash function is a tenth of their time. */
   checksIds = true;
   private readonly trees = new Recent<Promise<Tree>>(MOST_CACHED_TREES);
@@ -75,13 +75,15 @@ export class Objects {
   add(type: "blob" | "tree" | "commit", content: Buffer | string): string {
     const body = Buffer.from(content);
     const oid = this.idOf(type, body);
-    if (!this.unwritten.has(oid)) this.unwritten.set(oid, { oid, type, size: body.length, body });
+    const known = this.unwritten.get(oid);
+    if (!known || known.isAssumed) this.unwritten.set(oid, { oid, type, size: body.length, body });
     return oid;
   }
 
-  /** Lets a file that git hashed, but did not store, be read by its id. For sessions that never write. */
+  /** Lets a file that git hashed, but did not store, be read by its id. Its bytes are unfiltered, so it is never stored. */
   assume(oid: string, body: Buffer): void {
-    this.unwritten.set(oid, { oid, type: "blob", size: body.length, body });
+    if (!this.unwritten.has(oid))
+      this.unwritten.set(oid, { oid, type: "blob", size: body.length, body, isAssumed: true });
   }
 
   close(): void {

@@ -8,6 +8,7 @@ import { commitsTouching } from "../../lib/git/commits.ts";
 import { readHistory } from "../../lib/git/history.ts";
 import { Repository } from "../../lib/git/repository.ts";
 import { inZlibFormat } from "../../lib/git/storing/loose.ts";
+import { writeObjects } from "../../lib/git/storing/write-objects.ts";
 import { plainRepo, repoAt, SPEC, succeeded } from "../support/repo.ts";
 import { exec, writeFile } from "../support/world.ts";
 
@@ -146,4 +147,21 @@ test("merge bases and ranges are those that git gives, in any shape of history",
   }
   expect(answered).toBeGreaterThan(40);
   expect(answered).toBeLessThan(150);
+});
+
+test("a file that was only read, and that git would filter, is not stored under git's id", async () => {
+  const repo = plainRepo();
+  repo.git("config", "core.autocrlf", "input");
+  repo.write({ "notes.md": "One\r\n" });
+  const opened = await Repository.open(repo.top);
+  onTestFinished(() => opened.close());
+  const oid = repo.git("hash-object", "notes.md");
+
+  opened.objects.assume(oid, Buffer.from("One\r\n"));
+  await writeObjects(opened);
+  expect(repo.human.git("cat-file", "-e", oid).exitCode).toBe(1);
+
+  opened.objects.add("blob", "One\n");
+  await writeObjects(opened);
+  expect(repo.human.git("cat-file", "blob", oid).stdout).toBe("One\n");
 });

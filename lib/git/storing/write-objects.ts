@@ -25,7 +25,7 @@ export async function writeObjects(repo: Repository, outcome?: string): Promise<
   const used = outcome && (await treesInUse(repo.objects, outcome));
   const isNeeded = ({ oid, type }: GitObject) => !used || type !== "tree" || used.has(oid);
   const fresh = [...repo.objects.unwritten.values()].filter(
-    (object) => !stored.has(object) && isNeeded(object),
+    (object) => !stored.has(object) && !object.isAssumed && isNeeded(object),
   );
   if (fresh.length === 0) return;
   if (hasOwnWayToStore(repo)) await storeThroughGit(repo, fresh);

@@ -27,7 +27,7 @@ import {
 import { screenshotLine } from "../sign/describe-review.ts";
 import { changesSince } from "../sign/describe-since.ts";
 import type { Section } from "../sign/person.ts";
-import { outlineOfAny, subjectTexts } from "../sign/subject-texts.ts";
+import { outlineOfAny, subjectTexts, titleOfText } from "../sign/subject-texts.ts";
 import { type GateStatus, gateStatus } from "../status/status.ts";
 import type { Session } from "../transaction/session.ts";
 import { type CodeReport, reportCode } from "./code.ts";
@@ -192,7 +192,11 @@ async function reportGate(
   return {
     ...status,
     requirement: texts.size > 0 && (firstGates ?? []).some(({ id }) => id === gate) && !isPlan,
-    content: [...texts].map(([title, body]) => ({ title, body, rest: restOf(change, title) })),
+    content: [...texts].map(([key, body]) => ({
+      title: titleOfText(key),
+      body,
+      rest: restOf(change, key),
+    })),
     changed_since:
       earlier && comparable ? await changesSince({ change, session }, earlier, grant, texts) : [],
   };

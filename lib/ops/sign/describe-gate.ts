@@ -12,6 +12,7 @@ import { pathsOf } from "../../workflow/manifest.ts";
 import { isUnder, KIT } from "../../workflow/paths.ts";
 import type { Settings } from "../../workflow/policy.ts";
 import { policyInScope, scopeSources } from "../../workflow/scope.ts";
+import { SHARED_PART } from "../../workflow/subjects.ts";
 import { type Comment, standingRejection } from "../../workflow/trace/comments.ts";
 import {
   inReadingOrder,
@@ -31,7 +32,7 @@ import { sinceLastLook } from "./describe-since.ts";
 import type { Section } from "./person.ts";
 import { detailed, listed } from "./person.ts";
 import { checklistDetail, subjectDetails } from "./subject-details.ts";
-import { outline, SHARED_TITLE, subjectTexts } from "./subject-texts.ts";
+import { outline, subjectTexts, titleOfText } from "./subject-texts.ts";
 
 /** Front matter that holds the scope and the checks, which have sections of their own, and not a word more. */
 const PLAIN_FRONT_MATTER =
@@ -133,7 +134,7 @@ function describeReviewed(
   const unshown = Object.fromEntries(
     Object.entries(review).filter(([key]) => !leftOut.includes(key)),
   );
-  const others = new Map([...texts].filter(([title]) => title !== file));
+  const others = new Map([...texts].filter(([key]) => key !== file));
   return [
     { title: file, kind: "text", body: outline(unshown) },
     ...describeFindings(change),
@@ -185,14 +186,15 @@ function describeSubjects(
   const sources = showsScope ? scopeSources(change.workflow) : [];
   const checklist = sources.find((source) => kindOf(source).syntax === "checklist")?.file;
   const details = subjectDetails(change, grant);
-  return [...texts].map(([title, text]) => {
-    if (title !== checklist)
+  return [...texts].map(([key, text]) => {
+    const title = titleOfText(key);
+    if (key !== checklist)
       return {
         title,
         kind: "text",
         body: text,
-        shared: title === SHARED_TITLE,
-        detail: details.get(title),
+        shared: key === SHARED_PART,
+        detail: details.get(key),
       };
     const body = text.replace(PLAIN_FRONT_MATTER, "");
     return { title, kind: "text", body, detail: checklistDetail(change, body) };

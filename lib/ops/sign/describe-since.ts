@@ -15,7 +15,7 @@ import { questionsSince } from "./describe-questions.ts";
 import type { Section } from "./person.ts";
 import { listed } from "./person.ts";
 
-import { subjectTexts } from "./subject-texts.ts";
+import { subjectTexts, titleOfText } from "./subject-texts.ts";
 
 /** What changed since the person last rejected or approved this gate. */
 export async function sinceLastLook(
@@ -152,12 +152,12 @@ async function describeEdits(
       "warning",
     );
   const sections: Section[] = [];
-  for (const title of new Set([...before.keys(), ...present.keys()])) {
-    const old = before.get(title) ?? "";
-    const now = present.get(title) ?? "";
+  for (const key of new Set([...before.keys(), ...present.keys()])) {
+    const old = before.get(key) ?? "";
+    const now = present.get(key) ?? "";
     if (old === now) continue;
     sections.push({
-      title: `${changed}: ${title}`,
+      title: `${changed}: ${titleOfText(key)}`,
       kind: "diff",
       body: await textPatch(repo, old, now),
     });

@@ -9,9 +9,9 @@ import { oidOf } from "../../workflow/manifest.ts";
 import { PREVIEWS } from "../../workflow/subjects.ts";
 import { fieldsOf, requirementsIn } from "../../workflow/trace/requirements.ts";
 import type { Detail } from "./detail.ts";
-import { outline, outlineOfAny, PREVIEWS_TITLE, SCREENSHOTS_TITLE } from "./subject-texts.ts";
+import { outline, outlineOfAny, PREVIEWS_KEY, SCREENSHOTS_KEY } from "./subject-texts.ts";
 
-/** By the title of each text. */
+/** By the key of each text. */
 export function subjectDetails(change: Change, grant: ChangeGrant): Map<string, Detail> {
   const subjects = Object.keys(grant.subjects ?? {});
   const files = (names: string[]): Detail => ({
@@ -20,8 +20,8 @@ export function subjectDetails(change: Change, grant: ChangeGrant): Map<string, 
   });
   const pictures = artifactValue(change, "screenshots") ?? [];
   const details = new Map<string, Detail>([
-    [PREVIEWS_TITLE, files(subjects.filter((subject) => subject.startsWith(PREVIEWS)))],
-    [SCREENSHOTS_TITLE, files(pictures.map(({ file }) => file))],
+    [PREVIEWS_KEY, files(subjects.filter((subject) => subject.startsWith(PREVIEWS)))],
+    [SCREENSHOTS_KEY, files(pictures.map(({ file }) => file))],
   ]);
   for (const { file, category } of subjects.map(splitSubject)) {
     const { decisions } = fieldsOf(change.artifacts[file]?.value);

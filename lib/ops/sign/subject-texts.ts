@@ -9,10 +9,20 @@ import { oidOf } from "../../workflow/manifest.ts";
 import { PREVIEWS, SHARED_PART, specPart } from "../../workflow/subjects.ts";
 import { screenshotLine } from "./describe-review.ts";
 
-export const SHARED_TITLE = "For every category";
-export const SCREENSHOTS_TITLE = "Screenshots: open them before you sign";
-export const PREVIEWS_TITLE = "Previews: open them before you sign";
+export const SCREENSHOTS_KEY = "#screenshots";
+export const PREVIEWS_KEY = "#previews";
+const REASON_KEY = "#reason";
 
+const TITLES = new Map([
+  [SHARED_PART, "For every category"],
+  [SCREENSHOTS_KEY, "Screenshots: open them before you sign"],
+  [PREVIEWS_KEY, "Previews: open them before you sign"],
+  [REASON_KEY, "Why"],
+]);
+
+export const titleOfText = (key: string) => TITLES.get(key) ?? key;
+
+/** What a grant covers. Each text's key is its file, its category, or one of those above. */
 export async function subjectTexts(
   reader: Reader,
   change: Change,
@@ -29,18 +39,17 @@ export async function subjectTexts(
       const blob = oidOf(change.files[subject] ?? "");
       previews.push(`${change.folder}/${subject} (${blob.slice(0, 8)})`);
     } else if (!artifact || !definition) {
-      texts.set("Why", change.requests[grant.gate]?.reason ?? "");
+      texts.set(REASON_KEY, change.requests[grant.gate]?.reason ?? "");
     } else if (category) {
       const categories = categoriesOf(change.workflow, file);
       const part = specPart((artifact.value ?? {}) as Spec, categories, category);
-      const title = category === SHARED_PART ? SHARED_TITLE : category;
-      texts.set(title, outline(soleSelection(part) ?? part));
+      texts.set(category, outline(soleSelection(part) ?? part));
     } else if (definition.kind === "screenshots") {
       const lines = (artifactValue(change, "screenshots") ?? []).map((picture) => {
         const blob = oidOf(change.files[picture.file] ?? "");
         return `${screenshotLine(change, picture)} ${blob.slice(0, 8)}`;
       });
-      texts.set(SCREENSHOTS_TITLE, lines.join("\n"));
+      texts.set(SCREENSHOTS_KEY, lines.join("\n"));
     } else if (kindOf(definition).outlined) {
       const meaning = kindOf(definition).meaning?.(artifact.value) ?? artifact.value;
       texts.set(
@@ -52,7 +61,7 @@ export async function subjectTexts(
         texts.set(name, text);
     }
   }
-  if (previews.length > 0) texts.set(PREVIEWS_TITLE, previews.join("\n"));
+  if (previews.length > 0) texts.set(PREVIEWS_KEY, previews.join("\n"));
   return texts;
 }
 

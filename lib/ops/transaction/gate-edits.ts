@@ -5,8 +5,8 @@ import type { Reader, View } from "../../store/read/reader.ts";
 import type { Change } from "../../workflow/change.ts";
 import { gateStageIndex, RESULT } from "../../workflow/definition.ts";
 import type { Delta } from "../../workflow/manifest.ts";
+import { ownership } from "../../workflow/ownership.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
-import { presentScope } from "../../workflow/scope.ts";
 import { standingOf } from "../../workflow/standing.ts";
 
 /** As its records have it, whatever has happened to the code since. */
@@ -16,7 +16,7 @@ export function isAtResultGate(change: Change, trust: Trust): boolean {
 }
 
 /**
- * Whether all the refused code is such an edit, within the change's scope. A hook knows whose shell it runs in, and
+ * Whether all the refused code is such an edit, and the change's own. A hook knows whose shell it runs in, and
  * says so with `byHand`. The watcher does not, and goes by what the hook has noted.
  */
 export async function areEditsAtGate(
@@ -29,15 +29,16 @@ export async function areEditsAtGate(
   const { trust } = view;
   const edits = verdicts.flatMap(({ unlawfulCode }) => unlawfulCode);
   if (!trust || edits.length === 0) return false;
+  const open = await reader.openChanges(view, trust);
   // With no agent that we recognise, this shell may be an agent's too.
-  const waiting = (await reader.openChanges(view, trust)).filter(
-    (change) => isAgentAtWork(repo, change.id) && isAtResultGate(change, trust),
-  );
+  const waiting = open
+    .filter((change) => isAgentAtWork(repo, change.id) && isAtResultGate(change, trust))
+    .map((change) => ({ change, ownerOf: ownership(open, trust, change) }));
   const isNoted = ({ id }: Change, edit: Delta) =>
     readHandEdits(repo, id).some((one) => one.path === edit.path && one.new === edit.new);
   return edits.every((edit) =>
     waiting.some(
-      (change) => presentScope(change, trust)(edit.path) && (byHand || isNoted(change, edit)),
+      ({ change, ownerOf }) => ownerOf(edit) === change && (byHand || isNoted(change, edit)),
     ),
   );
 }

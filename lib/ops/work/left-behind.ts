@@ -42,6 +42,7 @@ export async function obligationsOf(
   const grants = planGrants(change);
   const approved = grants.flatMap(({ checks = [] }) => checks.map(checkDetails));
   const runs = change.evidence.flatMap((evidence) => evidence.runs);
+  // An abandoned change has no present code for `weighEvidence` to prefer.
   const lastRuns = new Map(runs.map((run) => [checkKey(run), run]));
   const checks = new Map(approved.map((check) => [checkKey(check), { ...check, failed: false }]));
   for (const [key, { run, cwd, exit_code }] of lastRuns) {
