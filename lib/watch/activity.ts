@@ -11,6 +11,8 @@ const SETTLES_MS = 80;
 export interface Activity extends Watching {
   /** Resolves once something may have changed since the last time it did. */
   changed(): Promise<void>;
+  /** How many events it has heard so far, settled or not. */
+  heard(): number;
   /** Ends the present or the next wait for a change. */
   interrupt(): void;
   /** Also hears of artifacts that are saved, but not yet committed, in these worktrees. */
@@ -27,7 +29,11 @@ export async function watchActivity(cwd: string): Promise<Activity> {
     wake();
   };
   const settled = setTimeout(interrupt, SETTLES_MS);
-  const stir = () => void settled.refresh();
+  let events = 0;
+  const stir = () => {
+    events++;
+    settled.refresh();
+  };
 
   // git removes a new worktree's "locked" file when its checkout is complete.
   const isHead = (path: string) => /^(HEAD|worktrees(\/[^/]+(\/(HEAD|locked))?)?)?$/.test(path);
@@ -52,6 +58,7 @@ export async function watchActivity(cwd: string): Promise<Activity> {
       }
       stale = false;
     },
+    heard: () => events,
     interrupt,
     follow(worktrees) {
       for (const kit of worktrees

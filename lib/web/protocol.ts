@@ -83,7 +83,7 @@ export type ShownDetail =
 
 /** A diff has its `patch`, and no body. */
 export type ShownSection = Omit<Section, "detail"> & { detail?: ShownDetail; patch?: string };
-export type ShownGate = Omit<ProposedGate, "rank" | "sections"> & {
+export type ShownGate = Omit<ProposedGate, "rank" | "sections" | "content"> & {
   /** The gates that must be accepted before this one can be. */
   after: string[];
   sections: ShownSection[];
@@ -164,6 +164,8 @@ export interface Draft {
   gate: string;
   /** What the comment will start with, so that `reject` ties it to its place. */
   about: string;
+  /** Stands in for that once the place has changed: it quotes what was there. */
+  quoted?: string;
   text: string;
   /** For a range of lines, the place of the first. */
   from?: string;

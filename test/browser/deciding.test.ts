@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PLAN, repoAt, SPEC, TODO } from "../support/repo.ts";
 import { background, writeFile } from "../support/world.ts";
+import { rejections } from "./feature.ts";
 import {
   addAuthenticator,
   answer,
@@ -23,11 +24,6 @@ import {
 } from "./visitor.ts";
 
 useBrowser();
-
-const rejections = (repo, change = "csv") =>
-  JSON.parse(repo.read(`.skill/changes/${change}/state.json`)).journal.filter(
-    ({ event }) => event === "reject",
-  );
 
 test("the inbox follows every worktree, and decides a scope request, a policy edit and a vouch", async () => {
   const repo = repoAt("initialised");

@@ -106,3 +106,8 @@ export const REVIEW = {
     { title: "The file has no header row", blocking: false, status: "open", confidence: "high" },
   ],
 };
+
+export const rejections = (repo, change = "csv") =>
+  JSON.parse(repo.read(`.skill/changes/${change}/state.json`)).journal.filter(
+    ({ event }) => event === "reject",
+  );

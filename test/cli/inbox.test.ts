@@ -123,6 +123,23 @@ describe.skipIf(!hasPty)("the live inbox", () => {
     ]);
   });
 
+  test("records no rejection of what changed while it was read", async () => {
+    const repo = repoAt("requirements_waiting_confirmation");
+    const inbox = inTerminal(repo, "git-skill inbox");
+    await inbox.see("csv on main: goal");
+    inbox.press("\r");
+    await inbox.answer("Approve goal, behaviour, boundaries?", "n");
+    const goal = { selected: "Something else" };
+    repo.artifact("design-spec.json", { ...SPEC, decisions: { ...SPEC.decisions, goal } });
+    await inbox.answer("Why not goal, behaviour, boundaries?", "Too wide");
+    await inbox.answer("Another comment?", "");
+    await inbox.see("Changed: design-spec.json#goal.");
+    await inbox.see("q: quit");
+    inbox.press("q");
+    expect(await inbox.exited).toBe(0);
+    expect(repo.read(".skill/changes/csv/state.json")).not.toContain("Too wide");
+  });
+
   test("shows a question with its recommendation, and takes an option's number", async () => {
     const repo = repoAt("requirements_discovery");
     const question = { id: "q", question: "Which?", options: ["CSV", "PDF"], recommended: "CSV" };

@@ -1,5 +1,5 @@
 import { UsageError } from "../../errors.ts";
-import { reject } from "../../ops/change/go-back.ts";
+import { reject } from "../../ops/change/reject.ts";
 import { formatNext } from "../../report/text/next.ts";
 import { formatNotices, paragraphs } from "../../report/text/screen.ts";
 import { type Command, outcome } from "../command.ts";

@@ -1,7 +1,7 @@
 // What the live inbox does with one item. Signing goes through the same operations as on the command line.
 
 import { answer } from "../../ops/change/answer.ts";
-import { type RejectRequest, reject } from "../../ops/change/go-back.ts";
+import { type RejectRequest, reject } from "../../ops/change/reject.ts";
 import { approvePolicy } from "../../ops/policy/approve-policy.ts";
 import type { EarlyChecks } from "../../ops/prove/early-checks.ts";
 import { approve, wasDeclined } from "../../ops/sign/approve.ts";
@@ -73,7 +73,8 @@ export async function openItem(
     { change: item.change, gates: namedGates(item).map((gate) => ({ gate })), key, early },
     person(async (offered) => {
       declined = true;
-      rejections.push(...(await askWhy(offered.map(({ gate }) => gate))));
+      const reasons = await askWhy(offered.map(({ gate }) => gate));
+      rejections.push(...reasons.map((reason) => ({ ...reason, shown: offered })));
     }),
   );
   if (!isRefusal(result)) {

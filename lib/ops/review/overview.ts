@@ -10,11 +10,11 @@ import { questionsFor } from "../../workflow/gates.ts";
 import { type Manifest, pathsOf } from "../../workflow/manifest.ts";
 import { ARCHIVE, isChangeName } from "../../workflow/paths.ts";
 import { requestOf } from "../../workflow/trace/requirements.ts";
-import type { Content } from "../sign/what-changed.ts";
 import { reading } from "../transaction/session.ts";
 import { activeRecords } from "../work/choose-change.ts";
 import { nextFor } from "../work/next.ts";
 import type { TaskElsewhere } from "../work/parallel/division.ts";
+import type { Content } from "../work/what-changed.ts";
 import { Work } from "../work/work.ts";
 import { type StageNode, stageNodes } from "./graph.ts";
 

@@ -2,6 +2,7 @@ import type { CheckListener } from "../../evidence/run-check.ts";
 import type { Objects } from "../../git/objects.ts";
 import type { Authenticator } from "../../trust/passkey.ts";
 import type { CommandLine } from "../../workflow/command-line.ts";
+import type { Content } from "../work/what-changed.ts";
 import type { Detail } from "./detail.ts";
 
 /** A part of what a person reads before signing. Title and body may hold an agent's text. */
@@ -23,6 +24,8 @@ export interface ProposedGate {
   /** The choice that was named, made earlier, or is the default. */
   choice?: string;
   sections: Section[];
+  /** What those show, to tell later whether it has changed. */
+  content?: Content;
 }
 
 /** Exactly what one signature would cover. */

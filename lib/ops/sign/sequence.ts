@@ -165,6 +165,7 @@ async function propose(gates: OfferedGate[], ahead = false): Promise<ProposedGat
     choices,
     choice,
     sections: onlyNew(index),
+    content: grant,
   }));
 }
 

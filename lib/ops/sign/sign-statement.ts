@@ -15,21 +15,15 @@ import {
   type Statement,
 } from "../../workflow/approval.ts";
 import { digestOf, shortDigest } from "../../workflow/digest.ts";
-import {
-  type Finding,
-  impossible,
-  isRefusal,
-  listSome,
-  type Refusal,
-} from "../../workflow/finding.ts";
+import { type Finding, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { oidOf, plainFile } from "../../workflow/manifest.ts";
 import type { Policy } from "../../workflow/policy.ts";
 import { withTrailer } from "../transaction/conventions.ts";
 import { type Draft, subject } from "../transaction/draft.ts";
 import { exclusively } from "../transaction/session.ts";
+import { changedSinceShown, whatChanged } from "../work/what-changed.ts";
 import type { Person } from "./person.ts";
 import { inAnotherTerminal, needsPerson, unattendedKey } from "./signer.ts";
-import { whatChanged } from "./what-changed.ts";
 
 /** A statement that is ready to sign, on a draft whose uncommitted edits go into the signed commit too. */
 export interface Signable {
@@ -68,27 +62,13 @@ export interface Recorded<T> {
   signature: Signature;
 }
 
-const MOST_NAMED = 20;
-
 export function changedMeanwhile(
   refused: string,
   person: Person,
   shown: Grant[] = [],
   present: Grant[] = [],
 ): Refusal {
-  const refusal = impossible(
-    refused,
-    "What you were shown has changed since, so nothing was recorded.",
-    {
-      actor: "human",
-      repair: "Read it again",
-      command: person.command,
-    },
-  );
-  const names = whatChanged(shown, present);
-  return names.length > 0
-    ? { ...refusal, note: `Changed: ${listSome(names, MOST_NAMED)}.` }
-    : refusal;
+  return changedSinceShown(refused, person.command, whatChanged(shown, present));
 }
 
 /** One signature, two commits, one move of the branch. No lock is held while the person unlocks the key. */

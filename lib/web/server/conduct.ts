@@ -1,6 +1,6 @@
 // Runs one signing operation for the person at the page, and sends back what they turned down.
 import { errorMessage } from "../../errors.ts";
-import { type Rejected, reject } from "../../ops/change/go-back.ts";
+import { type Rejected, reject } from "../../ops/change/reject.ts";
 import type { EarlyChecks } from "../../ops/prove/early-checks.ts";
 import type { Delivered } from "../../ops/remote/deliver.ts";
 import type { RemoteInbox } from "../../ops/remote/remote-inbox.ts";
@@ -52,9 +52,12 @@ export async function conduct<T extends object>(
   }
 }
 
-/** Gates turned down together take one rejection, which sends the change back with all of them. */
-async function sendBack({ screen, notes }: Sitting, cwd: string, { gates, comments }: Rejection) {
-  const rejected = await reject(cwd, { change: screen?.change, among: gates, comments });
+async function sendBack(sitting: Sitting, cwd: string, { gates, comments }: Rejection) {
+  const { screen, notes, proposed, decision } = sitting;
+  const shown = proposed.filter(
+    ({ gate }) => !decision?.accepted?.some((one) => one.gate === gate),
+  );
+  const rejected = await reject(cwd, { change: screen?.change, among: gates, comments, shown });
   if (!isRefusal(rejected)) notes?.discardDrafts(gates);
   return rejected;
 }

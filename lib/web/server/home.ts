@@ -1,20 +1,22 @@
 // Reads every worktree into the home view, and into the decisions that it offers.
 
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { errorMessage } from "../../errors.ts";
+import { encodePath } from "../../git/tree-format.ts";
+import { isFile } from "../../git/work-tree.ts";
 import type { Worktree } from "../../git/worktrees.ts";
 import { approvePolicy } from "../../ops/policy/approve-policy.ts";
 import { showPolicy } from "../../ops/policy/show-policy.ts";
 import type { RemoteInbox } from "../../ops/remote/remote-inbox.ts";
 import { type Overview, overview } from "../../ops/review/overview.ts";
 import { approve } from "../../ops/sign/approve.ts";
-import type { Content } from "../../ops/sign/what-changed.ts";
 import { type InboxItem, readInbox } from "../../ops/status/inbox.ts";
 import { vouch } from "../../ops/vouch/vouch.ts";
+import type { Content } from "../../ops/work/what-changed.ts";
 import { inboxProblems, namedGates, openingCommand } from "../../report/text/inbox.ts";
 import { skill, WHY } from "../../workflow/command-line.ts";
-import { digestOf, shortDigest } from "../../workflow/digest.ts";
+import { digestOf, hashHex, shortDigest } from "../../workflow/digest.ts";
 import { pathsOf } from "../../workflow/manifest.ts";
 import { KIT } from "../../workflow/paths.ts";
 import type { Home, Waiting } from "../protocol.ts";
@@ -32,7 +34,7 @@ export interface InboxRequest {
 
 export interface Offer {
   waiting: Waiting;
-  /** For gates, the commit that they were read at. */
+  /** The commit that it was read at. A vouch has none, since its staged edits are not known without reading it. */
   head?: string;
   /** What its screen would show, to tell when an open one is out of date. */
   contents: Content[];
@@ -114,7 +116,8 @@ async function readPlace(
         paths: policy.edited,
         lacking: signedEdit?.lacking,
       },
-      contents: [{ files: Object.fromEntries(policy.edited.map((path) => [path, ""])) }],
+      head,
+      contents: [{ files: versionsOnDisk(cwd, policy.edited) }],
       business: () => ({
         cwd,
         command: skill("policy", "approve"),
@@ -140,6 +143,12 @@ async function readPlace(
       }),
     });
   return { ...place, key: keyOf(cwd), changes, offers };
+}
+
+function versionsOnDisk(top: string, paths: readonly string[]): Record<string, string> {
+  const versionOf = (file: string) =>
+    isFile(file) ? hashHex("sha256", readFileSync(encodePath(file))) : "";
+  return Object.fromEntries(paths.map((path) => [path, versionOf(join(top, path))]));
 }
 
 function gateOffers(

@@ -1,4 +1,5 @@
 // The server that stays, and follows every worktree.
+import { EventEmitter, once } from "node:events";
 import type { Router } from "router";
 import { errorMessage } from "../../errors.ts";
 import { answer } from "../../ops/change/answer.ts";
@@ -21,13 +22,19 @@ export async function serveInbox(request: InboxRequest & DeskOptions): Promise<n
   const { watchActivity } = await import("../../watch/activity.ts");
   const activity = await watchActivity(request.cwd);
   let reading = await readHome(request);
+  let eventsRead = 0;
+  const readings = new EventEmitter().setMaxListeners(0);
+
+  /** A sitting reads the present, so an offer from before the agent's last step would seem to change under it. */
+  async function open(key: string, message: string): Promise<string> {
+    const heard = activity.heard();
+    if (eventsRead < heard) activity.interrupt();
+    while (eventsRead < heard) await once(readings, "read");
+    return openings.open(key, message).id;
+  }
   const desk = await Desk.open(
     request,
-    inboxRoutes(
-      () => reading,
-      (key, message) => openings.open(key, message).id,
-      request,
-    ),
+    inboxRoutes(() => reading, open, request),
   );
   const openings: Openings = new Openings(desk, request.remote);
   request.remote?.follow(activity.interrupt);
@@ -39,23 +46,28 @@ export async function serveInbox(request: InboxRequest & DeskOptions): Promise<n
     openings.update(reading);
     lookAtDrives();
     desk.invite();
+    readings.emit("read");
     await activity.changed();
+    const heard = activity.heard();
     try {
       reading = await readHome(request);
     } catch (error) {
       reading.home.problems = [errorMessage(error)];
     }
+    eventsRead = heard;
   }
 }
 
 function inboxRoutes(
   reading: () => Reading,
-  open: (key: string, message: string) => string,
+  open: (key: string, message: string) => Promise<string>,
   { remote }: InboxRequest,
 ): Router[] {
   const placeAt = (key: string) => found(reading().places.find((place) => place.key === key));
   return [
-    post("/open/:key", ({ key }, { message = "" }) => json({ sitting: open(key, text(message)) })),
+    post("/open/:key", async ({ key }, { message = "" }) =>
+      json({ sitting: await open(key, text(message)) }),
+    ),
     post("/places/:key/answer", async ({ key }, body) => {
       const place = placeAt(key);
       const answered = await answerIn(place, body);

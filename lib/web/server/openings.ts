@@ -1,7 +1,7 @@
 // The inbox's sittings: one for each offer that has been opened, or read ahead.
 import { errorMessage, UsageError } from "../../errors.ts";
 import type { RemoteInbox } from "../../ops/remote/remote-inbox.ts";
-import { whatChanged } from "../../ops/sign/what-changed.ts";
+import { whatChanged } from "../../ops/work/what-changed.ts";
 import { printError } from "../../report/text/print.ts";
 import { RESULT } from "../../workflow/definition.ts";
 import { found } from "./answers.ts";
@@ -45,8 +45,7 @@ export class Openings {
   /** A second tab joins the sitting that is open, if it would be shown the same. */
   open(key: string, message: string): Sitting {
     const [earlier, present] = [this.openings.get(key), this.offers.get(key)];
-    // Whether a vouch or a policy edit is the same is not known without reading it.
-    const isSame = present?.waiting.kind === "gates" && present.head === earlier?.offer.head;
+    const isSame = present?.head !== undefined && present.head === earlier?.offer.head;
     const mayJoin = earlier && !earlier.sitting.isOver && (isSame || earlier.sitting.decision);
     const sitting = mayJoin ? earlier.sitting : this.begin(found(present), message);
     sitting.attend();

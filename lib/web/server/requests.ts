@@ -51,10 +51,11 @@ export function replyIn(body: Record<string, unknown>): Reply {
 export function notesEditIn(body: Record<string, unknown>): NotesEdit {
   return record(body, (note) => {
     if (note === null || typeof note === "string") return note;
-    const { gate, about, text: written, from } = fieldsOf(note);
+    const { gate, about, quoted, text: written, from } = fieldsOf(note);
     return {
       gate: text(gate),
       about: text(about),
+      quoted: optional(quoted, text),
       text: text(written),
       from: optional(from, text),
     };

@@ -30,7 +30,7 @@ export class Exhibits {
       change,
       previews: `/previews/${this.pass}/`,
       shared: this.shown(all.filter(({ shared }) => shared)),
-      gates: gates.map(({ rank, sections, ...gate }) => ({
+      gates: gates.map(({ rank, sections, content: _, ...gate }) => ({
         ...gate,
         after: buildsOn(rank, gates),
         sections: this.shown(sections.filter(({ shared }) => !shared)),

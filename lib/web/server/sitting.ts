@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { UsageError } from "../../errors.ts";
-import type { Proposal } from "../../ops/sign/person.ts";
+import type { Proposal, ProposedGate } from "../../ops/sign/person.ts";
 import type { Asked, Outcome, Reply, Screen, SittingState } from "../protocol.ts";
 import type { Desk } from "./desk.ts";
 import type { NoteBook } from "./notes.ts";
@@ -14,6 +14,8 @@ export class Sitting {
   readonly id = randomUUID();
   readonly exhibits = new Exhibits();
   screen: Screen | undefined;
+  /** The gates on that screen. */
+  proposed: ProposedGate[] = [];
   notes: NoteBook | undefined;
   /** It can be read ahead, with nobody there yet. */
   isAttended = false;
@@ -57,6 +59,7 @@ export class Sitting {
     if (this.isOver) return id;
     this.forgetScreen();
     this.screen = this.exhibits.screenOf(proposal);
+    this.proposed = proposal.gates;
     const { change, notesFolder } = proposal;
     if (change && notesFolder) this.notes ??= this.desk.notesOf(change, notesFolder);
     this.desk.board.publish(`screen/${id}`, this.screen);

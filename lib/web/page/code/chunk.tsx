@@ -2,6 +2,7 @@ import { useMemo } from "preact/hooks";
 import { Line, Numbers } from "../../../report/formats/html/diff.tsx";
 import { isCode, type Row } from "../../../report/formats/html/diff-rows.ts";
 import type { Comment } from "../../../workflow/trace/comments.ts";
+import type { ShownFile } from "../../protocol.ts";
 import { Thread } from "../decision/comments.tsx";
 import { lineKey } from "../decision/places.ts";
 import { labels } from "../labels.ts";
@@ -11,7 +12,7 @@ import type { Piece } from "./paint.ts";
 
 /** What all the chunks of a file share. */
 export interface Drawing {
-  path: string;
+  file: ShownFile;
   isSplit: boolean;
   takesComments: boolean;
   /** Tab stops at one line of a file, and the arrows go on from there. */
@@ -29,7 +30,7 @@ const rowsIn = (pairs: Pair[]) => [...new Set(pairs.flat())].filter((row) => row
 export function Chunk({ pairs, drawing }: { pairs: Pair[]; drawing: Drawing }) {
   const painters = usePainters();
   const painted = useMemo(
-    () => painters?.paint(rowsIn(pairs), drawing.path, drawing.partners),
+    () => painters?.paint(rowsIn(pairs), drawing.file.path, drawing.partners),
     [pairs, painters],
   );
   return useMemo(
@@ -53,7 +54,7 @@ function PairView({
   painted: Map<Row, Piece[]> | undefined;
   drawing: Drawing;
 }) {
-  const { path, isSplit, threads, marked } = drawing;
+  const { file, isSplit, threads, marked } = drawing;
   const [left, right] = pair;
   const line = (row: Row | undefined, side?: "old" | "new") =>
     row ? (
@@ -78,7 +79,7 @@ function PairView({
         const earlier = threads.get(row);
         return (
           earlier && (
-            <Thread place={{ key: lineKey(path, row), holds: (one) => earlier.includes(one) }} />
+            <Thread place={{ key: lineKey(file, row), holds: (one) => earlier.includes(one) }} />
           )
         );
       })}
@@ -93,7 +94,7 @@ function pieceOf({ text, syntax, isChanged }: Piece) {
 
 function gutterOf(
   row: ArrangedRow,
-  { path, takesComments, tabStop, indexes, reveal }: Drawing,
+  { file, takesComments, tabStop, indexes, reveal }: Drawing,
   side?: "old" | "new",
 ) {
   const { gap } = row;
@@ -123,7 +124,7 @@ function gutterOf(
       class="gutter"
       data-row={indexes.get(row)}
       tabIndex={row === tabStop ? 0 : -1}
-      aria-label={labels.commentOn(`${path}:${row.new ?? `-${row.old}`}`)}
+      aria-label={labels.commentOn(`${file.path}:${row.new ?? `-${row.old}`}`)}
     >
       {numbers}
     </button>

@@ -6,7 +6,7 @@ import type { ShownFile } from "../../protocol.ts";
 import { get, useAction } from "../api.ts";
 import { useGate, useScreen } from "../decision/context.ts";
 import { useNotes } from "../decision/notes.ts";
-import { lineKey, rowOfComment } from "../decision/places.ts";
+import { isInFile, lineKey, rowOfComment } from "../decision/places.ts";
 import { Failure } from "../pending.tsx";
 import { type Context, chunksOf, type Pair, pairsOf, partnersIn, withContext } from "./arrange.ts";
 import { Chunk, type Drawing } from "./chunk.tsx";
@@ -39,7 +39,7 @@ export function Lines({
   }, [rows, layout]);
   const drawing = useMemo(
     (): Drawing => ({
-      path: file.path,
+      file,
       isSplit: layout === "split",
       takesComments,
       tabStop: rows.find(isCode),
@@ -94,22 +94,22 @@ function useRows(file: ShownFile) {
 }
 
 /** The rows that have a thread under them, with its earlier comments, and the rows that a draft or a selection spans. */
-function useThreads({ path }: ShownFile, rows: Row[], selected: Row[]) {
+function useThreads(file: ShownFile, rows: Row[], selected: Row[]) {
   const { comments } = useScreen();
   const ranges = [...useNotes().drafts]
-    .filter(([key]) => key.endsWith(` ${path}`))
+    .filter(([key]) => isInFile(key, file))
     .map(([key, { from = key }]) => [from, key]);
   // Typing in a draft changes none of this, and so redraws no line.
   return useMemo(() => {
     const threads = new Map<Row, Comment[]>();
     const marked = new Set(selected);
-    for (const comment of comments.filter((one) => one.path === path)) {
+    for (const comment of comments.filter((one) => one.path === file.path)) {
       const row = rowOfComment(rows, comment);
       if (row) threads.set(row, [...(threads.get(row) ?? []), comment]);
     }
     for (const keys of ranges) {
       const [first, last] = keys.map((key) =>
-        rows.find((row) => isCode(row) && lineKey(path, row) === key),
+        rows.find((row) => isCode(row) && lineKey(file, row) === key),
       );
       if (!last) continue;
       threads.set(last, threads.get(last) ?? []);

@@ -34,7 +34,7 @@ function Item({
   number,
   isNested,
 }: ListedItem & { number: number; isNested: boolean }) {
-  const place = itemPlace(number);
+  const place = itemPlace(number, text);
   return (
     <div class={isNested ? "item nested" : "item"}>
       <div class="commentable">

@@ -3,10 +3,10 @@ import { Pill } from "../../../report/formats/html/blocks.tsx";
 import type { Comment } from "../../../workflow/trace/comments.ts";
 import type { Draft } from "../../protocol.ts";
 import { labels } from "../labels.ts";
-import { useTopic } from "../live.ts";
+import { learn, useTopic } from "../live.ts";
 import { useGate, useScreen } from "./context.ts";
 import { useNotes } from "./notes.ts";
-import type { Place } from "./places.ts";
+import { asItStands, type Place } from "./places.ts";
 
 /** The draft that has just been asked for, and where the focus was. One that a reload brings back takes no focus. */
 let asked: { key: string; opener: Element | null; isFocused?: boolean } | undefined;
@@ -15,12 +15,12 @@ let asked: { key: string; opener: Element | null; isFocused?: boolean } | undefi
 export function useStartDraft(): (place: Place, replaced?: string) => void {
   const gate = useGate();
   const { drafts, setDraft } = useNotes();
-  return ({ key, about, from }, replaced = key) => {
+  return ({ key, about, quoted, from }, replaced = key) => {
     if (!gate) return;
     asked = { key, opener: document.activeElement };
     const texts = [...new Set([replaced, key])].map((place) => drafts.get(place)?.text);
     if (replaced !== key) setDraft(replaced, null);
-    setDraft(key, { gate, about, from, text: texts.filter(Boolean).join("\n") });
+    setDraft(key, { gate, about, quoted, from, text: texts.filter(Boolean).join("\n") });
   };
 }
 
@@ -41,12 +41,25 @@ export function CommentButton({ place }: { place: Place }) {
 
 const nameOf = ({ about }: { about: string }) => about.replace(/:$/, "");
 
+const inPlace = new Set<string>();
+
+/** Tells the list of stray drafts that this one stands at its place. Returns the way to take that back. */
+function noteInPlace(key: string): () => void {
+  learn("inPlace", new Set(inPlace.add(key)));
+  return () => {
+    inPlace.delete(key);
+    learn("inPlace", new Set(inPlace));
+  };
+}
+
 /** What was said here at the last look, and the draft. */
 export function Thread({ place: { key, holds } }: { place: Pick<Place, "key" | "holds"> }) {
   const { comments } = useScreen();
   const draft = useNotes().drafts.get(key);
   const earlier = holds ? comments.filter(holds) : [];
-  if (!useGate() || (!draft && earlier.length === 0)) return null;
+  const takesComments = useGate() !== undefined;
+  useLayoutEffect(() => (draft && takesComments ? noteInPlace(key) : undefined), [key, !draft]);
+  if (!takesComments || (!draft && earlier.length === 0)) return null;
   return (
     <div class="thread">
       {earlier.map((comment) => (
@@ -76,6 +89,7 @@ export function Exchange({ comment, withQuote }: { comment: Comment; withQuote?:
 
 export function DraftEditor({ place, draft }: { place: string; draft: Draft }) {
   const { setDraft } = useNotes();
+  const name = nameOf(asItStands(useScreen(), place, draft));
   // What was typed now could not be kept.
   const isOffline = useTopic("offline");
   const field = useRef<HTMLTextAreaElement>(null);
@@ -93,12 +107,12 @@ export function DraftEditor({ place, draft }: { place: string; draft: Draft }) {
     <div class="draft">
       <div>
         <Pill label={labels.draft} tone="waiting" />
-        <code>{nameOf(draft)}</code>
+        <code>{name}</code>
       </div>
       <textarea
         ref={field}
         dir="auto"
-        aria-label={labels.commentOn(nameOf(draft))}
+        aria-label={labels.commentOn(name)}
         placeholder={labels.placeholder}
         value={draft.text}
         readOnly={isOffline}

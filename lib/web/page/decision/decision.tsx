@@ -7,6 +7,7 @@ import { ScreenContext, sectionsOf } from "./context.ts";
 import { GateCard } from "./gate.tsx";
 import { NotesContext, useNoteKeeper } from "./notes.ts";
 import { usePicks } from "./picks.ts";
+import { asItStands } from "./places.ts";
 import { Sections } from "./section.tsx";
 import { picksIn, standingsOf } from "./verdicts.ts";
 import { useWholeScreen } from "./whole-screen.ts";
@@ -16,12 +17,15 @@ export function DecisionView({ id, reopen }: { id: string; reopen?(): void }) {
   const state = useTopic(`sitting/${id}`);
   const { value: screen, error } = useWholeScreen(id, state?.screen);
   const notes = useNoteKeeper(screen?.change);
-  const [ownPicks, pick] = usePicks(id);
+  const [ownPicks, pick] = usePicks(screen?.change ?? id, state?.outcome?.kind === "done");
   if (!state || (state.screen && !screen && !state.outcome)) return <Pending error={error} />;
 
   const gates = screen?.gates ?? [];
   const picks = state.decision ? picksIn(state.decision, gates) : ownPicks;
-  const standings = standingsOf(gates, picks, [...notes.drafts.values()]);
+  const drafts = screen
+    ? [...notes.drafts].map(([key, draft]) => asItStands(screen, key, draft))
+    : [];
+  const standings = standingsOf(gates, picks, drafts);
   const bar = (
     <Bar sitting={id} state={state} screen={screen} standings={standings} reopen={reopen} />
   );

@@ -1,4 +1,5 @@
 import { labels } from "../labels.ts";
+import { useTopic } from "../live.ts";
 import { Segments } from "../segments.tsx";
 import { CommentButton, DraftEditor, Thread, useStartDraft } from "./comments.tsx";
 import { GateContext, useScreen } from "./context.ts";
@@ -89,9 +90,10 @@ function Heading({ standing, isOpen, onPick }: Props) {
 /** They would be sent with the others, so they must be seen. */
 function StrayDrafts({ gate }: { gate: string }) {
   const screen = useScreen();
-  const strays = [...useNotes().drafts].filter(
-    ([key, draft]) => draft.gate === gate && draft.text && !isShown(screen, key, draft),
-  );
+  const inPlace = useTopic("inPlace");
+  const strays = [...useNotes().drafts]
+    .filter(([key, draft]) => draft.gate === gate && draft.text && !inPlace?.has(key))
+    .filter(([key, draft]) => !isShown(screen, key, draft));
   if (strays.length === 0) return null;
   return (
     <section>

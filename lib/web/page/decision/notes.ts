@@ -57,7 +57,13 @@ export function useNoteKeeper(change: string | undefined): NoteKeeper {
       setDraft: (place, draft) =>
         set(
           DRAFT + place,
-          draft && { gate: draft.gate, about: draft.about, text: draft.text, from: draft.from },
+          draft && {
+            gate: draft.gate,
+            about: draft.about,
+            quoted: draft.quoted,
+            text: draft.text,
+            from: draft.from,
+          },
         ),
       setViewed: (path, content) => set(VIEWED + path, content),
     };

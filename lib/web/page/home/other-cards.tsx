@@ -44,7 +44,9 @@ export function VouchCard({ offer: { key, paths, message, lacking } }: Props) {
       </article>
     );
   const open = (why: string) => location.assign(linkTo("decide", key, why));
-  const form = <LineForm label={labels.vouchWhy} action={labels.review} onSend={open} />;
+  const form = (
+    <LineForm subject={key} label={labels.vouchWhy} action={labels.review} onSend={open} />
+  );
   if (paths.length === 0)
     return (
       <details class="staged">

@@ -34,7 +34,12 @@ export function QuestionForm({
           </button>
         ))}
       </div>
-      <LineForm label={labels.ownAnswer} action={labels.answer} onSend={answer} />
+      <LineForm
+        subject={`${change} ${id}`}
+        label={labels.ownAnswer}
+        action={labels.answer}
+        onSend={answer}
+      />
       <Failure error={error} />
     </section>
   );

@@ -1,6 +1,10 @@
 import type { SignedQuestion } from "../../workflow/approval.ts";
+import type { CommandLine } from "../../workflow/command-line.ts";
 import { canonical } from "../../workflow/digest.ts";
+import { impossible, listSome, type Refusal } from "../../workflow/finding.ts";
 import type { Manifest } from "../../workflow/manifest.ts";
+
+const MOST_NAMED = 20;
 
 /** What a screen shows of a grant. */
 export interface Content {
@@ -25,4 +29,16 @@ function partsOf(contents: readonly Content[]): Map<string, string> {
     for (const question of questions) parts.set(`question ${question.id}`, canonical(question));
   }
   return parts;
+}
+
+/** `command` shows it again. */
+export function changedSinceShown(refused: string, command: CommandLine, names: string[]): Refusal {
+  const refusal = impossible(
+    refused,
+    "What you were shown has changed since, so nothing was recorded.",
+    { actor: "human", repair: "Read it again", command },
+  );
+  return names.length > 0
+    ? { ...refusal, note: `Changed: ${listSome(names, MOST_NAMED)}.` }
+    : refusal;
 }
