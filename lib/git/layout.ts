@@ -18,20 +18,16 @@ export interface Layout {
 
 /** `listed` is what `git config -z --list` has just printed there. */
 export async function readLayout(cwd: string, listed?: string): Promise<Layout> {
-  // Hooks and most commands run at the top of an ordinary clone, where asking git costs a tenth of their time.
-  const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR } = process.env;
-  const atTop =
-    !GIT_DIR && !GIT_WORK_TREE && !GIT_COMMON_DIR && existsSync(join(cwd, ".git", "objects"));
+  const usual = usualGitDir(cwd);
   const [config, asked] = await Promise.all([
     listed ? parseSettings(listed) : readOurSettings(cwd),
-    atTop ? undefined : askGit(cwd),
+    usual ? undefined : askGit(cwd),
   ]);
-  if (asked) return { ...asked, config };
-  if (config.get("core.bare") !== "false" || config.has("core.worktree"))
-    return { ...(await askGit(cwd)), config };
+  if (!usual || config.get("core.bare") !== String(usual === ".") || config.has("core.worktree"))
+    return { ...(asked ?? (await askGit(cwd))), config };
 
   const top = realpathSync.native(cwd);
-  const gitDir = realpathSync.native(join(top, ".git"));
+  const gitDir = realpathSync.native(join(top, usual));
   return {
     top,
     gitDir,
@@ -39,6 +35,14 @@ export async function readLayout(cwd: string, listed?: string): Promise<Layout> 
     format: formatOf(config.get("extensions.objectformat")),
     config,
   };
+}
+
+/** Hooks and most commands run at the top of an ordinary clone or of a server, where asking git costs a tenth of their time. */
+function usualGitDir(cwd: string): string | undefined {
+  const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR } = process.env;
+  if (GIT_WORK_TREE || GIT_COMMON_DIR || (GIT_DIR && GIT_DIR !== ".")) return undefined;
+  const folder = GIT_DIR || ".git";
+  return existsSync(join(cwd, folder, "objects")) ? folder : undefined;
 }
 
 const formatOf = (name: string | undefined) => (name === "sha256" ? name : "sha1");

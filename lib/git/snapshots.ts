@@ -1,11 +1,15 @@
-import { copyFileSync, existsSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Entry } from "../workflow/manifest.ts";
+import { type Entry, oidOf, plainFile } from "../workflow/manifest.ts";
 import type { Repository } from "./repository.ts";
 import { withTemporaryFolder } from "./scratch.ts";
 import { writeObjects } from "./storing/write-objects.ts";
-import { editTree } from "./trees.ts";
-import { isBehindLink, nulTerminated } from "./work-tree.ts";
+import { encodePath } from "./tree-format.ts";
+import { editTree, fileAt } from "./trees.ts";
+import { hashFiles, isBehindLink, kindOf, nulTerminated } from "./work-tree.ts";
+
+const EXECUTABLE = 0o100;
+const MOST_BYTES_COMPARED = 1 << 20;
 
 /** The tree that `base` becomes with these paths as they are on disk. The real index is left alone. */
 export function treeFromDisk(
@@ -23,6 +27,33 @@ export function treeFromDisk(
     });
     return repo.output(["write-tree"], { env });
   });
+}
+
+/**
+ * What `treeFromDisk` gives, but perhaps only in memory. That takes three processes and reads the whole tree, so files that are
+ * as `base` has them are passed over, and plain edits are only hashed.
+ */
+export async function draftFromDisk(
+  repo: Repository,
+  base: string | undefined,
+  paths: readonly string[],
+): Promise<string> {
+  const states = await Promise.all(paths.map((path) => stateOnDisk(repo, base, path)));
+  const differing = paths.filter((_, at) => states[at] !== "same");
+  if (!base || states.includes("other")) return treeFromDisk(repo, base, differing);
+  const oids = await hashFiles(repo, differing, true);
+  const edits = differing.map((path, at): [string, Entry] => [path, plainFile(oids[at] as string)]);
+  return edits.length > 0 ? editTree(repo.objects, base, edits) : base;
+}
+
+async function stateOnDisk({ top, objects }: Repository, base: string | undefined, path: string) {
+  const [entry, kind] = [await fileAt(objects, base, path), kindOf(join(top, path))];
+  const isPlain = kind?.isFile() && !(kind.mode & EXECUTABLE) && kind.size <= MOST_BYTES_COMPARED;
+  if (!entry || entry !== plainFile(oidOf(entry)) || !isPlain) return "other";
+  const bytes = readFileSync(encodePath(join(top, path)));
+  if (objects.idOf("blob", bytes) === oidOf(entry)) return "same";
+  // Whether git converts line endings depends on what the index has.
+  return bytes.includes("\r") || isBehindLink(top, path) ? "other" : "edited";
 }
 
 /** The staged tree. It works on a copy, because another git process may hold the index's lock. */

@@ -24,6 +24,8 @@ export const isDrivers = (worktree: string) =>
 
 /** The clone's worktrees that are on disk, less a driver's. */
 export async function listWorktrees(repo: Repository): Promise<Worktree[]> {
+  const isAlone = repo.gitDir === join(repo.top, ".git") && !hasLinkedWorktrees(repo);
+  if (isAlone) return [{ worktree: repo.top, branch: (await repo.branch()) ?? null }];
   return (await readWorktrees(repo)).map(({ worktree, branch }) => ({ worktree, branch }));
 }
 

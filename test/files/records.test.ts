@@ -1,5 +1,5 @@
 // The short cuts by which a command saves a git process, each held to what git would have done.
-import { rmSync, statSync } from "node:fs";
+import { chmodSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { inflateSync } from "node:zlib";
 import fc from "fast-check";
@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { commitsTouching } from "../../lib/git/commits.ts";
 import { readHistory } from "../../lib/git/history.ts";
 import { Repository } from "../../lib/git/repository.ts";
+import { draftFromDisk, treeFromDisk } from "../../lib/git/snapshots.ts";
 import { inZlibFormat } from "../../lib/git/storing/loose.ts";
 import { writeObjects } from "../../lib/git/storing/write-objects.ts";
 import { plainRepo, repoAt, SPEC, succeeded } from "../support/repo.ts";
@@ -164,4 +165,32 @@ test("a file that was only read, and that git would filter, is not stored under 
   opened.objects.add("blob", "One\n");
   await writeObjects(opened);
   expect(repo.human.git("cat-file", "blob", oid).stdout).toBe("One\n");
+});
+
+test.each([
+  ["nothing", () => {}],
+  ["an edit", (repo) => repo.write({ "README.md": "# Store\n" })],
+  [
+    "an edit that git filters",
+    (repo) => repo.write({ "README.md": "$Id: 1 $\n", ".gitattributes": "* ident\n" }),
+  ],
+  [
+    "new line endings",
+    (repo) => repo.write({ "README.md": "# Shop\r\n", ".gitattributes": "* text=auto\n" }),
+  ],
+  ["a mode", (repo) => chmodSync(join(repo.top, "README.md"), 0o755)],
+  ["a deletion and a new file", (repo) => repo.write({ "README.md": null, "new.md": "New\n" })],
+])("the tree of the files on disk is the one that git makes, after %s", async (_, edit) => {
+  const repo = plainRepo();
+  edit(repo);
+  const opened = await Repository.open(repo.top);
+  onTestFinished(() => opened.close());
+  const paths = ["README.md", "src/orders.js", "new.md"].filter(
+    (path) => path !== "new.md" || repo.exists(path),
+  );
+  const drafted = await draftFromDisk(opened, repo.head(), paths);
+  await writeObjects(opened);
+  expect(repo.git("rev-parse", `${drafted}^{tree}`)).toBe(
+    await treeFromDisk(opened, repo.head(), paths),
+  );
 });

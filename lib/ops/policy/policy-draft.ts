@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { addableFiles } from "../../git/index-file.ts";
-import { treeFromDisk } from "../../git/snapshots.ts";
+import { draftFromDisk } from "../../git/snapshots.ts";
 import { writeObjects } from "../../git/storing/write-objects.ts";
 import { editTree, fileAt } from "../../git/trees.ts";
 import { kindOf, leftOutAt, unstagedAmong } from "../../git/work-tree.ts";
@@ -66,7 +66,7 @@ export async function draftPolicy(
       unstagedAmong(repo, settings),
     ]);
     const taken = files.filter((path) => !leftOut.includes(path) && !unstaged.includes(path));
-    const onDisk = await treeFromDisk(repo, head, taken);
+    const onDisk = await draftFromDisk(repo, head, taken);
     return { onDisk, tree: await editTree(objects, onDisk, edited) };
   };
 
