@@ -34,6 +34,8 @@ export default defineConfig({
           testTimeout: 120_000,
           hookTimeout: 120_000,
           isolate: false,
+          // Both cores are busy, so V8's background threads only add work.
+          execArgv: ["--no-opt", "--single-threaded"],
         },
       },
       ...suites.map((suite) => ({

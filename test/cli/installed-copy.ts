@@ -1,4 +1,12 @@
-import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { projectRoot } from "../support/world.ts";
 
@@ -12,4 +20,23 @@ export function installCopy(folder) {
     cpSync(join(projectRoot, name), join(folder, name), { recursive: true });
   symlinkSync(join(projectRoot, "node_modules"), join(folder, "node_modules"));
   return join(folder, manifest.bin["git-skill"]);
+}
+
+/** The same for a test that is not about building. In place of a build, the copy takes this checkout's scripts. */
+export function installBuiltCopy(folder) {
+  const launcher = installCopy(folder);
+  const unsealed = (name) =>
+    readFileSync(join(projectRoot, "dist", name))
+      .subarray(0, -4)
+      .toString();
+  const { stamp, ...build } = JSON.parse(unsealed("build.json"));
+  const files = readdirSync(join(projectRoot, "dist"));
+  const names = files.flatMap((file) => new RegExp(`^${stamp}-(.+)\\.js$`).exec(file)?.[1] ?? []);
+  const scripts = Object.fromEntries(names.map((name) => [name, unsealed(`${stamp}-${name}.js`)]));
+  writeFileSync(join(folder, "bin/built.json"), JSON.stringify({ ...build, scripts }));
+  appendFileSync(
+    join(folder, "bin/bundle.js"),
+    'module.exports.buildAll = () => require("./built.json");\n',
+  );
+  return launcher;
 }

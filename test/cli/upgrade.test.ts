@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { keyOf, signerLine } from "../support/people.ts";
 import { numbered, plainRepo, repoAt, succeeded } from "../support/repo.ts";
 import { exec, scratchFolder, writeFile } from "../support/world.ts";
-import { installCopy, manifest } from "./installed-copy.ts";
+import { installBuiltCopy, manifest } from "./installed-copy.ts";
 import { conforming } from "./output-schema.ts";
 
 const note = (name) => `.skill/notes/${name}.md`;
@@ -13,7 +13,7 @@ let launcher;
 
 beforeAll(() => {
   folder = scratchFolder();
-  launcher = installCopy(folder);
+  launcher = installBuiltCopy(folder);
 });
 
 /** Turns the copy into another release, whose kit has these notes. */

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSyn
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { stubScript } from "../../lib/store/install/hook-scripts.ts";
-import { installCopy } from "../cli/installed-copy.ts";
+import { installBuiltCopy } from "../cli/installed-copy.ts";
 import { useRealCommand, useRealHooks } from "../support/cold.ts";
 import { numbered, plainRepo, Repo, repoAt, succeeded } from "../support/repo.ts";
 import { exec, scratchFolder } from "../support/world.ts";
@@ -115,7 +115,7 @@ test.runIf(existsSync("/bin/bash"))(
 
 test("a package with CRLF shims, in a folder with a space and a quote, and then removed", () => {
   const copy = join(scratchFolder(), "Ann's tools");
-  const launcher = installCopy(copy);
+  const launcher = installBuiltCopy(copy);
   for (const name of ["common.sh", "stub.sh", "pre-commit", "reference-transaction"]) {
     const file = join(copy, "githooks", name);
     writeFileSync(file, readFileSync(file, "utf8").replaceAll("\n", "\r\n"));

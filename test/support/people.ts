@@ -1,20 +1,29 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder, writeFile } from "./world.ts";
 
 export const PASSPHRASE = "correct horse";
 
-/** Builds a folder once for the whole run, whichever worker asks first. */
+const pause = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
+/** Builds a folder once for the whole run. A worker that asks meanwhile waits, and leaves the processor to the others. */
 export function sharedFolder(name, build) {
   const folder = join(process.env.TEST_SCRATCH, name);
-  if (existsSync(folder)) return folder;
-  const draft = scratchFolder();
-  build(draft);
-  try {
-    renameSync(draft, folder);
-  } catch {
-    rmSync(draft, { recursive: true });
+  const claim = `${folder}.building`;
+  while (!existsSync(folder)) {
+    if (mkdirSync(claim, { recursive: true }) === undefined) {
+      pause(10);
+      continue;
+    }
+    try {
+      if (existsSync(folder)) break;
+      const draft = scratchFolder();
+      build(draft);
+      renameSync(draft, folder);
+    } finally {
+      rmdirSync(claim);
+    }
   }
   return folder;
 }

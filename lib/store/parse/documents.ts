@@ -1,4 +1,5 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
+import { Recent } from "../../git/recent.ts";
 import { parseJson } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import type { Document, Parsed } from "./parsed.ts";
@@ -41,11 +42,16 @@ export async function readYaml<T>(blob: Blob, schema: Schema): Promise<Parsed<T>
   return text.problems ? text : readYamlText(text.value, schema);
 }
 
+/** A process that stays, such as the inbox, reads the same policy afresh for each decision. */
+const parsedLately = new Recent<Parsed<Document>>(8);
+const LONGEST_KEPT = 10_000;
+
 export async function readYamlText<T>(text: string, schema: Schema): Promise<Parsed<T>> {
   const value = schema === "workflow" && builtInWorkflow(text);
   if (value) return { value: value as T };
   const { parseYaml } = await import("./yaml.ts");
-  return validated(parseYaml(text), schema);
+  const parse = () => parseYaml(text);
+  return validated(text.length > LONGEST_KEPT ? parse() : parsedLately.get(text, parse), schema);
 }
 
 async function validated<T>(parsed: Parsed<Document>, schema: Schema): Promise<Parsed<T>> {
