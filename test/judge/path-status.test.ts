@@ -130,14 +130,21 @@ test("a folder that was free, then protected, is code from what the policy liste
 });
 
 test("nor does it keep a file that no policy listed, and that the push leaves as it is", async () => {
-  const gapsWith = (files) => {
-    const between = policy({ id: SECOND, guarded: ["src"], protected: ["ci", "ops"], files });
-    const last = policy({ id: THIRD, protected: ["ops"] });
+  const gapsWith = (files, kept = ["ops"]) => {
+    const between = policy({ id: SECOND, guarded: ["src"], protected: ["ci", ...kept], files });
+    const last = policy({ id: THIRD, protected: kept });
     const records = [policyRecord(between, [narrow]), policyRecord(last, [between])];
     return toSign(fromNarrow(base, {}, ...records));
   };
   expect(await gapsWith({})).toEqual({ "ci/job": [null, "1"] });
+  expect(await gapsWith({}, [])).toEqual({ "ci/job": [null, "1"] });
   expect(await gapsWith({ "ci/job": base.tree.get("ci/job") })).toEqual({});
+});
+
+test("the target's own policy has been compared with its tree, so releasing a folder asks nothing of the rest", async () => {
+  const before = protecting("policy-00000000", {});
+  const release = policyRecord(wide, [before], { base: base.id });
+  expect(await toSign(land(base, {}, [release], { policy: before }))).toEqual({});
 });
 
 test("a path turns at the edit that turns it, whatever edits follow", async () => {

@@ -33,7 +33,7 @@
 - why: More paths are followed from their origin, and those that have not changed fit.
   mutants:
     coverage/path-status.ts:
-      - "[...edited, ...listed].filter( (path) => this.history(path).since === … → [...edited, ...listed]"
+      - "[...edited, ...listed, ...unlisted].filter( (path) => this.history(pat… → [...edited, ...listed, ...unlisted]"
       - this.history(path).since === at && this.isCode(path) → true
       - this.history(path).since === at && this.isCode(path) → this.history(path).since === at || this.isCode(path)
       - this.history(path).since === at → true
@@ -242,6 +242,7 @@
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
     coverage/path-status.ts:
+      - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
       - '[] → ["Stryker was here"]'
