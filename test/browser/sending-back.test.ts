@@ -12,6 +12,7 @@ import {
   openFromInbox,
   see,
   serve,
+  sign,
   useBrowser,
   visit,
 } from "./visitor.ts";
@@ -65,7 +66,7 @@ test("a draft on a line that has moved is sent with what it was written on", asy
   await openFromInbox(page);
   await comment(page, "src/export.js:2", "Delete this line");
   offerAgain(repo, { "src/export.js": "start();\nkeep();\ndebug();\n" });
-  await see(bar(page), "Read it again");
+  await bar(page).locator(".row.waiting").waitFor();
   await openFromInbox(page);
 
   await see(page, "Drafts on what has changed");
@@ -159,4 +160,43 @@ test("a result that comes back at once can be signed at the first click", async 
   await decide(page, "Read it again");
   expect(await (await reopened).json()).toEqual({ sitting });
   await button(bar(page), "Sign").waitFor();
+});
+
+test("a result stays signed when a request for scope is turned down with it", async () => {
+  const repo = repoAt("review");
+  repo.agent.must("request", "README.md", "-m", "To describe it");
+  const page = await inbox(repo);
+  await openFromInbox(page, /^Review result/);
+  await page.getByRole("button", { name: /^Comment on scope-/ }).click();
+  await page.locator("textarea:focus").fill("Leave it alone");
+  await sign(page, "Sign and send back");
+  await see(bar(page), "has lapsed ungranted");
+  expect(repo.stage()).toBeUndefined();
+  repo.agent.must("verify");
+});
+
+test("a result that the person has mended by hand can still go back", async () => {
+  const repo = repoAt("review");
+  repo.write({ "src/export.js": "module.exports = 2;\n" });
+  repo.git("commit", "-qam", "Mend it");
+  const page = await inbox(repo);
+  await openFromInbox(page);
+  await comment(page, "src/export.js:1", "Export a function");
+  await answer(page, "Send back");
+  await see(bar(page), "Sent back result.");
+  expect(repo.agent.json("next")).toMatchObject({
+    stage: "implementation",
+    comments: [{ line: 1 }],
+  });
+});
+
+test("an Accept from an earlier look does not overrule a new comment", async () => {
+  const page = await inbox(repoAt("review"));
+  await openFromInbox(page);
+  for (const verdict of ["Send back", "Accept"]) await page.getByLabel(verdict).check();
+  await decide(page, "Not now");
+  await decide(page, "Read it again");
+  await button(bar(page), "Sign").waitFor();
+  await comment(page, "src/export.js:1", "Export a function");
+  await button(bar(page), "Send back").waitFor();
 });

@@ -140,6 +140,22 @@ describe.skipIf(!hasPty)("the live inbox", () => {
     expect(repo.read(".skill/changes/csv/state.json")).not.toContain("Too wide");
   });
 
+  test("takes a reason after a no to leaving the sandbox", async () => {
+    const repo = repoAt("review");
+    breakSandbox(repo);
+    const inbox = inTerminal(repo, "git-skill inbox");
+    await inbox.see("csv on main: result");
+    inbox.press("\r");
+    await inbox.answer("Accept this result?", "y");
+    await inbox.answer("Run them outside a sandbox?", "n");
+    await inbox.answer("Why not result?", "Make it pass inside");
+    await inbox.answer("Another comment?", "");
+    await inbox.see("nothing waits for you");
+    inbox.press("q");
+    expect(await inbox.exited).toBe(0);
+    expect(repo.agent.json("next").comments).toMatchObject([{ text: "Make it pass inside" }]);
+  });
+
   test("shows a question with its recommendation, and takes an option's number", async () => {
     const repo = repoAt("requirements_discovery");
     const question = { id: "q", question: "Which?", options: ["CSV", "PDF"], recommended: "CSV" };

@@ -5,6 +5,7 @@ import { type RejectRequest, reject } from "../../ops/change/reject.ts";
 import { approvePolicy } from "../../ops/policy/approve-policy.ts";
 import type { EarlyChecks } from "../../ops/prove/early-checks.ts";
 import { approve, wasDeclined } from "../../ops/sign/approve.ts";
+import type { Proposal, ProposedGate } from "../../ops/sign/person.ts";
 import type { InboxItem } from "../../ops/status/inbox.ts";
 import { vouch } from "../../ops/vouch/vouch.ts";
 import { describeItem, namedGates, openingCommand } from "../../report/text/inbox.ts";
@@ -25,14 +26,15 @@ const saySigned = ({ missing }: { missing?: string }, done: string) =>
   say(missing ? `Signed. It still needs ${missing}.` : done, "green");
 
 /** Gates turned down together take one rejection, which sends the change back with all of them. */
-async function askWhy(gates: string[]): Promise<RejectRequest[]> {
+async function askWhy(gates: string[], screen?: ProposedGate[]): Promise<RejectRequest[]> {
   const comments: string[] = [];
   let comment = await ask(`Why not ${gates.join(", ")}? (Enter leaves it waiting)`);
   while (comment) {
     comments.push(comment);
     comment = await ask("Another comment? (Enter sends them)");
   }
-  return comments.length > 0 ? [{ among: gates, comments }] : [];
+  const shown = screen?.filter(({ gate, content }) => content && gates.includes(gate));
+  return comments.length > 0 ? [{ among: gates, comments, shown }] : [];
 }
 
 async function answerItem({ worktree, change, asked }: QuestionItem): Promise<void> {
@@ -68,14 +70,25 @@ export async function openItem(
 
   const rejections: RejectRequest[] = [];
   let declined = false;
+  /** The first proposal. Later ones ask about it, and show nothing of their own. */
+  let screen: ProposedGate[] | undefined;
+  const reader = person(async (offered) => {
+    declined = true;
+    rejections.push(
+      ...(await askWhy(
+        offered.map(({ gate }) => gate),
+        screen,
+      )),
+    );
+  });
+  const decide = (proposal: Proposal) => {
+    screen ??= proposal.gates;
+    return reader.decide(proposal);
+  };
   const result = await approve(
     item.worktree,
     { change: item.change, gates: namedGates(item).map((gate) => ({ gate })), key, early },
-    person(async (offered) => {
-      declined = true;
-      const reasons = await askWhy(offered.map(({ gate }) => gate));
-      rejections.push(...reasons.map((reason) => ({ ...reason, shown: offered })));
-    }),
+    { ...reader, decide },
   );
   if (!isRefusal(result)) {
     const names = result.gates.map(({ gate, choice }) => (choice ? `${gate}=${choice}` : gate));
@@ -85,12 +98,15 @@ export async function openItem(
 
   await sendBack(item, rejections);
   if (isRefusal(result) && result.findings.some(({ rule }) => rule === "evidence-passing"))
-    await rejectItem(item);
+    await rejectGates(item, screen);
 }
 
 export async function rejectItem(item: InboxItem): Promise<void> {
-  if (item.kind !== "gates") return say("Only a change's gates can be rejected.");
-  const rejections = await askWhy(item.gates);
+  return item.kind === "gates" ? rejectGates(item) : say("Only a change's gates can be rejected.");
+}
+
+async function rejectGates(item: GatesItem, screen?: ProposedGate[]): Promise<void> {
+  const rejections = await askWhy(item.gates, screen);
   return rejections.length > 0 ? sendBack(item, rejections) : say("Left waiting.");
 }
 

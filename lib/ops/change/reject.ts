@@ -1,7 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import { groupBy } from "../../group-by.ts";
 import type { Change } from "../../workflow/change.ts";
-import { blank, skill } from "../../workflow/command-line.ts";
+import { blank, skill, WHY } from "../../workflow/command-line.ts";
 import {
   gateStageIndex,
   gatesFrom,
@@ -13,9 +13,11 @@ import {
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { liveApprovals } from "../../workflow/gates.ts";
 import type { JournalEntry } from "../../workflow/journal.ts";
+import { ARCHIVE, isUnder } from "../../workflow/paths.ts";
 import { type Point, rejectionsIn, standingRejection } from "../../workflow/trace/comments.ts";
 import { gateOfRequirement } from "../../workflow/trace/requirements.ts";
 import { writing } from "../transaction/session.ts";
+import { hasOwnEdit } from "../work/mended.ts";
 import { moveForward } from "../work/move-forward.ts";
 import { hasGateWaiting, pendingGates } from "../work/pending-gates.ts";
 import { digestOfEdits } from "../work/read-code.ts";
@@ -60,7 +62,9 @@ export function reject(cwd: string, request: RejectRequest): Promise<Rejected | 
     if (isRefusal(work)) return work;
     // As approve does, so that both speak of the same gates.
     const named = request.gate ?? request.among?.[0];
-    if (!named || !work.change.requests[named])
+    const isRequest = named !== undefined && Object.hasOwn(work.change.requests, named);
+    if (isRequest && isUnder(work.committed.folder, ARCHIVE)) return hasLapsed(work, named);
+    if (!isRequest)
       await moveForward(work, (stage) => !stage.gates?.some(({ id }) => id === RESULT));
     const unseen = changedSince(work, request.shown);
     if (unseen.length > 0)
@@ -112,6 +116,7 @@ function leadingGate(work: Work, { gate: named, among }: RejectRequest, comments
     (onRequirement && gateOfComment(work, onRequirement, among)) ??
     among?.[0] ??
     pendingGates(work)[0]?.id ??
+    (hasOwnEdit(work) ? RESULT : undefined) ??
     standing.stage.gates?.[0]?.id ??
     gatesSentBack(work).at(-1);
   if (gate === undefined || Object.hasOwn(change.gates, gate)) return gate;
@@ -122,7 +127,8 @@ function leadingGate(work: Work, { gate: named, among }: RejectRequest, comments
 
 function isWaiting(work: Work, gate: string): boolean {
   const isReached = gateStageIndex(work.change.workflow, gate) <= work.standing.index;
-  return isReached || pendingGates(work).some(({ id }) => id === gate);
+  const isMended = gate === RESULT && hasOwnEdit(work);
+  return isReached || isMended || pendingGates(work).some(({ id }) => id === gate);
 }
 
 /** A later stage's gate goes back with the leading one, and needs no entry. Requests come first, as they move nothing. */
@@ -195,6 +201,19 @@ async function seenAt(
   if (code.manifest.length > MOST_FILES_NOTED) return { digest, siblings, edits };
   const manifest = code.manifest.map(({ path, old, new: entry }) => ({ path, old, new: entry }));
   return { digest, siblings, edits, manifest };
+}
+
+/** To journal a rejection would open the change again, and void its signed result. */
+function hasLapsed({ name }: Work, request: string): Refusal {
+  return impossible(
+    refused,
+    `${name} is finished, so its request ${request} has lapsed ungranted.`,
+    {
+      actor: "human",
+      repair: "Nothing more is needed. To take back its result",
+      command: skill("reject", RESULT, "--change", name, "-m", WHY),
+    },
+  );
 }
 
 function notWaiting(work: Work, what: string): Refusal {

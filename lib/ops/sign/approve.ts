@@ -23,6 +23,7 @@ import {
 import { absorbTip } from "../work/absorb.ts";
 import { isNamed } from "../work/choose-change.ts";
 import { unseenAnswers } from "../work/earlier-versions.ts";
+import { hasOwnEdit } from "../work/mended.ts";
 import { moveForward } from "../work/move-forward.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { grantOf, hasGateWaiting, type PendingGate, pendingGates } from "../work/pending-gates.ts";
@@ -30,7 +31,7 @@ import { arrivingAt, gatesInWords } from "../work/subjects.ts";
 import { Work } from "../work/work.ts";
 import { describeGrant } from "./describe-gate.ts";
 import { unlandedHistory } from "./describe-history.ts";
-import { addOwnEvidence, hasOwnEdit, offeredWithTasks } from "./own-edit.ts";
+import { addOwnEvidence, offeredWithTasks } from "./own-edit.ts";
 import type { Decision, Person } from "./person.ts";
 import type { Rerun } from "./rerun.ts";
 import { selectGates } from "./select-gates.ts";

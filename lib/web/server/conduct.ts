@@ -67,11 +67,14 @@ function outcomeOf(
   { result, rejected }: Conducted<object>,
   delivery?: Delivered,
 ): Outcome {
-  if (isRefusal(rejected)) return { kind: "refused", text: formatRefusal(rejected) };
-  const sentBack = rejected && decision?.rejection?.gates;
-  const notices = delivery
-    ? [...(rejected?.notices ?? []), formatDelivery(delivery)]
-    : rejected?.notices;
+  if (isRefusal(rejected) && isRefusal(result))
+    return { kind: "refused", text: formatRefusal(rejected) };
+  // A signature stands, even where the rest could not be sent back.
+  const sentBack = rejected && !isRefusal(rejected) ? decision?.rejection?.gates : undefined;
+  const notices = [
+    ...(isRefusal(rejected) ? [formatRefusal(rejected)] : (rejected?.notices ?? [])),
+    ...(delivery ? [formatDelivery(delivery)] : []),
+  ];
   if (!isRefusal(result))
     return {
       kind: "done",

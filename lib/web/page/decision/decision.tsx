@@ -17,7 +17,7 @@ export function DecisionView({ id, reopen }: { id: string; reopen?(): void }) {
   const state = useTopic(`sitting/${id}`);
   const { value: screen, error } = useWholeScreen(id, state?.screen);
   const notes = useNoteKeeper(screen?.change);
-  const [ownPicks, pick] = usePicks(screen?.change ?? id, state?.outcome?.kind === "done");
+  const [ownPicks, pick] = usePicks(id, screen?.change, state?.outcome?.kind === "done");
   if (!state || (state.screen && !screen && !state.outcome)) return <Pending error={error} />;
 
   const gates = screen?.gates ?? [];
