@@ -50,11 +50,7 @@ function commandFor(shell: Shell, name: string, steps: Steps, modules = ["node:c
 export function bareCommands(shell: Shell) {
   const takeTodo = git("hash-object -w .skill/policy.yaml");
   const todoHistory = [[git("rev-list -1 HEAD -- .skill")]];
-  const resultHistory = [
-    [git("merge-base HEAD HEAD~5")],
-    [git("rev-list --parents HEAD~5..HEAD")],
-    [git("diff-tree -r HEAD")],
-  ];
+  const resultHistory = [[git("diff-tree -r HEAD")]];
   const archive = [git("checkout-index -f -u .skill/policy.yaml")];
   return {
     advance: commandFor(shell, "advance", [OPEN, [...HOLDERS, takeTodo], ...PUBLISH]),

@@ -37,7 +37,9 @@ beforeAll(() => {
     mkdirSync(dirname(join(modules, name)), { recursive: true });
     symlinkSync(join(projectRoot, "node_modules", name), join(modules, name));
   }
-  run = (...args) => exec(process.execPath, [launcher, ...args], { env: { HOME: home } });
+  // esbuild is a quarter quicker with more memory.
+  const env = { HOME: home, GOGC: "400" };
+  run = (...args) => exec(process.execPath, [launcher, ...args], { env });
   succeeded(run("--version"));
 });
 

@@ -6,8 +6,8 @@ import { runByShell } from "./shell.cjs";
 export const projectRoot = join(import.meta.dirname, "../..");
 export const launcher = join(projectRoot, "bin/git-skill.js");
 
-/** For a process that runs many short commands: it stays small, so cheap to fork, and optimising would not pay. */
-export const LEAN_NODE = ["--no-opt", "--single-threaded", "--max-semi-space-size=2"];
+/** For a process that runs many short commands, where optimising would not pay. */
+export const LEAN_NODE = ["--no-opt", "--single-threaded", "--min-semi-space-size=8"];
 
 export const scratchFolder = () => mkdtempSync(join(process.env.TEST_SCRATCH, "t-"));
 
