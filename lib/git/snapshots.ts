@@ -6,7 +6,7 @@ import { withTemporaryFolder } from "./scratch.ts";
 import { writeObjects } from "./storing/write-objects.ts";
 import { encodePath } from "./tree-format.ts";
 import { editTree, fileAt } from "./trees.ts";
-import { hashFiles, isBehindLink, kindOf, nulTerminated } from "./work-tree.ts";
+import { hashFiles, isBehindLink, nulTerminated, statOf } from "./work-tree.ts";
 
 const EXECUTABLE = 0o100;
 const MOST_BYTES_COMPARED = 1 << 20;
@@ -47,10 +47,12 @@ export async function draftFromDisk(
 }
 
 async function stateOnDisk({ top, objects }: Repository, base: string | undefined, path: string) {
-  const [entry, kind] = [await fileAt(objects, base, path), kindOf(join(top, path))];
-  const isPlain = kind?.isFile() && !(kind.mode & EXECUTABLE) && kind.size <= MOST_BYTES_COMPARED;
+  const file = `${top}/${path}`;
+  const [entry, stats] = [await fileAt(objects, base, path), statOf(file)];
+  const isPlain =
+    stats?.isFile() && !(stats.mode & EXECUTABLE) && stats.size <= MOST_BYTES_COMPARED;
   if (!entry || entry !== plainFile(oidOf(entry)) || !isPlain) return "other";
-  const bytes = readFileSync(encodePath(join(top, path)));
+  const bytes = readFileSync(encodePath(file));
   if (objects.idOf("blob", bytes) === oidOf(entry)) return "same";
   // Whether git converts line endings depends on what the index has.
   return bytes.includes("\r") || isBehindLink(top, path) ? "other" : "edited";

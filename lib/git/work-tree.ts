@@ -83,7 +83,7 @@ async function hiddenEdits(repo: Repository, places: readonly string[]): Promise
   const deleted = marked
     .filter((line) => line[0] === "h")
     .map(pathOf)
-    .filter((path) => !kindOf(join(repo.top, path)));
+    .filter((path) => !statOf(join(repo.top, path)));
   return [...deleted, ...(await unstagedAmong(repo, present))];
 }
 
@@ -95,7 +95,7 @@ export async function leftOutAt(repo: Repository, places: readonly string[]): Pr
     .filter((line) => line[0] === "S")
     .map((line) => decodePath(line.slice(2)))
     .filter((path) => [path, ...foldersAbove(path)].some((one) => wanted.has(one)))
-    .filter((path) => !kindOf(join(repo.top, path)));
+    .filter((path) => !statOf(join(repo.top, path)));
 }
 
 /** The files among these whose content on disk is not what the index has, whatever marks it puts on them. */
@@ -164,9 +164,9 @@ export function hashFiles(repo: Repository, paths: string[], store: boolean): Pr
   });
 }
 
-export function kindOf(path: string): Stats | undefined {
+export function statOf(path: string): Stats | undefined {
   try {
-    return lstatSync(encodePath(path), { throwIfNoEntry: false });
+    return lstatSync(isUtf8Path(path) ? path : encodePath(path), { throwIfNoEntry: false });
   } catch {
     // A file stands where the path has a folder.
     return undefined;
@@ -174,7 +174,7 @@ export function kindOf(path: string): Stats | undefined {
 }
 
 export function isFile(path: string): boolean {
-  return kindOf(path)?.isFile() ?? false;
+  return statOf(path)?.isFile() ?? false;
 }
 
 export function namesIn(folder: string): string[] {
@@ -183,12 +183,12 @@ export function namesIn(folder: string): string[] {
 
 /** What such a path reaches on disk is not the work tree's file. */
 export function isBehindLink(top: string, path: string): boolean {
-  return foldersAbove(path).some((folder) => kindOf(join(top, folder))?.isSymbolicLink());
+  return foldersAbove(path).some((folder) => statOf(join(top, folder))?.isSymbolicLink());
 }
 
 /** The regular files under a folder, by relative path, without dot files and editors' backups. */
 export function filesUnder(folder: string, prefix = ""): string[] {
-  if (!kindOf(folder)?.isDirectory()) return [];
+  if (!statOf(folder)?.isDirectory()) return [];
   return namesIn(folder)
     .filter((name) => !/^[.#]|~$/.test(name))
     .flatMap((name) =>
@@ -223,8 +223,8 @@ function asNewRecord({ top, objects }: Repository, { path, new: entry }: Delta) 
   if (!made || entry !== plainFile(made.oid) || !isRecordPath(path) || !isUtf8Path(path))
     return undefined;
   const isClear =
-    (kindOf(join(top, path))?.isFile() ?? true) &&
-    foldersAbove(path).every((folder) => kindOf(join(top, folder))?.isDirectory() ?? true);
+    (statOf(join(top, path))?.isFile() ?? true) &&
+    foldersAbove(path).every((folder) => statOf(join(top, folder))?.isDirectory() ?? true);
   return isClear ? { path, oid: made.oid, body: made.body } : undefined;
 }
 
@@ -232,7 +232,7 @@ function asNewRecord({ top, objects }: Repository, { path, new: entry }: Delta) 
 async function writeRecords(repo: Repository, entries: [string, Entry][], records: NewRecord[]) {
   for (const { path, body } of records) {
     const file = join(repo.top, path);
-    if (kindOf(file)) unlinkSync(file);
+    if (statOf(file)) unlinkSync(file);
     else mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, body, { flag: "wx" });
   }

@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { plainRepo, REVIEW, Repo, repoAt, succeeded } from "../support/repo.ts";
 import { background, exec, launcher, projectRoot, scratchFolder } from "../support/world.ts";
-import { installCopy, manifest } from "./installed-copy.ts";
+import { installBuiltCopy, manifest } from "./installed-copy.ts";
 
 let project;
 let withoutGlobal;
@@ -14,7 +14,7 @@ let withoutGlobal;
 beforeAll(() => {
   project = repoAt("requirements_waiting_confirmation");
   project.write({ ".git/info/exclude": "*\n", "package.json": { type: "module" } });
-  const local = installCopy(join(project.top, "node_modules/git-skill"));
+  const local = installBuiltCopy(join(project.top, "node_modules/git-skill"));
   mkdirSync(join(project.top, "node_modules/.bin"));
   symlinkSync(local, join(project.top, "node_modules/.bin/git-skill"));
   withoutGlobal = {

@@ -61,9 +61,9 @@ export function exec(program, args, options = {}) {
   return { exitCode: result.status, stdout, stderr, output: stdout + stderr };
 }
 
-/** Several times cheaper than Node's own copy. */
+/** Several times cheaper than Node's own copy. It keeps the times, as git reads a new file again at every look. */
 export function copyFolder(from, to) {
-  const { exitCode, stderr } = exec("cp", ["-RP", `${from}/.`, to]);
+  const { exitCode, stderr } = exec("cp", ["-RPp", `${from}/.`, to]);
   if (exitCode !== 0) throw new Error(stderr);
 }
 

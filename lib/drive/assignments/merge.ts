@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { writeObjects } from "../../git/storing/write-objects.ts";
 import { editTree } from "../../git/trees.ts";
-import { kindOf, uncommittedAt } from "../../git/work-tree.ts";
+import { statOf, uncommittedAt } from "../../git/work-tree.ts";
 import { formatCommit } from "../../git/write.ts";
 import { storedEvidence } from "../../ops/prove/evidence.ts";
 import { Draft, subject } from "../../ops/transaction/draft.ts";
@@ -106,7 +106,7 @@ async function editsInTheWay(
   { repo, again }: Drive,
   edits: Manifest,
 ): Promise<Refusal | undefined> {
-  const present = pathsOf(edits).filter((path) => kindOf(join(repo.top, path)));
+  const present = pathsOf(edits).filter((path) => statOf(join(repo.top, path)));
   const paths = await uncommittedAt(repo, present);
   if (paths.length === 0) return undefined;
   const message = `An agent's finished work would overwrite your uncommitted edits in ${listSome(paths)}.`;

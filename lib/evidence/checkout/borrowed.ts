@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { cp } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
-import { isBehindLink, kindOf, namesIn } from "../../git/work-tree.ts";
+import { isBehindLink, namesIn, statOf } from "../../git/work-tree.ts";
 import { isInside } from "../../system/paths.ts";
 import { holdsResults, makeFolder, remove } from "./inventory.ts";
 
@@ -49,7 +49,7 @@ export function stampDependencies(top: string, paths: readonly string[]): string
     const place = join(top, path);
     if (!statSync(place).isDirectory()) return stampsUnder(place);
     const names = namesIn(place).filter((name) => name[0] !== "." || INSTALL_RECORDS.test(name));
-    return names.map((name) => `${path}/${name} ${kindOf(join(place, name))?.mtimeMs}`);
+    return names.map((name) => `${path}/${name} ${statOf(join(place, name))?.mtimeMs}`);
   });
 }
 
@@ -58,7 +58,7 @@ export function stampsUnder(path: string): string[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) return [`${basename(path)} ${stats?.size} ${stats?.mtimeMs}`];
   return namesIn(path)
-    .filter((name) => !kindOf(join(path, name))?.isSymbolicLink())
+    .filter((name) => !statOf(join(path, name))?.isSymbolicLink())
     .flatMap((name) => stampsUnder(join(path, name)));
 }
 
@@ -67,7 +67,7 @@ export function packageLinks(folder: string): { link: string; target: string }[]
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   return namesIn(folder).flatMap((name) => {
     const link = join(folder, name);
-    if (kindOf(link)?.isSymbolicLink()) return [{ link, target: readlinkSync(link) }];
+    if (statOf(link)?.isSymbolicLink()) return [{ link, target: readlinkSync(link) }];
     return name[0] === "@" ? packageLinks(link) : [];
   });
 }
@@ -81,9 +81,9 @@ export async function copyInto(checkout: string, top: string, path: string): Pro
 }
 
 async function merge(source: string, destination: string): Promise<void> {
-  const present = kindOf(destination);
+  const present = statOf(destination);
   if (present) {
-    const names = present.isDirectory() && kindOf(source)?.isDirectory() ? namesIn(source) : [];
+    const names = present.isDirectory() && statOf(source)?.isDirectory() ? namesIn(source) : [];
     for (const name of names) await merge(join(source, name), join(destination, name));
     return;
   }
@@ -92,14 +92,14 @@ async function merge(source: string, destination: string): Promise<void> {
     // Relative links then lead to the checkout's own workspace packages.
     verbatimSymlinks: true,
     mode: constants.COPYFILE_FICLONE,
-    filter: (file) => !holdsResults(file) && !kindOf(file)?.isSocket(),
+    filter: (file) => !holdsResults(file) && !statOf(file)?.isSocket(),
   });
 }
 
 export async function copyDependencies(checkout: string, top: string, path: string): Promise<void> {
   await copyInto(checkout, top, path);
   const copy = join(checkout, path);
-  if (isBehindLink(checkout, path) || !kindOf(copy)?.isDirectory()) return;
+  if (isBehindLink(checkout, path) || !statOf(copy)?.isDirectory()) return;
   // A package that is linked from outside the repository is no longer the same number of steps away.
   for (const { link, target } of packageLinks(copy)) {
     if (isAbsolute(target) || isInside(resolve(dirname(link), target), checkout)) continue;
@@ -107,11 +107,11 @@ export async function copyDependencies(checkout: string, top: string, path: stri
     symlinkSync(resolve(top, relative(checkout, dirname(link)), target), link);
   }
   // pnpm writes the work tree's path into its launchers and its state.
-  const launchers = kindOf(join(copy, ".bin"))?.isDirectory() ? namesIn(join(copy, ".bin")) : [];
+  const launchers = statOf(join(copy, ".bin"))?.isDirectory() ? namesIn(join(copy, ".bin")) : [];
   const states = namesIn(copy).filter((name) => name.startsWith(".pnpm-workspace-state"));
   for (const name of [...launchers.map((one) => `.bin/${one}`), ...states]) {
     const file = join(copy, name);
-    const text = kindOf(file)?.isFile() ? readFileSync(file, "utf8") : "";
+    const text = statOf(file)?.isFile() ? readFileSync(file, "utf8") : "";
     const isText = text.startsWith("#!") || text.startsWith("{");
     if (isText && text.includes(top)) writeFileSync(file, text.split(top).join(checkout));
   }

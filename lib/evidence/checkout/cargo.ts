@@ -2,7 +2,7 @@
 // Cargo never removes a program, a generated file or a test's scratch file that the present code would not make.
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { isFile, kindOf, namesIn } from "../../git/work-tree.ts";
+import { isFile, namesIn, statOf } from "../../git/work-tree.ts";
 
 /** As in `.fingerprint/serde-0123456789abcdef`. That crate's files in `build` and `deps` have the same hash. */
 const UNIT = /^(.+)-([0-9a-f]{16})(\.\w+)*$/;
@@ -21,7 +21,7 @@ function fetchedCrates(lockfile: string): Set<string> {
 /** What to remove for this untracked path: itself, unless it is Cargo's build folder. */
 export function exceptCompiledCrates(top: string, path: string): string[] {
   const lockfile = join(top, path, "../Cargo.lock");
-  const isFolder = (one: string) => kindOf(join(top, one))?.isDirectory();
+  const isFolder = (one: string) => statOf(join(top, one))?.isDirectory();
   if (basename(path) !== "target" || !isFolder(path) || !isFile(lockfile)) return [path];
   const fetched = fetchedCrates(readFileSync(lockfile, "utf8"));
   const inside = (folder: string) => namesIn(join(top, folder)).map((name) => `${folder}/${name}`);

@@ -14,7 +14,7 @@ import {
 } from "../../git/checkout/mirror.ts";
 import { Objects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
-import { isBehindLink, kindOf, namesIn } from "../../git/work-tree.ts";
+import { isBehindLink, namesIn, statOf } from "../../git/work-tree.ts";
 import { hashHex } from "../../workflow/digest.ts";
 import { isUnder } from "../../workflow/paths.ts";
 import { exceptCompiledCrates } from "./cargo.ts";
@@ -194,7 +194,7 @@ export class Checkout {
 
 /** Attributes that a check left behind were still there when git wrote the tree's files. */
 async function undoAttributes(mirror: Mirror, tree: string, strays: readonly string[]) {
-  const isGone = (path: string) => !kindOf(join(mirror.folder, path));
+  const isGone = (path: string) => !statOf(join(mirror.folder, path));
   if (!strays.filter(setsAttributes).some(isGone)) return;
   forgetMirrored(mirror);
   await mirrorTree(mirror, tree);
@@ -209,9 +209,9 @@ export function workTreesOf({ ownTop: top, gitDir, commonDir }: Repository): str
 function submoduleDirectory(repo: Repository, path: string): string | undefined {
   for (const top of workTreesOf(repo)) {
     const marker = join(top, path, ".git");
-    const kind = isBehindLink(top, `${path}/.git`) ? undefined : kindOf(marker);
-    if (kind?.isDirectory()) return marker;
-    const named = kind?.isFile() && /^gitdir: (.+)/.exec(readFileSync(marker, "utf8"))?.[1];
+    const stats = isBehindLink(top, `${path}/.git`) ? undefined : statOf(marker);
+    if (stats?.isDirectory()) return marker;
+    const named = stats?.isFile() && /^gitdir: (.+)/.exec(readFileSync(marker, "utf8"))?.[1];
     if (named) return resolve(top, path, named);
   }
   return undefined;

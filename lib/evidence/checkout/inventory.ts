@@ -2,7 +2,7 @@
 import { chmodSync, mkdirSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { encodePath } from "../../git/tree-format.ts";
-import { kindOf, namesIn } from "../../git/work-tree.ts";
+import { namesIn, statOf } from "../../git/work-tree.ts";
 import { foldersAbove } from "../../workflow/paths.ts";
 
 /** Each path, with a stamp that any edit changes. */
@@ -26,7 +26,7 @@ export const filesIn = (inventory: Inventory) =>
 export function takeInventory(top: string, paths: readonly string[], clock: Clock): Inventory {
   const inventory: Inventory = new Map();
   const visit = (path: string) => {
-    const stats = kindOf(join(top, path));
+    const stats = statOf(join(top, path));
     if (!stats || holdsResults(path)) return;
     inventory.set(path, stampOf(stats, clock));
     if (stats.isDirectory()) for (const name of namesIn(join(top, path))) visit(`${path}/${name}`);
@@ -48,7 +48,7 @@ export function sweep(
 ): boolean {
   let kept = 0;
   const visit = (path: string) => {
-    const stats = kindOf(join(top, path));
+    const stats = statOf(join(top, path));
     if (!stats) return;
     if (inventory.get(path) !== stampOf(stats, clock)) remove(join(top, path));
     else if (!stats.isDirectory()) kept++;
@@ -70,7 +70,7 @@ export function remove(path: string): void {
 }
 
 function makeWritable(path: string): void {
-  if (!kindOf(path)?.isDirectory()) return;
+  if (!statOf(path)?.isDirectory()) return;
   chmodSync(encodePath(path), 0o700);
   for (const name of namesIn(path)) makeWritable(join(path, name));
 }
@@ -79,14 +79,14 @@ function makeWritable(path: string): void {
 export function makeFolder(top: string, path: string): void {
   for (const step of [...foldersAbove(path).reverse(), path]) {
     const folder = join(top, step);
-    if (kindOf(folder)?.isDirectory()) continue;
+    if (statOf(folder)?.isDirectory()) continue;
     remove(folder);
     mkdirSync(encodePath(folder));
   }
 }
 
 export function bytesUnder(path: string): number {
-  const stats = kindOf(path);
+  const stats = statOf(path);
   if (!stats?.isDirectory()) return stats?.size ?? 0;
   return namesIn(path).reduce((sum, name) => sum + bytesUnder(join(path, name)), 0);
 }

@@ -12,7 +12,7 @@ import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Undecided } from "../../errors.ts";
 import type { Repository } from "../../git/repository.ts";
-import { kindOf, namesIn } from "../../git/work-tree.ts";
+import { namesIn, statOf } from "../../git/work-tree.ts";
 import { isInside } from "../../system/paths.ts";
 import { hashHex } from "../../workflow/digest.ts";
 import { remove } from "./inventory.ts";
@@ -63,9 +63,9 @@ export function placeFor(repo: Repository, role: Role, slot?: string): string {
 /** The checkouts of clones and worktrees that have been deleted. */
 function removeOrphans(base: string): void {
   const inside = (folder: string) =>
-    kindOf(folder)?.isDirectory() ? namesIn(folder).map((name) => join(folder, name)) : [];
+    statOf(folder)?.isDirectory() ? namesIn(folder).map((name) => join(folder, name)) : [];
   for (const place of inside(base).flatMap(inside)) {
-    const owner = kindOf(join(place, OWNER)) && readFileSync(join(place, OWNER), "utf8");
+    const owner = statOf(join(place, OWNER)) && readFileSync(join(place, OWNER), "utf8");
     if (owner && !existsSync(owner)) remove(place);
   }
 }

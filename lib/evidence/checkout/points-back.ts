@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import { isFile, kindOf, namesIn } from "../../git/work-tree.ts";
+import { isFile, namesIn, statOf } from "../../git/work-tree.ts";
 import { isInside } from "../../system/paths.ts";
 import { packageLinks } from "./borrowed.ts";
 
@@ -40,7 +40,7 @@ export function editableInstall(top: string, manifests: readonly string[]): stri
   );
 }
 
-const namesUnder = (folder: string) => (kindOf(folder)?.isDirectory() ? namesIn(folder) : []);
+const namesUnder = (folder: string) => (statOf(folder)?.isDirectory() ? namesIn(folder) : []);
 
 function packageFolders(prefix: string): string[] {
   return namesUnder(join(prefix, "lib"))

@@ -7,7 +7,7 @@ import { foldersAbove } from "../../workflow/paths.ts";
 import type { Repository } from "../repository.ts";
 import { encodePath } from "../tree-format.ts";
 import { diffTrees, folderAt } from "../trees.ts";
-import { isBehindLink, kindOf, nulTerminated } from "../work-tree.ts";
+import { isBehindLink, nulTerminated, statOf } from "../work-tree.ts";
 import { git, type Mirror, writeAnew, writeGitDirectory } from "./control.ts";
 import { clockOf, strayPaths, straysIn, visitFolders } from "./strays.ts";
 
@@ -136,7 +136,7 @@ async function writeAll(mirror: Mirror, tree: string, folders: string[]) {
 }
 
 function stampOf({ folder }: Mirror, path: string): string {
-  const stats = kindOf(join(folder, path));
+  const stats = statOf(`${folder}/${path}`);
   return stats?.isFile() ? `${stats.ctimeMs} ${stats.mode} ${stats.mtimeMs}` : "";
 }
 

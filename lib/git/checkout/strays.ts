@@ -3,7 +3,7 @@ import { chmodSync, statSync, utimesSync } from "node:fs";
 import { join, posix } from "node:path";
 import { encodePath } from "../tree-format.ts";
 import { folderAt } from "../trees.ts";
-import { isBehindLink, kindOf, namesIn } from "../work-tree.ts";
+import { isBehindLink, namesIn, statOf } from "../work-tree.ts";
 import { git, type Mirror } from "./control.ts";
 
 /** The time as the disk tells it, which lags behind the system's. */
@@ -21,7 +21,7 @@ export async function visitFolders(
   // The private directory has the permissions of a new one.
   const { mode } = statSync(control);
   return folders.filter((path) => {
-    const stats = kindOf(`${folder}/${path}`);
+    const stats = statOf(`${folder}/${path}`);
     if (stats?.isDirectory() && stats.mode !== mode && !isBehindLink(folder, path))
       chmodSync(encodePath(join(folder, path)), mode);
     return !stats || stats.ctimeMs >= since;
@@ -34,7 +34,7 @@ export async function straysIn(
   tree: string,
   folders: readonly string[],
 ): Promise<string[] | undefined> {
-  if (!folders.every((path) => kindOf(join(folder, path))?.isDirectory())) return undefined;
+  if (!folders.every((path) => statOf(join(folder, path))?.isDirectory())) return undefined;
   const trackedIn = async (path: string) =>
     objects.tree(path === "." ? tree : await folderAt(objects, tree, path));
   const tracked = await Promise.all(folders.map(trackedIn));
@@ -54,6 +54,6 @@ export async function strayPaths(mirror: Mirror, folders: readonly string[]): Pr
   // git never lists a `.git`, such as a test leaves when it makes a repository of its fixtures.
   const repositories = folders
     .map((path) => `${path}/.git`)
-    .filter((path) => kindOf(join(mirror.folder, path)) && !isBehindLink(mirror.folder, path));
+    .filter((path) => statOf(join(mirror.folder, path)) && !isBehindLink(mirror.folder, path));
   return [...(await listing).map((path) => path.replace(/\/$/, "")), ...repositories];
 }

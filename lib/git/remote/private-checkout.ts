@@ -8,7 +8,7 @@ import { withSlashes } from "../../system/paths.ts";
 import { ARCHIVE, KIT } from "../../workflow/paths.ts";
 import { BRANCHES } from "../refs.ts";
 import { CHECKOUT_OF_SETTING, type Repository } from "../repository.ts";
-import { kindOf } from "../work-tree.ts";
+import { statOf } from "../work-tree.ts";
 import { trackingRef } from "./transfer.ts";
 
 /** What a checkout was last made from. Commits on top of `tip` are decisions that wait to be pushed. */
@@ -45,9 +45,9 @@ export async function prepareCheckout(clone: Repository, folder: string, ownTop:
   // This file overrules every .gitattributes.
   write(folder, "info/attributes", "* -filter -text -ident !working-tree-encoding !diff !merge\n");
   // Windows lets anyone make a junction, and few a link. Other systems ignore the word.
-  if (!kindOf(join(gitDir, "objects")))
+  if (!statOf(join(gitDir, "objects")))
     symlinkSync(shared("objects"), join(gitDir, "objects"), "junction");
-  if (!kindOf(join(gitDir, "HEAD"))) write(folder, "HEAD", `ref: ${BRANCHES}none\n`);
+  if (!statOf(join(gitDir, "HEAD"))) write(folder, "HEAD", `ref: ${BRANCHES}none\n`);
 }
 
 type Setting = [key: string, value: string];
@@ -90,7 +90,7 @@ async function settingsFor(clone: Repository, own: string, ownTop: string): Prom
 /** A relative path to a key or a signing program must not come to mean a file of the branch's. */
 function anchored(top: string, key: string, value: string): string {
   const isProgram = key.endsWith(".program") && withSlashes(value).includes("/");
-  const isKeyFile = key === "user.signingkey" && kindOf(resolve(top, value)) !== undefined;
+  const isKeyFile = key === "user.signingkey" && statOf(resolve(top, value)) !== undefined;
   const isPath = key === "skill.key" ? !value.includes(":") : isProgram || isKeyFile;
   return isPath && !isAbsolute(value) && !value.startsWith("~") ? resolve(top, value) : value;
 }

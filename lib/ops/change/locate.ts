@@ -4,7 +4,7 @@ import { UsageError } from "../../errors.ts";
 import { commitsTouching } from "../../git/commits.ts";
 import { filesNamed } from "../../git/index-file.ts";
 import { folderAt, listFiles } from "../../git/trees.ts";
-import { kindOf } from "../../git/work-tree.ts";
+import { statOf } from "../../git/work-tree.ts";
 import { readArtifact } from "../../store/read/artifact.ts";
 import { findExternal } from "../../store/read/change.ts";
 import { nativePath, pathUnder, realPath, withSlashes } from "../../system/paths.ts";
@@ -74,7 +74,7 @@ function withLocation(state: State, location: Location): State {
   return { ...state, journal: state.journal.map((entry) => ({ ...entry, location })) };
 }
 
-const hasFolder = (top: string, path: string) => kindOf(join(top, path))?.isDirectory() ?? false;
+const hasFolder = (top: string, path: string) => statOf(join(top, path))?.isDirectory() ?? false;
 
 /** The nearest of the tool's projects above `here`, or else the repository's only one. Undefined for the top. */
 async function projectAround(

@@ -6,7 +6,7 @@ import { Undecided } from "../../errors.ts";
 import { BRANCHES, commitAtRef, listBranches, moveRefs, type RefMove } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { diffTrees } from "../../git/trees.ts";
-import { kindOf, uncommittedAt } from "../../git/work-tree.ts";
+import { statOf, uncommittedAt } from "../../git/work-tree.ts";
 import { isBeingRebased } from "../../git/worktrees.ts";
 import { publish } from "../../store/clone/publish.ts";
 import { readTargetTips } from "../../store/history/target.ts";
@@ -84,7 +84,7 @@ async function moveCheckedOut(
 /** These paths, and any file that lies where one of them needs a folder. */
 function placesOf({ top }: Repository, files: readonly Delta[]): string[] {
   const folders = new Set(pathsOf(files).flatMap(foldersAbove));
-  const blocked = [...folders].filter((path) => kindOf(join(top, path))?.isDirectory() === false);
+  const blocked = [...folders].filter((path) => statOf(join(top, path))?.isDirectory() === false);
   return [...pathsOf(files), ...blocked];
 }
 

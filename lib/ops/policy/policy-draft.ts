@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { addableFiles } from "../../git/index-file.ts";
 import { draftFromDisk } from "../../git/snapshots.ts";
 import { writeObjects } from "../../git/storing/write-objects.ts";
 import { editTree, fileAt } from "../../git/trees.ts";
-import { kindOf, leftOutAt, unstagedAmong } from "../../git/work-tree.ts";
+import { leftOutAt, statOf, unstagedAmong } from "../../git/work-tree.ts";
 import { fileFindings } from "../../store/parse/parsed.ts";
 import { readUserSchema } from "../../store/read/artifact.ts";
 import {
@@ -54,15 +53,15 @@ export async function draftPolicy(
   ]);
   const snapshot = async (protectedPaths: string[]) => {
     const listed = await addableFiles(repo, [KIT, ...protectedPaths], [CHANGES, ARCHIVE]);
-    const paths = [...listed, ...Object.keys(await readPolicyFiles(reader, head, protectedPaths))];
-    const files = paths.filter((path) => !kindOf(join(repo.top, path))?.isDirectory());
+    const committed = Object.keys(await readPolicyFiles(reader, head, protectedPaths));
+    const paths = [...new Set([...listed, ...committed])];
+    const stats = new Map(paths.map((path) => [path, statOf(`${repo.top}/${path}`)]));
+    const files = paths.filter((path) => !stats.get(path)?.isDirectory());
+    const absent = files.filter((path) => !stats.get(path));
     // Settings outside the kit may hold secrets. A command that has its own edits to sign leaves them alone.
     const settings = edited.length > 0 ? files.filter((path) => !isUnder(path, KIT)) : [];
     const [leftOut, unstaged] = await Promise.all([
-      leftOutAt(
-        repo,
-        files.filter((path) => !kindOf(join(repo.top, path))),
-      ),
+      leftOutAt(repo, absent),
       unstagedAmong(repo, settings),
     ]);
     const taken = files.filter((path) => !leftOut.includes(path) && !unstaged.includes(path));

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { entryAt } from "../../git/trees.ts";
-import { kindOf, untrackedPaths } from "../../git/work-tree.ts";
+import { statOf, untrackedPaths } from "../../git/work-tree.ts";
 import { noteAgentAtWork } from "../../store/clone/hand-edits.ts";
 import { readUntracked, writeUntracked } from "../../store/clone/untracked.ts";
 import { viewWithLaterPolicies } from "../../store/history/branches/later-policies.ts";
@@ -56,7 +56,7 @@ export async function noteUntracked(reader: Reader, head: string | undefined): P
   );
   // A refused `git add -A` has left it staged, which makes it no less theirs.
   for (const path of readUntracked(repo).filter((noted) => !paths.has(noted)))
-    if (kindOf(join(repo.top, path)) && !(await entryAt(objects, head, path))) paths.add(path);
+    if (statOf(join(repo.top, path)) && !(await entryAt(objects, head, path))) paths.add(path);
   writeUntracked(repo, [...paths]);
 }
 

@@ -4,7 +4,7 @@ import { ignoredAmong } from "../../git/ignored.ts";
 import { addableFiles } from "../../git/index-file.ts";
 import { encodePath } from "../../git/tree-format.ts";
 import { folderAt, listFiles } from "../../git/trees.ts";
-import { filesUnder, hashFiles, isFile, kindOf, leftOutAt, namesIn } from "../../git/work-tree.ts";
+import { filesUnder, hashFiles, isFile, leftOutAt, namesIn, statOf } from "../../git/work-tree.ts";
 import { LIMITS } from "../../store/parse/limits.ts";
 import type { Change } from "../../workflow/change.ts";
 import { artifactsOf } from "../../workflow/definition.ts";
@@ -99,7 +99,7 @@ function readUpTo(path: string, mostBytes: number): Buffer | undefined {
 /** Every folder on disk that could be the change's. */
 export function externalOnDisk(top: string, change: Placed): string[] {
   return placesOf(change).flatMap(({ parent, fits }) => {
-    const siblings = kindOf(join(top, parent, "/"))?.isDirectory()
+    const siblings = statOf(join(top, parent, "/"))?.isDirectory()
       ? namesIn(join(top, parent))
       : [];
     return siblings.filter(fits).map((name) => `${parent}/${name}`);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { encodePath } from "../../git/tree-format.ts";
 import { fileAt } from "../../git/trees.ts";
-import { hashFiles, indexEntries, kindOf } from "../../git/work-tree.ts";
+import { hashFiles, indexEntries, statOf } from "../../git/work-tree.ts";
 import { type Delta, isRegularFile, oidOf } from "../../workflow/manifest.ts";
 import type { Update } from "./make-room.ts";
 import type { Publication } from "./publish.ts";
@@ -16,8 +16,8 @@ export async function leftToDo(
   began: number,
 ): Promise<Update> {
   const touchedSince = (path: string) => {
-    const kind = kindOf(join(repo.top, path));
-    return kind?.isFile() && kind.mtimeMs >= began;
+    const stats = statOf(join(repo.top, path));
+    return stats?.isFile() && stats.mtimeMs >= began;
   };
   const staged = await indexEntries(repo);
   const ours: Update["index"] = [];

@@ -5,7 +5,7 @@ import type { SavedWork } from "../../disk/saved.ts";
 import type { Repository } from "../../git/repository.ts";
 import { encodePath } from "../../git/tree-format.ts";
 import { fileAt } from "../../git/trees.ts";
-import { hashFiles, kindOf, namesIn, stagedBeyond } from "../../git/work-tree.ts";
+import { hashFiles, namesIn, stagedBeyond, statOf } from "../../git/work-tree.ts";
 import { hashHex } from "../../workflow/digest.ts";
 import type { Finding } from "../../workflow/finding.ts";
 import { type Delta, type Entry, modeOf, oidOf } from "../../workflow/manifest.ts";
@@ -65,29 +65,29 @@ function repositoryInTheWay(path: string): Finding {
 function obstacles(top: string, deltas: readonly Delta[]) {
   const [files, repositories] = [new Set<string>(), new Set<string>()];
   // Most of the paths share their folders.
-  const kinds = new Map<string, Stats | undefined>();
-  const kindAt = (path: string) => {
-    if (!kinds.has(path)) kinds.set(path, kindOf(join(top, path)));
-    return kinds.get(path);
+  const seen = new Map<string, Stats | undefined>();
+  const statAt = (path: string) => {
+    if (!seen.has(path)) seen.set(path, statOf(join(top, path)));
+    return seen.get(path);
   };
-  const isRepository = (folder: string) => kindAt(`${folder}/.git`) !== undefined;
+  const isRepository = (folder: string) => statAt(`${folder}/.git`) !== undefined;
   const addAll = (path: string) => {
-    if (!kindAt(path)?.isDirectory()) files.add(path);
+    if (!statAt(path)?.isDirectory()) files.add(path);
     else if (isRepository(path)) repositories.add(path);
     else for (const name of namesIn(join(top, path))) addAll(`${path}/${name}`);
   };
 
   for (const { path, new: entry } of deltas) {
     const blocked = foldersAbove(path).findLast(
-      (folder) => !kindAt(folder)?.isDirectory() || isRepository(folder),
+      (folder) => !statAt(folder)?.isDirectory() || isRepository(folder),
     );
-    const kind = kindAt(path);
+    const stats = statAt(path);
     if (blocked === undefined) {
       const folderStays = entry === null || modeOf(entry) === SUBMODULE;
-      if (kind && !(kind.isDirectory() && folderStays)) addAll(path);
-    } else if (kindAt(blocked)?.isDirectory()) {
-      if (entry || kind) repositories.add(blocked);
-    } else if (entry && kindAt(blocked)) files.add(blocked);
+      if (stats && !(stats.isDirectory() && folderStays)) addAll(path);
+    } else if (statAt(blocked)?.isDirectory()) {
+      if (entry || stats) repositories.add(blocked);
+    } else if (entry && statAt(blocked)) files.add(blocked);
   }
   return { files, repositories };
 }
@@ -99,12 +99,12 @@ async function unsafeFiles(repo: Repository, paths: string[], isSafe: IsSafe): P
   const doubtful: string[] = [];
   for (const path of paths) {
     const file = join(repo.top, path);
-    const kind = kindOf(file);
-    if (kind?.isSymbolicLink()) {
+    const stats = statOf(file);
+    if (stats?.isSymbolicLink()) {
       const target = readlinkSync(encodePath(file), "buffer");
       if (!(await isSafe(path, blobId(repo, target)))) unsafe.push(path);
-    } else if (kind?.isFile()) {
-      const isSmall = kind.size <= MOST_BYTES_TO_HASH;
+    } else if (stats?.isFile()) {
+      const isSmall = stats.size <= MOST_BYTES_TO_HASH;
       if (!isSmall || !(await isSafe(path, blobId(repo, readFileSync(encodePath(file))))))
         doubtful.push(path);
     }

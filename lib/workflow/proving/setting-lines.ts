@@ -34,9 +34,9 @@ const KINDS: Kind[] = [
   },
 ];
 
-const kindOf = (path: string) => KINDS.find(({ files }) => files.test(path));
+const settingsKindOf = (path: string) => KINDS.find(({ files }) => files.test(path));
 
-export const hasSettingLines = (path: string) => kindOf(path) !== undefined;
+export const hasSettingLines = (path: string) => settingsKindOf(path) !== undefined;
 
 export interface SortedLines {
   /** The new version with the old settings, if those differ. */
@@ -53,7 +53,7 @@ interface Line {
 }
 
 export function sortLines(path: string, before: string, after: string): SortedLines {
-  const kind = kindOf(path) as Kind;
+  const kind = settingsKindOf(path) as Kind;
   const [old, now] = [readLines(kind, before), readLines(kind, after)];
   const differ = (isWanted: (line: Line) => unknown) =>
     JSON.stringify(old.filter(isWanted)) !== JSON.stringify(now.filter(isWanted));

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ignoredAmong } from "../../../git/ignored.ts";
 import { filesNamed } from "../../../git/index-file.ts";
 import { fileAt } from "../../../git/trees.ts";
-import { filesUnder, kindOf } from "../../../git/work-tree.ts";
+import { filesUnder, statOf } from "../../../git/work-tree.ts";
 import { withSlashes } from "../../../system/paths.ts";
 import type { Change } from "../../../workflow/change.ts";
 import { git, skill } from "../../../workflow/command-line.ts";
@@ -59,8 +59,8 @@ async function notTaken(
   file: string,
 ): Promise<Cause | undefined> {
   const filesAt = (path: string) => {
-    const kind = kindOf(join(repo.top, path));
-    if (!kind?.isDirectory()) return kind ? [path] : [];
+    const stats = statOf(join(repo.top, path));
+    if (!stats?.isDirectory()) return stats ? [path] : [];
     return filesUnder(join(repo.top, path), `${path}/`);
   };
   const writtenAs = (name: string) => folders.flatMap((folder) => filesAt(`${folder}/${name}`));
@@ -69,14 +69,14 @@ async function notTaken(
   if (!first) return undefined;
 
   const link = [first, ...foldersAbove(first)].find((path) =>
-    kindOf(join(repo.top, path))?.isSymbolicLink(),
+    statOf(join(repo.top, path))?.isSymbolicLink(),
   );
   if (link)
     return {
       message: `${link} is a link, and git does not commit what it points to.`,
       next: thenAdvance("Put the files themselves there"),
     };
-  const inner = foldersAbove(first).find((path) => kindOf(join(repo.top, path, ".git")));
+  const inner = foldersAbove(first).find((path) => statOf(join(repo.top, path, ".git")));
   if (inner)
     return {
       message: `${first} belongs to another repository, ${inner}, so nothing here can approve it.`,
