@@ -200,3 +200,19 @@ test("an Accept from an earlier look does not overrule a new comment", async () 
   await comment(page, "src/export.js:1", "Export a function");
   await button(bar(page), "Send back").waitFor();
 });
+
+test("a comment and its reply stay on their line in a file whose name the screen spells out", async () => {
+  const repo = repoAt("implementation");
+  const path = "src/a\\b.js";
+  offer(repo, { "src/export.js": "1\n", [path]: "keep();\ndebug();\n" });
+  const page = await inbox(repo);
+  await openFromInbox(page);
+  await comment(page, "src/a\\\\b.js:2", "Why?");
+  await answer(page, "Send back");
+  expect(rejections(repo)).toMatchObject([{ comments: [{ path, line: 2, quote: "debug();" }] }]);
+
+  repo.agent.must("reply", "c1", "-m", "It logs the export.");
+  offer(repo, { "src/export.js": "2\n" });
+  await openFromInbox(page);
+  await see(page.locator(".file", { hasText: "keep();" }), "It logs the export.");
+});

@@ -2,6 +2,7 @@ import { UsageError } from "../../errors.ts";
 import { fileAt } from "../../git/trees.ts";
 import { LIMITS } from "../../store/parse/limits.ts";
 import { artifactValue } from "../../workflow/change.ts";
+import { escapedPath } from "../../workflow/diff/file-diff.ts";
 import { listSome } from "../../workflow/finding.ts";
 import { isRegularFile, oidOf } from "../../workflow/manifest.ts";
 import type { Point } from "../../workflow/trace/comments.ts";
@@ -63,13 +64,17 @@ function onItem({ change, name }: Work, text: string): Tie {
   return { item: Number(number), quote: shortened(item.text) };
 }
 
-/** Only a file's name makes it a place: "10:30 is too late" is prose. */
+/** Only a file's name makes it a place: "10:30 is too late" is prose. The name may be spelled as a screen spells it. */
 async function onLine({ session, draft, code }: Work, text: string): Promise<Tie> {
-  const [, path, number] = ON_LINE.exec(text) ?? [];
-  if (!path) return undefined;
+  const [, written, number] = ON_LINE.exec(text) ?? [];
+  if (!written) return undefined;
   const { objects } = session.reader;
-  const deleted = code?.manifest.find((delta) => delta.path === path)?.old ?? null;
-  const entry = (await fileAt(objects, draft.tree, path)) ?? deleted;
+  const edits = code?.manifest ?? [];
+  const edit =
+    edits.find(({ path }) => escapedPath(path) === written) ??
+    edits.find(({ path }) => path === written);
+  const path = edit?.path ?? written;
+  const entry = (await fileAt(objects, draft.tree, path)) ?? edit?.old ?? null;
   if (!isRegularFile(entry)) return undefined;
   const line = Number(number);
   const blob = await objects.read(oidOf(entry), LIMITS.textBytes);

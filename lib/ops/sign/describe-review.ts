@@ -1,6 +1,7 @@
 // The part of a screen that says what was asked, what was said, and what the review made of it.
 import type { ReviewFinding, Screenshot } from "../../workflow/artifacts.ts";
 import { artifactValue, type Change } from "../../workflow/change.ts";
+import { escapedPath } from "../../workflow/diff/file-diff.ts";
 import { screenOf } from "../../workflow/kinds/screenshots.ts";
 import type { Comment } from "../../workflow/trace/comments.ts";
 import {
@@ -25,7 +26,8 @@ export function describeComments(comments: readonly Comment[]): Section[] {
     reply ? `  reply: ${reply}` : "  NO REPLY",
   ]);
   const title = "Comments from the last look, and the agent's replies";
-  return detailed(listed(title, lines), { kind: "comments", comments });
+  const spelled = comments.map((one) => ({ ...one, path: one.path && escapedPath(one.path) }));
+  return detailed(listed(title, lines), { kind: "comments", comments: spelled });
 }
 
 /** What the result is for, and whether the review finds each requirement met. */
