@@ -7,23 +7,32 @@ import { push, teamWithServer } from "../teams/support.ts";
 
 /** An agent whose change `csv` has reached a point on the pushed branch csv, a remote, and a person's clone on main. */
 export function pushedAt(point) {
-  const template = sharedFolder(`pushed-${point}`, (draft) => {
-    const cloud = repoAt(point, join(draft, "cloud"));
+  const { cloud, desk, server } = copyOfClones(`pushed-${point}`, () => {
+    const cloud = repoAt(point);
     const begun = repoAt("initialised").head();
     cloud.git("switch", "-qc", "csv");
     cloud.git("branch", "-f", "main", begun);
     const server = cloud.addOrigin();
     cloud.git("-C", server, "symbolic-ref", "HEAD", "refs/heads/main");
-    renameSync(cloneOf(server).top, join(draft, "desk"));
-    renameSync(server, join(draft, "server"));
+    return { cloud, desk: cloneOf(server), server };
+  });
+  const tip = (branch = "csv") => desk.git("-C", server, "rev-parse", branch);
+  return { cloud, desk, server, tip };
+}
+
+/** A private copy of a remote and its two clones, which `build` makes once for the whole run. */
+function copyOfClones(name, build, deskUser = "alice") {
+  const template = sharedFolder(name, (draft) => {
+    const { cloud, desk, server } = build();
+    for (const [part, folder] of Object.entries({ cloud: cloud.top, desk: desk.top, server }))
+      renameSync(folder, join(draft, part));
   });
   const folder = scratchFolder();
   copyFolder(template, folder);
   const server = join(folder, "server");
-  const [cloud, desk] = ["cloud", "desk"].map((name) => new Repo(join(folder, name)));
+  const [cloud, desk] = [new Repo(join(folder, "cloud")), new Repo(join(folder, "desk"), deskUser)];
   for (const repo of [cloud, desk]) repo.git("remote", "set-url", "origin", server);
-  const tip = (branch = "csv") => desk.git("-C", server, "rev-parse", branch);
-  return { cloud, desk, server, tip };
+  return { cloud, desk, server };
 }
 
 /** The private checkout of the first item. A decision made in there is pushed by the next inbox --remote. */
@@ -39,11 +48,15 @@ export const ownState = (repo) =>
 
 /** A team whose results and vouches need two people, with Alice on the branch topic, and Bob's clone. */
 export function twoMustSign() {
-  const { repo, server } = teamWithServer();
-  repo.human.must("policy", "gate", "result", "--required", "2", "--yes");
-  succeeded(push(repo, "main"));
-  repo.git("switch", "-qc", "topic");
-  return { repo, desk: cloneOf(server, "bob") };
+  const build = () => {
+    const { repo, server } = teamWithServer();
+    repo.human.must("policy", "gate", "result", "--required", "2", "--yes");
+    succeeded(push(repo, "main"));
+    repo.git("switch", "-qc", "topic");
+    return { cloud: repo, desk: cloneOf(server, "bob"), server };
+  };
+  const { cloud, desk } = copyOfClones("two-must-sign", build, "bob");
+  return { repo: cloud, desk };
 }
 
 /** Alice vouches for these files, and pushes the branch at hand. */

@@ -1,9 +1,7 @@
-import { chmodSync, cpSync, symlinkSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { sharedFolder } from "../support/people.ts";
-import { REVIEW, Repo, repoAt } from "../support/repo.ts";
-import { scratchFolder } from "../support/world.ts";
+import { copyOf, REVIEW, repoAt } from "../support/repo.ts";
 import {
   approveProposal,
   CODE,
@@ -19,16 +17,8 @@ import {
   TICKED,
 } from "./existing-specs.ts";
 
-function approved() {
-  const repo = new Repo(scratchFolder());
-  cpSync(
-    sharedFolder("openspec-approved", (top) => approveProposal(repoAt("initialised", top))),
-    repo.top,
-    { recursive: true },
-  );
-  repo.git("update-index", "-q", "--refresh");
-  return repo;
-}
+const approved = () =>
+  copyOf("openspec-approved", (top) => approveProposal(repoAt("initialised", top)));
 
 /** What `openspec archive` does to the files. */
 function archive(repo, merged = PROPOSAL[DELTA]) {
