@@ -1,6 +1,7 @@
 // The setup, checks and tests that a project's own files suggest.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { ignoredAmong } from "../git/ignored.ts";
 import { DEFAULT_SETTINGS } from "../workflow/policy.ts";
 import { readPackage, scriptsOf } from "../workflow/proving/mixed-files.ts";
 
@@ -12,6 +13,8 @@ export interface Proposed {
 
 interface Project {
   has(file: string): boolean;
+  /** Whether a clean checkout has it too. Many libraries have git ignore their lockfile. */
+  shares(file: string): boolean;
   read(file: string): string;
 }
 
@@ -36,7 +39,7 @@ const MODERN_YARN = {
 /** What these install is found only by a check that they run. Any program finds node_modules. */
 const OWN_ENVIRONMENT = /\b(uv|poetry|cargo|go|mvnw?) /;
 
-const javascript: Detector = ({ has, read }) => {
+const javascript: Detector = ({ has, shares, read }) => {
   if (!has("package.json")) return undefined;
   const { packageManager, workspaces } = readPackage(read("package.json"));
   const { name, locks, all } =
@@ -55,7 +58,7 @@ const javascript: Detector = ({ has, read }) => {
   const test = name === "bun" ? "bun run test" : `${name} test`;
   const ofMembers = isWorkspace ? [modern?.all ?? all] : [];
   return {
-    setup: locks.some(has) ? [modern?.install ?? install] : [],
+    setup: locks.some(shares) ? [modern?.install ?? install] : [],
     checks: [
       // A workspace's members import each other's build, which a clean checkout lacks.
       ...(isWorkspace && !defines("pretest") ? run("build") : []),
@@ -66,32 +69,33 @@ const javascript: Detector = ({ has, read }) => {
   };
 };
 
-const python: Detector = ({ has, read }) => {
+const python: Detector = ({ has, shares, read }) => {
   if (!["pyproject.toml", "setup.py", "pytest.ini"].some(has)) return undefined;
   const listed = /^testpaths\s*=\s*\[([^\]]*)\]/m.exec(read("pyproject.toml"))?.[1] ?? "";
   // A listed folder may be the package itself, with its tests inside.
   const folders = (listed.match(/[\w./-]+/g) ?? []).filter((path) => /test|spec/.test(path));
   const tests = folders.filter((path) => !/^tests?\/?$/.test(path));
-  if (has("uv.lock")) return { setup: ["uv sync --locked"], checks: ["uv run pytest"], tests };
+  const sync = shares("uv.lock") ? "uv sync --locked" : "uv sync";
+  if (has("uv.lock")) return { setup: [sync], checks: ["uv run pytest"], tests };
   if (!has("poetry.lock")) return { setup: [], checks: ["python3 -m pytest"], tests };
   const setup = ["POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"];
   return { setup, checks: ["poetry run pytest"], tests };
 };
 
-const rust: Detector = ({ has, read }) => {
+const rust: Detector = ({ has, shares, read }) => {
   if (!has("Cargo.toml")) return undefined;
   // With a package at the top, plain `cargo test` leaves out the other members.
   const isWorkspace = /^\s*\[workspace[\].]/m.test(read("Cargo.toml"));
   return {
-    setup: [has("Cargo.lock") ? "cargo fetch --locked" : "cargo fetch"],
+    setup: [shares("Cargo.lock") ? "cargo fetch --locked" : "cargo fetch"],
     checks: [isWorkspace ? "cargo test --workspace" : "cargo test"],
   };
 };
 
-const go: Detector = ({ has }) => {
+const go: Detector = ({ has, shares }) => {
   if (!has("go.mod")) return undefined;
   return {
-    setup: has("go.sum") ? ["go mod download"] : [],
+    setup: shares("go.sum") ? ["go mod download"] : [],
     checks: ["go test ./..."],
   };
 };
@@ -112,13 +116,21 @@ const jvm: Detector = ({ has }) => {
   };
 };
 
-/** `chosen` are checks that the person has named already. They stay, and get only a setup that they would use. */
-export function proposeFor(top: string, chosen: readonly string[] = []): Proposed {
+async function readProject(top: string): Promise<Project> {
+  const ignored = await ignoredAmong(top, readdirSync(top));
   const has = (file: string) => existsSync(join(top, file));
-  const read = (file: string) => (has(file) ? readFileSync(join(top, file), "utf8") : "");
-  const found = [javascript, rust, python, go, jvm].flatMap(
-    (detect) => detect({ has, read }) ?? [],
-  );
+  return {
+    has,
+    shares: (file) => has(file) && !ignored.includes(file),
+    read: (file) => (has(file) ? readFileSync(join(top, file), "utf8") : ""),
+  };
+}
+
+/** `chosen` are checks that the person has named already. They stay, and get only a setup that they would use. */
+export async function proposeFor(top: string, chosen: readonly string[] = []): Promise<Proposed> {
+  const project = await readProject(top);
+  const { read } = project;
+  const found = [javascript, rust, python, go, jvm].flatMap((detect) => detect(project) ?? []);
   const all = (part: keyof Proposed) => [...new Set(found.flatMap((one) => one[part] ?? []))];
   // A list in the policy replaces the default.
   const tests = found.length > 0 ? [...DEFAULT_SETTINGS.tests, ...all("tests")] : [];

@@ -8,6 +8,13 @@ import { repoUnder } from "./support.ts";
 const tested = { "package.json": { scripts: { test: "vitest" } } };
 const FROZEN = "install --frozen-lockfile";
 
+function projectWith(files) {
+  const project = new Repo(scratchFolder());
+  project.git("init", "-q", "--template=");
+  project.write(files);
+  return project.top;
+}
+
 test.each([
   [
     { "package.json": { scripts: { test: "vitest", lint: "biome" } } },
@@ -85,31 +92,32 @@ test.each([
   ],
   [{ "build.gradle.kts": "" }, [], ["gradle --no-daemon test"], "app/src/test/A.kt"],
   [{ Makefile: "test := 1\ncheck: all\n" }, [], ["make check"], undefined],
-])("a project with %j gets the setup %j and the checks %j", (files, setup, checks, aTest) => {
-  const project = new Repo(scratchFolder());
-  project.write(files);
-  const proposed = proposeFor(project.top);
+])("a project with %j gets the setup %j and the checks %j", async (files, setup, checks, aTest) => {
+  const proposed = await proposeFor(projectWith(files));
   expect(proposed).toMatchObject({ setup, checks });
   expect([aTest, "src/a.py"].filter(Boolean).filter(matcher(proposed.tests))).toEqual(
     [aTest].filter(Boolean),
   );
 });
 
-test("the proposed tests lose none that the default knows", () => {
-  const project = new Repo(scratchFolder());
-  project.write({ "pyproject.toml": "" });
+test("the proposed tests lose none that the default knows", async () => {
+  const { tests } = await proposeFor(projectWith({ "pyproject.toml": "" }));
   const usual = ["app/tests.py", "spec/a.rb", "a_test.go"];
-  expect(usual.filter(matcher(proposeFor(project.top).tests))).toEqual(usual);
+  expect(usual.filter(matcher(tests))).toEqual(usual);
 });
 
-test("a check that the person names gets only the setup that it would use", () => {
-  const project = new Repo(scratchFolder());
-  project.write({ ...tested, "package-lock.json": "", "pyproject.toml": "", "uv.lock": "" });
-  expect(proposeFor(project.top, ["pytest"])).toMatchObject({
+test("a check that the person names gets only the setup that it would use", async () => {
+  const top = projectWith({
+    ...tested,
+    "package-lock.json": "",
+    "pyproject.toml": "",
+    "uv.lock": "",
+  });
+  expect(await proposeFor(top, ["pytest"])).toMatchObject({
     setup: ["npm ci"],
     checks: ["pytest"],
   });
-  expect(proposeFor(project.top, ["uv run pytest"]).setup).toEqual(["npm ci", "uv sync --locked"]);
+  expect((await proposeFor(top, ["uv run pytest"])).setup).toEqual(["npm ci", "uv sync --locked"]);
 });
 
 test("upgrade proposes what the policy has not settled, unless it is to be kept", () => {
@@ -120,4 +128,14 @@ test("upgrade proposes what the policy has not settled, unless it is to be kept"
   expect(paths("--keep", ".skill/policy.yaml")).toEqual([".skill/SKILL.md"]);
   expect(repo.human.must("upgrade", "--yes").stdout).toContain("npm ci");
   expect(repo.agent.json("policy").settings).toMatchObject({ checks: ["true"], setup: ["npm ci"] });
+});
+
+test.each([
+  ["package-lock.json", tested, [], "npm test"],
+  ["pnpm-lock.yaml", tested, [], "pnpm test"],
+  ["Cargo.lock", { "Cargo.toml": "" }, ["cargo fetch"], "cargo test"],
+  ["uv.lock", { "pyproject.toml": "" }, ["uv sync"], "uv run pytest"],
+])("no setup counts on a %s that git ignores", async (lockfile, files, setup, check) => {
+  const top = projectWith({ ...files, [lockfile]: "", ".gitignore": lockfile });
+  expect(await proposeFor(top)).toMatchObject({ setup, checks: [check] });
 });

@@ -92,7 +92,7 @@ export async function createRoot(
   if (Array.isArray(own)) return { refused, findings: own };
 
   const target = await defaultBranch(repo);
-  const proposed = proposeFor(repo.top, request.checks);
+  const proposed = await proposeFor(repo.top, request.checks);
   const signer = signerEntry(email, own.publicKey);
   const oldKeys = Object.keys(
     await readPolicyFiles(reader, await reader.objects.commitId("HEAD"), []),

@@ -116,7 +116,9 @@ async function planUpgrade(session: Session, request: UpgradeRequest): Promise<P
   const isForOldVerifier = (await oldVerifierFindings(reader, head)).length > 0;
 
   const wantsProposals = request.propose || (isNews && !request.keep.includes(POLICY_FILE));
-  const proposed = wantsProposals ? withProposals(repo.top, trust.current.settings) : undefined;
+  const proposed = wantsProposals
+    ? await withProposals(repo.top, trust.current.settings)
+    : undefined;
   const edits: PolicyEdits = { ...merge.edits };
   if (proposed && (request.propose || !isForOldVerifier)) edits[POLICY_FILE] = proposed;
 
