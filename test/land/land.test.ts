@@ -233,3 +233,31 @@ test("pushed commits stay, what was pulled comes first, and nothing is pushed", 
   succeeded(push(repo, "main"));
   expect(refusal(repo, "--change", "fix").message).toBe("fix is on main already.");
 });
+
+test("it says how much of a change stays behind a policy edit, and how to undo it all", () => {
+  const repo = repoAt("initialised");
+  repo.git("switch", "-qc", "fix");
+  repo.agent.must("start", "fix", "--workflow", "quick");
+  repo.commit({ "src/first.js": "1\n" });
+  repo.human.must("policy", "set", "sign_off", "on", "--yes");
+  repo.commit({ "src/second.js": "1\n" });
+  repo.agent.must("check");
+  repo.human.must("approve", "--yes");
+  const { stdout } = repo.human.must("land");
+  expect(stdout).toContain("It follows 2 commits of the change that could not be folded in");
+
+  repo.git("switch", "-q", "main");
+  succeeded(repo.human.sh(/undoes it all: (.*)/.exec(stdout)[1]));
+  expect(repo.list("src")).toEqual(["orders.js"]);
+});
+
+test("a policy edit alone on its branch is to be merged", () => {
+  const repo = repoAt("initialised");
+  repo.git("switch", "-qc", "limit");
+  const { id } = repo.human.json("policy", "set", "sign_off", "on", "--yes");
+  for (const args of [[], ["--change", id]])
+    expect(refusal(repo, ...args).next.command).toBe("git merge limit");
+  repo.git("switch", "-q", "main");
+  repo.git("merge", "-q", "limit");
+  expect(refusal(repo, "--change", id).message).toContain("is a policy edit");
+});

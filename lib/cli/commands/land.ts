@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors.ts";
 import { type Landed, land } from "../../ops/land/land.ts";
 import { printableLine } from "../../report/text/printable.ts";
+import { spelled } from "../../runnable.ts";
 import { type Command, outcome } from "../command.ts";
 
 export const command: Command = {
@@ -32,10 +33,14 @@ export const command: Command = {
 
 const commits = (count: number) => `${count} commit${count === 1 ? "" : "s"}`;
 
-function formatLanded({ change, target, commit, subject, folded, kept, left }: Landed): string {
+function formatLanded(landed: Landed): string {
+  const { change, target, commit, subject, folded, unfolded, kept, left } = landed;
+  const undo = spelled("rollback", "--change", change);
+  const partly = `It follows ${commits(unfolded)} of the change that could not be folded in, so git revert would undo only a part. This undoes it all: ${undo}`;
   return [
     `Landed ${change} on ${target} as ${commit.slice(0, 8)}: ${subject}`,
     `It stands for ${commits(folded)}, kept in ${kept}. Nothing was pushed.`,
+    ...(unfolded > 0 ? [partly] : []),
     ...(left > 0 ? [`Its branch has ${commits(left)} after it that ${target} still lacks.`] : []),
   ]
     .map(printableLine)

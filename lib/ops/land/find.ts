@@ -10,9 +10,9 @@ import {
 } from "../../judge/coverage/signed-manifests.ts";
 import { archivedBetween, archiveFoldersIn, spanDeltas } from "../../store/history/archive.ts";
 import type { Signed } from "../../workflow/change.ts";
-import { skill } from "../../workflow/command-line.ts";
+import { git, skill } from "../../workflow/command-line.ts";
 import { impossible, type Refusal } from "../../workflow/finding.ts";
-import { ARCHIVE } from "../../workflow/paths.ts";
+import { ARCHIVE, isUnder, POLICY_RECORDS } from "../../workflow/paths.ts";
 import type { Session } from "../transaction/session.ts";
 import { archivedFolders, isNamed } from "../work/choose-change.ts";
 import type { Target } from "./target.ts";
@@ -111,6 +111,20 @@ async function finishedOnBranches(session: Session, { onto }: Target): Promise<F
     .sort((a, b) => a.finished.signedAt.localeCompare(b.finished.signedAt));
 }
 
+const refused = "nothing to land";
+
+async function ifPolicyWaits({ repo, reader, head, trust }: Session, target: Target) {
+  const branch = await repo.branch();
+  const landed = (await reader.view(target.onto)).trust;
+  if (branch === target.name || landed?.policies[trust.current.id]) return undefined;
+  const message = `${target.name} lacks this branch's policy edit, which lands as it is.`;
+  return impossible(refused, message, {
+    actor: "human",
+    repair: `Open a pull request or, on ${target.name}, run`,
+    command: git("merge", branch ?? head),
+  });
+}
+
 /** Says what there is instead. */
 export async function nothingToLand(
   session: Session,
@@ -118,7 +132,6 @@ export async function nothingToLand(
   name: string | undefined,
 ): Promise<Refusal> {
   const { reader, view, trust } = session;
-  const refused = "nothing to land";
   const open = (await reader.openChanges(view, trust)).find(
     (change) => name === undefined || isNamed(change, name),
   );
@@ -131,11 +144,18 @@ export async function nothingToLand(
   if (name !== undefined) {
     const folders = await archivedFolders(session, name);
     if (folders.length === 0) throw new UsageError(`No change is named "${name}".`);
+    if (folders.some((folder) => isUnder(folder, POLICY_RECORDS)))
+      return (
+        (await ifPolicyWaits(session, target)) ??
+        impossible(refused, `${name} is a policy edit, which needs no landing here.`, status)
+      );
     const hasLanded = (await finishedIn(session, folders)).length > 0;
     const fate = hasLanded ? `is on ${target.name} already` : "was abandoned";
     return impossible(refused, `${name} ${fate}.`, status);
   }
 
+  const forPolicy = await ifPolicyWaits(session, target);
+  if (forPolicy) return forPolicy;
   const message = `${target.name} has all that is finished here.`;
   const other = (await finishedOnBranches(session, target)).at(-1);
   if (!other) return impossible(refused, message, status);

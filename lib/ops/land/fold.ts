@@ -16,6 +16,8 @@ export interface Fold {
   commit: string;
   /** The commits that it stands for. */
   folded: Commit[];
+  /** How many of the change's own commits stay as they are, because they are published or lie under one that stays. */
+  unfolded: number;
   /** What stands in the way. Then the commit is of no use. */
   conflicts: Finding[];
 }
@@ -25,7 +27,7 @@ export async function fold(landing: Landing, upTo: number): Promise<Fold> {
   const { session, stretch } = landing;
   const { repo, reader } = session;
   const end = stretch.line[upTo] as Commit;
-  const [{ folded, kept }, landed, identity] = await Promise.all([
+  const [{ folded, unfolded, kept }, landed, identity] = await Promise.all([
     sortCommits(landing, end.id),
     landedBelow(landing),
     identityOf(reader),
@@ -40,6 +42,7 @@ export async function fold(landing: Landing, upTo: number): Promise<Fold> {
   return {
     commit,
     folded,
+    unfolded,
     conflicts: conflicts.length > 0 ? [conflict(landing, conflicts, landed)] : [],
   };
 }

@@ -29,7 +29,9 @@ export interface Landed {
   subject: string;
   /** How many commits it stands for. */
   folded: number;
-  /** The ref that keeps them. */
+  /** How many earlier commits of the change it follows instead. */
+  unfolded: number;
+  /** The ref that keeps the old tip. */
   kept: string;
   /** How many later commits of its branch the target still lacks. */
   left: number;
@@ -76,7 +78,7 @@ async function landIn(session: Session, request: LandRequest): Promise<Landed | 
   if (!onto) findings.push(...(await laterInTheWay(landing)));
   if (findings.length > 0) return unchanged(findings);
   const needsWhole = onto && whole !== own && (await findingsOn(landing, own)).length > 0;
-  const { commit: unsigned, folded } = needsWhole ? whole : own;
+  const { commit: unsigned, folded, unfolded } = needsWhole ? whole : own;
   const commit = await signedIfAsked(session.reader, unsigned);
 
   const keep = { ref: `refs/skill/landed/${tip.slice(0, 12)}`, to: tip };
@@ -91,6 +93,7 @@ async function landIn(session: Session, request: LandRequest): Promise<Landed | 
     commit,
     subject: message.split("\n", 1)[0] ?? "",
     folded: folded.length,
+    unfolded: landing.change ? unfolded : 0,
     kept: keep.ref,
     left: onto ? stretch.line.length - 1 - (needsWhole ? stretch.reach : stretch.end) : 0,
   };

@@ -18,6 +18,7 @@ export type CommitWithDiffs = Commit & Revision;
 export interface Sorted {
   /** Those that the one commit stands for, parents first. */
   folded: CommitWithDiffs[];
+  unfolded: number;
   /** The newest of those that stay as they are, which it must follow. */
   kept: string[];
 }
@@ -37,11 +38,13 @@ export async function sortCommits(landing: Landing, end: string): Promise<Sorted
 
   // Whatever lies under a commit that stays, stays with it.
   const under = new Set<string>();
-  const sorted: Sorted = { folded: [], kept: [] };
+  const sorted: Sorted = { folded: [], unfolded: 0, kept: [] };
   for (const commit of commits.toReversed()) {
     const isFree = !under.has(commit.id) && (unpublished?.has(commit.id) ?? true);
-    if (isFree && (await isOwn(landing, commit, end))) sorted.folded.unshift(commit);
+    const isOfChange = await isOwn(landing, commit, end);
+    if (isFree && isOfChange) sorted.folded.unshift(commit);
     else {
+      if (isOfChange) sorted.unfolded++;
       if (!under.has(commit.id)) sorted.kept.push(commit.id);
       for (const parent of commit.parents) under.add(parent);
     }
