@@ -43,7 +43,7 @@ export async function preCommit([tree, gitPid, option]: string[]): Promise<numbe
   }
   const ownWay = judgement.isMendable
     ? `add them to the result with ${spelled("approve", "--with-edits")}, or sign for them alone`
-    : "sign for them";
+    : "stage them and sign for them";
   const ownEdit =
     !underAgent() && findings.every(isAboutCode)
       ? ` If they are your own, ${ownWay} with ${spelled("vouch")}.`
@@ -76,7 +76,15 @@ export async function referenceTransaction([gitPid]: string[]): Promise<number> 
   );
   const judgement = await guardBranches(process.cwd(), Number(gitPid), updates);
   const state = judgement.stopped ? WAYS_OUT[judgement.stopped] : "Your edits are kept.";
-  return answer(judgement, "cannot move the branch", `The branch has not moved. ${state}`);
+  const mayVouch = judgement.stopped === "revert" && !underAgent();
+  const ownRevert = mayVouch
+    ? `To take landed code back, sign for it with ${spelled("vouch")}. `
+    : "";
+  return answer(
+    judgement,
+    "cannot move the branch",
+    `The branch has not moved. ${ownRevert}${state}`,
+  );
 }
 
 async function readInput(): Promise<string> {

@@ -9,6 +9,8 @@ export interface Touched {
   /** As it stood in each parent that had it. */
   before: Signed[];
   after?: Signed;
+  /** Its open folder is removed, and the archive has the change. */
+  wasLeftover?: boolean;
 }
 
 export interface CommitFacts {

@@ -1,5 +1,6 @@
 import { sameApproval } from "../../workflow/approval.ts";
 import { isChange, type Signed } from "../../workflow/change.ts";
+import { git } from "../../workflow/command-line.ts";
 import { canonical } from "../../workflow/digest.ts";
 import { type Finding, listSome } from "../../workflow/finding.ts";
 import type { Delta } from "../../workflow/manifest.ts";
@@ -29,6 +30,20 @@ export const recordsKept: Rule = ({ touched, trust }) => {
   });
 };
 
+/** For an open folder of a change that the archive has too. No command could end it a second time. */
+export function leftover({ id, folder }: Signed): Finding {
+  return {
+    rule: "records-kept",
+    path: folder,
+    message: `${folder} is left over from ${id}, which has ended and is in the archive.`,
+    next: {
+      actor: "agent",
+      repair: "Remove the folder, and commit that",
+      command: git("rm", "-rf", "--", folder),
+    },
+  };
+}
+
 /** A strike is made in the commit that brings its vouch. The landing judge asks whether enough people signed. */
 function signedStrikes(touched: readonly Touched[], trust: Trust): Delta[] {
   const approvals = touched.flatMap(({ after }) => (after ? soundApprovals(after, trust) : []));
@@ -46,6 +61,7 @@ function faultIn(
   const sound = soundApprovals(before, trust);
   // What was never a change or an approval may be cleared away.
   if (!before.state && sound.length === 0) return undefined;
+  if (touched.wasLeftover) return undefined;
   if (!after)
     return archived
       ? "is removed, but the archive only grows"

@@ -3,6 +3,7 @@ import { ancestryOf } from "../../git/lineage/ancestry.ts";
 import { fileAt } from "../../git/trees.ts";
 import { isAboutCode, settleVerdicts, stillStanding, type Verdict } from "../../judge/commit.ts";
 import { oneWriter } from "../../judge/rules/one-writer.ts";
+import { leftover } from "../../judge/rules/records-kept.ts";
 import { viewWithLaterPolicies } from "../../store/history/branches/later-policies.ts";
 import { readVerdicts } from "../../store/history/commit-facts.ts";
 import { readUnlanded, unlandedAfter } from "../../store/history/unlanded.ts";
@@ -13,7 +14,7 @@ import type { Finding } from "../../workflow/finding.ts";
 import { baselineOf } from "../../workflow/journal.ts";
 import { type Entry, pathsOf } from "../../workflow/manifest.ts";
 import { hasWritten } from "../../workflow/ownership.ts";
-import { isUnder, KIT } from "../../workflow/paths.ts";
+import { CHANGES, isUnder, KIT, recordFolder } from "../../workflow/paths.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import { areEditsAtGate } from "./gate-edits.ts";
 import { isManual } from "./session.ts";
@@ -67,6 +68,7 @@ export async function judgeLocalCommits(
   }
   if (!lenient) findings = await unlessSignedSince(reader, findings, revisions, verdicts, trust);
   findings.push(...(await rivalWriters(reader, revisions)));
+  findings.push(...(await leftoversWritten(reader, revisions)));
   return lenient
     ? {
         findings: findings.filter((one) => !isAboutCode(one)),
@@ -148,4 +150,18 @@ async function rivalWriters(reader: Reader, revisions: Revision[]): Promise<Find
   if (open.filter(hasWritten).length < 2) return [];
   const { uncovered } = await unlandedAfter(reader, tip, trust);
   return oneWriter({ open, trust, edits: uncovered });
+}
+
+/** This looks at the tip too. Only a clone refuses a leftover, since a published history may hold one. */
+async function leftoversWritten(reader: Reader, revisions: Revision[]): Promise<Finding[]> {
+  const deltas = revisions.flatMap(({ diffs }) => diffs[0] ?? []);
+  const written = pathsOf(deltas.filter((delta) => delta.new && isUnder(delta.path, CHANGES)));
+  if (written.length === 0) return [];
+  const view = await reader.view(revisions.at(-1)?.id);
+  const findings: Finding[] = [];
+  for (const folder of new Set(written.flatMap((path) => recordFolder(path) ?? []))) {
+    const record = await reader.journal(view, folder);
+    if (record && (await reader.isLeftover(view, record))) findings.push(leftover(record));
+  }
+  return findings;
 }

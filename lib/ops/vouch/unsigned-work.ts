@@ -6,9 +6,10 @@ import { readVerdicts } from "../../store/history/commit-facts.ts";
 import { readCoverage, spanFromRoot, spanHistory } from "../../store/history/span.ts";
 import { unlandedSpan } from "../../store/history/target.ts";
 import type { Unlanded } from "../../store/history/unlanded.ts";
+import type { Reader, View } from "../../store/read/reader.ts";
 import type { SignedCode, VouchGrant } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
-import type { Delta } from "../../workflow/manifest.ts";
+import { type Delta, pathsOf } from "../../workflow/manifest.ts";
 import { ownership } from "../../workflow/ownership.ts";
 import { ARCHIVE, archiveFolder, isUnder, recordFolder } from "../../workflow/paths.ts";
 import { audit } from "../guard/audit.ts";
@@ -90,10 +91,26 @@ async function ownedByPerson(
 /** The changes that are open here, though they had ended where this branch left the target. */
 async function reopenedByRevert({ reader, view }: Session, { start }: Unlanded): Promise<Signed[]> {
   const [open, landed] = await Promise.all([reader.openJournals(view), reader.view(start)]);
-  const archived = await Promise.all(
-    open.map(({ id }) => reader.folderTree(landed, archiveFolder(id))),
-  );
+  return endedIn(reader, landed, open);
+}
+
+async function endedIn(reader: Reader, view: View, open: Signed[]): Promise<Signed[]> {
+  const archived = await Promise.all(open.map(({ id }) => reader.hasArchived(view, id)));
   return open.filter((_, at) => archived[at]);
+}
+
+/** git revert also stages the removal of a change's archive, which must stay, and may stage its open folder again. */
+export async function revertedRecords(
+  { reader, view }: Session,
+  indexTree: string,
+  staged: readonly Delta[],
+): Promise<string[]> {
+  const removals = staged.filter((delta) => isUnder(delta.path, ARCHIVE) && !delta.new);
+  if (removals.length === 0) return [];
+  const open = await reader.openJournals(await reader.view(indexTree));
+  const reopened = (await endedIn(reader, view, open)).map(({ folder }) => folder);
+  const returned = staged.filter(({ path }) => reopened.includes(recordFolder(path) ?? ""));
+  return pathsOf([...removals, ...returned]);
 }
 
 /** What puts back, as the target has them, the archived folders that a revert removed or a formatter rewrote. */

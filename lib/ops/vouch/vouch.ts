@@ -9,7 +9,7 @@ import { isVouch } from "../../workflow/approval.ts";
 import { digestOf } from "../../workflow/digest.ts";
 import { impossible, isRefusal, type Refusal } from "../../workflow/finding.ts";
 import { type Delta, type Entry, pathsOf } from "../../workflow/manifest.ts";
-import { ARCHIVE, archiveFolder, isUnder, KIT, recordFolder } from "../../workflow/paths.ts";
+import { archiveFolder, isUnder, KIT, recordFolder } from "../../workflow/paths.ts";
 import { identify } from "../../workflow/people.ts";
 import { isPolicyPath } from "../../workflow/policy.ts";
 import { inWords } from "../../workflow/signers/describe.ts";
@@ -27,7 +27,7 @@ import { exclusively, openForWriting, type Session, withReader } from "../transa
 import { diffsOf } from "../work/signed-code.ts";
 import { beyondLimits, botSigning, copiesFor } from "./bot-vouch.ts";
 import { strikesUnder } from "./strike.ts";
-import { archiveRepairs, freshWork, unsignedWork } from "./unsigned-work.ts";
+import { archiveRepairs, freshWork, revertedRecords, unsignedWork } from "./unsigned-work.ts";
 import { missingFromVouch, vouchToJoin } from "./waiting.ts";
 
 export interface VouchRequest {
@@ -147,7 +147,8 @@ async function prepare(
   const unreadable = await oldVerifierFindings(reader, session.head);
   if (unreadable.length > 0) return { refused, findings: unreadable };
   const { repo, head, trust } = session;
-  const staged = await diffTrees(reader.objects, head, await stagedTree(repo));
+  const indexTree = await stagedTree(repo);
+  const staged = await diffTrees(reader.objects, head, indexTree);
   const isPolicy = ({ path }: Delta) => isPolicyPath(trust.current.settings, path);
   const edits = staged
     .filter((delta) => !isUnder(delta.path, KIT) && !isPolicy(delta))
@@ -210,10 +211,7 @@ async function prepare(
       await draft.putFromIndex(edits);
       if (bot) await draft.put(copiesFor(bot, grant, archiveFolder(id)));
       await draft.put([...repairs, ...struck].map(({ path, new: entry }) => [path, entry]));
-      // git revert also stages the removal of a change's archive, which must stay.
-      draft.discardEdits(
-        pathsOf(staged.filter((delta) => isUnder(delta.path, ARCHIVE) && !delta.new)),
-      );
+      draft.discardEdits(await revertedRecords(session, indexTree, staged));
       return `vouch: ${message}`;
     },
   };

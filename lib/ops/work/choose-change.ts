@@ -3,6 +3,7 @@ import { folderId } from "../../git/trees.ts";
 import { staleManifests } from "../../judge/coverage/gaps.ts";
 import type { SignedManifest } from "../../judge/coverage/signed-manifests.ts";
 import { canBeRenewed } from "../../judge/rules/code-covered.ts";
+import { leftover } from "../../judge/rules/records-kept.ts";
 import { spelled } from "../../runnable.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { type Change, isChange, type Signed } from "../../workflow/change.ts";
@@ -79,6 +80,7 @@ export async function chooseChange(
       actor: "agent",
       command: skill("start", blank("name")),
     });
+  if (await reader.isLeftover(view, chosen)) return { refused, findings: [leftover(chosen)] };
   return isChange(chosen) ? chosen : { refused, findings: unreadable(chosen) };
 }
 

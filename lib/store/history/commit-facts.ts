@@ -153,8 +153,11 @@ async function readTouched(
   const kept = new Set(after.map(({ id }) => id));
   const byId = new Map<string, Touched["before"]>();
   for (const record of earlier) byId.set(record.id, [...(byId.get(record.id) ?? []), record]);
-  return [
-    ...after.map((record) => ({ before: byId.get(record.id) ?? [], after: record })),
-    ...[...byId].filter(([id]) => !kept.has(id)).map(([, records]) => ({ before: records })),
-  ];
+  const touched: Touched[] = after.map((one) => ({ before: byId.get(one.id) ?? [], after: one }));
+  for (const [id, records] of byId) {
+    if (kept.has(id)) continue;
+    const areLeftovers = await Promise.all(records.map((one) => reader.isLeftover(view, one)));
+    touched.push({ before: records, wasLeftover: areLeftovers.every(Boolean) });
+  }
+  return touched;
 }

@@ -4,7 +4,7 @@ import type { Tree } from "../../git/tree-format.ts";
 import { folderAt, folderId } from "../../git/trees.ts";
 import type { Change, Signed } from "../../workflow/change.ts";
 import { isChange } from "../../workflow/change.ts";
-import { KIT, openFolder } from "../../workflow/paths.ts";
+import { archiveFolder, CHANGES, isUnder, KIT, openFolder } from "../../workflow/paths.ts";
 import { resolveTrust, type Trust } from "../../workflow/policy-chain.ts";
 import { readChange } from "./change.ts";
 import type { Memo } from "./memo.ts";
@@ -58,6 +58,15 @@ export class Reader implements Source {
 
   folderTree({ kit }: View, folder: string): Promise<string | undefined> {
     return folderAt(this.objects, kit, folder.slice(KIT.length + 1));
+  }
+
+  async hasArchived(view: View, id: string): Promise<boolean> {
+    return (await this.folderTree(view, archiveFolder(id))) !== undefined;
+  }
+
+  /** Whether this is an open folder of a change that has ended in this view, as a revert can bring back. */
+  async isLeftover(view: View, { id, folder }: Signed): Promise<boolean> {
+    return isUnder(folder, CHANGES) && this.hasArchived(view, id);
   }
 
   /** The change in this folder, open or archived. */
