@@ -121,6 +121,49 @@ test("git revert of a landed squash is staged, and one vouch commits it with the
   verifies(repo);
 });
 
+/** The end of `csv` is reverted by itself, and the hooks have stopped that. It would open the change again. */
+function withEndReverted() {
+  const repo = repoAt("complete");
+  repo.git("tag", "open", "HEAD^{/^Work}~");
+  repo.git("reset", "-q", "--soft", "open");
+  repo.commit();
+  expect(repo.human.git("revert", "--no-edit", "HEAD").stderr).toContain("with git-skill vouch");
+  return repo;
+}
+
+test("a vouch for a revert leaves no folder of the reverted change open, or staged", () => {
+  const repo = withEndReverted();
+  repo.human.must("vouch", "-m", "Revert", "--yes");
+  expect([repo.git("status", "--porcelain"), repo.exists(".skill/changes")]).toEqual(["", false]);
+  verifies(repo);
+});
+
+test("the open folder of an ended change is refused, and can be removed once it is committed", () => {
+  const repo = withEndReverted();
+  repo.git("reset", "-q", "--merge");
+  repo.git("checkout", "open", "--", ".skill/changes");
+  const cause = ".skill/changes/csv is left over from csv-";
+  for (const how of ["hooks", "no-verify"]) expect(repo.tryCommit({}, how).stderr).toContain(cause);
+
+  repo.commit({}, "hooks-off");
+  for (const command of ["next", "abandon"])
+    expect(repo.agent.run(command).stderr).toContain(cause);
+  expect(repo.agent.sh(repo.agent.json("next").findings[0].next.command).exitCode).toBe(0);
+  repo.commit();
+  expect(repo.agent.json("status").changes).toEqual([]);
+  verifies(repo);
+});
+
+test("next tells of a merge in progress when no change is open, too", () => {
+  const repo = onFeature("complete");
+  repo.git("switch", "-q", "main");
+  repo.git("merge", "-q", "--no-ff", "--no-commit", "feature");
+  expect(repo.agent.json("next")).toMatchObject({
+    summary: expect.stringContaining("A git merge is in progress"),
+    command: "git-skill next",
+  });
+});
+
 test("reverting one's own commit inside a change is ordinary work", () => {
   const repo = repoAt("checked");
   repo.commit({ "src/export.js": "worse\n" });

@@ -202,3 +202,23 @@ test("a result for a release is read from that release's content, and lands ther
   repo.git("pull", "-q", "--ff-only", "origin", "hotfix");
   succeeded(push(repo, "HEAD:release/1"));
 });
+
+test("a second signer is told of the first, and the first that the change has ended", () => {
+  const { repo, desk } = twoMustSign();
+  repo.quickChange("fix", { "src/fix.js": "1\n" });
+  succeeded(push(repo, "topic"));
+  desk.git("fetch", "-q");
+  desk.git("switch", "-q", "topic");
+  const screen = desk.human.must("approve", ...as("bob")).stdout;
+  expect(screen).toContain("Signed so far, as it stands here, by\n  | alice@example.com");
+  expect(screen).not.toContain("renewing");
+  desk.human.must("land");
+  succeeded(push(desk, "main"));
+
+  repo.git("fetch", "-q");
+  expect(repo.agent.json("next")).toMatchObject({
+    summary: expect.stringContaining("fix has ended on main"),
+    command: "git switch main",
+  });
+  expect(repo.agent.json("status").changes[0].command).toBe("git switch main");
+});

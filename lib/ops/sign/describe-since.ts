@@ -5,7 +5,7 @@ import type { ChangeGrant } from "../../workflow/approval.ts";
 import { type Approval, grantFor, manifestOf } from "../../workflow/approval.ts";
 import { type Change, isChange } from "../../workflow/change.ts";
 import { canonical } from "../../workflow/digest.ts";
-import { lastApproval } from "../../workflow/gates.ts";
+import { gateState, lastApproval } from "../../workflow/gates.ts";
 import { openFolder } from "../../workflow/paths.ts";
 import { rejectionsIn, standingRejection } from "../../workflow/trace/comments.ts";
 import type { Session } from "../transaction/session.ts";
@@ -27,6 +27,9 @@ export async function sinceLastLook(
   const { repo, trust } = session;
   const { seen, index = 0 } = standingRejection(change, grant.gate, trust) ?? {};
   if (!seen) {
+    const { signed } = gateState(change, grant.gate, trust, manifestOf(grant));
+    if (signed && !signed.open)
+      return listed("Signed so far, as it stands here, by", signed.people);
     const earlier = lastApproval(change, grant.gate);
     return earlier
       ? changesSince(work, earlier, grant, present)

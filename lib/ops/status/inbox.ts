@@ -3,18 +3,17 @@ import { join } from "node:path";
 import { errorMessage } from "../../errors.ts";
 import type { Worktree } from "../../git/worktrees.ts";
 import { listWorktrees } from "../../git/worktrees.ts";
-import { leadingTips, readLandingTips } from "../../store/history/target.ts";
 import { readUnlanded } from "../../store/history/unlanded.ts";
 import { isVouch } from "../../workflow/approval.ts";
 import { isBlocking, type Question } from "../../workflow/artifacts.ts";
 import { isChange } from "../../workflow/change.ts";
 import { RESULT } from "../../workflow/definition.ts";
-import { archiveFolder } from "../../workflow/paths.ts";
 import { describeLacking } from "../../workflow/signers/describe.ts";
 import { isAnyOneSigner, type Lacking } from "../../workflow/signers/missing.ts";
 import { openSession, reading, type Session, withReader } from "../transaction/session.ts";
 import { missingFromVouch, waitingVouch } from "../vouch/waiting.ts";
 import { activeRecords } from "../work/choose-change.ts";
+import { targetThatEnded } from "../work/ended-elsewhere.ts";
 import { isMendedAtGate } from "../work/mended.ts";
 import { type Next, nextFor } from "../work/next.ts";
 import { type PendingGate, pendingGates } from "../work/pending-gates.ts";
@@ -128,23 +127,17 @@ async function itemsIn(session: Session, place: Worktree): Promise<InboxItem[]> 
   return decisions.map((decision) => ({ ...decision, ...place }));
 }
 
-/** A branch that was left behind still holds as open what was finished elsewhere, and then squashed. */
 async function notEndedOnTarget(session: Session, changes: Waiting[]): Promise<Waiting[]> {
   const asking = changes.filter(({ gates, question }) => gates.length > 0 || question);
-  const ended = await Promise.all(asking.map(({ id }) => isArchivedOnTarget(session, id)));
+  const ended = await Promise.all(asking.map(({ id }) => targetThatEnded(session, id)));
   return asking.filter((_, at) => !ended[at]);
-}
-
-async function isArchivedOnTarget({ reader, head, trust }: Session, id: string): Promise<boolean> {
-  const [tip] = leadingTips(await readLandingTips(reader, head, trust));
-  return Boolean(tip && (await reader.folderTree(await reader.view(tip), archiveFolder(id))));
 }
 
 async function policyEditIn(session: Session): Promise<Decision[]> {
   const { latest, policies, root } = session.trust;
   if (latest.every((id) => policies[id])) return [];
   const { current, pending } = await standingPolicy(session);
-  if (pending[0] && (await isArchivedOnTarget(session, pending[0].id))) return [];
+  if (pending[0] && (await targetThatEnded(session, pending[0].id))) return [];
   const people = signersOf(pending[0], current, root);
   return [{ kind: "policy", ...needs([{ missing: missingFromEdit(current, people) }]) }];
 }

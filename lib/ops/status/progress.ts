@@ -3,7 +3,7 @@ import type { Finding } from "../../workflow/finding.ts";
 import { ownership } from "../../workflow/ownership.ts";
 import { reading } from "../transaction/session.ts";
 import { activeRecords } from "../work/choose-change.ts";
-import { type Next, nextBesideDriver } from "../work/next.ts";
+import { type Next, nextFromOutside } from "../work/next.ts";
 import { blockersHere } from "../work/parallel/division.ts";
 import { Work } from "../work/work.ts";
 
@@ -32,7 +32,7 @@ export function readProgress(cwd: string, { uncommitted = false } = {}): Promise
       const evidence = blockersHere(work.division, work.standing.blockers).filter(
         ({ rule, next }) => rule === "evidence-passing" && next.actor === "agent",
       );
-      return { next: nextBesideDriver(work), unproven: [...evidence, ...own] };
+      return { next: await nextFromOutside(work), unproven: [...evidence, ...own] };
     });
     return Promise.all(all);
   });

@@ -26,7 +26,7 @@ import { oldVerifierFindings } from "../transaction/old-verifier.ts";
 import { glancing, isManual, type Session } from "../transaction/session.ts";
 import { activeRecords, isNamed, unreadable } from "../work/choose-change.ts";
 import { editedTasks } from "../work/external/task-notes.ts";
-import { nextBesideDriver } from "../work/next.ts";
+import { nextFromOutside } from "../work/next.ts";
 import { blockersHere, type TaskElsewhere } from "../work/parallel/division.ts";
 import { Work } from "../work/work.ts";
 import { overlapNotices } from "./overlaps.ts";
@@ -152,7 +152,7 @@ function uncoveredCode({ reader, head, trust, branch }: Session) {
 async function changeStatus(session: Session, committed: Change): Promise<ChangeStatus> {
   const work = await Work.open(session, committed, { readOnly: true });
   const { change, code, division } = work;
-  const { actor, command, summary } = nextBesideDriver(work);
+  const { actor, command, summary } = await nextFromOutside(work);
   const { stage, blockers } = work.standing;
   const gates = Object.keys(change.gates).map((gate) => gateStatus(work, gate));
   const edited = editedTasks(work);

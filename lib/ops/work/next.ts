@@ -22,6 +22,7 @@ import { type Comment, standingRejection } from "../../workflow/trace/comments.t
 import { belowBookkeeping } from "../transaction/bookkeeping.ts";
 import { glancing, landsOn, type Session } from "../transaction/session.ts";
 import { activeRecords, finishedChange, isNamed } from "./choose-change.ts";
+import { adviceIfEnded } from "./ended-elsewhere.ts";
 import { editedTasks } from "./external/task-notes.ts";
 import { noticesFor } from "./notices.ts";
 import { type Advice, adviceFor } from "./parallel/advice.ts";
@@ -82,8 +83,11 @@ const NOTHING_OPEN: Next = {
 
 export function next(cwd: string, name?: string): Promise<Next | Refusal> {
   return glancing(cwd, async (session) => {
-    const idle = await (name === undefined ? ifNothingOpen(session) : ifFinished(session, name));
-    if (idle) return idle;
+    const [idle, operation] = await Promise.all([
+      name === undefined ? ifNothingOpen(session) : ifFinished(session, name),
+      session.repo.operationInProgress(),
+    ]);
+    if (idle) return operation ? { ...idle, ...finishFirst(operation) } : idle;
 
     const { trust } = session;
     const needsAgent = (change: Change) =>
@@ -92,17 +96,13 @@ export function next(cwd: string, name?: string): Promise<Next | Refusal> {
     const work = await Work.choose(session, choice, { readOnly: true });
     if (isRefusal(work)) return work;
 
-    const operation = await session.repo.operationInProgress();
-    if (!operation) return nextBesideDriver(work);
-    return {
-      change: work.name,
-      stage: work.standing.stage.id,
-      actor: "agent",
-      summary: `A git ${operation} is in progress. Resolve any conflict and finish it, then ask again.`,
-      ...NO_WORK,
-      command: skill("next"),
-    };
+    return operation ? advised(work, finishFirst(operation)) : nextFromOutside(work);
   });
+}
+
+function finishFirst(operation: string) {
+  const summary = `A git ${operation} is in progress. Resolve any conflict and finish it, then ask again.`;
+  return { actor: "agent", summary, command: skill("next") } as const;
 }
 
 /** The agent can still save the person a signature. */
@@ -252,7 +252,10 @@ function isReworked({ state }: Change, stage: Stage): boolean {
 }
 
 /** For whoever asks from outside. A driver itself uses `nextFor`. */
-export function nextBesideDriver(work: Work): Next {
+export async function nextFromOutside(work: Work): Promise<Next> {
+  // A task's worktree has advice of its own.
+  const ended = work.division.own ? undefined : await adviceIfEnded(work);
+  if (ended) return { ...advised(work, ended), actor: "human" };
   const next = overEditedTasks(work) ?? nextFor(work);
   const advice = next.actor === "agent" ? adviceWhileDriven(work) : undefined;
   return advice ? advised(work, advice) : next;
