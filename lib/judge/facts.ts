@@ -9,8 +9,6 @@ export interface Touched {
   /** As it stood in each parent that had it. */
   before: Signed[];
   after?: Signed;
-  /** Its open folder is removed, and the archive has the change. */
-  wasLeftover?: boolean;
 }
 
 export interface CommitFacts {

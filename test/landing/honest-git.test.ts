@@ -154,6 +154,17 @@ test("the open folder of an ended change is refused, and can be removed once it 
   verifies(repo);
 });
 
+test("a copy in the archive does not let a change's later history be removed", () => {
+  const repo = repoAt("complete");
+  const [signed, folder] = [repo.head(), repo.archived()];
+  repo.human.must("reopen", "implementation", "--change", "csv");
+  repo.git("checkout", signed, "--", folder);
+  repo.commit({}, "hooks-off");
+  expect(repo.tryCommit({ ".skill/changes": null }).stderr).toContain("[journal-grows]");
+  repo.commit({}, "hooks-off");
+  expect(repo.agent.run("verify").stderr).toContain("[journal-grows]");
+});
+
 test("next tells of a merge in progress when no change is open, too", () => {
   const repo = onFeature("complete");
   repo.git("switch", "-q", "main");

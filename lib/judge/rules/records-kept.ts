@@ -61,7 +61,6 @@ function faultIn(
   const sound = soundApprovals(before, trust);
   // What was never a change or an approval may be cleared away.
   if (!before.state && sound.length === 0) return undefined;
-  if (touched.wasLeftover) return undefined;
   if (!after)
     return archived
       ? "is removed, but the archive only grows"

@@ -5,7 +5,7 @@ import { judgeCommit, type Verdict } from "../../judge/commit.ts";
 import type { CommitFacts, Touched } from "../../judge/facts.ts";
 import { isChange } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
-import { ARCHIVE, isUnder, KIT, recordFolder } from "../../workflow/paths.ts";
+import { ARCHIVE, archiveFolder, isUnder, KIT, recordFolder } from "../../workflow/paths.ts";
 import { isRetired } from "../../workflow/policy.ts";
 import type { Trust } from "../../workflow/policy-chain.ts";
 import type { Reader, View } from "../read/reader.ts";
@@ -142,9 +142,25 @@ async function readTouched(
     }
   }
 
+  const touched = await matchRecords(reader, [...folders], view, parents, trust);
+  // An open folder may be a leftover of a change in the archive, which must then hold all that it held.
+  const removed = touched.flatMap(({ before, after }) => (after ? [] : before));
+  if (removed.length === 0) return touched;
+  for (const { id } of removed) folders.add(archiveFolder(id));
+  return matchRecords(reader, [...folders], view, parents, trust);
+}
+
+/** The records in these folders, before and after the commit. */
+async function matchRecords(
+  reader: Reader,
+  folders: string[],
+  view: View,
+  parents: View[],
+  trust: Trust,
+): Promise<Touched[]> {
   const [after = [], ...before] = await Promise.all(
     [view, ...parents].map(async (side) =>
-      (await Promise.all([...folders].map((folder) => reader.record(side, folder, trust)))).filter(
+      (await Promise.all(folders.map((folder) => reader.record(side, folder, trust)))).filter(
         (record) => record !== undefined,
       ),
     ),
@@ -153,11 +169,8 @@ async function readTouched(
   const kept = new Set(after.map(({ id }) => id));
   const byId = new Map<string, Touched["before"]>();
   for (const record of earlier) byId.set(record.id, [...(byId.get(record.id) ?? []), record]);
-  const touched: Touched[] = after.map((one) => ({ before: byId.get(one.id) ?? [], after: one }));
-  for (const [id, records] of byId) {
-    if (kept.has(id)) continue;
-    const areLeftovers = await Promise.all(records.map((one) => reader.isLeftover(view, one)));
-    touched.push({ before: records, wasLeftover: areLeftovers.every(Boolean) });
-  }
-  return touched;
+  return [
+    ...after.map((record) => ({ before: byId.get(record.id) ?? [], after: record })),
+    ...[...byId].filter(([id]) => !kept.has(id)).map(([, records]) => ({ before: records })),
+  ];
 }

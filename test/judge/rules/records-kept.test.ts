@@ -31,11 +31,6 @@ test("a change ends by completing or by abandon, and the archive only grows", ()
   expect(faults(reviewed, withEntry(reviewed, "abandon", "abandoned"))).toEqual([]);
 });
 
-test("the open folder of a change that is in the archive may be removed", () => {
-  const touched = [{ before: [reviewed], wasLeftover: true }];
-  expect(faults(reviewed, undefined, { touched })).toEqual([]);
-});
-
 test("what was never an approval may be cleared away", () => {
   const id = "vouch-1234abcd";
   const vouched = (fields) => approval(id, [{ gate: "vouch" }], fields);
