@@ -282,3 +282,14 @@ test("a deleted clone's checkout is removed when another is made", () => {
   kept.agent.with(cache).must("verify", "--rerun");
   expect(existsSync(place)).toBe(false);
 });
+
+test("a signer who lacks a check's program is told to install it", () => {
+  const repo = changeThatRuns("node_modules/tool", { ".gitignore": "node_modules\n" });
+  const install = () => writeFile(join(repo.top, "node_modules/tool"), "#!/bin/sh\n", 0o755);
+  install();
+  repo.agent.must("check");
+  repo.write({ node_modules: null });
+  expect(repo.human.run("approve", "--yes").stderr).toContain("Install the project's dependencies");
+  install();
+  repo.human.must("approve", "--yes");
+});

@@ -148,6 +148,9 @@ test("the open folder of an ended change is refused, and can be removed once it 
   repo.commit({}, "hooks-off");
   for (const command of ["next", "abandon"])
     expect(repo.agent.run(command).stderr).toContain(cause);
+  repo.write({ ".git/rebase-merge/head-name": "refs/heads/main" });
+  expect(repo.agent.json("next").summary).toContain("A git rebase is in progress");
+  repo.write({ ".git/rebase-merge": null });
   expect(repo.agent.sh(repo.agent.json("next").findings[0].next.command).exitCode).toBe(0);
   repo.commit();
   expect(repo.agent.json("status").changes).toEqual([]);

@@ -6,6 +6,7 @@ import { RESULT } from "../../workflow/definition.ts";
 import { type Finding, impossible, type Refusal } from "../../workflow/finding.ts";
 import {
   isWarning,
+  NOT_FOUND,
   observe,
   type Proven,
   reportedProof,
@@ -212,9 +213,16 @@ export class Rerun {
       // Only a check that must run in the work tree is stopped by what lies there.
       return results.length === 0 && finding.rule === "work-committed" ? setAside : sendBack;
     };
+    const install = {
+      actor: "human",
+      repair:
+        "A program was not found. Install the project's dependencies in this clone, or else send the result back. To try again",
+      command: person.command,
+    } as const;
+    const lacksProgram = results.every(({ run }) => [0, NOT_FOUND].includes(run.exit_code));
     return [
       ...findings.map((finding) => ({ ...finding, next: stepFor(finding) })),
-      ...failedRuns(results, sendBack),
+      ...failedRuns(results, lacksProgram ? install : sendBack),
     ];
   }
 

@@ -94,7 +94,7 @@ export function next(cwd: string, name?: string): Promise<Next | Refusal> {
       !waitsForPerson(standingOf({ change, trust, policy: trust.current }).blockers);
     const choice = { name, refused: "cannot tell what is next", fits: needsAgent };
     const work = await Work.choose(session, choice, { readOnly: true });
-    if (isRefusal(work)) return work;
+    if (isRefusal(work)) return operation ? { ...NOTHING_OPEN, ...finishFirst(operation) } : work;
 
     return operation ? advised(work, finishFirst(operation)) : nextFromOutside(work);
   });

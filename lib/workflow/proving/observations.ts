@@ -96,7 +96,7 @@ function observeTrials(trials: Trials): Observation[] {
 }
 
 /** The shell could not find the program, which says nothing of the code. */
-const NOT_FOUND = 127;
+export const NOT_FOUND = 127;
 
 export type Recorded = Pick<EvidenceFile, "tree" | "surroundings" | "runs">;
 
