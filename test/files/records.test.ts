@@ -104,7 +104,11 @@ test("another tool's reference-transaction hook hears of our commits, and may re
   const repo = repoAt("requirements_discovery");
   repo.artifact("design-spec.json", SPEC);
   const before = repo.head();
-  for (const folder of ["hooks.before-git-skill", "hooks"]) {
+  // A git that takes our hook from its config has no stub, and so no hook behind one.
+  const behindStub = repo.exists(".git/hooks/reference-transaction")
+    ? ["hooks.before-git-skill"]
+    : [];
+  for (const folder of [...behindStub, "hooks"]) {
     const hook = join(repo.top, ".git", folder, "reference-transaction");
     writeFile(hook, "#!/bin/sh\necho vetoed >&2; exit 1\n", 0o755);
     expect(repo.agent.run("advance").stderr).toContain("vetoed");
