@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { recordsKept } from "../../../lib/judge/rules/records-kept.ts";
+import { leftover, recordsKept } from "../../../lib/judge/rules/records-kept.ts";
 import {
   approvalOf,
   approved,
@@ -29,6 +29,16 @@ test("a change ends by completing or by abandon, and the archive only grows", ()
   expect(faults(done, undefined)).toEqual(["is removed, but the archive only grows."]);
   expect(faults(vouch([]), undefined)).toHaveLength(1);
   expect(faults(reviewed, withEntry(reviewed, "abandon", "abandoned"))).toEqual([]);
+});
+
+test("a leftover folder is named, with the command that removes it", () => {
+  const { folder, id } = reviewed;
+  expect(leftover(reviewed)).toMatchObject({
+    rule: "records-kept",
+    path: folder,
+    message: expect.stringContaining(`${folder} is left over from ${id}`),
+    next: { actor: "agent", command: { program: "git", args: ["rm", "-rf", "--", folder] } },
+  });
 });
 
 test("what was never an approval may be cleared away", () => {
