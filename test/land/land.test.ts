@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { conforming } from "../cli/output-schema.ts";
 import { copyOf, NO_HOOKS, numbered, repoAt, succeeded } from "../support/repo.ts";
-import { push, withServer } from "../teams/support.ts";
+import { push, withBranches, withServer } from "../teams/support.ts";
 
 const ORDERS = "src/orders.js";
 const BOB = "--author=Bob <bob@example.com>";
@@ -260,4 +260,12 @@ test("a policy edit alone on its branch is to be merged", () => {
   repo.git("switch", "-q", "main");
   repo.git("merge", "-q", "limit");
   expect(refusal(repo, "--change", id).message).toContain("is a policy edit");
+});
+
+test("the target's newer policy is not taken for an edit on a release's branch", () => {
+  const { repo } = withBranches();
+  repo.human.must("policy", "set", "sign_off", "on", "--yes");
+  succeeded(push(repo, "main"));
+  repo.git("switch", "-qc", "topic", "origin/release/1");
+  expect(refusal(repo).message).toBe("release/1 has all that is finished here.");
 });

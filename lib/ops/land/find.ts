@@ -113,7 +113,10 @@ async function finishedOnBranches(session: Session, { onto }: Target): Promise<F
 
 const refused = "nothing to land";
 
-async function ifPolicyWaits({ repo, reader, head, trust }: Session, target: Target) {
+async function ifPolicyWaits(session: Session, target: Target) {
+  // A guarded branch's policy only follows the target's.
+  if (session.branch) return undefined;
+  const { repo, reader, head, trust } = session;
   const branch = await repo.branch();
   const landed = (await reader.view(target.onto)).trust;
   if (branch === target.name || landed?.policies[trust.current.id]) return undefined;
