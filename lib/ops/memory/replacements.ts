@@ -7,7 +7,6 @@ import { targetTips } from "../../store/history/target.ts";
 import type { Change } from "../../workflow/change.ts";
 import { gatesFrom } from "../../workflow/definition.ts";
 import { gateState } from "../../workflow/gates.ts";
-import { archiveFolder } from "../../workflow/paths.ts";
 import { findPromised, type Promising, parseRef } from "../../workflow/trace/in-force.ts";
 import { gateOfRequirement, tracedRequirements } from "../../workflow/trace/requirements.ts";
 import type { Session } from "../transaction/session.ts";
@@ -78,7 +77,7 @@ async function signedElsewhere(session: Session): Promise<Elsewhere[]> {
   const found = new Map<string, Elsewhere>();
   for (const { tip, branch } of places) {
     for (const change of await changesIn(session, tip, branch).catch(unreadable)) {
-      const isArchivedHere = await reader.folderTree(ours, archiveFolder(change.id));
+      const isArchivedHere = await reader.hasArchived(ours, change.id);
       if (!isArchivedHere && !found.has(change.id)) found.set(change.id, change);
     }
   }

@@ -8,7 +8,6 @@ import type { Change } from "../../workflow/change.ts";
 import { git, skill } from "../../workflow/command-line.ts";
 import type { Finding, NextStep } from "../../workflow/finding.ts";
 import { waitsForReview } from "../../workflow/ownership.ts";
-import { archiveFolder } from "../../workflow/paths.ts";
 import type { Session } from "../transaction/session.ts";
 
 export interface Place {
@@ -52,7 +51,7 @@ async function restack(
   places: Place[],
 ): Promise<NextStep> {
   for (const { name, commit } of places) {
-    if (!(await reader.folderTree(await reader.view(commit), archiveFolder(lower.id)))) continue;
+    if (!(await reader.hasArchived(await reader.view(commit), lower.id))) continue;
     return {
       actor: "agent",
       repair: "It has ended since. Move this change onto that, and check it again",

@@ -7,13 +7,7 @@ import { holdsOnlyRecords, strangersIn } from "../../judge/rules/record-files.ts
 import { manifestOf } from "../../workflow/approval.ts";
 import type { Signed } from "../../workflow/change.ts";
 import type { Delta } from "../../workflow/manifest.ts";
-import {
-  ARCHIVE,
-  archiveFolder,
-  isUnder,
-  POLICY_RECORDS,
-  recordFolder,
-} from "../../workflow/paths.ts";
+import { ARCHIVE, isUnder, POLICY_RECORDS, recordFolder } from "../../workflow/paths.ts";
 import type { PolicyRecord, Trust } from "../../workflow/policy-chain.ts";
 import { readPolicyRecord, readPolicyRecords } from "../read/policy.ts";
 import type { Reader, View } from "../read/reader.ts";
@@ -97,7 +91,7 @@ export async function isOpenAt(reader: Reader, commit: string, id: string): Prom
 /** Whether a commit has this change, open or archived. One that has not is none of its work. */
 export async function holdsChange(reader: Reader, commit: string, id: string): Promise<boolean> {
   if (await isOpenAt(reader, commit, id)) return true;
-  return (await reader.folderTree(await reader.view(commit), archiveFolder(id))) !== undefined;
+  return reader.hasArchived(await reader.view(commit), id);
 }
 
 /** What a record's statements list, whoever signed them. */

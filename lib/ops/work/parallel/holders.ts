@@ -7,7 +7,6 @@ import { type Change, isChange } from "../../../workflow/change.ts";
 import { tasksOf } from "../../../workflow/evidence.ts";
 import { type EvidenceStatus, taskProgress } from "../../../workflow/evidence-status.ts";
 import { baselineOf } from "../../../workflow/journal.ts";
-import { archiveFolder } from "../../../workflow/paths.ts";
 import type { Session } from "../../transaction/session.ts";
 import { readCode } from "../read-code.ts";
 import { evidenceByTask, type Holder } from "./division.ts";
@@ -36,7 +35,7 @@ async function heldIn(
   if (!trust) return undefined;
   const change = await reader.record(view, ours.folder, trust);
   if (change?.id !== ours.id) {
-    const hasEnded = await reader.folderTree(view, archiveFolder(ours.id));
+    const hasEnded = await reader.hasArchived(view, ours.id);
     const nothingLeft = tasksOf(ours).map(({ id }): [string, EvidenceStatus] => [id, "passed"]);
     return hasEnded ? { evidence: new Map(nothingLeft) } : undefined;
   }
